@@ -1,0 +1,1 @@
+"""Data sets, splits, preprocessing, the partial-data simulator and neighbour search."""

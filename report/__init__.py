@@ -1,0 +1,1 @@
+"""Stored runs to CSV, LaTeX, Markdown and figures. Nothing here fits a method."""
