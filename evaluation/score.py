@@ -1,0 +1,87 @@
+"""Scoring a set of queries against a database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hashbench.data.errors import InputError
+from hashbench.data.labels import label_matrices
+from hashbench.evaluation.bits import Bits
+from hashbench.evaluation.codesets import Codesets
+from hashbench.evaluation.metrics import Metric
+
+Codes = Bits | Codesets
+DEFAULT_METRICS = ("precision@100", "map")
+
+
+@dataclass(frozen=True)
+class Scores:
+    values: dict[str, float]
+    chance: dict[str, float]
+    """The scores when all items tie."""
+    unanswerable: int
+    """Queries with no relevant item. They score 0 and stay in the mean."""
+    collapsed: bool
+    """Whether all queries, or all items, have one code."""
+
+
+def as_codes(values: Any) -> Codes:
+    return values if isinstance(values, Codes) else Bits(values)
+
+
+def score(
+    queries: Codes,
+    database: Codes,
+    query_labels: np.ndarray,
+    database_labels: np.ndarray,
+    metrics: Sequence[str],
+) -> Scores:
+    """Rank the database for each query. Labels are boolean matrices; relevant means sharing one."""
+    if queries._describe() != database._describe():
+        raise InputError(
+            f"the queries have {queries._describe()} and the database has {database._describe()}. "
+            "Give both the same kind and length of code, one row an item."
+        )
+    for name, codes, labels in (("query", queries, query_labels), ("database", database, database_labels)):
+        if len(codes) != len(labels):
+            raise InputError(
+                f"there are {len(codes)} {name} codes and {len(labels)} rows of {name} labels. "
+                "Give each one row an item."
+            )
+    parsed = list(dict.fromkeys(map(Metric.parse, metrics)))
+    for metric in parsed:
+        metric.check(len(queries), len(database))
+    packed = np.ascontiguousarray(np.packbits(query_labels, axis=1))
+    planes = np.ascontiguousarray(np.packbits(database_labels, axis=1).T)
+    values, chance = np.empty((2, len(parsed), len(queries)))
+    unanswerable = 0
+    for rows, ties in queries._rank(database, packed, planes):  # type: ignore[arg-type]
+        merged = ties.merged()
+        unanswerable += int((merged.r == 0).sum())
+        for m, metric in enumerate(parsed):
+            values[m, rows], chance[m, rows] = metric(ties), metric(merged)
+
+    def means(table: np.ndarray) -> dict[str, float]:
+        return {str(metric): float(row.mean()) for metric, row in zip(parsed, table, strict=True)}
+
+    collapsed = any(len(codes) > 1 and not codes._informative() for codes in (queries, database))
+    return Scores(means(values), means(chance), unanswerable, collapsed)
+
+
+def evaluate(
+    query_codes: Any,
+    database_codes: Any,
+    query_labels: Any,
+    database_labels: Any,
+    metrics: Sequence[str] = DEFAULT_METRICS,
+) -> dict[str, float]:
+    """Each metric's mean over the queries, by name.
+
+    Codes are `Bits`, `Codesets`, or arrays whose values above 0 are set bits. Labels are a column of
+    classes or a 0/1 matrix. All have one row an item.
+    """
+    labels = label_matrices(("query_labels", query_labels), ("database_labels", database_labels))
+    names = [metrics] if isinstance(metrics, str) else metrics
+    return score(as_codes(query_codes), as_codes(database_codes), labels[0], labels[1], names).values
