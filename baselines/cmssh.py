@@ -1,0 +1,117 @@
+"""Cross-Modality Similarity-Sensitive Hashing (Bronstein et al., CVPR 2010).
+
+Each bit is one round of AdaBoost on pairs (x, y) of items from the two views, marked s = +1 if
+similar and -1 if not. The weak classifier is sign(p'x + a) sign(q'y + b): p and q are leading
+singular vectors of sum_i w_i s_i x_i y_i', and a and b come from a search over thresholds.
+"""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.data.split import stream
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
+from hashbench.hashing.method import Model
+
+_LEVELS = 16  # Thresholds are tried at the quantiles that cut a projection into this many parts.
+_SPARE_VECTORS = 4
+_POWER_STEPS = 3
+
+
+class CMSSH(FilledMethod):
+    """One boosting round a bit, on similar and dissimilar pairs across the views."""
+
+    grid: ClassVar[dict[str, list[Any]]] = {"shrinkage": [0.1, 0.25, 0.5, 1], "candidates": [1, 4]}
+
+    pairs: Literal["views", "labels"] = "views"
+    negatives: int = Field(3, ge=1, le=100)
+    candidates: int = Field(4, ge=1, le=64)
+    shrinkage: float = Field(1.0, gt=0, le=1)
+    sample: int = Field(10_000, ge=10)
+
+    @property
+    def supervised(self) -> bool:
+        return self.pairs == "labels"
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        rng = stream(seed, "pairs")
+        rows = np.sort(rng.permutation(train.size)[: self.sample])
+        X, Y = (view[rows] for view in train.views)
+        labels = train.labels[rows] if self.supervised and train.labels is not None else None
+        i, j, s = _pairs(len(rows), self.negatives, labels, rng)
+        w = np.where(s > 0, 0.5 / max((s > 0).sum(), 1), 0.5 / max((s < 0).sum(), 1))
+        starts = np.searchsorted(i, np.arange(len(rows) + 1))
+
+        P, Q = np.zeros((X.shape[1], bits)), np.zeros((Y.shape[1], bits))
+        thresholds, loss = np.zeros((2, bits), np.float32), [1.0]
+        basis = rng.standard_normal(
+            (Y.shape[1], min(self.candidates + _SPARE_VECTORS, X.shape[1], Y.shape[1]))
+        )
+        for bit in range(bits):
+            signed = csr_array(((w * s).astype(np.float32), j, starts), shape=(len(rows), len(rows)))
+            left, basis = _singular_vectors(X, signed, Y, basis)
+            px, qy = (X @ left[:, : self.candidates]).T, (Y @ basis[:, : self.candidates]).T
+            options = [_best_thresholds(x, y, i, j, w * s) for x, y in zip(px, qy, strict=True)]
+            best = int(np.argmax([edge for edge, _, _ in options]))
+            edge, a, b = options[best]
+            P[:, bit], Q[:, bit], thresholds[:, bit] = left[:, best], basis[:, best], (a, b)
+
+            vote = self.shrinkage * np.arctanh(np.clip(edge, 0, 1 - 1e-9))
+            correct = ((px[best] > a)[i] == (qy[best] > b)[j]) == (s > 0)
+            w = w * np.where(correct, np.exp(-vote), np.exp(vote))
+            loss.append(loss[-1] * w.sum())
+            w /= w.sum()
+
+        def encode(items: View, view: int) -> np.ndarray:
+            return items @ (P, Q)[view] - thresholds[view]
+
+        return Model(encode(train.views[0], 0) + encode(train.views[1], 1), encode, loss[1:])
+
+
+def _pairs(
+    size: int, negatives: int, labels: np.ndarray | None, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows i (sorted) of view 1, rows j of view 2, and whether each pair is similar.
+
+    Each example meets its own other view and random others. With labels, it meets ten times as
+    many others, and those that share a label with it are similar too.
+    """
+    others = negatives if labels is None else 10 * negatives
+    shifts = np.hstack([np.zeros((size, 1), int), rng.integers(1, size, (size, others))])
+    i = np.repeat(np.arange(size), others + 1)
+    j = (i + shifts.ravel()) % size
+    similar = i == j
+    if labels is not None:
+        packed = np.packbits(labels, axis=1)
+        similar |= (packed[i] & packed[j]).any(axis=1)
+    return i, j, np.where(similar, 1.0, -1.0)
+
+
+def _singular_vectors(
+    X: View, signed: csr_array, Y: View, right: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The leading singular vectors of X' signed Y, by subspace iteration from those of the last round."""
+    for _ in range(_POWER_STEPS):
+        left = np.linalg.qr(X.T @ (signed @ (Y @ right)))[0]
+        right, _, turn = np.linalg.svd(Y.T @ (signed.T @ (X @ left)), full_matrices=False)
+    return left @ turn.T, right
+
+
+def _best_thresholds(
+    x: np.ndarray, y: np.ndarray, i: np.ndarray, j: np.ndarray, signed: np.ndarray
+) -> tuple[float, float, float]:
+    """The largest sum of signed * sign(x_i - a) * sign(y_j - b), and the a and b that give it."""
+    cuts, levels = [], []
+    for values in (x, y):
+        ordered, places = np.sort(values), np.arange(1, _LEVELS) * (len(values) - 1) // _LEVELS
+        cuts.append((ordered[places] + ordered[places + 1]) / 2)
+        levels.append((values > cuts[-1][:, None]).sum(axis=0, dtype=np.int16))
+    mass = np.bincount(levels[0][i] * _LEVELS + levels[1][j], signed, _LEVELS**2).reshape(_LEVELS, _LEVELS)
+    below = mass.cumsum(axis=0).cumsum(axis=1)
+    edge = below[-1, -1] - 2 * below[:-1, -1:] - 2 * below[-1:, :-1] + 4 * below[:-1, :-1]
+    a, b = np.unravel_index(edge.argmax(), edge.shape)
+    return edge[a, b], cuts[0][a], cuts[1][b]

@@ -1,0 +1,51 @@
+"""Cross-View Hashing (Kumar and Udupa, IJCAI 2011).
+
+For an affinity S with degrees D, and Y_t = X_t W_t:
+
+    min  sum_ij S_ij (|y_1i - y_1j|^2 + |y_2i - y_2j|^2 + |y_1i - y_2j|^2),  with uncorrelated bits
+
+This is the generalised eigenproblem of CCA, with X_1' S X_2 between the views and
+X_t' (3 D - 2 S) X_t within them. With S = I it is CCA itself. Bits past the rank are constant.
+"""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import diags_array, eye_array
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import mix
+from hashbench.hashing.cca import canonical, canonical_directions
+from hashbench.hashing.graphs import affinity
+from hashbench.hashing.linalg import PrincipalAxes
+from hashbench.hashing.method import Model, linear_model
+
+
+class CVH(FilledMethod):
+    """Spectral hashing across views: uncorrelated bits, no rotation."""
+
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "ridge": [0.001, 0.1, 1, 10],
+        "affinity": ["identity", "neighbours"],
+    }
+
+    ridge: float = Field(0.01, ge=0)
+    affinity: Literal["identity", "neighbours"] = "identity"
+    neighbours: int = Field(7, ge=1, le=1000)
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        if self.affinity == "identity":
+            directions, _ = train.shared(canonical_directions, self.ridge)
+        else:
+            directions, _ = canonical(train.shared(_graph_moments, self.neighbours), self.ridge)
+        W = [np.pad(Wt[:, :bits], ((0, 0), (0, max(0, bits - Wt.shape[1])))) for Wt in directions]
+        return linear_model(train.views[0] @ W[0] + train.views[1] @ W[1], W)
+
+
+def _graph_moments(train: TrainingSet, k: int) -> PrincipalAxes:
+    S = affinity(train, k) + eye_array(train.size)
+    within = 3 * diags_array(S.sum(axis=1)) - 2 * S
+    X1, X2 = train.views
+    return PrincipalAxes([X.T @ mix(within, X) for X in train.views], mix(S, X1).T @ X2)

@@ -1,0 +1,8 @@
+"""The contract that a method fulfils, and the methods that take partial data as it is."""
+
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.method import Method, Model
+from hashbench.hashing.pm2h import PM2H
+from hashbench.hashing.sm2h import SM2H
+
+__all__ = ["PM2H", "SM2H", "Method", "Model", "TrainingSet"]

@@ -1,0 +1,40 @@
+"""Neighbour graphs over the training examples."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from hashbench.data.sparse import compact
+from hashbench.data.training import TrainingSet
+
+
+def edges(columns: np.ndarray, weights: np.ndarray, width: int) -> csr_array:
+    """The sparse matrix whose row i holds `weights[i]` at `columns[i]`."""
+    starts = np.arange(len(columns) + 1) * columns.shape[1]
+    return csr_array((weights.ravel(), columns.ravel(), starts), shape=(len(columns), width))
+
+
+def gaussian(squared: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """exp(-squared / scale), which is 1 for identical items even where the scale is 0."""
+    with np.errstate(over="ignore"):
+        return np.exp(-squared / np.maximum(scale, np.finfo(np.float64).tiny))
+
+
+def affinity(train: TrainingSet, k: int) -> csr_array:
+    """The sum over the views of their symmetrised k-nearest-neighbour graphs, examples x examples.
+
+    An edge weighs exp(-d_ij^2 / (s_i s_j)), where s_i is the distance from i to its k-th neighbour.
+    """
+    total = csr_array((train.size, train.size))
+    for view, rows in enumerate(train.rows):
+        nearest, distances = train.neighbours(view, k)
+        reach = distances[:, -1]
+        S = edges(nearest, gaussian(distances**2, reach[:, None] * reach[nearest]), len(nearest))
+        S = S.maximum(S.T).tocoo()
+        total += csr_array((S.data, (S.row + rows.start, S.col + rows.start)), shape=total.shape)
+    return total
+
+
+def laplacian(train: TrainingSet, k: int) -> csr_array:
+    """L such that tr(V' L V) is the sum over the views of tr(V_t' L_t V_t)."""
+    S = affinity(train, k)
+    return compact(diags_array(S.sum(axis=1)) - S)

@@ -1,0 +1,118 @@
+"""Partial Multi-Modal Hashing (Wang, Si and Shen, IJCAI 2015).
+
+With X_t the examples that have view t, V_t their rows of V and L_t their graph Laplacian (Eq. 7):
+
+    min  sum_t |X_t - V_t B_t|^2 + alpha sum_t tr(V_t' L_t V_t) + lambda (|V|^2 + sum_t |B_t|^2)
+
+V and the bases B_t are improved by turns. V is then rotated toward its signs, and each view's
+hash function is a ridge regression onto the rotated V.
+"""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array, eye_array
+
+from hashbench.data.sparse import compact, product
+from hashbench.data.split import stream
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import row_norms
+from hashbench.hashing.graphs import laplacian
+from hashbench.hashing.linalg import ridge_solver, spectrum, view_solvers, view_weights
+from hashbench.hashing.method import Method, Model, linear_model
+from hashbench.hashing.quadratic import Quadratic, conjugate_gradients, lbfgs
+from hashbench.hashing.rotation import quantising_rotation, random_rotation
+
+_SOLVERS = {"cg": conjugate_gradients, "lbfgs": lbfgs}
+_COLLAPSED = 1e-6
+
+
+class PM2H(Method):
+    """A shared latent space, smoothed over each view's neighbour graph and rotated."""
+
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "alpha": [2, 10],
+        "lambda": [0.01, 0.1],
+        "gamma": [0.1, 10],
+    }
+    growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5, "gamma": 1}
+
+    alpha: float = Field(10.0, ge=0, le=1e6)
+    lambda_: float = Field(0.1, ge=1e-9, le=1e6, alias="lambda")
+    gamma: float = Field(0.1, gt=0)
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    neighbours: int = Field(7, ge=1, le=1000)
+    rotate: bool = True
+    solver: Literal["cg", "lbfgs"] = "cg"
+    rounds: int = Field(100, ge=1)
+    tolerance: float = Field(1e-4, ge=0)
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        latent_only = self.model_copy(update={"gamma": 1.0, "rotate": True})
+        V, _, objective = train.shared(factorise, latent_only, bits, seed)
+
+        # Theorem 1: the objective does not fix V's orientation, so before Eqs. 11-13 it is arbitrary.
+        Q = random_rotation(V.shape[1], bits, stream(seed, "rotation"))
+        VQ = V @ (quantising_rotation(V, Q) if self.rotate else Q)
+
+        # Eq. 14
+        solvers = train.shared(view_solvers, self.gamma)
+        H = [solve(X.T @ VQ[rows]) for solve, X, rows in zip(solvers, train.views, train.rows, strict=True)]
+        return linear_model(VQ, H, objective)
+
+    def _neighbours_needed(self, partial: bool) -> int:
+        return self.neighbours
+
+
+def factorise(
+    train: TrainingSet, method: PM2H, bits: int, seed: int
+) -> tuple[np.ndarray, list[np.ndarray], list[float]]:
+    """V, the bases, and the objective after each round. Columns of V that shrink to nothing are dropped."""
+    lam = method.lambda_
+    scales = [weight**0.5 for weight in view_weights(method.balance)]
+    views = list(zip(scales, train.views, train.rows, strict=True))
+    energy = sum(scale**2 * row_norms(X).sum() for scale, X, _ in views)
+    # Eq. 6 and |V|^2 together are tr(V' P V).
+    P = compact(method.alpha * train.shared(laplacian, method.neighbours) + lam * eye_array(train.size))
+
+    rng = stream(seed, "bases")
+    spread = (energy / bits) ** 0.25
+    B = [spread * rng.standard_normal((bits, X.shape[1])) / np.sqrt(X.shape[1]) for X in train.views]
+    V = np.zeros((train.size, bits), np.float32)
+    objective: list[float] = []
+    for _ in range(method.rounds):
+        # Eqs. 8 and 9, solved as one problem because the Laplacians join complete and partial examples.
+        C = np.zeros_like(V)
+        for (scale, X, rows), Bt in zip(views, B, strict=True):
+            C[rows] += X @ (scale * Bt.T)
+        V = _SOLVERS[method.solver](Quadratic(train, P, [Bt @ Bt.T for Bt in B], C), V)
+
+        # Eq. 10. At its solution, view t's error and lambda |B_t|^2 sum to |X_t|^2 - tr(B_t' V_t' X_t).
+        VX = [scale * (X.T @ V[rows]).T for scale, X, rows in views]
+        B = [ridge_solver(V[rows].T @ V[rows], lam)(M) for rows, M in zip(train.rows, VX, strict=True)]
+        error = energy - sum(np.vdot(Bt, M) + lam * np.vdot(Bt, Bt) for Bt, M in zip(B, VX, strict=True))
+
+        V, B, penalty = _rebalance(V, B, P, lam)
+        objective.append(float(error + penalty))
+        if not V.size or (
+            len(objective) > 1 and objective[-2] - objective[-1] <= method.tolerance * objective[-2]
+        ):
+            break
+    return V, B, objective
+
+
+def _rebalance(
+    V: np.ndarray, B: list[np.ndarray], P: csr_array, lam: float
+) -> tuple[np.ndarray, list[np.ndarray], float]:
+    """Of all (V R, R^-1 B), which have the same error, the pair with the least tr(V' P V) + lambda |B|^2.
+
+    Alternation alone takes hundreds of rounds to shift scale between V and B. Returns that penalty too.
+    """
+    values, vectors = spectrum(V.T @ product(P, V), _COLLAPSED)
+    root = np.sqrt(values)
+    whitened = [(vectors * root).T @ Bt for Bt in B]
+    squares, U = spectrum(sum(Bt @ Bt.T for Bt in whitened), _COLLAPSED**2)
+    size = (lam * squares) ** 0.25
+    R = (vectors / root) @ U * size
+    return V @ R.astype(np.float32), [(U / size).T @ Bt for Bt in whitened], float(2 * (size**2).sum())

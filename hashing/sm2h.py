@@ -1,0 +1,164 @@
+"""Sparse Multi-Modal Hashing (Wu et al., IEEE TMM 2014), reconstructed from the paper's prose.
+
+With A the coefficients A_1 and A_2 stacked, and L the Laplacian of a hypergraph over both views:
+
+    min  sum_t (|X_t - A_t D_t|^2 + lambda_t |A_t|_1) + alpha tr(A' L A),  atoms of norm at most 1
+
+A new item is coded by a plain lasso on its view's dictionary D_t. Its code is the set of the
+signed indices of its largest coefficients. docs/methods.md says which parts are the paper's.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.data.errors import InputError
+from hashbench.data.split import stream
+from hashbench.data.training import TrainingSet, complete_examples
+from hashbench.data.view import View, row_norms
+from hashbench.evaluation.codesets import LARGEST_CODESET, Codesets, storage_bits
+from hashbench.hashing.cca import canonical_directions
+from hashbench.hashing.hypergraph import hypergraph
+from hashbench.hashing.lasso import improve, lasso
+from hashbench.hashing.linalg import inner, view_weights
+from hashbench.hashing.method import Method, Model
+
+_CALIBRATION_ROUNDS = 8
+_CALIBRATION_ROWS = 256
+_START_RIDGE, _START_RANK = 1.0, 32
+
+
+class SM2H(Method):
+    """Sparse codes on two dictionaries that a hypergraph ties together. Codes are sets, not bits."""
+
+    grid: ClassVar[dict[str, list[Any]]] = {"alpha": [1, 4], "pair_weight": [10, 100], "balance": [1, 4]}
+
+    atoms: int | None = Field(None, ge=1, le=4096)
+    codeset: int | None = Field(None, ge=1, le=LARGEST_CODESET)
+    sparsity: float = Field(0.6, gt=0, lt=1)
+    active: float = Field(4.0, ge=1)
+    alpha: float = Field(8.0, ge=0, le=1e6)
+    pair_weight: float = Field(100.0, ge=0, le=1e9)
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    pairs: Literal["views", "labels"] = "views"
+    start: Literal["paired", "independent"] = "paired"
+    neighbours: int = Field(7, ge=1, le=1000)
+    rounds: int = Field(4, ge=1)
+    tolerance: float = Field(1e-3, ge=0)
+
+    @property
+    def supervised(self) -> bool:
+        return self.pairs == "labels"
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        atoms, size = self._sizes(bits)
+        learned = train.shared(
+            learn_dictionaries, self.model_copy(update={"atoms": atoms, "codeset": None}), seed
+        )
+        unified = np.zeros((train.size, atoms), np.float32)
+        for rows, A in zip(train.rows, learned.A, strict=True):
+            unified[rows] += A
+        return Model(
+            Codesets(unified, size), lambda X, view: Codesets(learned.code(X, view), size), learned.objective
+        )
+
+    def _sizes(self, bits: int) -> tuple[int, int]:
+        """The dictionary size K and the codeset size s, such that a codeset fits in `bits` bits."""
+        atoms = self.atoms or 64
+        fitting = [s for s in range(1, min(atoms, LARGEST_CODESET) + 1) if storage_bits(atoms, s) <= bits]
+        return atoms, self.codeset or max(fitting)
+
+    def _neighbours_needed(self, partial: bool) -> int:
+        return self.neighbours
+
+
+@dataclass(frozen=True)
+class Dictionaries:
+    D: list[np.ndarray]
+    A: list[np.ndarray]
+    lambdas: list[float]
+    """The lasso weight for new items of each view."""
+    objective: list[float]
+
+    def code(self, X: View, view: int) -> np.ndarray:
+        """Eq. 8."""
+        D = self.D[view]
+        return lasso(D @ D.T, X @ D.T, self.lambdas[view])
+
+
+def learn_dictionaries(train: TrainingSet, method: SM2H, seed: int) -> Dictionaries:
+    assert method.atoms
+    K, alpha, target = method.atoms, method.alpha, max(1.0, method.sparsity * method.atoms)
+    graph = hypergraph(train, method.neighbours, method.pair_weight, method.supervised)
+    scales = [weight**0.5 for weight in view_weights(method.balance)]
+    D = _initial_atoms(train, K, method.start == "paired", stream(seed, "atoms"))
+    A = np.zeros((sum(map(len, train.views)), K), np.float32)
+    parts = slice(0, len(train.views[0])), slice(len(train.views[0]), len(A))
+    energy = [scale**2 * row_norms(X).sum() for scale, X in zip(scales, train.views, strict=True)]
+    lambdas = [0.5 * np.sqrt(total / len(X)) for total, X in zip(energy, train.views, strict=True)]
+    smoothed = np.zeros_like(A)
+    objective: list[float] = []
+    for done in range(_CALIBRATION_ROUNDS + method.rounds):
+        value = 0.0
+        for t, X in enumerate(train.views):
+            At = A[parts[t]]
+            # I - L is positive semi-definite, so the tangent of -tr(A' (I - L) A) bounds it from above.
+            # That leaves one small problem a vertex, pulled toward the codes in its hyperedges.
+            C = X @ (scales[t] * D[t].T)
+            C += alpha * smoothed[parts[t]]
+            improve(D[t] @ D[t].T + alpha * np.eye(K), C, lambdas[t], At)
+
+            AA, AX = (At.T @ At).astype(np.float64), scales[t] * (X.T @ At).T.astype(np.float64)
+            _update_atoms(D[t], AA, AX)
+            value += (
+                energy[t] + np.vdot(D[t], AA @ D[t] - 2 * AX) + lambdas[t] * np.abs(At).sum(dtype=np.float64)
+            )
+
+            # Eqs. 6 and 7: the first rounds steer each lambda_t to the same sparsity, and then it is fixed.
+            if done < _CALIBRATION_ROUNDS:
+                lambdas[t] *= np.clip(np.count_nonzero(At) / len(At) / target, 0.25, 4) ** 0.8
+        smoothed = graph.smooth(A)
+        if done >= _CALIBRATION_ROUNDS:
+            objective.append(float(value + alpha * (inner(A, A) - inner(A, smoothed))))
+            if len(objective) > 1 and objective[-2] - objective[-1] <= method.tolerance * objective[-2]:
+                break
+    weights = [_lasso_weight(X, Dt, method.active) for X, Dt in zip(train.views, D, strict=True)]
+    return Dictionaries(D, [A[part] for part in parts], weights, objective)
+
+
+def _initial_atoms(train: TrainingSet, K: int, paired: bool, rng: np.random.Generator) -> list[np.ndarray]:
+    """Random complete examples, cut down to what their views share; the same ones for both if `paired`."""
+    Z, loadings = train.shared(_shared_part)
+    picks = [np.resize(rng.permutation(len(Z)), K) for _ in train.views]
+    D = [Z[picks[0 if paired else t]] @ loadings[t] for t in (0, 1)]
+    return [Dt / np.maximum(np.linalg.norm(Dt, axis=1, keepdims=True), np.finfo(float).tiny) for Dt in D]
+
+
+def _shared_part(train: TrainingSet) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The complete examples' leading canonical coordinates Z, and Z' X_t for each view."""
+    pairs = train.shared(complete_examples)
+    directions, correlations = canonical_directions(pairs, _START_RIDGE)
+    Z = sum(X @ (W * correlations)[:, :_START_RANK] for X, W in zip(pairs.views, directions, strict=True))
+    return Z, [(X.T @ Z).T.astype(np.float64) for X in pairs.views]
+
+
+def _update_atoms(D: np.ndarray, AA: np.ndarray, AX: np.ndarray) -> None:
+    """Give each atom in turn its least-squares value within the unit ball (Mairal et al., JMLR 2010)."""
+    for j in np.flatnonzero(np.diag(AA)):
+        atom = D[j] + (AX[j] - AA[j] @ D) / AA[j, j]
+        D[j] = atom / max(1.0, np.sqrt(atom @ atom))
+
+
+def _lasso_weight(X: View, D: np.ndarray, target: float) -> float:
+    """The weight at which a plain lasso on training rows uses `target` atoms on average, by bisection."""
+    G, C = D @ D.T, X[:: 1 + len(X) // _CALIBRATION_ROWS] @ D.T
+    high = 2 * float(np.abs(C).max(axis=1).mean())
+    low = high / 100
+    for _ in range(5):
+        middle = np.sqrt(low * high)
+        low, high = (
+            (middle, high) if np.count_nonzero(lasso(G, C, middle)) > target * len(C) else (low, middle)
+        )
+    return float(np.sqrt(low * high))
