@@ -108,8 +108,8 @@ def features(matrix: Any, name: str, hidden: np.ndarray | None = None) -> tuple[
     if not (values.max(initial=0) < _LARGEST and values.min(initial=0) > -_LARGEST):
         row = np.flatnonzero(per_row(~(np.abs(values) < _LARGEST)))[0]
         raise InputError(
-            f"{name} has an infinite, NaN or huge (over {_LARGEST:g}) value in example {row + 1}. Correct it, "
-            "or make the whole example NaN to mark this view as missing."
+            f"{name} has an infinite, NaN or huge (over {_LARGEST:g}) value in example {row + 1}. "
+            "Correct it, or make the whole example NaN to mark this view as missing."
         )
     if np.count_nonzero(values) < _SPARSE_BELOW * present.sum() * matrix.shape[1]:
         return compact(matrix), present

@@ -28,7 +28,7 @@ class Loader(Options):
 
     queries: float | Last | None = None
     scale: bool = True
-    normalize: Annotated[Many[Literal["none", "l1", "l2", "sqrt"]], Field(max_length=2)] = ["none"]
+    normalize: Annotated[Many[Literal["none", "l1", "l2", "sqrt"]], Field(max_length=2)] = Field(["none"])
     drop_unlabelled: bool = False
 
     @field_validator("queries", mode="before")
@@ -67,7 +67,10 @@ class Loader(Options):
         dataset = Dataset.unpack(cached("data", identity, lambda: self.parse(sources).pack(), stamps))
         dataset = self._filtered(self._with_queries(dataset))
         kinds = self.normalize[0], self.normalize[-1]
-        return replace(dataset, views=tuple(map(normalise_rows, dataset.views, kinds)))
+        facts = dict(dataset.facts)
+        if self.drop_unlabelled or isinstance(self.queries, Last) or self.query_size != self.default_queries:
+            facts.pop("paper", None)
+        return replace(dataset, views=tuple(map(normalise_rows, dataset.views, kinds)), facts=facts)
 
     def _with_queries(self, dataset: Dataset) -> Dataset:
         if self.queries is None:

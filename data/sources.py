@@ -44,15 +44,15 @@ class Source:
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"cannot read {self}: {error}. Check the file, or download it again.") from error
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered lines without surrounding space, and without the blank lines that end the file."""
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
         with self.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", errors="replace") as text:
-            given = 0
-            for number, line in enumerate(map(str.strip, text), 1):
-                if line:
-                    yield from ((blank, "") for blank in range(given + 1, number))
-                    yield number, line
-                    given = number
+            yield text
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, numbered and without surrounding space."""
+        with self.text() as text:
+            yield from ((number, line) for number, line in enumerate(map(str.strip, text), 1) if line)
 
     def stamp(self) -> list[int]:
         """Numbers that change when the file does."""
@@ -108,7 +108,16 @@ class Folder:
         return self._files.get(name.lower(), [])
 
     def find(self, name: str) -> Source:
-        return only_copy(self.copies(name))
+        """The first of the files of this name, provided that all are equal."""
+        first, *others = self.copies(name)
+        for other in others:
+            if other.digest() != first.digest():
+                raise InputError(f"{first} and {other} have one name and different contents. Remove one.")
+        return first
+
+    def stand_in_mark(self) -> dict[str, Source]:
+        """A folder of synthetic stand-ins holds an expected.json."""
+        return dict(zip(["stand-in"], self.copies("expected.json"), strict=False))
 
     def missing(self, download: Download) -> list[str]:
         return [pattern for pattern in download.holds if not self.matching(pattern)]
@@ -121,7 +130,7 @@ class Folder:
         lines = [
             f"the data set '{self.name}' lacks files. Put these anywhere under {self.path}, zipped or not:"
         ]
-        lines += [f"  {', '.join(self.missing(item))}: {item.url or item.steps}" for item in absent]
+        lines += [f"  {abridged(self.missing(item))}: {item.url or item.steps}" for item in absent]
         lines += [
             f"{path} is damaged or cut short: delete it and download it again." for path in self._damaged
         ]
@@ -130,10 +139,5 @@ class Folder:
         raise InputError("\n".join([*lines, "Set HASHBENCH_DATA to use another parent folder."]))
 
 
-def only_copy(copies: list[Source]) -> Source:
-    """The first of several files of one name, provided that they are equal."""
-    first, *others = copies
-    for other in others:
-        if other.digest() != first.digest():
-            raise InputError(f"{first} and {other} have one name and different contents. Remove one.")
-    return first
+def abridged(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -8,6 +8,7 @@ from hashbench.data.errors import InputError
 from hashbench.data.labels import label_matrices
 from hashbench.data.loader import Loader
 from hashbench.data.sources import Download, Folder, Source
+from hashbench.data.text import bad_line, fields
 
 _COPY = (
     "https://raw.githubusercontent.com/2012013382/JFSSL-Cross-Modal-Retrieval/"
@@ -37,8 +38,9 @@ class Wiki(Loader):
         for name in ("I_tr", "T_tr", "I_te", "T_te"):
             if len(file[name]) != len(classes[name[2:]]):
                 raise InputError(
-                    f"{sources[name[2:]]} lists {len(classes[name[2:]]):,} articles, but {file.describe(name)} "
-                    f"has {len(file[name]):,} rows. A file may be cut short: download it again."
+                    f"{sources[name[2:]]} lists {len(classes[name[2:]]):,} articles, but "
+                    f"{file.describe(name)} has {len(file[name]):,} rows. A file may be cut short: "
+                    "download it again."
                 )
         views = [
             (file.describe(f"{x}_tr/{x}_te"), np.vstack([file[f"{x}_tr"], file[f"{x}_te"]])) for x in "IT"
@@ -50,11 +52,8 @@ class Wiki(Loader):
 def _classes(source: Source) -> list[int]:
     classes = []
     for number, line in source.lines():
-        fields = line.split()
-        if fields and (len(fields) != 3 or not fields[2].isdecimal()):
-            raise InputError(
-                f"{source}, line {number}: expected a text id, an image id and a class number, separated by "
-                f"tabs, but found {line[:80]!r}. Correct the line, or download the file again."
-            )
-        classes += map(int, fields[2:])
+        values = fields(line)
+        if len(values) != 3 or not values[2].isdecimal():
+            raise bad_line(source, number, "a text id, an image id and a class number", line)
+        classes.append(int(values[2]))
     return classes
