@@ -22,9 +22,9 @@ class CCAITQ(FilledMethod):
     """Canonical directions, weighted by their correlations and rotated."""
 
     title = "CCA-ITQ"
-    grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.001, 0.1, 1, 10], "power": [1, 3]}
+    grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30], "power": [1, 3]}
 
-    ridge: float = Field(0.01, ge=0)
+    ridge: float = Field(0.1, ge=0)
     power: float = Field(1.0, ge=0, le=100)
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:

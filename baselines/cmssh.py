@@ -25,7 +25,11 @@ _POWER_STEPS = 3
 class CMSSH(FilledMethod):
     """One boosting round a bit, on similar and dissimilar pairs across the views."""
 
-    grid: ClassVar[dict[str, list[Any]]] = {"shrinkage": [0.1, 0.25, 0.5, 1], "candidates": [1, 4]}
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "shrinkage": [0.25, 0.5, 0.75, 1],
+        "candidates": [1, 4],
+        "negatives": [1, 3],
+    }
 
     pairs: Literal["views", "labels"] = "views"
     negatives: int = Field(3, ge=1, le=100)

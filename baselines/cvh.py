@@ -27,11 +27,11 @@ class CVH(FilledMethod):
     """Spectral hashing across views: uncorrelated bits, no rotation."""
 
     grid: ClassVar[dict[str, list[Any]]] = {
-        "ridge": [0.001, 0.1, 1, 10],
         "affinity": ["identity", "neighbours"],
+        "ridge": [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30],
     }
 
-    ridge: float = Field(0.01, ge=0)
+    ridge: float = Field(0.1, ge=0)
     affinity: Literal["identity", "neighbours"] = "identity"
     neighbours: int = Field(7, ge=1, le=1000)
 

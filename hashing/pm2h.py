@@ -32,8 +32,9 @@ class PM2H(Method):
     """A shared latent space, smoothed over each view's neighbour graph and rotated."""
 
     grid: ClassVar[dict[str, list[Any]]] = {
-        "alpha": [2, 10],
+        "alpha": [10, 50],
         "lambda": [0.01, 0.1],
+        "balance": [1, 4],
         "gamma": [0.1, 10],
     }
     growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5, "gamma": 1}

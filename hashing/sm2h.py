@@ -8,7 +8,6 @@ A new item is coded by a plain lasso on its view's dictionary D_t. Its code is t
 signed indices of its largest coefficients. docs/methods.md says which parts are the paper's.
 """
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -25,6 +24,7 @@ from hashbench.hashing.lasso import improve, lasso
 from hashbench.hashing.linalg import inner, view_weights
 from hashbench.hashing.method import Method, Model
 
+_MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 128, 12, 7
 _CALIBRATION_ROUNDS = 8
 _CALIBRATION_ROWS = 256
 _START_RIDGE, _START_RANK = 1.0, 32
@@ -33,14 +33,19 @@ _START_RIDGE, _START_RANK = 1.0, 32
 class SM2H(Method):
     """Sparse codes on two dictionaries that a hypergraph ties together. Codes are sets, not bits."""
 
-    grid: ClassVar[dict[str, list[Any]]] = {"alpha": [1, 4], "pair_weight": [10, 100], "balance": [1, 4]}
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "alpha": [3, 10],
+        "pair_weight": [10, 100],
+        "balance": [1, 4],
+        "active": [4, 6],
+    }
 
     atoms: int | None = Field(None, ge=1, le=4096)
     codeset: int | None = Field(None, ge=1, le=LARGEST_CODESET)
     sparsity: float = Field(0.6, gt=0, lt=1)
     active: float = Field(4.0, ge=1)
-    alpha: float = Field(8.0, ge=0, le=1e6)
-    pair_weight: float = Field(100.0, ge=0, le=1e9)
+    alpha: float = Field(10.0, ge=0, le=1e6)
+    pair_weight: float = Field(10.0, ge=0, le=1e9)
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     pairs: Literal["views", "labels"] = "views"
     start: Literal["paired", "independent"] = "paired"
@@ -54,41 +59,48 @@ class SM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         atoms, size = self._sizes(bits)
-        learned = train.shared(
-            learn_dictionaries, self.model_copy(update={"atoms": atoms, "codeset": None}), seed
-        )
+        learning_only = self.model_copy(update={"atoms": atoms, "codeset": None, "active": 1.0})
+        D, A, objective = train.shared(learn_dictionaries, learning_only, seed)
+        lambdas = [lasso_weight(X, Dt, self.active) for X, Dt in zip(train.views, D, strict=True)]
+
+        def encode(X: View, t: int) -> Codesets:
+            return Codesets(lasso(D[t] @ D[t].T, X @ D[t].T, lambdas[t]), size)  # Eq. 8
+
         unified = np.zeros((train.size, atoms), np.float32)
-        for rows, A in zip(train.rows, learned.A, strict=True):
-            unified[rows] += A
-        return Model(
-            Codesets(unified, size), lambda X, view: Codesets(learned.code(X, view), size), learned.objective
-        )
+        for rows, At in zip(train.rows, A, strict=True):
+            unified[rows] += At
+        return Model(Codesets(unified, size), encode, objective)
 
     def _sizes(self, bits: int) -> tuple[int, int]:
         """The dictionary size K and the codeset size s, such that a codeset fits in `bits` bits."""
-        atoms = self.atoms or 64
-        fitting = [s for s in range(1, min(atoms, LARGEST_CODESET) + 1) if storage_bits(atoms, s) <= bits]
-        return atoms, self.codeset or max(fitting)
+        least = self.codeset or (2 if bits >= _PAIRS_FROM_BITS and not self.atoms else 1)
+        choices = [self.atoms] if self.atoms else range(max(least, min(2 * bits, _MOST_ATOMS)), 0, -1)
+        for K in choices:
+            if least <= K and storage_bits(K, least) <= bits:
+                sizes = range(least, max(least, min(K // 4, _LARGEST_DEFAULT_SET)) + 1)
+                return K, self.codeset or max(s for s in sizes if storage_bits(K, s) <= bits)
+        K = self.atoms or least
+        if least > K:
+            raise InputError(f"a codeset of {least} needs as many atoms, not {K}. Lower `codeset`.")
+        raise InputError(
+            f"a codeset of {least} out of {K} atoms takes {storage_bits(K, least)} bits, more than {bits}. "
+            "Raise `bits`, or lower `atoms` or `codeset`."
+        )
+
+    def _check(self, bits: int) -> None:
+        self._sizes(bits)
 
     def _neighbours_needed(self, partial: bool) -> int:
         return self.neighbours
 
-
-@dataclass(frozen=True)
-class Dictionaries:
-    D: list[np.ndarray]
-    A: list[np.ndarray]
-    lambdas: list[float]
-    """The lasso weight for new items of each view."""
-    objective: list[float]
-
-    def code(self, X: View, view: int) -> np.ndarray:
-        """Eq. 8."""
-        D = self.D[view]
-        return lasso(D @ D.T, X @ D.T, self.lambdas[view])
+    def _columns(self, bits: int) -> int:
+        return 2 * self._sizes(bits)[0]
 
 
-def learn_dictionaries(train: TrainingSet, method: SM2H, seed: int) -> Dictionaries:
+def learn_dictionaries(
+    train: TrainingSet, method: SM2H, seed: int
+) -> tuple[list[np.ndarray], list[np.ndarray], list[float]]:
+    """Each view's dictionary and coefficients, and the objective after each round at fixed lambdas."""
     assert method.atoms
     K, alpha, target = method.atoms, method.alpha, max(1.0, method.sparsity * method.atoms)
     graph = hypergraph(train, method.neighbours, method.pair_weight, method.supervised)
@@ -124,8 +136,7 @@ def learn_dictionaries(train: TrainingSet, method: SM2H, seed: int) -> Dictionar
             objective.append(float(value + alpha * (inner(A, A) - inner(A, smoothed))))
             if len(objective) > 1 and objective[-2] - objective[-1] <= method.tolerance * objective[-2]:
                 break
-    weights = [_lasso_weight(X, Dt, method.active) for X, Dt in zip(train.views, D, strict=True)]
-    return Dictionaries(D, [A[part] for part in parts], weights, objective)
+    return D, [A[part] for part in parts], objective
 
 
 def _initial_atoms(train: TrainingSet, K: int, paired: bool, rng: np.random.Generator) -> list[np.ndarray]:
@@ -151,7 +162,7 @@ def _update_atoms(D: np.ndarray, AA: np.ndarray, AX: np.ndarray) -> None:
         D[j] = atom / max(1.0, np.sqrt(atom @ atom))
 
 
-def _lasso_weight(X: View, D: np.ndarray, target: float) -> float:
+def lasso_weight(X: View, D: np.ndarray, target: float) -> float:
     """The weight at which a plain lasso on training rows uses `target` atoms on average, by bisection."""
     G, C = D @ D.T, X[:: 1 + len(X) // _CALIBRATION_ROWS] @ D.T
     high = 2 * float(np.abs(C).max(axis=1).mean())
