@@ -81,7 +81,7 @@ class ArrayFile:
 
 
 def _npz(file: Any) -> Iterator[_Entry]:
-    archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+    archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
     for member in archive.zip.namelist():
         with archive.zip.open(member) as stream:
             first = np.lib.format.read_magic(stream) == (1, 0)

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A bad config, data file or argument. The message names the cause and the remedy."""
 
 
+class StorageError(InputError):
+    """A file cannot be written, so going on with other work is pointless."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest of the known names, then all of them."""
     names = list(known)

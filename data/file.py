@@ -1,6 +1,5 @@
 """A user's own data set, in .mat, HDF5 or .npz files."""
 
-import os
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -47,15 +46,6 @@ class File(Loader):
     def _variables(self) -> list[Variable]:
         return [*(self.views or []), *filter(None, [self.labels])]
 
-    def anchored(self, folder: Path) -> "File":
-        def anchor(item: Any) -> Any:
-            if not (item and item.path):
-                return item
-            return item.model_copy(update={"path": str(anchored_path(item.path, folder))})
-
-        views = self.views and list(map(anchor, self.views))
-        return anchor(self).model_copy(update={"views": views, "labels": anchor(self.labels)})
-
     def sources(self) -> dict[str, Source]:
         paths = [path for path in (self.path, *(item.path for item in self._variables())) if path]
         for path in paths:
@@ -64,7 +54,7 @@ class File(Loader):
         return {path: Source(Path(path)) for path in paths}
 
     def parse(self, sources: dict[str, Source]) -> Dataset:
-        opened = cache(lambda path: ArrayFile(sources[path or self.path]))
+        opened = cache(lambda path: ArrayFile(sources[str(path or self.path)]))
         if not (self.views and self.labels):
             return self._common_layout(opened(None))
         files = [(opened(item.path), item.variable) for item in self._variables()]
@@ -100,11 +90,6 @@ class File(Loader):
             views.append((f"{name} (followed by {other.partition(' ')[0]})", stacked))
         labels = label_matrices(train[2], test[2])
         return assemble(views, np.vstack(labels), last=len(labels[1]))
-
-
-def anchored_path(path: str, folder: Path) -> Path:
-    """A path from a config, which may start with ~ or name environment variables."""
-    return (folder / os.path.expanduser(os.path.expandvars(path))).absolute()
 
 
 def _oriented(named: list[_Named]) -> list[_Named]:

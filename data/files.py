@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from hashbench.data.errors import InputError
+from hashbench.data.errors import StorageError
 
 
 def data_folder() -> Path:
@@ -32,6 +33,18 @@ def source_digest(files: Iterable[Path]) -> str:
     return digest(sorted(hashlib.sha256(content).hexdigest() for content in contents))
 
 
+def slug(text: str) -> str:
+    """Text as part of a file's name."""
+    return re.sub(r"[^a-z0-9.]+", "-", text.lower()).strip("-.")[:100] or "x"
+
+
+def cannot_write(path: Path, error: OSError, option: str = "--out") -> StorageError:
+    return StorageError(
+        f"cannot write {path}: {error.strerror or error}. Free some space, fix the folder's permissions "
+        f"or choose another folder with {option}. What was stored before is intact."
+    )
+
+
 @contextmanager
 def replacing(path: Path, option: str = "--out") -> Iterator[Path]:
     """Yield a temporary path that becomes `path` once the block has written it whole.
@@ -47,10 +60,7 @@ def replacing(path: Path, option: str = "--out") -> Iterator[Path]:
             os.fsync(written.fileno())
         temporary.replace(path)
     except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror or error}. Free some space, fix the folder's "
-            f"permissions or choose another folder with {option}. What was stored before is intact."
-        ) from error
+        raise cannot_write(path, error, option) from error
     finally:
         with suppress(OSError):
             temporary.unlink()

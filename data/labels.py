@@ -16,8 +16,8 @@ def label_matrices(*named: tuple[str, Any]) -> list[np.ndarray]:
     An array is a column of classes, or has one row an example of 0/1 or -1/+1 flags.
     """
     arrays = []
-    for name, labels in named:
-        labels = labels if issparse(labels) else np.asarray(labels)
+    for name, given in named:
+        labels: Any = given if issparse(given) else np.asarray(given)
         if labels.ndim not in (1, 2) or 0 in labels.shape or labels.dtype.kind not in "biufUS":
             raise InputError(
                 f"{name} must be a column of classes or a 0/1 matrix; its shape is {labels.shape}."

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -49,10 +48,6 @@ class Loader(Options):
     @abstractmethod
     def parse(self, sources: dict[str, Source]) -> Dataset:
         """The data set as its files hold it."""
-
-    def anchored(self, folder: Path) -> "Loader":
-        """These options with their relative paths taken from `folder`."""
-        return self
 
     @property
     def query_size(self) -> float:

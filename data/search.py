@@ -28,7 +28,7 @@ def search(X: Matrix, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[n
         inverted = parts(X[among].T.tocsr())
         _search_sparse(*parts(X), *inverted, squared_row_norms(X), queries, among, rows, distances)
     else:
-        _search_dense(np.require(X, np.float32, "CW"), queries, among, rows, distances)
+        _search_dense(np.require(X, np.float32, ("C", "W")), queries, among, rows, distances)
     order = np.lexsort((rows, distances))
     return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1)
 

@@ -37,7 +37,7 @@ def product(S: csr_array, M: np.ndarray, add_to: np.ndarray | None = None) -> np
     if S.shape[1] != len(M):
         raise ValueError(f"cannot multiply shapes {S.shape} and {M.shape}")
     out = np.zeros((S.shape[0], M.shape[1]), np.float32) if add_to is None else add_to
-    _gather(*parts(S), np.require(M, np.float32, "CW"), out)
+    _gather(*parts(S), np.require(M, np.float32, ("C", "W")), out)
     return out
 
 
@@ -46,7 +46,7 @@ def transposed_product(S: csr_array, M: np.ndarray) -> np.ndarray:
     if S.shape[0] != len(M):
         raise ValueError(f"cannot multiply shapes {S.shape[::-1]} and {M.shape}")
     out = np.zeros((S.shape[1], M.shape[1]), np.float32)
-    _scatter(*parts(S), np.require(M, np.float32, "CW"), out)
+    _scatter(*parts(S), np.require(M, np.float32, ("C", "W")), out)
     return out
 
 

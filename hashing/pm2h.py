@@ -113,7 +113,7 @@ def _rebalance(
     values, vectors = spectrum(V.T @ product(P, V), _COLLAPSED)
     root = np.sqrt(values)
     whitened = [(vectors * root).T @ Bt for Bt in B]
-    squares, U = spectrum(sum(Bt @ Bt.T for Bt in whitened), _COLLAPSED**2)
+    squares, U = spectrum(whitened[0] @ whitened[0].T + whitened[1] @ whitened[1].T, _COLLAPSED**2)
     size = (lam * squares) ** 0.25
     R = (vectors / root) @ U * size
     return V @ R.astype(np.float32), [(U / size).T @ Bt for Bt in whitened], float(2 * (size**2).sum())

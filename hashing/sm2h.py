@@ -151,7 +151,10 @@ def _shared_part(train: TrainingSet) -> tuple[np.ndarray, list[np.ndarray]]:
     """The complete examples' leading canonical coordinates Z, and Z' X_t for each view."""
     pairs = train.shared(complete_examples)
     directions, correlations = canonical_directions(pairs, _START_RIDGE)
-    Z = sum(X @ (W * correlations)[:, :_START_RANK] for X, W in zip(pairs.views, directions, strict=True))
+    first, second = (
+        X @ (W * correlations)[:, :_START_RANK] for X, W in zip(pairs.views, directions, strict=True)
+    )
+    Z = first + second
     return Z, [(X.T @ Z).T.astype(np.float64) for X in pairs.views]
 
 
