@@ -1,0 +1,36 @@
+# Every target sets up .venv first. PYTHON must be 3.11 or later.
+PYTHON ?= python3
+CONFIG ?= configs/pdr.yaml
+BIN := .venv/bin
+
+.PHONY: run test lint bench reference
+
+run: .venv/installed
+	$(BIN)/hashbench run $(CONFIG)
+
+test: .venv/dev-installed
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typing && ln -sfn ../.. build/typing/hashbench
+	$(BIN)/mypy
+	PYTHONPATH=build/typing $(BIN)/lint-imports
+
+bench: .venv/dev-installed
+	$(BIN)/python -m benchmarks $(PARTS)
+
+reference: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" results/reference/regenerate
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/installed

@@ -1,0 +1,196 @@
+"""The commands. Each imports what it needs when it runs, so that --help answers at once."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hashbench.data.errors import InputError
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_set = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change the config: a dotted key and a YAML value, as in seeds=3 or methods.pm2h.alpha=2.",
+)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2)
+        except MemoryError:
+            click.echo("Error: out of memory. Use a larger machine or a smaller data set.", err=True)
+            sys.exit(1)
+        except KeyboardInterrupt as stop:
+            click.echo("\nStopped. Finished runs are stored; the same command goes on from there.", err=True)
+            sys.exit(130 if type(stop) is KeyboardInterrupt else 143)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="hashbench")
+def main() -> None:
+    """Run multi-modal hashing experiments, and get tables and figures for a paper.
+
+    Start with `hashbench run pdr`. HASHBENCH_DATA names the folder of data sets, and HASHBENCH_CACHE
+    that of files which can be rebuilt.
+
+    Exit status: 0 all done, 1 some run failed or is missing, 2 bad config or input.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+
+
+def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) -> tuple[int, int] | None:
+    if given is None:
+        return None
+    parts = re.fullmatch(r"(\d{1,9})/(\d{1,9})", given.replace(" ", ""))
+    if not parts or int(parts[1]) >= int(parts[2]):
+        raise click.BadParameter(
+            f"'{given}' is not I/N with I from 0 to N - 1. Three shards are 0/3, 1/3 and 2/3."
+        )
+    return int(parts[1]), int(parts[2])
+
+
+@main.command()
+@click.argument("config")
+@click.option(
+    "--out", type=_FOLDER, metavar="DIR", help="Where results go.  [default: results/<config name>]"
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Worker processes.  [default: the cores that this process may use, as far as memory allows]",
+)
+@_set
+@click.option(
+    "--dry-run", is_flag=True, help="Check config and data, and say what would run and in how much memory."
+)
+@click.option("--shard", metavar="I/N", callback=_shard, help="Run part I of N, counting from 0.")
+@click.option(
+    "--slurm", is_flag=True, help="Submit to SLURM, as the config's `slurm` block says, and return."
+)
+@click.option("--wait", is_flag=True, help="With --slurm: show progress until the jobs end.")
+def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **options: Any) -> None:
+    """Run what is missing of an experiment, and write its report.
+
+    CONFIG is a YAML file, or the name of a shipped config (see `hashbench list`).
+    """
+    if wait and not slurm:
+        raise click.UsageError("--wait needs --slurm.")
+    if slurm and (options["shard"] or options["jobs"]):
+        raise click.UsageError(
+            "--slurm spreads the runs itself. Leave out --shard and --jobs; set slurm.cpus."
+        )
+    from hashbench.cli.run import run_experiment
+
+    sys.exit(run_experiment(config, overrides, slurm=slurm, wait=wait, **options))
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+def status(folder: Path) -> None:
+    """Show the runs done, failed and missing. Exits 0 only when all are done."""
+    from hashbench.cli.output import show_status
+    from hashbench.experiment.store import Store
+
+    store = Store(folder)
+    survey = store.survey(store.plan().runs)
+    show_status(store, survey)
+    sys.exit(0 if survey.complete else 1)
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+def report(folder: Path) -> None:
+    """Rewrite tables and figures from stored runs. Needs no data set."""
+    from hashbench.cli.output import show_report
+
+    show_report(folder)
+
+
+@main.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--metric", "metrics", multiple=True, metavar="NAME", help="Repeatable.  [default: precision@100, map]"
+)
+def evaluate(file: Path, metrics: tuple[str, ...]) -> None:
+    """Score codes made elsewhere, as CSV.
+
+    FILE (.npz, .h5 or .mat) holds query_codes, database_codes, query_labels and database_labels, with
+    one row an item. Codes are 0/1 or -1/+1.
+    """
+    from hashbench.cli.output import show_scores
+    from hashbench.evaluation.files import score_file
+    from hashbench.evaluation.score import DEFAULT_METRICS
+
+    show_scores(score_file(file, metrics or DEFAULT_METRICS))
+
+
+@main.command()
+@click.argument("config")
+@click.option(
+    "--out", type=_FOLDER, metavar="DIR", help="Where files go.  [default: results/<config name>/export]"
+)
+@click.option(
+    "--format",
+    "suffix",
+    type=click.Choice(["mat", "h5"], case_sensitive=False),
+    default="mat",
+    show_default=True,
+)
+@_set
+def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...]) -> None:
+    """Write a config's data, splits and masks, for methods in other languages."""
+    from hashbench.experiment.config import load_config
+    from hashbench.experiment.export import export as write_splits
+
+    name, loaded = load_config(config, overrides)
+    for path in write_splits(loaded, out or Path("results", name, "export"), suffix):
+        click.echo(path)
+
+
+@main.command("list")
+def list_() -> None:
+    """List methods with their parameters, data sets, metrics and shipped configs."""
+    from hashbench.cli.listing import listing
+
+    click.echo("\n".join(listing()))
+
+
+@main.group()
+def data() -> None:
+    """Inspect and download data sets."""
+
+
+@data.command()
+@click.argument("name")
+def info(name: str) -> None:
+    """Show a data set's files, sizes, labels and chance precision.
+
+    NAME may also be the path of a .mat, .h5 or .npz file, whose variables are then listed.
+    """
+    from hashbench.data.info import describe
+
+    for line in describe(name):
+        click.echo(line)
+
+
+@data.command()
+@click.argument("name")
+@click.option("--mirror", metavar="URL", help="A folder on another server that holds the same files.")
+def fetch(name: str, mirror: str | None) -> None:
+    """Download a data set's files, or say how to get those with no direct address."""
+    from hashbench.data.fetch import fetch as download
+
+    download(name, mirror, click.echo)
