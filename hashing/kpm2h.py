@@ -34,22 +34,22 @@ class KPM2H(Method):
     """This project's own method: PM2H on kernel canonical features, with kernel hash functions."""
 
     grid: ClassVar[dict[str, list[Any]]] = {
-        "ridge": [3, 20],
-        "alpha": [15, 45],
+        "ridge": [1.5, 5],
+        "alpha": [20, 45],
         "balance": [1, 4],
-        "gamma": [0.03, 0.5],
+        "gamma": [0.05, 0.5],
     }
 
     anchors: int = Field(1000, ge=2, le=10_000)
     width: float = Field(1.0, ge=0.01, le=100)
     root: bool = True
-    ridge: float = Field(10.0, gt=0)
+    ridge: float = Field(4.0, gt=0)
     power: float = Field(3.0, ge=0, le=100)
     own: float = Field(1.0, ge=0, le=1000)
-    alpha: float = Field(30.0, ge=0, le=1e4)
-    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    alpha: float = Field(40.0, ge=0, le=1e4)
+    balance: float = Field(2.0, ge=1e-6, le=1e6)
     neighbours: int = Field(15, ge=1, le=1000)
-    gamma: float = Field(0.1, gt=0)
+    gamma: float = Field(0.3, gt=0)
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernel = train.shared(kernel_moments, self.anchors, self.width, self.root, seed)

@@ -1,0 +1,108 @@
+"""The methods' solvers at 32 bits, each against a plain way to the same answer."""
+
+import time
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.decomposition import sparse_encode
+
+from benchmarks.common import agree, show, timed, trial
+from hashbench.baselines import CMFH
+from hashbench.baselines.cmfh import initial_codes
+from hashbench.hashing import KPM2H, PM2H, SM2H, pm2h
+from hashbench.hashing.graphs import laplacian
+from hashbench.hashing.lasso import lasso
+from hashbench.hashing.sm2h import lasso_weight, learn_dictionaries
+
+BITS = 32
+
+
+def run(rows: int) -> None:
+    for method in PM2H(), SM2H():
+        trial(rows, 0.4).fit(method, 8, 0)  # Compiles, and finds the neighbours.
+    for part in _pm2h, _cmfh, _coding, _kpm2h:
+        part(rows)
+
+
+def _pm2h(rows: int) -> None:
+    train = trial(rows, 0.4).prepared.train
+    train.shared(laplacian, PM2H().neighbours)
+    traces = {}
+    for solver in "cg", "lbfgs":
+        ends, rebalance = [time.perf_counter()], pm2h._rebalance
+
+        def clocked(*arguments: Any, ends: list[float] = ends, rebalance: Any = rebalance) -> Any:
+            result = rebalance(*arguments)
+            ends.append(time.perf_counter())
+            return result
+
+        with mock.patch.object(pm2h, "_rebalance", clocked):
+            objective = pm2h.factorise(train, PM2H(solver=solver, tolerance=3e-5), BITS, 0)[2]
+        traces[solver] = np.array(objective), np.array(ends[1:]) - ends[0]
+    best, worst = sorted(objective[-1] for objective, _ in traces.values())
+    check = agree("the last objective", worst / best - 1, 1e-3)
+    ours, theirs = (ends[np.argmax(objective <= 1.001 * best)] for objective, ends in traces.values())
+    show("PM2H to within 0.1%", ours, "solver: lbfgs", theirs, 8, check)
+
+
+def _cmfh(rows: int) -> None:
+    method, train = CMFH(), trial(rows, 0).prepared.train
+    ours, model = timed(lambda: method.fit(train, BITS, 0))
+    again, _ = timed(lambda: method.fit(train, BITS, 0))
+    X = [np.asarray(view, np.float64) for view in train.views]
+    factoring, factors = timed(
+        lambda: [cho_factor(Xt.T @ Xt + method.gamma / method.mu * np.eye(Xt.shape[1])) for Xt in X]
+    )
+
+    def textbook() -> np.ndarray:
+        V, identity = initial_codes(train.size, BITS, 0).astype(np.float64), np.eye(BITS)
+        weights = method.lambda_, 1 - method.lambda_
+        for _ in model.objective:
+            left, right, VV = (2 * method.mu + method.gamma) * identity, np.zeros_like(V), V.T @ V
+            for Xt, weight, factor in zip(X, weights, factors, strict=True):
+                VX = V.T @ Xt
+                U = np.linalg.solve(VV + method.gamma / weight * identity, VX)
+                left += weight * U @ U.T
+                right += Xt @ (weight * U.T + method.mu * cho_solve(factor, VX.T))
+            V = right @ np.linalg.inv(left)
+        return V
+
+    rounds, V = timed(textbook)
+    check = agree("V", np.linalg.norm(V - model.codes) / np.linalg.norm(V), 1e-3)
+    show("CMFH, first fit on a split", ours, "textbook updates", factoring + rounds, 10, check)
+    show("CMFH, each further fit", again, "textbook updates, factors kept", rounds, 10, check)
+
+
+def _coding(rows: int) -> None:
+    split = trial(rows, 0.4)
+    method, prepared = SM2H(atoms=64), split.prepared
+    dictionaries = learn_dictionaries(prepared.train, method, 0)[0]
+    ours = theirs = worst = 0.0
+    for t, D in enumerate(dictionaries):
+        X = prepared.preprocessors[t](split.dataset.views[t][split.split.queries])
+        weight, dense = lasso_weight(prepared.train.views[t], D, method.active), np.asarray(X, np.float64)
+        seconds, A = timed(lambda X=X, D=D, weight=weight: lasso(D @ D.T, X @ D.T, weight), 3)
+        ours += seconds
+        seconds, B = timed(lambda X=dense, D=D, weight=weight: sparse_encode(X, D, alpha=weight / 2))
+        theirs += seconds
+        values = [((dense - C @ D) ** 2).sum() + weight * np.abs(C).sum() for C in (A, B)]
+        worst = max(worst, abs(values[0] / values[1] - 1))
+    check = agree("the objective", worst, 1e-5)
+    show("SM2H, coding the queries", ours, "scikit-learn's sparse_encode (LARS)", theirs, 10, check)
+
+
+def _kpm2h(rows: int) -> None:
+    def whole_run(method: PM2H | KPM2H) -> None:
+        split = trial(rows, 0.4)
+        hasher = split.fit(method, BITS, 0)
+        for view in 0, 1:
+            split.encoder(hasher)(split.split.queries, view)
+
+    linear, kernel = (timed(lambda method=method: whole_run(method))[0] for method in (PM2H(), KPM2H()))
+    verdict = "met" if kernel <= 3 * linear else "MISSED"
+    print(
+        f"KPM2H: {kernel:.2f} s | PM2H: {linear:.2f} s | {kernel / linear:.2f}x as long (at most "
+        f"3x: {verdict})"
+    )

@@ -1,0 +1,163 @@
+"""Methods from a user's file, from an installed package and from another language."""
+
+import os
+import runpy
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+from helpers import cli, config, example, finish, means, rows, start, stored, write
+
+from hashbench.experiment import fit
+from hashbench.hashing import PM2H
+
+
+def test_the_example_of_the_docs_is_checked_tuned_and_tabled():
+    example("own-method.md", "mine.py")
+    example("own-method.md", "mine.yaml")
+    out, _ = finish(
+        start("run", "mine.yaml", "--out", "o", "--set", "seeds=1", "--set", "methods.pm2h.tune=false")
+    )
+    assert "MyHash" in out and (means("o", method="MyHash") > 3 * means("o", method="Chance")).all()
+    assert rows("o/tuning.csv", method="MyHash")
+    assert (
+        "Did you mean 'ridge'" in cli("run", "mine.yaml", "--set", "methods.myhash.rigde=1", status=2).stderr
+    )
+
+
+def test_the_python_example_of_the_docs():
+    assert runpy.run_path(example("python.md", "example.py"))["scores"]["map"] > 0.8
+
+
+PLUGIN = """
+    import numpy as np
+    from hashbench.baselines import FilledMethod
+    from hashbench.hashing import Method, Model
+
+    def model(codes):
+        return Model(codes, lambda X, view: np.ones((len(X), codes.shape[1])))
+
+    class Equal(Method):
+        layers: list[int] = [1]
+        def fit(self, train, bits, seed):
+            assert train.labels is None and len(train.views[0]) < train.size and self.layers == [3, 4]
+            return model(np.ones((train.size, bits)))
+
+    class Filled(FilledMethod):
+        def fit(self, train, bits, seed):
+            assert len(train.views[0]) == len(train.views[1]) == train.size
+            return model(np.ones((train.size, bits)))
+
+    class Broken(Method):
+        fault: str
+        def fit(self, train, bits, seed):
+            if self.fault == "exit":
+                raise SystemExit("gave up")
+            codes = np.ones((train.size - (self.fault == "rows"), bits + (self.fault == "bits")))
+            return codes if self.fault == "type" else model(codes * (np.nan if self.fault == "nan" else 1))
+"""
+
+
+def test_a_method_gets_the_form_of_data_it_declares_and_equal_codes_score_chance():
+    write("mine.py", PLUGIN)
+    config(methods=[{"method": "mine.py:Equal", "layers": [3, 4]}, "mine.py:Filled"], pdr=0.4)
+    assert "The codes of Equal on mfeat collapsed" in cli("run", "c.yaml", "--out", "o").stderr
+    assert means("o", method="Equal") == pytest.approx(means("o", method="Chance"))
+
+
+def test_faults_are_reported_against_the_method_by_name():
+    write("mine.py", PLUGIN)
+    faults = {
+        "rows": "wrong shape",
+        "bits": "wrong shape",
+        "nan": "NaN",
+        "type": "Return Model",
+        "exit": "gave up",
+    }
+    config(methods=["cvh", {"method": "mine.py:Broken", "fault": list(faults)}])
+    lines = cli("run", "c.yaml", "--out", "o", status=1).stderr.splitlines()
+    for fault, words in faults.items():
+        assert (
+            words in lines[lines.index(f"failed: Broken (fault={fault}) on mfeat, 8 bits, PDR 0, seed 0") + 1]
+        )
+    assert rows("o/runs.csv", method="CVH")
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("class Other: pass", "has no class 'Mine'. Name one that it defines: Other"),
+        ("class Mine: pass", "is not a method"),
+        ("\nimport no_such_module", "line 2 raised ModuleNotFoundError"),
+        ("def (", "SyntaxError"),
+    ],
+)
+def test_a_file_that_is_no_method_exits_2(source, words):
+    write("mine.py", source)
+    assert words in cli("run", config(methods="mine.py:Mine"), status=2).stderr
+
+
+HELPED = """
+    import {helper}
+    from hashbench.baselines import CVH
+
+    class Mine(CVH):
+        def fit(self, train, bits, seed):
+            return CVH(ridge={helper}.RIDGE).fit(train, bits, seed)
+"""
+
+
+def test_editing_a_method_or_its_helper_reruns_only_its_runs():
+    write("mine.py", HELPED.format(helper="settings")), write("settings.py", "RIDGE = 0.1")
+    finish(start("run", config(methods=["cvh", "mine.py:Mine"], figures=[]), "--out", "o"))
+    assert np.array_equal(means("o", method="Mine"), means("o", method="CVH"))
+    write("settings.py", "RIDGE = 9.9")
+    _, err = finish(start("run", "c.yaml", "--out", "o"))
+    assert "1 stored, 1 to do" in err and "because the code changed" in err and len(stored("o")) == 3
+    assert not np.array_equal(means("o", method="Mine"), means("o", method="CVH"))
+    write("mine.py", HELPED.format(helper="settings") + "    # A note.\n")
+    assert "1 stored, 1 to do" in finish(start("run", "c.yaml", "--out", "o", "--dry-run"))[0]
+
+
+def test_an_entry_point_is_a_method_by_name(monkeypatch):
+    write("site/pack/__init__.py", "RIDGE = 1"), write("site/pack/hashes.py", HELPED.format(helper="pack"))
+    write("site/pack-1.dist-info/METADATA", "Name: pack\nVersion: 1\n")
+    write("site/pack-1.dist-info/entry_points.txt", "[hashbench.methods]\nmy-hash = pack.hashes:Mine\n")
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"))
+    assert "my-hash" in finish(start("list"))[0]
+    finish(start("run", config(methods="My-Hash"), "--out", "o"))
+    assert rows("o/runs.csv", method="Mine")
+
+
+def read(path):
+    if path.endswith(".mat"):
+        return scipy.io.loadmat(path)
+    with h5py.File(path) as file:
+        return {name: file[name][()] for name in file}
+
+
+@pytest.mark.parametrize("suffix", ["mat", "h5"])
+def test_codes_made_from_an_export_score_as_the_method_does_inside(suffix):
+    outside = {"method": "external", "name": "Outside", "codes": "{dataset}_{pdr}_{seed}_{bits}.mat"}
+    config(methods=["pm2h", outside], pdr=0.4, seeds=2, database=["unified", "cross", "heldout"], figures=[])
+    cli("export", "c.yaml", "--out", "x", "--format", suffix)
+    assert "mfeat_0.4_0_8.mat does not exist" in cli("run", "c.yaml", status=2).stderr
+    data = read(f"x/mfeat.{suffix}")
+    views = data["X1"], data["X2"]
+    for seed in 0, 1:
+        split = read(f"x/mfeat_pdr0.4_seed{seed}.{suffix}")
+        query = split["is_query"].ravel() > 0
+        hasher = fit(PM2H(), [X[~query] for X in views], 8, observed=split["observed"][~query], seed=seed)
+        codes = {"database_codes": hasher.codes}
+        for t, X in enumerate(views):
+            codes[f"query_codes_{t + 1}"] = hasher.encode(X[query], t)
+            codes[f"database_codes_{t + 1}"] = hasher.encode(X[~query], t)
+        arrays = {name: np.asarray(value) for name, value in codes.items()} | {"split_id": split["split_id"]}
+        scipy.io.savemat(f"mfeat_0.4_{seed}_8.mat", arrays)
+    cli("run", "c.yaml", "--out", "o")
+    assert np.array_equal(means("o", method="Outside"), means("o", method="PM2H"))
+
+    Path("mfeat_0.4_0_8.mat").write_bytes(Path("mfeat_0.4_1_8.mat").read_bytes())
+    assert "split_id of another" in cli("run", "c.yaml", "--out", "o", status=1).stderr

@@ -1,0 +1,145 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.stats
+from helpers import ROOT, cli, config, pdflatex, real, rows
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hashbench.report.published import _BITS, _PUBLISHED
+from hashbench.report.statistics import beats_all, summarise
+
+STORED = ROOT / "tests/stored/format-1"
+
+
+@pytest.fixture
+def folder():
+    return Path(shutil.copytree(STORED, "o", ignore=shutil.ignore_patterns("*.csv", "*.tex")))
+
+
+def edit(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def first_run(folder):
+    return folder / f"runs/{json.loads((folder / 'plan.json').read_text())['runs'][0]['key']}.json"
+
+
+def test_a_stored_experiment_is_reported_unchanged(folder):
+    cli("status", folder)
+    cli("report", folder)
+    expected = [*STORED.glob("*.csv"), *STORED.glob("*.tex")]
+    assert len(expected) >= 4
+    for path in expected:
+        assert (folder / path.name).read_bytes() == path.read_bytes(), path.name
+    assert next(folder.glob("*.pdf")).stat().st_size > 5000 and ".png)" in (folder / "report.md").read_text()
+
+
+def test_the_summary_follows_from_the_runs(folder):
+    cli("report", folder)
+    header = (folder / "runs.csv").read_text().splitlines()[0]
+    assert header == "dataset,method,bits,pdr,seed,database,query,metric,value,params"
+    for row in rows(folder / "summary.csv"):
+        values = [float(run["value"]) for run in rows(folder / "runs.csv", **dict(list(row.items())[:8]))]
+        expected = [np.mean(values), np.std(values, ddof=1), 3]
+        assert [float(row[key]) for key in ("mean", "std", "n")] == pytest.approx(expected, abs=1e-9)
+
+
+@given(st.integers(0, 10**6), st.integers(3, 10), st.integers(1, 5))
+def test_intervals_and_marks_agree_with_scipy(seed, seeds, rivals):
+    rng = np.random.default_rng(seed)
+    best, others = rng.normal(1.5, size=seeds), rng.normal(size=(rivals, seeds))
+    assert summarise(best)[3:] == pytest.approx(tuple(scipy.stats.ttest_1samp(best, 0).confidence_interval()))
+    tests = sorted((scipy.stats.ttest_rel(best, other) for other in others), key=lambda test: test.pvalue)
+    holm = all(test.statistic > 0 and test.pvalue * (rivals - i) <= 0.05 for i, test in enumerate(tests))
+    assert beats_all(best, list(others)) == holm
+
+
+def test_no_mark_with_two_seeds_or_without_variance():
+    assert beats_all([0.9, 0.91, 0.9], [[0.1, 0.1, 0.1]])
+    assert not beats_all([0.9, 0.91], [[0.1, 0.1]]) and not beats_all([0.9] * 5, [[0.1] * 5])
+
+
+def test_an_unfinished_experiment_is_never_passed_off_as_whole(folder):
+    first_run(folder).write_text(first_run(folder).read_text()[:100])
+    text = cli("status", folder, status=1).stdout
+    assert "1 missing" in text and f"damaged: {first_run(folder)}" in text
+    result = cli("report", folder)
+    assert "(n=2)" in result.stdout and "UNFINISHED" in result.stderr
+    assert {(row["n"], row["planned"]) for row in rows(folder / "summary.csv")} == {("2", "3"), ("3", "3")}
+    assert "UNFINISHED" in pdflatex(folder)
+    shutil.rmtree(folder / "runs")
+    assert "0 of" in cli("report", folder).stderr and not list(folder.glob("*.png"))
+
+
+def test_mixed_machines_are_pointed_out(folder):
+    assert "mix" not in cli("report", folder).stderr
+    edit(first_run(folder), lambda run: run["provenance"].update(blas="another kernel"))
+    assert "mix 2 CPU types" in cli("report", folder).stderr
+    assert "another kernel" in (folder / "report.md").read_text()
+
+
+def test_published_values_stand_beside_ours_for_the_papers_data_only(folder):
+    edit(folder / "plan.json", lambda plan: plan["config"].update(published=True))
+    cli("report", folder)
+    assert not list(folder.glob("comparison*"))
+
+    edit(folder / "plan.json", lambda plan: plan["datasets"][0].update(paper="mirflickr25k"))
+    for path in folder.glob("runs/*.json"):
+        edit(path, lambda run: [score.update(chance=0.54) for score in run["scores"]])
+    cli("report", folder)
+    found = rows(folder / "comparison.csv")
+    assert {row["method"] for row in found} == {"PM2H", "CVH"}
+    for row in found:
+        value = _PUBLISHED["mirflickr25k", row["method"], int(row["query"])][_BITS.index(int(row["bits"]))]
+        assert float(row["difference"]) == pytest.approx(float(row["ours"]) - value)
+        assert row["published_below_chance"] == str(value < 0.54).lower()
+    assert "95% interval" in pdflatex(folder)
+    assert r"\dag" in (folder / "comparison-mfeat.tex").read_text().partition("toprule")[2]
+
+
+def test_published_values_are_the_papers():
+    expected = {
+        (row["dataset"], row["method"], int(row["query"]), int(row["bits"])): float(row["value"])
+        for row in rows(real("../reference/pm2h_published.csv"))
+    }
+    ours = {
+        (*key, bits): v
+        for key, values in _PUBLISHED.items()
+        for bits, v in zip(_BITS, values, strict=True)
+        if v
+    }
+    assert ours == expected
+
+
+def test_names_stay_text_everywhere():
+    names = ["a_b & 40% #1", "=1+1", r"\input{x} $\y$ ~^", "[x]|<b>*y*", '_é "λ" 東京']
+    methods = [{"method": "cvh", "name": name} for name in names]
+    datasets = [{"loader": "mfeat", "name": "../../up"}, {"loader": "mfeat", "name": "../../UP!"}]
+    cli(
+        "run",
+        config(methods=methods, datasets=datasets, metrics="map", tables={"name": "/$(x)"}),
+        "--out",
+        "o",
+    )
+    assert {row["method"] for row in rows("o/runs.csv")} == {"Chance", "'=1+1", names[0], *names[2:]}
+    assert sorted(path.name for path in Path().rglob("*.tex")) == ["x-..-..-up-2.tex", "x-..-..-up.tex"]
+    assert r"| \[x\]\|&lt;b&gt;\*y\* |" in Path("o/report.md").read_text()
+    text = pdflatex("o")
+    assert all(part in text for part in ["b & 40% #1", "=1+1", r"\input{x}", "[x]|<b>*y*", "(U+6771)"])
+
+
+def test_a_sweep_has_its_values_in_params_and_a_figure():
+    cli("run", config(methods={"method": "cvh", "ridge": [0.01, 1]}, metrics="map"), "--out", "o")
+    assert {row["params"] for row in rows("o/runs.csv", method="CVH")} == {"ridge=0.01", "ridge=1"}
+    assert Path("o/figure-ridge.pdf").exists()
+
+
+def test_a_folder_without_a_plan_is_refused():
+    for command in "status", "report":
+        assert "no plan.json" in cli(command, "nowhere", status=2).stderr

@@ -1,0 +1,78 @@
+"""Against the private SLURM that tests/with-slurm starts. These never submit to another cluster."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from helpers import COMMAND, cli, config, example, finish, start, stored, until, write
+
+private_slurm = pytest.mark.skipif(
+    not os.environ.get("HASHBENCH_TEST_SLURM"), reason="needs tests/with-slurm"
+)
+
+
+def queued(ids):
+    command = ["squeue", "--noheader", "--array", "--format=%i", f"--jobs={','.join(ids)}"]
+    return subprocess.run(command, capture_output=True, text=True).stdout.split()
+
+
+def local():
+    cli("run", "c.yaml", "--out", "local")
+    return Path("local/runs.csv").read_bytes()
+
+
+def test_without_slurm_the_error_is_clear(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "`sbatch`, which is not on the PATH" in cli("run", config(), "--slurm", status=2).stderr
+    assert not Path("results").exists()
+
+
+@private_slurm
+def test_more_runs_than_the_largest_array_give_the_bytes_of_a_local_run():
+    write("mine.py", "from hashbench.baselines import CCAITQ\nclass Mine(CCAITQ): pass")
+    slurm = {"time": "1:00:00", "memory": "1G", "setup": f"echo $SLURM_JOB_NAME >> {Path('jobs').absolute()}"}
+    config(methods=["pm2h", "cvh", "mine.py:Mine"], pdr=[0, 0.4], seeds=3, slurm=slurm)
+    out, _ = finish(start("run", "c.yaml", "--slurm", "--wait", "--out", "a folder"))
+    assert Path("jobs").read_text().split() == [
+        "hashbench-prepare",
+        *["hashbench-runs"] * 11,
+        "hashbench-report",
+    ]
+    assert "Chance" in out and Path("a folder/runs.csv").read_bytes() == local()
+
+
+@private_slurm
+def test_a_cancelled_task_is_made_up_by_submitting_again():
+    hold = 'while [ "$SLURM_ARRAY_TASK_ID" = 1 ] && [ -e hold ]; do sleep 0.2; done'
+    config(seeds=4, slurm={"array_size": 2, "setup": hold}), write("hold", "")
+
+    def submit():
+        return re.findall(r"(\d+) \(", finish(start("run", "c.yaml", "--slurm", "--out", "o"))[0])
+
+    ids = submit()
+    subprocess.run(["scancel", f"{ids[0]}_1"], check=True)
+    until(lambda: not queued(ids), 240)
+    assert "2 done, 0 failed, 2 missing" in cli("status", "o", status=1).stdout
+    assert "UNFINISHED" in Path("o/report.md").read_text()
+    before = stored("o")
+    os.remove("hold")
+    ids = submit()
+    until(lambda: not queued(ids), 240)
+    assert before.items() < stored("o").items() and Path("o/runs.csv").read_bytes() == local()
+
+
+@private_slurm
+def test_a_refusal_by_sbatch_is_passed_on():
+    _, err = finish(start("run", config(), "--slurm", "--set", "slurm.partition=nowhere"), status=2)
+    assert "invalid partition" in err.lower()
+
+
+@private_slurm
+def test_the_sbatch_script_of_the_docs(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(COMMAND).parent}:{os.environ['PATH']}")
+    command = ["sbatch", "--parsable", example("clusters.md", "shards.sbatch"), config(seeds=5), "o"]
+    job = subprocess.check_output(command, text=True).strip()
+    until(lambda: not queued([job]), 240)
+    assert Path("o/runs.csv").read_bytes() == local()
