@@ -20,7 +20,7 @@ BITS = 32
 
 
 def run(rows: int) -> None:
-    for method in PM2H(), SM2H():
+    for method in PM2H(), SM2H(), CMFH():
         trial(rows, 0.4).fit(method, 8, 0)  # Compiles, and finds the neighbours.
     for part in _pm2h, _cmfh, _coding, _kpm2h:
         part(rows)

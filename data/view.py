@@ -110,16 +110,18 @@ def _gram(X: View, Y: View) -> np.ndarray:
     if Y._sparse and not X._sparse:
         return _gram(Y, X).T
     total = np.zeros((X.shape[1], Y.shape[1]))
+    u, v = X._shares.astype(np.float64), Y._shares.astype(np.float64)
+    left_sum, right_sum = np.zeros(X.shape[1]), np.zeros(Y.shape[1])
     for rows in blocks(len(X), 8 * _BLOCK if Y._sparse else _BLOCK):
         left = X._matrix[rows].astype(np.float64)
         right = left if Y is X else Y._matrix[rows].astype(np.float64)
         block = left.T @ right
         total += block.toarray() if issparse(block) else block
-        u, v = X._shares[rows].astype(np.float64), Y._shares[rows].astype(np.float64)
         if X._sparse:
-            total -= np.outer(X._mean, u @ right - (u @ v) * Y._mean)
-        if Y._sparse:
-            total -= np.outer(v @ left, Y._mean)
+            left_sum += v[rows] @ left
+            right_sum += u[rows] @ right
+    if X._sparse:
+        total -= np.column_stack([X._mean, left_sum]) @ np.vstack([right_sum - (u @ v) * Y._mean, Y._mean])
     return total
 
 

@@ -25,7 +25,7 @@ def ridge_solver(G: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarr
     """The map M -> (G + ridge I)^-1 M, for a Gram matrix G."""
     shifted = G.astype(np.float64)
     # A ridge below G's own round-off could leave it indefinite.
-    shifted[np.diag_indices_from(G)] += max(ridge, float(np.trace(G) * np.finfo(G.dtype).eps))
+    shifted[np.diag_indices_from(G)] += max(ridge, float(np.trace(G) * np.finfo(G.dtype).eps), 1e-300)
     factor = scipy.linalg.cho_factor(shifted, overwrite_a=True)
     return lambda M: scipy.linalg.cho_solve(factor, M, check_finite=False)
 

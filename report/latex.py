@@ -5,6 +5,7 @@ import unicodedata
 from hashbench.report.grid import Cell, Table
 
 _WIDE_FROM = 48  # Characters in a row past which a table spans both columns of a paper.
+_TIGHT_FROM = 72  # And past which it needs smaller type to fit a one-column page.
 _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -57,14 +58,16 @@ def render(table: Table, label: str) -> str:
     rows = [row for block in table.blocks for row in block.rows]
     width = len(table.columns)
     longest_marks = [max((cells[i].mark for _, cells in rows), key=len) for i in range(width)]
-    wide = max(len(name) + sum(len(cell.text) + 1 for cell in cells) for name, cells in rows) > _WIDE_FROM
-    environment = "table*" if wide else "table"
+    characters = max(len(name) + sum(len(cell.text) + 1 for cell in cells) for name, cells in rows)
+    characters += sum(len(mark[1:]) for mark in longest_marks)
+    environment = "table*" if characters > _WIDE_FROM else "table"
+    size, gap = ("scriptsize", 2.5) if characters > _TIGHT_FROM else ("footnotesize", 3.5)
     lines = [
         rf"\begin{{{environment}}}[tp]",
         r"\centering",
         rf"\caption{{{escape(table.caption)}}}",
         rf"\label{{tab:{label}}}",
-        r"\smallskip\footnotesize\setlength{\tabcolsep}{3.5pt}",
+        rf"\smallskip\{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
         rf"\begin{{tabular}}{{l{'c' * width}}}",
         r"\toprule",
     ]

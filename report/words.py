@@ -82,4 +82,4 @@ def _tuning(results: Results, points: Sequence[Point]) -> str:
 
 
 def _joined(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -106,7 +106,13 @@ def keys(name, *overrides):
     return set(plan_experiment(*load_config(name, overrides)).jobs)
 
 
-CLEAN = "datasets: [mfeat]\nmethods:\n  - {method: pm2h, lambda: 0.001, rotate: false}\n  - cvh\nbits: [8, 10]\nseeds: 2\n"
+CLEAN = """datasets: [mfeat]
+methods:
+  - {method: pm2h, lambda: 0.001, rotate: false}
+  - cvh
+bits: [8, 10]
+seeds: 2
+"""
 
 
 @pytest.mark.parametrize(
