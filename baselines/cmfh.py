@@ -24,7 +24,7 @@ class CMFH(FilledMethod):
     """One latent matrix that factorises both views and that linear hash functions can reach."""
 
     grid: ClassVar[dict[str, list[Any]]] = {"lambda": [0.1, 0.5], "mu": [1, 100], "gamma": [0.01, 0.1, 1, 10]}
-    growth: ClassVar[dict[str, float]] = {"gamma": 1}
+    growth: ClassVar[dict[str, float]] = {"mu": 1}
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
     mu: float = Field(100.0, gt=0)

@@ -5,7 +5,7 @@ import importlib
 import os
 import tempfile
 
-PARTS = "ranking", "neighbours", "solvers", "workers", "growth"
+PARTS = "ranking", "neighbours", "solvers", "workers", "growth", "tuning"
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

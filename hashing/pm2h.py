@@ -37,7 +37,7 @@ class PM2H(Method):
         "balance": [1, 4],
         "gamma": [0.1, 10],
     }
-    growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5, "gamma": 1}
+    growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5}
 
     alpha: float = Field(10.0, ge=0, le=1e6)
     lambda_: float = Field(0.1, ge=1e-9, le=1e6, alias="lambda")

@@ -83,7 +83,7 @@ def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
         Y = method.fit(train, 4, 0).encode(one.views[0], 0)
         return Y @ Y.T / np.linalg.norm(Y @ Y.T)
 
-    method = PM2H(alpha=20, lambda_=0.5, gamma=40, tolerance=1e-7)
+    method = PM2H(alpha=20, lambda_=0.5, gamma=1e-4, tolerance=1e-7)
     whole = similarities(method, four)
     assert np.linalg.norm(similarities(at_size(method, 1 / 4), one) - whole) < 0.005
     assert np.linalg.norm(similarities(method, one) - whole) > 0.05
