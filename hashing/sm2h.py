@@ -24,7 +24,7 @@ from hashbench.hashing.lasso import improve, lasso
 from hashbench.hashing.linalg import inner, view_weights
 from hashbench.hashing.method import Method, Model
 
-_MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 128, 12, 7
+_MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 80, 12, 7
 _CALIBRATION_ROUNDS = 8
 _CALIBRATION_ROWS = 256
 _START_RIDGE, _START_RANK = 1.0, 32
@@ -35,22 +35,22 @@ class SM2H(Method):
 
     grid: ClassVar[dict[str, list[Any]]] = {
         "alpha": [3, 10],
-        "pair_weight": [10, 100],
+        "pair_weight": [30, 100],
         "balance": [1, 4],
         "active": [4, 6],
     }
 
     atoms: int | None = Field(None, ge=1, le=4096)
     codeset: int | None = Field(None, ge=1, le=LARGEST_CODESET)
-    sparsity: float = Field(0.6, gt=0, lt=1)
-    active: float = Field(4.0, ge=1)
+    sparsity: float = Field(0.85, gt=0, lt=1)
+    active: float = Field(5.0, ge=1)
     alpha: float = Field(10.0, ge=0, le=1e6)
-    pair_weight: float = Field(10.0, ge=0, le=1e9)
+    pair_weight: float = Field(100.0, ge=0, le=1e9)
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     pairs: Literal["views", "labels"] = "views"
     start: Literal["paired", "independent"] = "paired"
-    neighbours: int = Field(7, ge=1, le=1000)
-    rounds: int = Field(4, ge=1)
+    neighbours: int = Field(15, ge=1, le=1000)
+    rounds: int = Field(15, ge=1)
     tolerance: float = Field(1e-3, ge=0)
 
     @property
@@ -74,7 +74,7 @@ class SM2H(Method):
     def _sizes(self, bits: int) -> tuple[int, int]:
         """The dictionary size K and the codeset size s, such that a codeset fits in `bits` bits."""
         least = self.codeset or (2 if bits >= _PAIRS_FROM_BITS and not self.atoms else 1)
-        choices = [self.atoms] if self.atoms else range(max(least, min(2 * bits, _MOST_ATOMS)), 0, -1)
+        choices = [self.atoms] if self.atoms else range(max(least, min(3 * bits // 2, _MOST_ATOMS)), 0, -1)
         for K in choices:
             if least <= K and storage_bits(K, least) <= bits:
                 sizes = range(least, max(least, min(K // 4, _LARGEST_DEFAULT_SET)) + 1)
