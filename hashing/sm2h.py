@@ -104,7 +104,11 @@ def learn_dictionaries(
     assert method.atoms
     K, alpha, target = method.atoms, method.alpha, max(1.0, method.sparsity * method.atoms)
     graph = hypergraph(train, method.neighbours, method.pair_weight, method.supervised)
-    scales = [weight**0.5 for weight in view_weights(method.balance)]
+    # The hypergraph compares the two views' coefficients, so the views are brought to one scale.
+    scales = [
+        float(weight / (row_norms(X).mean() or 1)) ** 0.5
+        for weight, X in zip(view_weights(method.balance), train.views, strict=True)
+    ]
     D = _initial_atoms(train, K, method.start == "paired", stream(seed, "atoms"))
     A = np.zeros((sum(map(len, train.views)), K), np.float32)
     parts = slice(0, len(train.views[0])), slice(len(train.views[0]), len(A))

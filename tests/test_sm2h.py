@@ -81,3 +81,9 @@ def test_a_codeset_never_takes_more_bits_than_its_column(bits):
 def test_sizes_can_be_set():
     codes = trial().fit(SM2H(atoms=20, codeset=3), 32, 0).codes
     assert np.asarray(codes).shape[1] == 20 and np.abs(codes).sum(axis=1).max() == 3
+
+
+def test_the_views_scales_do_not_matter(digits):
+    raw = Trial(digits.dataset, digits.split, scale=False)
+    scaled, unscaled = (np.asarray(split.fit(SM2H(), 16, 0).codes) for split in (digits, raw))
+    assert (scaled == unscaled).all(axis=1).mean() > 0.98
