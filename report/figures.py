@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -98,7 +99,8 @@ def _picture(results: Results, layout: FigureLayout, name: str, points: list[Poi
             axes.set_visible(False)
             continue
         handles |= _draw(axes, results, layout.x, inside, names)
-        axes.set_title(", ".join(label(results, axis, getattr(inside[0], axis)) for axis in titled))
+        title = ", ".join(label(results, axis, getattr(inside[0], axis)) for axis in titled)
+        axes.set_title(textwrap.fill(title, max(10, int(15.5 * width / len(columns)))))
         if j == 0 or "metric" in across:
             axes.set_ylabel(label(results, "metric", inside[0].metric))
         if i == len(rows) - 1:
@@ -165,7 +167,8 @@ def _draw(axes: Axes, results: Results, x: str, points: list[Point], names: list
     if x != "pdr" and ticks and ticks[0] > 0 and ticks[-1] >= 4 * ticks[0]:
         axes.set_xscale("log")
         axes.minorticks_off()
-    ticks = ticks[:: 1 + (len(ticks) - 1) // 5] if ticks else []
+    while len(ticks) > 5 or (len(ticks) > 3 and max(len(f"{tick:g}") for tick in ticks) > 5):
+        ticks = ticks[::2]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     return handles

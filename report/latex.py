@@ -79,12 +79,19 @@ def render(table: Table, label: str) -> str:
             rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}"
             start += span
         lines.append(rules)
-    lines.append(
-        _line(
-            table.corner,
-            [escape(text) + _room(mark) for (text, _), mark in zip(last, longest_marks, strict=True)],
+    # TeX gives all the excess of a long heading to its last column, so the columns share it out here.
+    share = max((len(text) / span for level in spanning for text, span in level), default=0)
+    even = share > max(len(cell.text) for _, cells in rows for cell in cells) + 2
+    headings = [
+        (
+            rf"\makebox[{share / 2 - 0.6:.1f}em]{{{escape(text)}}}"
+            if even and len(text) < share
+            else escape(text)
         )
-    )
+        + _room(mark)
+        for (text, _), mark in zip(last, longest_marks, strict=True)
+    ]
+    lines.append(_line(table.corner, headings))
     for block in table.blocks:
         lines.append(r"\midrule")
         if block.title:
