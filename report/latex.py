@@ -5,7 +5,7 @@ import unicodedata
 from hashbench.report.grid import Cell, Table
 
 _WIDE_FROM = 48  # Characters in a row past which a table spans both columns of a paper.
-_TIGHT_FROM = 72  # And past which it needs smaller type to fit a one-column page.
+_TIGHT_FROM = 68  # And past which it needs smaller type to fit a one-column page.
 _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
