@@ -10,11 +10,18 @@ from hashbench.data.errors import InputError
 
 MOST_BYTES = 256_000
 MOST_VALUES = 100_000
+MOST_BRACKETS = 20
 _TAG = "tag:yaml.org,2002:"
 
 
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def fetch_flow_collection_start(self, token_class: Any) -> None:
+        # The scanner revisits every open bracket at each token, so depth must be refused as it is read.
+        if self.flow_level >= MOST_BRACKETS:
+            raise InputError(f"it nests too deeply: over {MOST_BRACKETS} brackets are open. Flatten it.")
+        super().fetch_flow_collection_start(token_class)
 
     def construct_document(self, node: yaml.Node) -> Any:
         if _expanded_size(node) > MOST_VALUES:

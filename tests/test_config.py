@@ -82,7 +82,9 @@ PAST_LIMITS = [
     (LAUGHS, "aliases"),
     (MERGES, "aliases"),
     ("a: &a [*a]", "contains itself"),
-    ("a: " + "[" * 50_000, "nests too deeply"),
+    ("a: " + "[" * 50_000, "over 20 brackets"),
+    ("a: " + "{b: " * 21 + "}" * 21, "over 20 brackets"),
+    ("- " * 5_000, "nests too deeply"),
     ("extends: c.yaml", "cycle"),
 ]
 
