@@ -23,7 +23,7 @@ def array_digest(arrays: Arrays) -> str:
 
 @cache
 def _code() -> str:
-    return source_digest(Path(__file__).parent.glob("*.py"))
+    return source_digest(Path(__file__).parent.rglob("*.py"))
 
 
 def cached(name: str, identity: object, build: Callable[[], Arrays], version: object = None) -> Arrays:

@@ -74,5 +74,5 @@ def method_named(name: str) -> Registered:
 @cache
 def _own_code() -> str:
     folders = [Path(str(package.__file__)).parent for package in (data, evaluation, hashing, baselines)]
-    files = [file for folder in folders for file in folder.glob("*.py")]
+    files = [file for folder in folders for file in folder.rglob("*.py")]
     return source_digest([*files, *(Path(__file__).with_name(name) for name in _NUMERICAL)])
