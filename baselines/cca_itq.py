@@ -13,9 +13,9 @@ from pydantic import Field
 from hashbench.baselines.filling import FilledMethod
 from hashbench.data.split import stream
 from hashbench.data.training import TrainingSet
-from hashbench.hashing.cca import canonical_directions
 from hashbench.hashing.method import Model, linear_model
-from hashbench.hashing.rotation import quantising_rotation, random_rotation
+from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 
 
 class CCAITQ(FilledMethod):

@@ -16,8 +16,8 @@ from pydantic import Field
 from hashbench.baselines.filling import FilledMethod
 from hashbench.data.split import stream
 from hashbench.data.training import TrainingSet
-from hashbench.hashing.linalg import principal_axes, ridge_solver
 from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.numerics.linalg import principal_axes, ridge_solver
 
 
 class CMFH(FilledMethod):

@@ -17,10 +17,10 @@ from scipy.sparse import diags_array, eye_array
 from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import mix
-from hashbench.hashing.cca import canonical, canonical_directions
-from hashbench.hashing.graphs import affinity
-from hashbench.hashing.linalg import PrincipalAxes
 from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.numerics.cca import canonical, canonical_directions
+from hashbench.hashing.numerics.graphs import affinity
+from hashbench.hashing.numerics.linalg import PrincipalAxes
 
 
 class CVH(FilledMethod):

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array, eye_array, vstack
 from hashbench.data.training import TrainingSet, complete_examples
 from hashbench.data.view import mix
 from hashbench.evaluation import Codesets
-from hashbench.hashing.graphs import edges, gaussian
 from hashbench.hashing.method import Method, Model
+from hashbench.hashing.numerics.graphs import edges, gaussian
 
 
 class FilledMethod(Method):

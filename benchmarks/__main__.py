@@ -19,7 +19,7 @@ with tempfile.TemporaryDirectory() as cache:
         HASHBENCH_CACHE=cache, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1"
     )
     print(
-        importlib.import_module("hashbench.experiment.provenance").environment()["cpu"],
+        importlib.import_module("hashbench.experiment.storage.provenance").environment()["cpu"],
         f"{arguments.rows:,} rows",
     )
     for part in arguments.parts or PARTS:

@@ -12,7 +12,7 @@ from hashbench.data.dataset import Dataset
 from hashbench.data.sparse import compact
 from hashbench.data.split import draw_split
 from hashbench.data.view import blocks
-from hashbench.experiment.trial import Trial
+from hashbench.experiment.protocol.trial import Trial
 
 T = TypeVar("T")
 LABELS, WORDS, TAGS, TAGS_A_ROW, LATENT = 81, 500, 2000, 13, 48

@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.common import generated, timed
 from hashbench.data.dataset import Dataset
-from hashbench.data.search import search
+from hashbench.data.neighbours.exact import search
 from hashbench.data.split import Split, draw_split
 from hashbench.data.training import Prepared
-from hashbench.experiment.fitting import Hasher
-from hashbench.experiment.registry import METHODS
+from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.protocol.fitting import Hasher
 from hashbench.hashing import Method
 
 

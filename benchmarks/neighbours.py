@@ -4,7 +4,7 @@ import faiss
 import numpy as np
 
 from benchmarks.common import agree, generated, show, timed
-from hashbench.data.search import search
+from hashbench.data.neighbours.exact import search
 from hashbench.data.split import draw_split
 
 K, SEEDS, PDRS, SAMPLE = 7, 10, (0, 0.2, 0.4, 0.6, 0.8), 2048

@@ -12,8 +12,8 @@ from benchmarks.common import agree, show, timed, trial
 from hashbench.baselines import CMFH
 from hashbench.baselines.cmfh import initial_codes
 from hashbench.hashing import KPM2H, PM2H, SM2H, pm2h
-from hashbench.hashing.graphs import laplacian
-from hashbench.hashing.lasso import lasso
+from hashbench.hashing.numerics.graphs import laplacian
+from hashbench.hashing.numerics.lasso import lasso
 from hashbench.hashing.sm2h import lasso_weight, learn_dictionaries
 
 BITS = 32

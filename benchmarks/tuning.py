@@ -12,11 +12,11 @@ from scipy.stats import spearmanr
 
 from benchmarks.common import generated
 from hashbench.baselines import CMFH
-from hashbench.data.catalog import loader_named
 from hashbench.data.dataset import Dataset
+from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.split import Split, draw_split
-from hashbench.experiment.trial import Trial
-from hashbench.experiment.tuning import cross_validate, folds
+from hashbench.experiment.protocol.trial import Trial
+from hashbench.experiment.protocol.tuning import cross_validate, folds
 from hashbench.hashing import PM2H, Method
 
 CASES: list[tuple[Method, dict[str, list[Any]]]] = [

@@ -4,12 +4,12 @@ import json
 import textwrap
 from collections.abc import Iterator
 
-from hashbench.data.catalog import LOADERS
-from hashbench.data.errors import InputError
-from hashbench.data.options import Options
+from hashbench.core.errors import InputError
+from hashbench.core.options import Options
+from hashbench.data.loaders.catalog import LOADERS
 from hashbench.evaluation.metrics import METRICS
-from hashbench.experiment.reading import shipped
-from hashbench.experiment.registry import METHODS, installed, method_named
+from hashbench.experiment.config.reading import shipped
+from hashbench.experiment.planning.registry import METHODS, installed, method_named
 
 
 def listing() -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from hashbench.data.errors import InputError
+from hashbench.core.errors import InputError
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _set = click.option(
@@ -102,7 +102,7 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
 def status(folder: Path) -> None:
     """Show the runs done, failed and missing. Exits 0 only when all are done."""
     from hashbench.cli.output import show_status
-    from hashbench.experiment.store import Store
+    from hashbench.experiment.storage.store import Store
 
     store = Store(folder)
     survey = store.survey(store.plan().runs)
@@ -152,8 +152,8 @@ def evaluate(file: Path, metrics: tuple[str, ...]) -> None:
 @_set
 def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...]) -> None:
     """Write a config's data, splits and masks, for methods in other languages."""
-    from hashbench.experiment.config import load_config
-    from hashbench.experiment.export import export as write_splits
+    from hashbench.experiment.config.schema import load_config
+    from hashbench.experiment.protocol.export import export as write_splits
 
     name, loaded = load_config(config, overrides)
     for path in write_splits(loaded, out or Path("results", name, "export"), suffix):
@@ -180,7 +180,7 @@ def info(name: str) -> None:
 
     NAME may also be the path of a .mat, .h5 or .npz file, whose variables are then listed.
     """
-    from hashbench.data.info import describe
+    from hashbench.data.loaders.info import describe
 
     for line in describe(name):
         click.echo(line)
@@ -191,6 +191,6 @@ def info(name: str) -> None:
 @click.option("--mirror", metavar="URL", help="A folder on another server that holds the same files.")
 def fetch(name: str, mirror: str | None) -> None:
     """Download a data set's files, or say how to get those with no direct address."""
-    from hashbench.data.fetch import fetch as download
+    from hashbench.data.loaders.fetch import fetch as download
 
     download(name, mirror, click.echo)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from hashbench.evaluation.score import Scores
-from hashbench.experiment.store import Store, Survey
+from hashbench.experiment.storage.store import Store, Survey
 
 _LISTED = 10
 

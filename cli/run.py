@@ -8,15 +8,15 @@ import click
 
 from hashbench.cli.output import note, show_report, show_status
 from hashbench.cli.progress import progress
-from hashbench.data.errors import StorageError
-from hashbench.experiment import slurm as cluster
-from hashbench.experiment.config import load_config
-from hashbench.experiment.plan import Experiment, plan_experiment
-from hashbench.experiment.records import Result
-from hashbench.experiment.resources import default_workers, memory_need
-from hashbench.experiment.runner import Work, preparation, remaining, run_here
-from hashbench.experiment.store import Store
-from hashbench.experiment.workers import terminable
+from hashbench.core.errors import StorageError
+from hashbench.experiment.backends import slurm as cluster
+from hashbench.experiment.backends.local import Work, preparation, remaining, run_here
+from hashbench.experiment.backends.resources import default_workers, memory_need
+from hashbench.experiment.backends.workers import terminable
+from hashbench.experiment.config.schema import load_config
+from hashbench.experiment.planning.plan import Experiment, plan_experiment
+from hashbench.experiment.storage.records import Result
+from hashbench.experiment.storage.store import Store
 
 
 @terminable()

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
 
-from hashbench.data.cache import Arrays, array_digest
-from hashbench.data.errors import InputError
-from hashbench.data.neighbours import NeighbourIndex
+from hashbench.core.cache import Arrays, array_digest
+from hashbench.core.errors import InputError
+from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.sparse import compact
 from hashbench.data.view import Matrix, squared_row_norms
 

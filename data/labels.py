@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from hashbench.data.errors import InputError
+from hashbench.core.errors import InputError
 
 _MOST_CELLS = 2_000_000_000
 

@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
-from hashbench.data.compiled import kernel
+from hashbench.core.compiled import kernel
 
 _SIGNATURE = "i4[::1], i4[::1], f4[::1], f4[:, ::1], f4[:, ::1]"
 _LOOK_AHEAD = 8

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hashbench.data.errors import InputError
-from hashbench.data.neighbours import NeighbourIndex
+from hashbench.core.errors import InputError
+from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.view import Matrix, Preprocessor, View
 
 T = TypeVar("T")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
-from hashbench.data.compiled import kernel
-from hashbench.data.errors import InputError
+from hashbench.core.compiled import kernel
+from hashbench.core.errors import InputError
 from hashbench.data.view import blocks
 from hashbench.evaluation.ties import Ties, mark_relevant
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from hashbench.data.compiled import kernel
-from hashbench.data.errors import InputError
+from hashbench.core.compiled import kernel
+from hashbench.core.errors import InputError
 from hashbench.data.sparse import parts
 from hashbench.data.view import blocks
 from hashbench.evaluation.ties import Ties, mark_relevant

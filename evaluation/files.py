@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import issparse
 
-from hashbench.data.arrays import ArrayFile
-from hashbench.data.errors import InputError
+from hashbench.core.errors import InputError
+from hashbench.data.formats.arrays import ArrayFile
+from hashbench.data.formats.sources import Source
 from hashbench.data.labels import label_matrices
-from hashbench.data.sources import Source
 from hashbench.evaluation.bits import Bits
 from hashbench.evaluation.score import Scores, score
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from hashbench.data.errors import InputError, suggest
+from hashbench.core.errors import InputError, suggest
 from hashbench.data.view import blocks
 from hashbench.evaluation.ties import Ties
 

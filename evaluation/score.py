@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hashbench.data.errors import InputError
+from hashbench.core.errors import InputError
 from hashbench.data.labels import label_matrices
 from hashbench.evaluation.bits import Bits
 from hashbench.evaluation.codesets import Codesets

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hashbench.data.compiled import inline
+from hashbench.core.compiled import inline
 
 
 @dataclass(frozen=True)

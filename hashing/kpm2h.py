@@ -18,12 +18,12 @@ from pydantic import Field
 from hashbench.data.split import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import Preprocessor, View
-from hashbench.hashing.anchors import AnchorMap, moment
-from hashbench.hashing.cca import canonical
-from hashbench.hashing.linalg import PrincipalAxes, ridge_solver
 from hashbench.hashing.method import Method, Model
+from hashbench.hashing.numerics.anchors import AnchorMap, moment
+from hashbench.hashing.numerics.cca import canonical
+from hashbench.hashing.numerics.linalg import PrincipalAxes, ridge_solver
+from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.pm2h import PM2H, factorise
-from hashbench.hashing.rotation import quantising_rotation, random_rotation
 
 _SHARED_DIRECTIONS, _OWN_DIRECTIONS = 32, 16
 _REFERENCE_ROWS = 1500

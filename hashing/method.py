@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hashbench.data.options import Options
+from hashbench.core.options import Options
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 

@@ -18,11 +18,11 @@ from hashbench.data.sparse import compact, product
 from hashbench.data.split import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import row_norms
-from hashbench.hashing.graphs import laplacian
-from hashbench.hashing.linalg import ridge_solver, spectrum, view_solvers, view_weights
 from hashbench.hashing.method import Method, Model, linear_model
-from hashbench.hashing.quadratic import Quadratic, conjugate_gradients, lbfgs
-from hashbench.hashing.rotation import quantising_rotation, random_rotation
+from hashbench.hashing.numerics.graphs import laplacian
+from hashbench.hashing.numerics.linalg import ridge_solver, spectrum, view_solvers, view_weights
+from hashbench.hashing.numerics.quadratic import Quadratic, conjugate_gradients, lbfgs
+from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 
 _SOLVERS = {"cg": conjugate_gradients, "lbfgs": lbfgs}
 _COLLAPSED = 1e-6

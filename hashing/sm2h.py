@@ -13,16 +13,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from hashbench.data.errors import InputError
+from hashbench.core.errors import InputError
 from hashbench.data.split import stream
 from hashbench.data.training import TrainingSet, complete_examples
 from hashbench.data.view import View, row_norms
 from hashbench.evaluation.codesets import LARGEST_CODESET, Codesets, storage_bits
-from hashbench.hashing.cca import canonical_directions
-from hashbench.hashing.hypergraph import hypergraph
-from hashbench.hashing.lasso import improve, lasso
-from hashbench.hashing.linalg import inner, view_weights
 from hashbench.hashing.method import Method, Model
+from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.hypergraph import hypergraph
+from hashbench.hashing.numerics.lasso import improve, lasso
+from hashbench.hashing.numerics.linalg import inner, view_weights
 
 _MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 80, 12, 7
 _CALIBRATION_ROUNDS = 8

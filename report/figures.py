@@ -15,8 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from hashbench.experiment.entries import CHANCE
-from hashbench.experiment.layout import FigureLayout
+from hashbench.experiment.config.layout import FigureLayout
+from hashbench.experiment.planning.entries import CHANCE
 from hashbench.report.results import Point, Results, distinct, split_up, varying
 from hashbench.report.statistics import summarise
 from hashbench.report.words import caption, label, method_label

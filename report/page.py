@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from statistics import median
 
-from hashbench.experiment.entries import spelled
-from hashbench.experiment.records import Provenance
+from hashbench.experiment.planning.entries import spelled
+from hashbench.experiment.storage.records import Provenance
 from hashbench.report.plain import escape, markdown_rows
 from hashbench.report.results import Results
 from hashbench.report.words import SYNTHETIC, method_label

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hashbench.experiment.entries import CHANCE
+from hashbench.experiment.planning.entries import CHANCE
 from hashbench.report.grid import Block, Cell, Table
 from hashbench.report.results import Point, Results, distinct
 from hashbench.report.sheets import sheet

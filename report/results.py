@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from hashbench.experiment.entries import CHANCE
-from hashbench.experiment.layout import Only
-from hashbench.experiment.records import Plan, PlannedData, PlannedMethod
-from hashbench.experiment.store import Survey
-from hashbench.experiment.trial import applicable
+from hashbench.experiment.config.layout import Only
+from hashbench.experiment.planning.entries import CHANCE
+from hashbench.experiment.protocol.trial import applicable
+from hashbench.experiment.storage.records import Plan, PlannedData, PlannedMethod
+from hashbench.experiment.storage.store import Survey
 
 AXES = ("dataset", "database", "metric", "pdr", "bits", "query")
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hashbench.experiment.entries import spelled
+from hashbench.experiment.planning.entries import spelled
 from hashbench.report.results import Point, Results
 from hashbench.report.statistics import summarise
 

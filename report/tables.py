@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hashbench.experiment.entries import CHANCE
-from hashbench.experiment.layout import TableLayout
+from hashbench.experiment.config.layout import TableLayout
+from hashbench.experiment.planning.entries import CHANCE
 from hashbench.report.grid import Block, Cell, Table
 from hashbench.report.results import Point, Results, distinct, split_up, varying
 from hashbench.report.statistics import beats_all, summarise

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hashbench.experiment.entries import CHANCE
+from hashbench.experiment.planning.entries import CHANCE
 from hashbench.report.results import AXES, Point, Results, distinct, varying
 
 SYNTHETIC = "SYNTHETIC STAND-IN FEATURES: these numbers say nothing about any method."

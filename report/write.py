@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hashbench.data.files import replacing, slug, write_text
-from hashbench.experiment.store import Store
+from hashbench.core.files import replacing, slug, write_text
+from hashbench.experiment.storage.store import Store
 from hashbench.report import latex, page, plain, published, sheets
 from hashbench.report.figures import figures
 from hashbench.report.results import Results

@@ -17,7 +17,7 @@ from hashbench.cli.main import main
 from hashbench.data.dataset import assemble
 from hashbench.data.labels import label_matrices
 from hashbench.data.split import draw_split
-from hashbench.experiment.trial import Trial
+from hashbench.experiment.protocol.trial import Trial
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("hashbench"))

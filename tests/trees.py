@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 from helpers import write
 
-from hashbench.data.mirflickr import _LABEL_FILES
+from hashbench.data.loaders.mirflickr import _LABEL_FILES
 
 
 def nuswide(folder, size=60):

@@ -1,0 +1,23 @@
+"""The data sets that a config can name."""
+
+from hashbench.core.errors import InputError, suggest
+from hashbench.data.loaders.loader import Loader
+from hashbench.data.loaders.mfeat import Mfeat
+from hashbench.data.loaders.mirflickr import MirFlickr
+from hashbench.data.loaders.nuswide import NusWide
+from hashbench.data.loaders.user_files import File
+from hashbench.data.loaders.wiki import Wiki
+
+LOADERS: dict[str, type[Loader]] = {
+    "mfeat": Mfeat,
+    "wiki": Wiki,
+    "nuswide": NusWide,
+    "mirflickr25k": MirFlickr,
+    "file": File,
+}
+
+
+def loader_named(name: str) -> type[Loader]:
+    if name.lower() not in LOADERS:
+        raise InputError(f"unknown data set '{name}'. {suggest(name, LOADERS)}")
+    return LOADERS[name.lower()]

@@ -1,0 +1,41 @@
+"""Downloading the files of a data set that have a direct address."""
+
+import sys
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import pooch
+
+from hashbench.core.errors import InputError
+from hashbench.core.files import replacing
+from hashbench.data.formats.sources import Download, Folder
+from hashbench.data.loaders.catalog import loader_named
+
+
+def fetch(name: str, mirror: str | None, say: Callable[[str], None]) -> None:
+    """Download what is missing, then raise InputError with the steps for whatever is left."""
+    downloads = loader_named(name).downloads
+    if not downloads:
+        say(f"'{name}' has nothing to download.")
+        return
+    folder = Folder(name.lower())
+    for item in downloads:
+        if item.url and folder.missing(item):
+            url = f"{mirror.rstrip('/')}/{item.name}" if mirror else item.url
+            say(f"Downloading {url}")
+            with replacing(folder.path / item.name, "HASHBENCH_DATA") as temporary:
+                _download(url, temporary, item, folder.path)
+    Folder(folder.name).require(downloads)
+    say(f"All files of '{folder.name}' are in {folder.path}.")
+
+
+def _download(url: str, target: Path, item: Download, folder: Path) -> None:
+    remedy = f"Try again, or get {item.name} by hand and put it in {folder}."
+    try:
+        pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=2**16)(url, str(target), None)
+    except OSError as error:
+        raise InputError(f"cannot download {url}: {error}. {remedy}") from error
+    intact = pooch.file_hash(str(target)) == item.sha256 if item.sha256 else zipfile.is_zipfile(target)
+    if not intact:
+        raise InputError(f"{url} sent something other than the expected file, which was not kept. {remedy}")

@@ -1,0 +1,93 @@
+"""MIRFLICKR-25k (Huiskes and Lew, MIR 2008), with the features of Costa, Traina and Traina (SAC 2014)."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from hashbench.core.errors import InputError
+from hashbench.data.dataset import Dataset, assemble
+from hashbench.data.formats.lines import bad_line, fields, is_number, number_blocks, same_rows, spaced
+from hashbench.data.formats.sources import Download, Folder, Source
+from hashbench.data.loaders.loader import Loader
+
+_ANNOTATIONS = "mirflickr25k_annotations_v080.zip"
+_FEATURES = (
+    "https://raw.githubusercontent.com/alceufc/mirflickr_features/cba7c860680937efa276357bafbf9cd29cba04a8/"
+)
+_SIFT, _GIST = "mirflickr_sift_100.txt", "mirflickr_GIST.txt"
+_STRICT = "baby bird car clouds dog female flower male night people portrait river sea tree"
+_LOOSE = "animals food indoor lake plant_life sky structures sunset transport water"
+_LABELS = sorted(f"{_STRICT} {_LOOSE}".split())
+_LABEL_FILES = (*(f"{name}.txt" for name in _LABELS), *(f"{name}_r1.txt" for name in _STRICT.split()))
+
+
+class MirFlickr(Loader):
+    """25,000 Flickr images with 38 labels: SIFT words (100) and GIST (512)."""
+
+    title = "MIRFLICKR-25k"
+    default_queries = 2000
+    downloads = (
+        Download(
+            _ANNOTATIONS, _LABEL_FILES, f"https://press.liacs.nl/mirflickr/mirflickr25k.v3b/{_ANNOTATIONS}"
+        ),
+        *(Download(f"{name}.zip", (name,), f"{_FEATURES}{name}.zip") for name in (_SIFT, _GIST)),
+    )
+
+    labels: Literal[24, 38] = 38
+
+    def sources(self) -> dict[str, Source]:
+        folder = Folder("mirflickr25k")
+        folder.require(self.downloads)
+        files = (_SIFT, _GIST, *_LABEL_FILES[: self.labels])
+        return {name: folder.find(name) for name in files} | folder.stand_in_mark()
+
+    def parse(self, sources: dict[str, Source]) -> Dataset:
+        views = {sources[name]: _features(sources[name]) for name in (_SIFT, _GIST)}
+        same_rows(*((source, len(view)) for source, view in views.items()))
+        sift, gist = views.values()
+        labels = np.column_stack([_marked(sources[name], len(sift)) for name in _LABEL_FILES[: self.labels]])
+        facts: dict[str, object] = {"synthetic": "stand-in" in sources}
+        if (*sift.shape, gist.shape[1], self.labels) == (25_000, 100, 512, 38):
+            facts["paper"] = "mirflickr25k"
+            if (total := labels.sum()) != 117_906:
+                raise InputError(
+                    f"the label files beside {sources[_LABEL_FILES[0]]} list {total:,} images in all, not "
+                    f"117,906. One is cut short or altered: download {_ANNOTATIONS} again."
+                )
+        return assemble([(str(source), view) for source, view in views.items()], labels, 0, facts)
+
+
+def _features(source: Source) -> np.ndarray:
+    """After a header with one @attribute a feature, each line holds an image's numbers, then label words."""
+    lines, width = source.lines(), 0
+    for _, line in lines:
+        if line.lower().startswith("@data"):
+            break
+        width += line.lower().startswith("@attribute")
+
+    def without_words() -> Iterator[tuple[int, str]]:
+        for number, line in lines:
+            values = spaced(line).split(maxsplit=width)
+            words = values[width] if len(values) > width else ""
+            yield number, line if any(map(is_number, words.split())) else " ".join(values[:width])
+
+    blocks = list(number_blocks(source, without_words(), width)) if width else []
+    if not blocks:
+        raise InputError(
+            f"{source} needs @attribute lines, an @data line and then one line an image. "
+            "It is cut short or is another file: download it again."
+        )
+    return np.vstack(blocks)
+
+
+def _marked(source: Source, images: int) -> np.ndarray:
+    marked = np.zeros(images, bool)
+    for number, line in source.lines():
+        for value in fields(line):
+            if not (value.isdecimal() and len(value) < 10 and 1 <= int(value) <= images):
+                raise bad_line(
+                    source, number, f"an image number from 1 to {images} (the features' rows)", line
+                )
+            marked[int(value) - 1] = True
+    return marked

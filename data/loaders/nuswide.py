@@ -1,0 +1,120 @@
+"""NUS-WIDE (Chua et al., CIVR 2009), from the files of its official download."""
+
+from array import array
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from hashbench.core.errors import InputError
+from hashbench.data.dataset import Dataset, assemble
+from hashbench.data.formats.lines import bad_line, fields, flags, names, number_blocks, same_rows
+from hashbench.data.formats.sources import Download, Folder, Source
+from hashbench.data.loaders.loader import Loader
+
+_IMAGES, _WORDS, _CONCEPTS, _TAGS, _MIN_TAGS = 269_648, 500, 81, 2000, 10
+_PAGE = "from the links at github.com/NExTplusplus/NUS-WIDE"
+
+
+class NusWide(Loader):
+    """Flickr images with at least 10 tags: SIFT words (500) and the commonest tags (2,000)."""
+
+    title = "NUS-WIDE"
+    default_queries = 0.1
+    downloads = (
+        Download("Groundtruth.zip", ("Labels_*.txt",), steps=f"download Groundtruth.zip {_PAGE}"),
+        Download("ConceptsList.zip", ("Concepts81.txt",), steps=f"download ConceptsList.zip {_PAGE}"),
+        Download(
+            "NUS_WID_Tags.zip",
+            ("All_Tags.txt", "Final_Tag_List.txt"),
+            steps=f"download NUS_WID_Tags.zip {_PAGE}",
+        ),
+        Download(
+            "NUS_WID_Low_Level_Features.rar",
+            ("BoW_int.dat",),
+            steps="download NUS_WID_Low_Level_Features.rar from OpenDataLab's copy of NUS-WIDE, "
+            "and unpack it there (`unrar x`)",
+        ),
+    )
+
+    min_tags: int = Field(_MIN_TAGS, ge=0)
+    tags: int = Field(_TAGS, ge=1)
+    concepts: int = Field(_CONCEPTS, ge=1, le=_CONCEPTS)
+
+    def sources(self) -> dict[str, Source]:
+        folder = Folder("nuswide")
+        folder.require(self.downloads)
+        found = {
+            "concepts": folder.find("Concepts81.txt"),
+            "tags": folder.find("All_Tags.txt"),
+            "vocabulary": folder.find("Final_Tag_List.txt"),
+            "words": folder.find("BoW_int.dat"),
+        }
+        concepts = names(found["concepts"])
+        if len(concepts) != _CONCEPTS:
+            raise InputError(
+                f"{found['concepts']} names {len(concepts)} concepts, not {_CONCEPTS}. Download it again."
+            )
+        # The *_Train and *_Test files order the images differently, so they are never read.
+        files = tuple(f"Labels_{concept}.txt" for concept in concepts)
+        folder.require((Download("Groundtruth.zip", files, steps=self.downloads[0].steps),))
+        return found | {name: folder.find(name) for name in files} | folder.stand_in_mark()
+
+    def parse(self, sources: dict[str, Source]) -> Dataset:
+        columns = {source: flags(source) for key, source in sources.items() if key.startswith("Labels_")}
+        vocabulary = sorted(names(sources["vocabulary"]))
+        if len(vocabulary) < self.tags:
+            raise InputError(
+                f"{sources['vocabulary']} lists {len(vocabulary):,} tags, and `tags` asks for {self.tags:,}. "
+                "Lower `tags` or, if the file is cut short, download it again."
+            )
+        tagged = _tag_matrix(sources["tags"], vocabulary)
+        images = tagged.shape[0]
+        same_rows((sources["tags"], images), *((source, len(column)) for source, column in columns.items()))
+
+        labels = np.column_stack(list(columns.values()))
+        keep = np.diff(tagged.indptr) >= self.min_tags
+        if self.concepts < _CONCEPTS:
+            labels = labels[:, _commonest(labels, self.concepts)]
+            keep &= labels.any(axis=1)
+        if not keep.any():
+            raise InputError(f"no image in {sources['tags']} has {self.min_tags} tags. Lower `min_tags`.")
+
+        words, read, filled = np.empty((keep.sum(), _WORDS), np.float32), 0, 0
+        for block in number_blocks(sources["words"], sources["words"].lines(), _WORDS):
+            if read + len(block) <= images:
+                kept = block[keep[read : read + len(block)]]
+                words[filled : filled + len(kept)] = kept
+                filled += len(kept)
+            read += len(block)
+        same_rows((sources["tags"], images), (sources["words"], read))
+
+        facts: dict[str, object] = {
+            "notes": [f"{len(words):,} of {images:,} images are kept; the PM2H paper keeps about 110,000."],
+            "synthetic": "stand-in" in sources,
+        }
+        if (images, self.min_tags, self.tags, self.concepts) == (_IMAGES, _MIN_TAGS, _TAGS, _CONCEPTS):
+            facts["paper"] = "nuswide"
+        tags = tagged[keep][:, _commonest(tagged, self.tags)]
+        return assemble(
+            [(str(sources["words"]), words), (str(sources["tags"]), tags)], labels[keep], 0, facts
+        )
+
+
+def _commonest(marks: np.ndarray | csr_array, count: int) -> np.ndarray:
+    """The columns that are set most often; ties go to the earlier one."""
+    return np.argsort(-marks.sum(axis=0), kind="stable")[:count]
+
+
+def _tag_matrix(source: Source, vocabulary: list[str]) -> csr_array:
+    """Images x official tags. Some Flickr ids occur twice, so an image is its line, not its id."""
+    column = {tag: place for place, tag in enumerate(vocabulary)}
+    columns, starts = array("i"), [0]
+    for number, line in source.lines():
+        identifier, *tags = fields(line.lower()) or [""]
+        if not identifier.isdecimal():
+            raise bad_line(source, number, "a Flickr id and then tags", line)
+        columns.extend({column[tag] for tag in tags if tag in column})
+        starts.append(len(columns))
+    ones = np.ones(len(columns), np.float32)
+    return csr_array((ones, np.array(columns), starts), shape=(len(starts) - 1, len(vocabulary)))

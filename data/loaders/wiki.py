@@ -1,0 +1,59 @@
+"""The Wikipedia image-text set (Rasiwasia et al., ACM MM 2010)."""
+
+import numpy as np
+
+from hashbench.core.errors import InputError
+from hashbench.data.dataset import Dataset, assemble
+from hashbench.data.formats.arrays import ArrayFile
+from hashbench.data.formats.lines import bad_line, fields
+from hashbench.data.formats.sources import Download, Folder, Source
+from hashbench.data.labels import label_matrices
+from hashbench.data.loaders.loader import Loader
+
+_COPY = (
+    "https://raw.githubusercontent.com/2012013382/JFSSL-Cross-Modal-Retrieval/"
+    "6779ff11f033c22d5dbb5a1743a3b5ad1f766ccc/wikipedia_info/"
+)
+_FILES = {
+    "raw_features.mat": "ca628f765a69575e168ab29eb97f5ade12fadf47b31de1328c7ff631c7f225ae",
+    "trainset_txt_img_cat.list": "30c1ba8afbe90da5986de9b12496b6dd2e4680d3876b79ab7aae2e437d5819a3",
+    "testset_txt_img_cat.list": "ec3123ee31cc89dd95fbeb23eb73b2ecfd1d8909bba863723471aad99408c1eb",
+}
+
+
+class Wiki(Loader):
+    """2,866 Wikipedia articles in a fixed split: SIFT words (128) and text topics (10)."""
+
+    title = "Wiki"
+    downloads = tuple(Download(name, (name,), _COPY + name, sha256) for name, sha256 in _FILES.items())
+
+    def sources(self) -> dict[str, Source]:
+        folder = Folder("wiki")
+        folder.require(self.downloads)
+        return dict(zip(("features", "tr", "te"), map(folder.find, _FILES), strict=True))
+
+    def parse(self, sources: dict[str, Source]) -> Dataset:
+        file = ArrayFile(sources["features"])
+        classes = {part: _classes(sources[part]) for part in ("tr", "te")}
+        for name in ("I_tr", "T_tr", "I_te", "T_te"):
+            if len(file[name]) != len(classes[name[2:]]):
+                raise InputError(
+                    f"{sources[name[2:]]} lists {len(classes[name[2:]]):,} articles, but "
+                    f"{file.describe(name)} has {len(file[name]):,} rows. A file may be cut short: "
+                    "download it again."
+                )
+        views = [
+            (file.describe(f"{x}_tr/{x}_te"), np.vstack([file[f"{x}_tr"], file[f"{x}_te"]])) for x in "IT"
+        ]
+        (labels,) = label_matrices(("the classes", classes["tr"] + classes["te"]))
+        return assemble(views, labels, last=len(classes["te"]))
+
+
+def _classes(source: Source) -> list[int]:
+    classes = []
+    for number, line in source.lines():
+        values = fields(line)
+        if len(values) != 3 or not values[2].isdecimal():
+            raise bad_line(source, number, "a text id, an image id and a class number", line)
+        classes.append(int(values[2]))
+    return classes

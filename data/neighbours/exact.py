@@ -1,0 +1,157 @@
+"""Exact nearest neighbours by Euclidean distance, with ties broken by row number.
+
+A pair's distance is computed in double precision from its two rows alone. So the answer never
+depends on which other rows were searched, which is what lets one deep search serve every split.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from hashbench.core.compiled import inline, kernel
+from hashbench.data.sparse import parts
+from hashbench.data.view import Matrix, blocks, squared_row_norms
+
+_TILE = 1024
+
+
+def search(X: Matrix, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row number in `queries`, its k nearest other rows in `among`, nearest first.
+
+    Returns their row numbers and squared distances, each of shape (queries, k).
+    """
+    queries, among = queries.astype(np.int32), among.astype(np.int32)
+    rows = np.full((len(queries), k), np.iinfo(np.int32).max, np.int32)
+    distances = np.full((len(queries), k), np.inf)
+    if issparse(X):
+        inverted = parts(X[among].T.tocsr())
+        _search_sparse(*parts(X), *inverted, squared_row_norms(X), queries, among, rows, distances)
+    else:
+        _search_dense(np.require(X, np.float32, ("C", "W")), queries, among, rows, distances)
+    order = np.lexsort((rows, distances))
+    return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1)
+
+
+def _search_dense(
+    X: np.ndarray, queries: np.ndarray, among: np.ndarray, rows: np.ndarray, distances: np.ndarray
+) -> None:
+    """Single-precision matrix products bound each distance from below; only near pairs are measured."""
+    symmetric = np.array_equal(queries, among)
+    right = X[among].astype(np.float32, copy=False)
+    centre = right.mean(axis=0, dtype=np.float64).astype(np.float32)
+    right -= centre
+    left = right if symmetric else X[queries] - centre
+    # Scaling by a power of two is exact, and keeps the products clear of overflow.
+    largest = max(right.max(), -right.min(), left.max(), -left.min())
+    unit = 2.0 ** -int(np.clip(np.frexp(largest)[1], -120, 120))
+    for side in (right,) if symmetric else (left, right):
+        side *= np.float32(unit)
+    # Rounding in a d-term product is at most d * eps / 2 of the two rows' squared norms.
+    slack = 1 - (X.shape[1] + 16) * float(np.finfo(np.float32).eps)
+    left_norms, right_norms = (slack * squared_row_norms(side) - 1e-30 for side in (left, right))
+    for a in blocks(len(queries), _TILE):
+        for b in blocks(len(among), _TILE):
+            if symmetric and b.start < a.start:
+                continue
+            mirror = b if symmetric and b != a else slice(0)
+            _offer_tile(
+                *(X, left[a] @ right[b].T, unit**2, left_norms[a], right_norms[b], queries[a], among[b]),
+                *(rows[a], distances[a], rows[mirror], distances[mirror]),
+            )
+
+
+@inline
+def _offer(rows: Any, distances: Any, i: int, row: int, distance: float) -> None:
+    """Put a candidate into heap i, whose root is the worst neighbour so far, if it is better."""
+    if distance > distances[i, 0] or (distance == distances[i, 0] and row > rows[i, 0]):
+        return
+    size, at = rows.shape[1], 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        if child + 1 < size and (distances[i, child + 1], rows[i, child + 1]) > (
+            distances[i, child],
+            rows[i, child],
+        ):
+            child += 1
+        if (distances[i, child], rows[i, child]) < (distance, row):
+            break
+        distances[i, at], rows[i, at] = distances[i, child], rows[i, child]
+        at = child
+    distances[i, at], rows[i, at] = distance, row
+
+
+@kernel(
+    "f4[:, ::1], f4[:, ::1], f8, f8[::1], f8[::1], i4[::1], i4[::1],"
+    "i4[:, ::1], f8[:, ::1], i4[:, ::1], f8[:, ::1]",
+    fastmath={"reassoc"},
+)
+def _offer_tile(
+    X: Any,
+    products: Any,
+    unit: float,
+    left_norms: Any,
+    right_norms: Any,
+    left: Any,
+    right: Any,
+    rows: Any,
+    distances: Any,
+    mirror_rows: Any,
+    mirror_distances: Any,
+) -> None:
+    """Offer each pair of a tile to its left row's heap and, if mirror heaps are given, to its right's."""
+    mirrored = len(mirror_rows) > 0
+    reach = np.full(len(right), -1.0)
+    if mirrored:
+        reach[:] = unit * mirror_distances[:, 0]
+    near = np.zeros(8 * (len(right) // 8 + 1), np.uint8)
+    any_near = near.view(np.uint64)
+    for i in range(len(left)):
+        own_reach, norm = unit * distances[i, 0], left_norms[i]
+        for j in range(len(right)):
+            bound = norm + right_norms[j] - 2.0 * products[i, j]
+            near[j] = (bound <= own_reach) | (bound <= reach[j])
+        for group in range(len(any_near)):
+            if any_near[group] == 0:
+                continue
+            for j in range(8 * group, 8 * group + 8):
+                if not near[j] or left[i] == right[j]:
+                    continue
+                a, b, distance = np.uintp(left[i]), np.uintp(right[j]), 0.0
+                for column in range(X.shape[1]):
+                    distance += (np.float64(X[a, column]) - np.float64(X[b, column])) ** 2
+                _offer(rows, distances, i, right[j], distance)
+                if mirrored:
+                    _offer(mirror_rows, mirror_distances, j, left[i], distance)
+                    reach[j] = unit * mirror_distances[j, 0]
+
+
+@kernel("i4[::1], i4[::1], f4[::1]," * 2 + "f8[::1], i4[::1], i4[::1], i4[:, ::1], f8[:, ::1]")
+def _search_sparse(
+    starts: Any,
+    columns: Any,
+    values: Any,
+    column_starts: Any,
+    holders: Any,
+    held: Any,
+    norms: Any,
+    queries: Any,
+    among: Any,
+    rows: Any,
+    distances: Any,
+) -> None:
+    """Accumulate each query's products through an inverted index."""
+    among_norms = norms[among]
+    products = np.zeros(len(among))
+    for i, query in enumerate(queries):
+        for entry in range(starts[query], starts[query + 1]):
+            value, column = np.float64(values[entry]), columns[entry]
+            for at in range(np.uintp(column_starts[column]), np.uintp(column_starts[column + 1])):
+                products[np.uintp(holders[at])] += value * held[at]
+        worst, norm = np.inf, norms[query]
+        for j in range(len(among)):
+            distance = norm + among_norms[j] - 2.0 * products[j]
+            if distance <= worst and among[j] != query:
+                _offer(rows, distances, i, among[j], max(distance, 0.0))
+                worst = distances[i, 0]
+        products[:] = 0.0

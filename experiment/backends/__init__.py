@@ -1,0 +1,1 @@
+"""Where jobs run: on local workers, in shards or on SLURM."""

@@ -1,0 +1,92 @@
+"""The steps that a worker process is sent, with their logs and their ways to fail."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hashbench.core.errors import InputError, StorageError
+from hashbench.core.files import cannot_write
+from hashbench.experiment.backends.executor import Data, Executor, Job
+from hashbench.experiment.storage.records import Failure, Result
+from hashbench.experiment.storage.store import Store
+
+_EXECUTOR = Executor()
+
+
+@dataclass(frozen=True)
+class FindNeighbours:
+    """Fills the cache with one view's deep list. If this fails, the runs that need it report why."""
+
+    data: Data
+    view: int
+
+    def __call__(self) -> None:
+        try:
+            _ = _EXECUTOR.dataset(self.data).indexes[self.view].deep_list
+        except StorageError:
+            raise
+        except (InputError, MemoryError):
+            pass
+
+    def died(self, how: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Run:
+    job: Job
+    store: Store
+
+    def __call__(self) -> None:
+        if self.store.find(Result, self.job.key):  # Another command has done it meanwhile.
+            return
+        with _logged(self.store.log(self.job.key)):
+            try:
+                result = _EXECUTOR.run(self.job, self.store)
+            except StorageError:
+                raise
+            except (Exception, SystemExit) as error:
+                with suppress(OSError):
+                    traceback.print_exc()
+                self._fail(
+                    str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+                )
+            else:
+                self.store.save(result)
+                self.store.forget_failure(self.job.key)
+
+    def died(self, how: str) -> None:
+        if not self.store.find(Result, self.job.key):
+            self._fail(f"its worker {how}")
+
+    def _fail(self, cause: str) -> None:
+        self.store.save(Failure(key=self.job.key, cause=cause[:2000].encode(errors="replace").decode()))
+
+
+@contextmanager
+def _logged(path: Path) -> Iterator[None]:
+    """Send all output, that of C libraries too, to a file that is kept only if it has content."""
+    try:
+        path.parent.mkdir(exist_ok=True)
+        log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    terminal = os.dup(2)
+    for stream in (1, 2):
+        os.dup2(log, stream)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            if not os.fstat(log).st_size:
+                path.unlink()
+        for stream in (1, 2):
+            os.dup2(terminal, stream)
+        os.close(log)
+        os.close(terminal)

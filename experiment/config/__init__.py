@@ -1,0 +1,1 @@
+"""A config's keys, and reading YAML into them."""

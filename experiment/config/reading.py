@@ -1,0 +1,138 @@
+"""From a config's file, those that it extends and `--set`, to one plain mapping with absolute paths."""
+
+import json
+import os
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from hashbench.core.errors import InputError, suggest
+from hashbench.core.options import explaining, listed
+from hashbench.experiment.config import yamlfile
+
+_LONGEST_CHAIN = 20
+_NAMED_BY = {"datasets": "loader", "methods": "method"}
+
+
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files("hashbench.configs"))).glob("*.yaml"))}
+
+
+def locate(name: str, folder: Path = Path()) -> Path:
+    """The file at this path, or else the shipped config of this name."""
+    path = _absolute(name, folder)
+    if os.path.exists(path) and not os.path.isdir(path):
+        return Path(path)
+    if found := shipped().get(name.lower().removesuffix(".yaml")):
+        return found
+    raise InputError(
+        f"there is no config file {path}, nor a shipped config '{name}'. {suggest(name, shipped())}"
+    )
+
+
+def read(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
+    raw = _read(path, [])
+    for override in overrides:
+        with explaining(f"--set {override[:80]}"):
+            key, equals, value = override.partition("=")
+            if not equals or not key.strip():
+                raise InputError("write KEY=VALUE, as in --set seeds=3 or --set methods.pm2h.alpha=2.")
+            _set(raw, [part.strip() for part in key.lower().split(".")], yamlfile.parse(value))
+            raw = _normalised(raw, Path())
+    return raw
+
+
+def _read(path: Path, children: list[Path]) -> dict[str, Any]:
+    chain = [*children, path.resolve()]
+    if chain[-1] in children or len(chain) > _LONGEST_CHAIN:
+        names = " -> ".join(file.name for file in chain)
+        raise InputError(
+            f"`extends` forms a cycle, or a chain of over {_LONGEST_CHAIN} files: {names}. Break it."
+        )
+    with explaining(str(path)):
+        try:
+            with path.open("rb") as stream:
+                raw = yamlfile.parse(stream.read(yamlfile.MOST_BYTES + 1))
+        except OSError as error:
+            raise InputError(f"cannot read it: {error.strerror}. Check its permissions.") from None
+        if not raw or not isinstance(raw, dict):
+            raise InputError(
+                f"it is {'not a mapping of keys to values' if raw else 'empty'}. A config needs at least "
+                "the lines `datasets: mfeat` and `methods: pm2h`."
+            )
+        raw = _normalised(raw, path.parent)
+        if (parent := raw.pop("extends", None)) is None:
+            return raw
+        if not isinstance(parent, str):
+            raise InputError("`extends` must be one config's path or name. Correct it.")
+        parent = locate(parent, path.parent)
+    inherited = _read(parent, chain)
+    for key in ("slurm", "tuning"):
+        if isinstance(raw.get(key), dict) and isinstance(inherited.get(key), dict):
+            raw[key] = inherited[key] | raw[key]
+    return inherited | raw
+
+
+def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A copy that shares no alias, whose entries are mappings and whose paths are absolute."""
+    raw = json.loads(json.dumps(raw, default=str))
+    for key, word in _NAMED_BY.items():
+        if raw.get(key) is not None:
+            raw[key] = [{word: entry} if isinstance(entry, str) else entry for entry in listed(raw[key])]
+    for entry in _mappings(raw.get("datasets")):
+        for holder in _mappings([entry, entry.get("labels"), *listed(entry.get("views"))]):
+            if isinstance(holder.get("path"), str):
+                holder["path"] = _absolute(holder["path"], folder)
+    for entry in _mappings(raw.get("methods")):
+        file, _, name = str(entry.get("method")).rpartition(":")
+        if file:
+            entry["method"] = f"{_absolute(file, folder)}:{name}"
+        elif name.lower() == "external" and isinstance(entry.get("codes"), str):
+            entry["codes"] = _absolute(entry["codes"], folder)
+    return raw
+
+
+def _mappings(entries: Any) -> list[dict[str, Any]]:
+    return [entry for entry in listed(entries) if isinstance(entry, dict)]
+
+
+def _absolute(path: str, folder: Path) -> str:
+    return str((folder / os.path.expanduser(os.path.expandvars(path))).absolute())
+
+
+def _set(holder: Any, keys: list[str], value: Any) -> None:
+    for depth, key in enumerate(keys, 1):
+        place = _place(holder, key) if isinstance(holder, list) else key
+        if depth == len(keys):
+            holder[place] = value
+            return
+        if isinstance(holder, dict) and not isinstance(holder.get(key), dict | list):
+            holder[key] = {}
+        holder = holder[place]
+        if not isinstance(holder, dict | list):
+            raise InputError(f"'{key}' is a single value and has no keys. Set it whole.")
+
+
+def _place(entries: list[Any], key: str) -> int:
+    """An entry of a list, by its number from 0 or by its name."""
+    if key.isdecimal() and len(key) < 9 and int(key) < len(entries):
+        return int(key)
+    labels = [
+        [
+            str(entry[word]).rpartition(":")[2].lower()
+            for word in ("name", "method", "loader")
+            if word in entry
+        ]
+        if isinstance(entry, dict)
+        else []
+        for entry in entries
+    ]
+    matches = [place for place, names in enumerate(labels) if key in names[:1]]
+    matches = matches or [place for place, names in enumerate(labels) if key in names]
+    if len(matches) != 1:
+        known = [names[0] if names else str(place) for place, names in enumerate(labels)]
+        raise InputError(
+            f"'{key}' must pick one entry, by its name or its number from 0. {suggest(key, known)}"
+        )
+    return matches[0]

@@ -1,0 +1,124 @@
+"""A config's keys, checked."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from hashbench.core.errors import InputError
+from hashbench.core.options import Many, Options, explaining, listed
+from hashbench.evaluation.metrics import Metric
+from hashbench.evaluation.score import DEFAULT_METRICS
+from hashbench.experiment.config.layout import FigureLayout, TableLayout
+from hashbench.experiment.config.reading import locate, read
+from hashbench.experiment.protocol.fitting import MOST_BITS
+
+MOST_RUNS = 100_000
+
+_Bits = Annotated[int, Field(ge=1, le=MOST_BITS)]
+_Word = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
+
+
+class Tuning(Options):
+    bits: Annotated[int, Field(ge=1, le=MOST_BITS)] | None = 32
+    """None tunes each length apart."""
+    rows: int = Field(3000, ge=50)
+    folds: int = Field(5, ge=2, le=20)
+
+    @field_validator("bits", mode="before")
+    @classmethod
+    def _each(cls, given: Any) -> Any:
+        return None if str(given).lower() == "each" else given
+
+
+class Slurm(Options):
+    partition: _Word | None = None
+    account: _Word | None = None
+    time: str = "4:00:00"
+    memory: str | None = None
+    cpus: int = Field(1, ge=1)
+    array_size: int = Field(1000, ge=1)
+    setup: Annotated[list[str], BeforeValidator(listed)] = Field([])
+    options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z_-]*$")], _Word] = Field({})
+
+    @field_validator("time")
+    @classmethod
+    def _duration(cls, given: str) -> str:
+        if not re.fullmatch(r"(\d+-)?\d+(:\d+){0,2}", given):
+            raise ValueError(f"'{given}' is not a time. Write minutes, H:MM:SS or D-H:MM:SS.")
+        return given
+
+    @field_validator("memory")
+    @classmethod
+    def _size(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        if not (size := re.fullmatch(r"(\d+) ?([KMGT])I?B?", given.upper())):
+            raise ValueError(f"'{given}' is not a size. Write a whole number and its unit, as in 8G or 500M.")
+        return size[1] + size[2]
+
+
+class Config(Options):
+    datasets: Many[dict[str, Any]]
+    methods: Many[dict[str, Any]]
+    bits: Many[_Bits] = Field([32])
+    pdr: Many[float] = Field([0.0])
+    seeds: Many[Annotated[int, Field(ge=0, lt=2**32)]] = Field(list(range(10)))
+    database: Many[Literal["unified", "cross", "heldout"]] = Field(["unified"])
+    metrics: Many[str] = Field(list(DEFAULT_METRICS))
+    tune: bool | None = None
+    tuning: Tuning = Tuning()
+    tables: Annotated[list[TableLayout], BeforeValidator(listed)] | None = None
+    figures: Annotated[list[FigureLayout], BeforeValidator(listed)] | None = None
+    published: bool = False
+    slurm: Slurm = Slurm()
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _counted(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            return given
+        if not (re.fullmatch(r"\d{1,9}(\.0)?", str(given)) and 1 <= float(given) <= MOST_RUNS):
+            raise ValueError(
+                f"{given!r} is not a count from 1 to {MOST_RUNS:,} or a list such as [0, 1]. Change it."
+            )
+        return list(range(int(float(given))))
+
+    @field_validator("pdr")
+    @classmethod
+    def _shares(cls, given: list[float]) -> list[float]:
+        if wrong := [pdr for pdr in given if not 0 <= pdr <= 1]:
+            raise ValueError(
+                f"{wrong[0]:g} is outside 0..1. Give the share that loses a view, as in 0.4 for 40%."
+            )
+        return [round(abs(pdr), 9) for pdr in given]
+
+    @field_validator("bits", "pdr", "seeds")
+    @classmethod
+    def _sorted(cls, given: list[Any]) -> list[Any]:
+        return sorted(set(given))
+
+    @field_validator("metrics")
+    @classmethod
+    def _known(cls, given: list[str]) -> list[str]:
+        return [str(Metric.parse(name)) for name in given]
+
+    @field_validator("database", "metrics")
+    @classmethod
+    def _unique(cls, given: list[Any]) -> list[Any]:
+        return list(dict.fromkeys(given))
+
+
+def load_config(name: str, overrides: Sequence[str] = ()) -> tuple[str, Config]:
+    """The config's own name, and its content."""
+    path = locate(name)
+    raw = read(path, overrides)
+    with explaining():
+        config = Config.model_validate(raw)
+    partnered = [metric for metric in config.metrics if Metric.parse(metric).needs_partners]
+    if partnered and "heldout" not in config.database:
+        raise InputError(f"metrics: {partnered[0]} ranks a query's own partner. Add `heldout` to `database`.")
+    if partnered == config.metrics and config.database != ["heldout"]:
+        raise InputError("database: these metrics apply to `heldout` only. Remove the others, or add `map`.")
+    return path.stem, config

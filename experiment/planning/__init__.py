@@ -1,0 +1,1 @@
+"""From a config to the fits and scores to do."""

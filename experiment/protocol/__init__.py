@@ -1,0 +1,1 @@
+"""One split: tune, fit, encode and score."""

@@ -1,0 +1,72 @@
+"""SM2H's probabilistic hypergraph (Eqs. 1, 2 and 5 of its paper, as reconstructed in docs/methods.md).
+
+There is one vertex for each observed view of an example: first those of view 0, then those of view 1.
+"""
+
+import numpy as np
+from scipy.sparse import block_diag, csr_array, diags_array, hstack
+
+from hashbench.data.sparse import compact, product
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
+from hashbench.hashing.numerics.graphs import edges, gaussian
+
+_DISTANCE_SAMPLE = 1000
+
+
+class Hypergraph:
+    """The normalised Laplacian L = I - Dv^-1/2 H W De^-1 H' Dv^-1/2, held as I - F F' with a sparse F."""
+
+    def __init__(self, H: csr_array, weights: np.ndarray):
+        """`H` is the incidence matrix, vertices x hyperedges."""
+        vertex_degrees, edge_degrees = H @ weights, H.sum(axis=0)
+        edge_scales = np.sqrt(weights / np.where(edge_degrees > 0, edge_degrees, 1))
+        self._F = compact(diags_array(vertex_degrees**-0.5) @ H @ diags_array(edge_scales))
+        self._Ft = compact(self._F.T)
+
+    def smooth(self, A: np.ndarray) -> np.ndarray:
+        """(I - L) A."""
+        return product(self._F, product(self._Ft, A))
+
+
+def hypergraph(train: TrainingSet, k: int, weight: float, by_labels: bool) -> Hypergraph:
+    homogeneous, weights = train.shared(homogeneous_edges, k)
+    across = _label_edges(train) if by_labels else _pair_edges(train)
+    H = hstack([homogeneous, across], format="csr")
+    return Hypergraph(H, np.concatenate([weights, np.full(across.shape[1], weight)]))
+
+
+def homogeneous_edges(train: TrainingSet, k: int) -> tuple[csr_array, np.ndarray]:
+    """A hyperedge for each vertex and its k neighbours, with incidence exp(-distance / mean distance).
+
+    Its weight is the sum of its incidences.
+    """
+    parts = []
+    for view, X in enumerate(train.views):
+        nearest, distances = train.neighbours(view, k)
+        members = np.column_stack([np.arange(len(X)), nearest])
+        incidence = gaussian(np.column_stack([np.zeros(len(X)), distances]), _mean_distance(X))
+        parts.append(edges(members, incidence, len(X)).T)
+    H = csr_array(block_diag(parts))
+    return H, H.sum(axis=0)
+
+
+def _mean_distance(X: View) -> np.ndarray:
+    """Between all pairs of rows, or of an evenly spaced sample of many rows."""
+    sample = np.asarray(X[:: 1 + (len(X) - 1) // _DISTANCE_SAMPLE], np.float64)
+    products = sample @ sample.T
+    squared = np.diag(products)[:, None] + np.diag(products) - 2 * products
+    return np.sqrt(np.maximum(squared, 0)).sum() / (len(sample) * (len(sample) - 1))
+
+
+def _pair_edges(train: TrainingSet) -> csr_array:
+    """A hyperedge joining the two views of each complete example."""
+    first = np.arange(train.complete.start, train.complete.stop)
+    members = np.column_stack([first, len(train.views[0]) + np.arange(len(first))])
+    return edges(members, np.ones(members.shape), sum(map(len, train.views))).T
+
+
+def _label_edges(train: TrainingSet) -> csr_array:
+    """A hyperedge for each label, joining the vertices of both views that carry it."""
+    assert train.labels is not None
+    return csr_array(np.vstack([train.labels[rows] for rows in train.rows]), dtype=np.float64)

@@ -1,0 +1,89 @@
+import faiss
+import numpy as np
+import pytest
+from helpers import clusters, dataset
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+from hashbench.data.dataset import normalise_rows
+from hashbench.data.neighbours.exact import search
+from hashbench.data.neighbours.index import NeighbourIndex
+from hashbench.data.sparse import compact
+from hashbench.data.split import draw_split
+from hashbench.data.view import Preprocessor, mix, row_norms
+
+
+@given(st.integers(0, 1000), st.floats(0, 1), st.floats(0, 1))
+def test_splits_are_nested_and_even(seed, a, b):
+    data = dataset(*clusters())
+    low, high = (draw_split(data, 0.2, seed, pdr) for pdr in sorted([a, b]))
+    assert sorted([*low.train, *low.queries]) == list(range(200))
+    assert np.array_equal(low.queries, high.queries) and len(low.queries) == 40
+    assert (high.observed <= low.observed).all() and high.observed.any(axis=1).all()
+    lost = (~high.observed).sum(axis=0)
+    assert lost.sum() == round(160 * max(a, b)) and abs(lost[0] - lost[1]) <= 1
+
+
+def test_really_missing_views_are_never_queries():
+    views, classes = clusters()
+    views[0][:50] = np.nan
+    split = draw_split(dataset(views, classes), 0.2, 0, 0.5)
+    assert split.queries.min() >= 50 and len(split.queries) == 30
+    assert split.observed.all(axis=1).sum() == 60
+
+
+@given(st.integers(0, 1000), st.booleans(), st.integers(1, 9), st.floats(0.1, 1))
+def test_cached_neighbours_equal_brute_force_with_ties_by_row(seed, sparse, k, share):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(3, size=(300, 5)).astype(np.float32)
+    among = np.sort(rng.permutation(300)[: int(300 * share)])
+    queries = among if seed % 2 else np.arange(0, 300, 7)
+    squared = ((X[queries, None] - X[among]) ** 2).sum(axis=2) + np.where(
+        queries[:, None] == among, np.inf, 0
+    )
+    order = np.argsort(squared, axis=1, kind="stable")[:, :k]
+    for key in None, f"{seed} {sparse}":
+        found, distances = NeighbourIndex(compact(X) if sparse else X, key).nearest(queries, among, k)
+        assert np.array_equal(found, among[order])
+        assert np.array_equal(distances, np.take_along_axis(squared, order, 1))
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1, 1e12])
+def test_search_agrees_with_faiss_across_tiles(scale):
+    X = np.random.default_rng(0).normal(size=(2500, 20)).astype(np.float32)
+    index = faiss.IndexFlatL2(20)
+    index.add(X)
+    found, _ = search(X * np.float32(scale), np.arange(2500), np.arange(2500), 5)
+    assert np.mean(found == index.search(X, 6)[1][:, 1:]) > 0.999
+
+
+@pytest.mark.parametrize("form", [np.asarray, compact])
+def test_a_view_acts_as_the_centred_scaled_matrix(form):
+    rng = np.random.default_rng(0)
+    raw = (rng.random((60, 30)) * (rng.random((60, 30)) < 0.1)).astype(np.float32)
+    X = Preprocessor.fit(form(raw), scale=True)(form(raw))
+    dense = raw - raw.mean(axis=0)
+    dense /= np.sqrt((dense**2).sum(axis=1).mean())
+    M, W = rng.normal(size=(30, 4)), csr_array(rng.random((60, 60)) * (rng.random((60, 60)) < 0.1))
+    for found, expected in [
+        (X, dense),
+        (X @ M, dense @ M),
+        (X.T @ (dense @ M), dense.T @ dense @ M),
+        (X.T @ mix(W, X), dense.T @ (W @ dense)),
+        (X[5:9], dense[5:9]),
+        (row_norms(X), (dense**2).sum(axis=1)),
+    ]:
+        assert np.asarray(found) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("form", [np.asarray, compact])
+def test_row_normalisation_is_scikit_learns(form):
+    X = np.array([[1, 3, 0], [0, 0, 0], [2, 2, 4]], np.float32)
+    for kind, expected in {
+        "l1": normalize(X, "l1"),
+        "l2": normalize(X),
+        "sqrt": normalize(X, "l1") ** 0.5,
+    }.items():
+        assert csr_array(normalise_rows(form(X), kind)).toarray() == pytest.approx(expected)

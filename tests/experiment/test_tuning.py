@@ -1,0 +1,69 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import cli, clusters, config, rows, stored, trial
+
+from hashbench.experiment.protocol.tuning import folds
+
+DATA = {"loader": "file", "path": "d.npz", "views": ["A", "B"], "labels": "Y"}
+
+
+def choices(folder):
+    found = [json.loads(path.read_text()) for path in Path(folder).glob("tuning/*.json")]
+    return sorted((str(choice["tried"]), choice["scores"]) for choice in found)
+
+
+@pytest.mark.parametrize("limit", [60, 1000])
+def test_folds_partition_a_sample_of_the_training_rows(limit):
+    split = trial().split
+    parts = folds(split, limit, 5, 0)
+    sample = set(np.concatenate([part.train for part in parts]))
+    complete = set(split.train[split.observed.all(axis=1)])
+    assert len(sample) == min(limit, 160) and sample <= set(split.train)
+    assert sorted(np.concatenate([part.queries for part in parts])) == sorted(sample & complete)
+    for part in parts:
+        assert not set(part.train) & set(part.queries)
+        assert np.array_equal(part.observed, split.observed[np.searchsorted(split.train, part.train)])
+        assert part.observed.all(axis=1).mean() == pytest.approx(0.6, abs=0.03)
+
+
+@pytest.mark.parametrize("database", ["unified", "cross", "heldout"])
+def test_tuning_never_sees_a_query_or_a_hidden_view(database):
+    (A, B), Y = clusters()
+    split = trial().split
+    methods = [{"method": name, "tune": {"gamma": [0.1, 10]}} for name in ("pm2h", "cmfh")]
+    config(datasets=DATA, methods=methods, pdr=0.4, database=database, metrics="map", tuning={"bits": 8})
+
+    def tuned(folder):
+        np.savez("d.npz", A=A, B=B, Y=Y)
+        cli("run", "c.yaml", "--out", folder, "--jobs", 1, "--set", "figures=[]")
+        return choices(folder)
+
+    clean = tuned("clean")
+    for t, view in enumerate((A, B)):
+        unseen = [*split.queries, *split.train[~split.observed[:, t]]]
+        view[unseen] = view[: len(unseen)] * 1.01
+    Y[split.queries] = 0
+    assert len(clean) == 2 and tuned("spoiled") == clean
+    assert Path("clean/runs.csv").read_text() != Path("spoiled/runs.csv").read_text()
+
+
+def test_the_best_point_is_used_stored_resumed_and_reported():
+    tuned = {"method": "cca-itq", "name": "Tuned", "tune": {"ridge": [1e6, 0.5]}}
+    config(methods=[tuned, {"method": "cca-itq", "ridge": 0.5}], tuning={"rows": 300})
+    assert "with training labels" in " ".join(cli("run", "c.yaml", "--out", "o").stdout.split())
+    assert [row["chosen"] for row in rows("o/tuning.csv")] == ["ridge=0.5"]
+    values = [[row["value"] for row in rows("o/runs.csv", method=name)] for name in ("Tuned", "CCA-ITQ")]
+    assert values[0] == values[1]
+
+    (choice,) = Path("o/tuning").iterdir()
+    written = choice.stat().st_mtime_ns
+    cli("run", "c.yaml", "--out", "o", "--set", "bits=[8, 16]")
+    assert len(stored("o")) == 4 and choice.stat().st_mtime_ns == written
+
+    assert "No parameter was tuned" in " ".join(
+        cli("run", "c.yaml", "--out", "o", "--set", "tune=false").stdout.split()
+    )
+    assert not Path("o/tuning.csv").exists()

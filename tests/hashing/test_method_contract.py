@@ -1,0 +1,137 @@
+"""What must hold for every method."""
+
+import numpy as np
+import pytest
+from helpers import clusters, dataset, trial
+from scipy.sparse import csr_array
+
+from hashbench.baselines import CMFH, CMSSH, CVH
+from hashbench.core.errors import InputError
+from hashbench.evaluation import evaluate
+from hashbench.experiment import fit
+from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.protocol.trial import Trial
+from hashbench.experiment.protocol.tuning import points, with_values
+from hashbench.hashing import KPM2H, PM2H, SM2H
+
+DEFAULTS = [kind() for name, kind in METHODS.items() if name != "external"]
+VARIANTS = [PM2H(solver="lbfgs"), CMFH(fill="zeros"), CMFH(fill="drop"), CVH(affinity="neighbours")]
+every_method = pytest.mark.parametrize(
+    "method", DEFAULTS + VARIANTS, ids=lambda method: type(method).__name__
+)
+
+
+def learned(split, method, bits=16):
+    """The training codes, and the hash functions' values on fixed items."""
+    hasher = split.fit(method, bits, 0)
+    return [np.asarray(codes) for codes in (hasher.codes, *map(hasher.encode, clusters(seed=5)[0], (0, 1)))]
+
+
+def same(first, second):
+    return all(map(np.array_equal, first, second))
+
+
+@every_method
+def test_retrieves_above_chance_under_each_convention(method):
+    split = trial()
+    hasher = split.fit(method, 16, 0)
+    for scores in split.score(
+        hasher.codes, split.encoder(hasher), ["unified", "cross", "heldout"], ["map"]
+    ).values():
+        assert scores.values["map"] > scores.chance["map"] + 0.05
+
+
+@every_method
+def test_hidden_views_queries_and_labels_change_nothing(method):
+    clean = trial()
+    views, classes = clusters()
+    rng = np.random.default_rng(1)
+    for t, view in enumerate(views):
+        unseen = [*clean.split.queries, *clean.split.train[~clean.split.observed[:, t]]]
+        # Copies of visible rows would be everybody's nearest neighbours, if they could be seen.
+        view[unseen] = view[rng.choice(clean.split.train, len(unseen))] * rng.choice(
+            [1, 1e4], (len(unseen), 1)
+        )
+    spoiled = Trial(dataset(views, rng.permutation(classes)), clean.split, scale=True)
+    assert same(learned(clean, method), learned(spoiled, method))
+
+
+@pytest.mark.parametrize("method", [SM2H(pairs="labels"), CMSSH(pairs="labels")])
+def test_supervised_forms_use_labels_and_leave_none_behind(method):
+    split, plain = trial(), type(method)()
+    assert not same(learned(split, method), learned(trial(), plain))
+    assert same(learned(split, plain), learned(trial(), plain))
+    with pytest.raises(InputError, match="supervised"):
+        fit(method, clusters()[0], 16)
+
+
+@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+def test_shared_work_changes_no_result(method):
+    used = trial()
+    for values in points(method.grid)[::5]:
+        other = with_values(method, values)
+        assert same(learned(used, other), learned(trial(), other))
+        assert same(learned(used, other, 8), learned(trial(), other, 8))
+
+
+@pytest.mark.parametrize(
+    "method", [PM2H(), PM2H(solver="lbfgs"), SM2H(rounds=30, tolerance=0), CMFH(), CMSSH(), KPM2H()]
+)
+@pytest.mark.parametrize("pdr", [0, 0.6])
+def test_the_objective_never_rises(method, pdr):
+    objective = np.array(trial(pdr).fit(method, 16, 0).objective)
+    assert len(objective) > 2 and objective[-1] < objective[0]
+    assert (np.diff(objective) <= 1e-5 * objective[1:]).all()
+
+
+AWKWARD = {
+    "a constant column": lambda X: np.hstack([X, np.full((len(X), 1), 7)]),
+    "rows that sum to 1": lambda X: abs(X) / abs(X).sum(axis=1, keepdims=True),
+    "more columns than rows": lambda X: X @ np.random.default_rng(0).normal(size=(X.shape[1], 300)),
+    "repeated rows": lambda X: np.tile(X[:4], (len(X) // 4, 1)),
+    "huge values": lambda X: X * 1e10,
+    "tiny values": lambda X: X * 1e-10,
+    "sparse with empty rows": lambda X: csr_array(np.pad(X * (abs(X) > 5), ((0, 0), (0, 100)))),
+}
+
+
+@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_features_give_useful_codes_of_the_asked_length(method, kind):
+    views, classes = clusters(size=120)
+    views = [AWKWARD[kind](view) for view in views]
+    observed = np.arange(120)[:, None] % 7 != [0, 1]
+    hasher = fit(method, views, 32, observed=observed)
+    assert hasher.codes.bits <= 32 if isinstance(method, SM2H) else hasher.codes.bits == 32
+    assert evaluate(hasher.encode(views[1], 1), hasher.codes, classes, classes, "map")["map"] > 0.3
+
+
+@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+def test_a_view_with_no_information_is_no_crash(method):
+    views, _ = clusters()
+    assert len(fit(method, [views[0], np.ones((200, 3))], 16).encode(np.ones((2, 3)), 1)) == 2
+
+
+@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+def test_sparse_storage_gives_the_codes_of_dense_storage(method, monkeypatch):
+    views = [np.maximum(view, 0) for view in clusters()[0]]
+    observed = np.arange(200)[:, None] % 7 != [0, 1]
+    dense = np.asarray(fit(method, views, 8, observed=observed).codes)
+    monkeypatch.setattr("hashbench.data.dataset._SPARSE_BELOW", 2)
+    sparse = np.asarray(fit(method, views, 8, observed=observed).codes)
+    # An eigenvector's sign is arbitrary, so compare the distances between codes.
+    products = [(2.0 * codes - 1) @ (2.0 * codes - 1).T for codes in (dense, sparse)]
+    assert np.corrcoef(*map(np.ravel, products))[0, 1] > 0.9
+
+
+def test_fit_takes_nan_rows_as_a_mask_and_leaves_its_input_alone():
+    views, _ = clusters()
+    observed = np.arange(200)[:, None] % 5 != [0, 1]
+    masked = fit(PM2H(), views, 8, observed=observed)
+    assert same(views, clusters()[0])
+    holed = [np.where(observed[:, [t]], view, np.nan) for t, view in enumerate(views)]
+    assert np.array_equal(masked.codes, fit(PM2H(), holed, 8).codes)
+
+
+def test_default_grids_are_of_one_size():
+    assert {len(points(method.grid)) for method in DEFAULTS} == {16}

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from helpers import trial
+from scipy.sparse import csr_array
+from sklearn.linear_model import Ridge
+from sklearn.metrics import pairwise_distances
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import normalize
+
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
+from hashbench.experiment.protocol.tuning import at_size
+from hashbench.hashing import PM2H
+from hashbench.hashing.numerics.anchors import AnchorMap
+from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
+from hashbench.hashing.pm2h import factorise
+
+
+def dense_laplacian(X, k=7):
+    d = pairwise_distances(X)
+    reach = np.sort(d, axis=1)[:, k]
+    near = (d <= reach[:, None]) & ~np.eye(len(X), dtype=bool)
+    S = (near | near.T) * np.exp(-(d**2) / np.outer(reach, reach))
+    return np.diag(S.sum(axis=1)) - S
+
+
+def textbook(train, V, B, alpha=10, lam=0.1):
+    """The objective, and its gradient in V."""
+    V = V.astype(float)
+    value, gradient = lam * (V**2).sum(), 2 * lam * V
+    for X, rows, Bt in zip(train.views, train.rows, B, strict=True):
+        X = np.asarray(X, float)
+        error, smooth = V[rows] @ Bt - X, dense_laplacian(X) @ V[rows]
+        value += (error**2).sum() + alpha * np.vdot(V[rows], smooth) + lam * (Bt**2).sum()
+        gradient[rows] += 2 * error @ Bt.T + 2 * alpha * smooth
+    return value, gradient
+
+
+@pytest.fixture(scope="module")
+def train():
+    return trial().prepared.train
+
+
+def test_both_solvers_reach_a_stationary_point_of_the_papers_objective(train):
+    reached = []
+    for solver in "cg", "lbfgs":
+        V, B, objective = factorise(train, PM2H(solver=solver, tolerance=1e-7), 4, 0)
+        value, gradient = textbook(train, V, B)
+        assert objective[-1] == pytest.approx(value, rel=1e-4)
+        assert np.linalg.norm(gradient) < 0.01 * np.linalg.norm(textbook(train, 0 * V, B)[1])
+        reached.append(value)
+    assert reached[0] == pytest.approx(reached[1], rel=1e-3)
+
+
+def test_rotation_keeps_the_objective_and_lowers_the_quantisation_error(train):
+    V, B, _ = factorise(train, PM2H(), 8, 0)
+    start = random_rotation(V.shape[1], 8, np.random.default_rng(0))
+    Q = quantising_rotation(V, start)
+    assert textbook(train, V @ Q, [Q.T @ Bt for Bt in B])[0] == pytest.approx(
+        textbook(train, V, B)[0], rel=1e-5
+    )
+    before, after = (np.linalg.norm(np.sign(V @ R) - V @ R) for R in (start, Q))
+    assert after < before
+
+
+def test_hash_functions_are_scikit_learns_ridge(train):
+    model = PM2H(gamma=3).fit(train, 8, 0)
+    for t, X in enumerate(train.views):
+        ridge = Ridge(3, fit_intercept=False).fit(np.asarray(X, float), model.codes[train.rows[t]])
+        assert model.encode(X, t) == pytest.approx(ridge.predict(np.asarray(X)), abs=1e-4)
+
+
+def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
+    one = trial(0).prepared.train
+
+    def copied(view, queries, among, k):
+        nearest, distances = one.neighbours(view, k)
+        return np.vstack([nearest + copy * one.size for copy in range(4)]), np.tile(distances, (4, 1))
+
+    four = TrainingSet([View(np.tile(np.asarray(X), (4, 1))) for X in one.views], 4 * one.size, copied)
+
+    def similarities(method, train):
+        Y = method.fit(train, 4, 0).encode(one.views[0], 0)
+        return Y @ Y.T / np.linalg.norm(Y @ Y.T)
+
+    method = PM2H(alpha=20, lambda_=0.5, gamma=1e-4, tolerance=1e-7)
+    whole = similarities(method, four)
+    assert np.linalg.norm(similarities(at_size(method, 1 / 4), one) - whole) < 0.005
+    assert np.linalg.norm(similarities(method, one) - whole) > 0.05
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_anchor_features_reproduce_the_centred_gaussian_kernel(form):
+    X = np.random.default_rng(0).poisson(1, (50, 8)).astype(np.float32)
+    phi = AnchorMap(View(form(X)), anchors=50, width=0.5, root=True, rng=np.random.default_rng(0))
+    U = normalize(np.sqrt(X) - np.sqrt(X).mean(axis=0))
+    K, centre = rbf_kernel(U, gamma=1 / (0.5 * np.mean(pairwise_distances(U) ** 2))), np.eye(50) - 1 / 50
+    F = phi(View(form(X))) @ phi.whitening
+    assert pytest.approx(centre @ K @ centre, abs=1e-3) == F @ F.T

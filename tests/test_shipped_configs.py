@@ -1,0 +1,54 @@
+"""The shipped experiments on real data, against floors and other implementations' scores."""
+
+import numpy as np
+import pytest
+from helpers import cli, config, means, pdflatex, real, rows
+
+from hashbench.experiment.config.reading import shipped
+
+SIX = ["PM2H", "SM2H", "CMFH", "CCA-ITQ", "CVH", "CMSSH"]
+
+
+def test_the_digits_at_pdr_04():
+    cli("run", "pdr", "--out", "o", "--set", "pdr=0.4")
+    setting = {"database": "unified", "metric": "precision@100"}
+    scores = {name: means("o", method=name, **setting) for name in [*SIX, "Chance"]}
+    assert (scores["PM2H"] >= [0.72, 0.79]).all() and (scores["SM2H"] >= 0.57).all()
+    assert all((scores[name] > 3 * scores["Chance"]).all() for name in SIX)
+
+    others = [{"method": "pm2h", "rotate": False}, "kpm2h"]
+    cli("run", config(methods=others, bits=32, pdr=0.4, seeds=3), "--out", "p")
+    assert (means("p", method="PM2H", **setting) < scores["PM2H"] - 0.03).all()
+    assert (means("p", method="KPM2H", **setting) > scores["PM2H"] + 0.03).all()
+
+
+def test_sm2h_is_no_worse_with_more_bits():
+    cli("run", config(methods="sm2h", bits=[32, 64, 128], pdr=0.4, seeds=5), "--out", "o")
+    short, *longer = (means("o", method="SM2H", bits=bits, metric="precision@100") for bits in (32, 64, 128))
+    assert all((scores > short - 0.01).all() for scores in longer)
+
+
+def test_wiki_agrees_with_other_implementations(monkeypatch):
+    monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
+    cli("run", shipped()["wiki"], "--out", "o", "--set", "methods=[sm2h, cmfh, cca-itq, cvh, cmssh]")
+
+    def ours(method, database, bits):
+        return means("o", method=method, database=database, bits=bits, metric="map")
+
+    for bits, theirs in {16: [0.214, 0.480], 32: [0.231, 0.514], 64: [0.241, 0.531]}.items():
+        assert ours("CMFH", "unified", bits) == pytest.approx(theirs, abs=0.015)
+    assert ours("CMFH", "cross", 32) == pytest.approx([0.239, 0.224], abs=0.015)
+    assert ours("CVH", "cross", 8) == pytest.approx([0.189, 0.186], abs=0.015)
+    assert (ours("CCA-ITQ", "cross", 32) >= np.array([0.241, 0.231]) - 0.015).all()
+    assert (ours("CMSSH", "cross", 32) >= np.array([0.177, 0.161]) - 0.015).all()
+    assert (ours("SM2H", "cross", 32) >= 0.135).all()
+    assert ours("Chance", "cross", 32) == pytest.approx([0.111] * 2, abs=0.001)
+    assert "9b" in pdflatex("o")
+
+
+def test_the_sm2h_experiment_has_percentages_and_marks_supervision(monkeypatch):
+    monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
+    text = cli("run", "sm2h", "--out", "o", "--set", "seeds=1", "--set", "bits=16").stdout
+    assert "SM2H with label edges (supervised)" in text
+    assert {row["database"] for row in rows("o/runs.csv", metric="percentage@0.2")} == {"heldout"}
+    assert means("o", method="Chance", metric="percentage@0.2") == pytest.approx([0.2] * 2)
