@@ -1,4 +1,4 @@
-"""Methods that need both views of every example, and the filling-in that provides them."""
+"""Methods that need every view of every example, and the filling-in that provides them."""
 
 from hashbench.baselines.cca_itq import CCAITQ
 from hashbench.baselines.cmfh import CMFH

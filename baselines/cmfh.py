@@ -5,7 +5,8 @@
 
 Each block has a closed form. That of V is linear in the data, V = X_1 W_1 + X_2 W_2, so the
 rounds need only Gram matrices, and their cost does not depend on the number of examples. They
-run along each view's principal axes, where its own Gram matrix G_t is diagonal.
+run along each view's principal axes, where its own Gram matrix G_t is diagonal. Each further view
+adds the terms that view 2 has.
 """
 
 from typing import Any, ClassVar
@@ -14,54 +15,62 @@ import numpy as np
 from pydantic import Field
 
 from hashbench.baselines.filling import FilledMethod
-from hashbench.data.split import stream
+from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.linalg import principal_axes, ridge_solver
+from hashbench.hashing.numerics.stopping import settled
 
 
 class CMFH(FilledMethod):
-    """One latent matrix that factorises both views and that linear hash functions can reach."""
+    """One latent matrix that factorises every view and that linear hash functions can reach."""
 
+    many_modalities = True
     grid: ClassVar[dict[str, list[Any]]] = {"lambda": [0.1, 0.5], "mu": [1, 100], "gamma": [0.01, 0.1, 1, 10]}
     growth: ClassVar[dict[str, float]] = {"mu": 1}
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
+    """The weight of the first modality's factorisation. Each later one has 1 - lambda."""
     mu: float = Field(100.0, gt=0)
+    """How closely the hash functions must reach V."""
     gamma: float = Field(0.01, gt=0)
+    """The weight of all the norms."""
     rounds: int = Field(100, ge=1)
+    """The most rounds."""
     tolerance: float = Field(1e-3, ge=0)
+    """Stop once a round lowers the objective by less than this share."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        mu, gamma, weights = self.mu, self.gamma, (self.lambda_, 1 - self.lambda_)
+        mu, gamma, views = self.mu, self.gamma, range(len(train.views))
+        weights = [self.lambda_ if t == 0 else 1 - self.lambda_ for t in views]
         moments = train.shared(principal_axes)
-        G, cross, axes = [values[:, None] for values in moments.variances], moments.cross, moments.axes
+        G, axes = [values[:, None] for values in moments.variances], moments.axes
 
         start = initial_codes(train.size, bits, seed)
-        XV = [E.T @ (X.T @ start) for E, X in zip(axes, train.views, strict=True)]
+        XV = [axes[t].T @ (train.views[t].T @ start) for t in views]
         VV = (start.T @ start).astype(np.float64)
         objective: list[float] = []
         for _ in range(self.rounds):
-            U = [ridge_solver(VV, gamma / w)(M.T) for w, M in zip(weights, XV, strict=True)]
-            P = [M / (Gt + gamma / mu) for Gt, M in zip(G, XV, strict=True)]
+            U = [ridge_solver(VV, gamma / weights[t])(XV[t].T) for t in views]
+            P = [XV[t] / (G[t] + gamma / mu) for t in views]
 
-            UU = weights[0] * U[0] @ U[0].T + weights[1] * U[1] @ U[1].T
-            solve_V = ridge_solver(UU, 2 * mu + gamma)
-            pulls = [w * Ut.T + mu * Pt for w, Ut, Pt in zip(weights, U, P, strict=True)]
+            UU = np.sum([weights[t] * U[t] @ U[t].T for t in views], axis=0)
+            solve_V = ridge_solver(UU, len(views) * mu + gamma)
+            pulls = [weights[t] * U[t].T + mu * P[t] for t in views]
             W = [solve_V(pull.T).T for pull in pulls]
 
             # P solves (G + gamma / mu) P = X'V, which gives its two terms without another product.
             value = sum(
                 weights[t] * G[t].sum() + mu * np.vdot(P[t], XV[t]) + gamma * np.vdot(U[t], U[t])
-                for t in (0, 1)
+                for t in views
             )
-            XV = [G[0] * W[0] + cross @ W[1], cross.T @ W[0] + G[1] * W[1]]
-            VV = W[0].T @ XV[0] + W[1].T @ XV[1]
-            objective.append(float(value - np.vdot(pulls[0], XV[0]) - np.vdot(pulls[1], XV[1])))
-            if len(objective) > 1 and objective[-2] - objective[-1] <= self.tolerance * objective[-2]:
+            XV = [moments.product(t, W) for t in views]
+            VV = np.sum([W[t].T @ XV[t] for t in views], axis=0)
+            objective.append(float(value - sum(np.vdot(pulls[t], XV[t]) for t in views)))
+            if settled(objective, self.tolerance):
                 break
-        V = train.views[0] @ (axes[0] @ W[0]) + train.views[1] @ (axes[1] @ W[1])
-        return linear_model(V, [axes[0] @ P[0], axes[1] @ P[1]], objective)
+        V = np.sum([train.views[t] @ (axes[t] @ W[t]) for t in views], axis=0)
+        return linear_model(V, [axes[t] @ P[t] for t in views], objective)
 
 
 def initial_codes(size: int, bits: int, seed: int) -> np.ndarray:

@@ -12,9 +12,10 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from hashbench.baselines.filling import FilledMethod
-from hashbench.data.split import stream
+from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
+from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Model
 
 _LEVELS = 16  # Thresholds are tried at the quantiles that cut a projection into this many parts.
@@ -32,10 +33,15 @@ class CMSSH(FilledMethod):
     }
 
     pairs: Literal["views", "labels"] = "views"
+    """Similar pairs are an example's own two views, or all that share a label (supervised)."""
     negatives: int = Field(3, ge=1, le=100)
+    """How many random pairs each example is in; ten times as many with labels."""
     candidates: int = Field(4, ge=1, le=64)
+    """How many singular vectors are tried for each bit."""
     shrinkage: float = Field(1.0, gt=0, le=1)
+    """Each bit's vote is scaled by this before the pairs are weighted anew."""
     sample: int = Field(10_000, ge=10)
+    """The most examples that it trains on."""
 
     @property
     def supervised(self) -> bool:
@@ -70,9 +76,7 @@ class CMSSH(FilledMethod):
             loss.append(loss[-1] * w.sum())
             w /= w.sum()
 
-        def encode(items: View, view: int) -> np.ndarray:
-            return items @ (P, Q)[view] - thresholds[view]
-
+        encode = HashFunctions([[Linear(P, thresholds[0])], [Linear(Q, thresholds[1])]])
         return Model(encode(train.views[0], 0) + encode(train.views[1], 1), encode, loss[1:])
 
 

@@ -6,8 +6,10 @@ For an affinity S with degrees D, and Y_t = X_t W_t:
 
 This is the generalised eigenproblem of CCA, with X_1' S X_2 between the views and
 X_t' (3 D - 2 S) X_t within them. With S = I it is CCA itself. Bits past the rank are constant.
+With m views the sum runs over every view and every pair of them, and the 3 becomes m + 1.
 """
 
+from itertools import combinations
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -26,14 +28,18 @@ from hashbench.hashing.numerics.linalg import PrincipalAxes
 class CVH(FilledMethod):
     """Spectral hashing across views: uncorrelated bits, no rotation."""
 
+    many_modalities = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "affinity": ["identity", "neighbours"],
         "ridge": [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30],
     }
 
     ridge: float = Field(0.1, ge=0)
+    """The ridge of the eigenproblem, relative to the mean variance of a view's features."""
     affinity: Literal["identity", "neighbours"] = "identity"
+    """S: each example with itself alone, which makes the method CCA, or with its neighbours too."""
     neighbours: int = Field(7, ge=1, le=1000)
+    """How many nearest neighbours that affinity joins an example to."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if self.affinity == "identity":
@@ -41,11 +47,11 @@ class CVH(FilledMethod):
         else:
             directions, _ = canonical(train.shared(_graph_moments, self.neighbours), self.ridge)
         W = [np.pad(Wt[:, :bits], ((0, 0), (0, max(0, bits - Wt.shape[1])))) for Wt in directions]
-        return linear_model(train.views[0] @ W[0] + train.views[1] @ W[1], W)
+        return linear_model(np.sum([X @ Wt for X, Wt in zip(train.views, W, strict=True)], axis=0), W)
 
 
 def _graph_moments(train: TrainingSet, k: int) -> PrincipalAxes:
-    S = affinity(train, k) + eye_array(train.size)
-    within = 3 * diags_array(S.sum(axis=1)) - 2 * S
-    X1, X2 = train.views
-    return PrincipalAxes([X.T @ mix(within, X) for X in train.views], mix(S, X1).T @ X2)
+    X, S = train.views, affinity(train, k) + eye_array(train.size)
+    within = (len(X) + 1) * diags_array(S.sum(axis=1)) - 2 * S
+    between = {(s, t): mix(S, X[s]).T @ X[t] for s, t in combinations(range(len(X)), 2)}
+    return PrincipalAxes([Xt.T @ mix(within, Xt) for Xt in X], between)

@@ -3,58 +3,90 @@
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, eye_array, vstack
 
-from hashbench.data.training import TrainingSet, complete_examples
+from hashbench.data.training import Group, TrainingSet, complete_examples
 from hashbench.data.view import mix
-from hashbench.evaluation import Codesets
-from hashbench.hashing.method import Method, Model
+from hashbench.evaluation.codes import as_codes, placed
+from hashbench.hashing.joint import combined
+from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.graphs import edges, gaussian
 
 
 class FilledMethod(Method):
-    """A method whose `fit` receives both views of every example."""
+    """A method whose `fit` receives every view of every example."""
 
     fill: Literal["neighbours", "zeros", "drop"] = "neighbours"
+    """A missing view is the mean of its neighbours', or zero; or the example is hashed after the fit."""
     fill_neighbours: int = Field(5, ge=1, le=1000)
+    """How many nearest complete examples that mean takes."""
 
-    def _learn(self, train: TrainingSet, bits: int, seed: int) -> Model:
+    def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if train.complete == slice(0, train.size):
             return self.fit(train, bits, seed)
         model = self.fit(train.shared(completed, self.fill, self.fill_neighbours), bits, seed)
-        if self.fill != "drop":
-            return model
-        first, second = (model.encode(X[train._within(t)[0]], t) for t, X in enumerate(train.views))
-        codes = np.vstack([first, model.codes, second])
-        return replace(model, codes=Codesets(codes, first.size) if isinstance(first, Codesets) else codes)
+        if self.fill == "drop":
+            return replace(model, codes=_with_partial_examples(model, train))
+        return model
 
-    def _neighbours_needed(self, partial: bool) -> int:
+    def neighbours_needed(self, partial: bool) -> int:
         return self.fill_neighbours if partial and self.fill == "neighbours" else 0
 
 
 def completed(train: TrainingSet, fill: str, k: int) -> TrainingSet:
+    """A training set with no missing view."""
     if fill == "drop":
         return complete_examples(train)
+    # For each group, weights on the complete examples.
+    donors = [
+        _donors(train, group, k) if fill == "neighbours" and group.rows != train.complete else None
+        for group in train.groups
+    ]
     views = []
     for t, X in enumerate(train.views):
-        estimates = _donors(train, t, k) if fill == "neighbours" else csr_array((train.size - len(X), len(X)))
-        own = eye_array(len(X))
-        views.append(mix(vstack([own, estimates] if t == 0 else [estimates, own], format="csr"), X))
-    return TrainingSet(views, train.size)._with_labels(train.labels)
+        own = eye_array(len(X), format="csr")
+        weights = []
+        for (rows, has), shares in zip(train.groups, donors, strict=True):
+            if t in has:
+                weights.append(own[train.within(t, rows)])
+            elif shares is None:
+                weights.append(csr_array((rows.stop - rows.start, len(X))))
+            else:
+                columns = shares.indices + train.within(t, train.complete).start
+                weights.append(csr_array((shares.data, columns, shares.indptr), (shares.shape[0], len(X))))
+        views.append(mix(vstack(weights, format="csr"), X))
+    return TrainingSet(views, train.size).with_labels(train.labels)
 
 
-def _donors(train: TrainingSet, missing: int, k: int) -> csr_array:
-    """For each example that lacks a view, weights on the rows of that view.
+def _donors(train: TrainingSet, group: Group, k: int) -> csr_array:
+    """For each example of a partial group, weights on the complete examples that sum to 1.
 
-    They fall on its k nearest complete examples in the view that it has, in proportion to
-    exp(-d^2 / s^2), where s is the distance to the farthest of them.
+    In each view that it has, they fall on its k nearest complete examples, in proportion to
+    exp(-d^2 / s^2), where s is the distance to the farthest of them. The views count equally.
     """
-    partial, complete = train._within(1 - missing)
-    if partial.start == partial.stop:
-        return csr_array((0, len(train.views[missing])))
-    nearest, distances = train._nearest(1 - missing, partial, complete, k)
-    weights = gaussian(distances**2, distances[:, -1:] ** 2)
-    weights /= weights.sum(axis=1, keepdims=True)
-    return edges(nearest + train._within(missing)[1].start, weights, len(train.views[missing]))
+    by_view = []
+    for t in group.views:
+        nearest, distances = train.nearest(t, train.within(t, group.rows), train.within(t, train.complete), k)
+        weights = gaussian(distances**2, distances[:, -1:] ** 2)
+        weights /= weights.sum(axis=1, keepdims=True) * len(group.views)
+        by_view.append(edges(nearest, weights, train.complete.stop - train.complete.start))
+    return sum(by_view[1:], by_view[0])
+
+
+def _with_partial_examples(model: Model, train: TrainingSet) -> object:
+    """The codes that were learned for the complete examples, with the others hashed from what they have."""
+
+    def hashed(rows: slice, views: tuple[int, ...]) -> object:
+        return combined({t: model.encode(train.views[t][train.within(t, rows)], t) for t in views}, model)
+
+    def joined(learned: object, view: int | None) -> object:
+        parts = []
+        for rows, has in train.groups:
+            views = (view,) if view in has else has
+            parts.append((rows, as_codes(learned if rows == train.complete else hashed(rows, views))))
+        return placed(parts, train.size)
+
+    if isinstance(model.codes, SeparateCodes):
+        return SeparateCodes([joined(codes, t) for t, codes in enumerate(model.codes.by_view)])
+    return joined(model.codes, None)

@@ -27,7 +27,7 @@ def run(rows: int) -> None:
 
 
 def _pm2h(rows: int) -> None:
-    train = trial(rows, 0.4).prepared.train
+    train = trial(rows, 0.4).prepared().train
     train.shared(laplacian, PM2H().neighbours)
     traces = {}
     for solver in "cg", "lbfgs":
@@ -48,7 +48,7 @@ def _pm2h(rows: int) -> None:
 
 
 def _cmfh(rows: int) -> None:
-    method, train = CMFH(), trial(rows, 0).prepared.train
+    method, train = CMFH(), trial(rows, 0).prepared().train
     ours, model = timed(lambda: method.fit(train, BITS, 0))
     again, _ = timed(lambda: method.fit(train, BITS, 0))
     X = [np.asarray(view, np.float64) for view in train.views]

@@ -2,11 +2,12 @@
 
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import Options
 from hashbench.data.loaders.catalog import LOADERS
+from hashbench.data.loaders.loader import Loader
 from hashbench.evaluation.metrics import METRICS
 from hashbench.experiment.config.reading import shipped
 from hashbench.experiment.planning.registry import METHODS, installed, method_named
@@ -21,9 +22,11 @@ def listing() -> Iterator[str]:
             yield _entry(name, str(error))
             continue
         grid = [f"{key}={json.dumps(values, separators=(',', ':'))}" for key, values in kind.grid.items()]
-        yield _entry(name, _summary(kind), _defaults(kind), f"tune: {' '.join(grid)}" if grid else "")
+        yield _entry(name, _summary(kind), *_options(kind), f"tune: {' '.join(grid)}" if grid else "")
     yield "\nData sets, with their options"
-    yield from (_entry(name, _summary(kind), _defaults(kind)) for name, kind in LOADERS.items())
+    yield _entry("(all)", *_options(Loader))
+    for name, loader in LOADERS.items():
+        yield _entry(name, _summary(loader), *_options(loader, without=Loader.model_fields))
     yield "\nMetrics, each the expected value over tied ranks"
     yield from (_entry(name, _summary(function)) for name, function in METRICS.items())
     yield "\nShipped configs"
@@ -35,17 +38,16 @@ def _summary(thing: object) -> str:
     return (thing.__doc__ or "").strip().partition("\n")[0]
 
 
-def _defaults(kind: type[Options]) -> str:
-    words = []
+def _options(kind: type[Options], without: Container[str] = ()) -> Iterator[str]:
+    """Each option with its default and its explanation."""
     for name, field in kind.model_fields.items():
-        unset = field.is_required() or field.default_factory or field.default is None
-        words.append(
-            (field.alias or name)
-            + ("" if unset else "=" + json.dumps(field.default, default=str).replace('"', ""))
-        )
-    return " ".join(words)
+        if name not in without:
+            unset = field.is_required() or field.default_factory or field.default is None
+            default = "" if unset else "=" + json.dumps(field.default, default=str).replace('"', "")
+            yield f"  {field.alias or name}{default}  {' '.join((field.description or '').split())}"
 
 
 def _entry(name: str, *paragraphs: str) -> str:
-    lines = [line for text in paragraphs for line in textwrap.wrap(text, 84, break_on_hyphens=False)]
+    wrapper = textwrap.TextWrapper(84, subsequent_indent="      ", break_on_hyphens=False)
+    lines = [line for text in paragraphs for line in wrapper.wrap(text)]
     return f"  {name:<13} " + f"\n{'':16}".join(lines)

@@ -10,6 +10,7 @@ import click
 from hashbench.core.errors import InputError
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_FILE = click.Path(dir_okay=False, path_type=Path)
 _set = click.option(
     "--set",
     "overrides",
@@ -102,12 +103,13 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
 def status(folder: Path) -> None:
     """Show the runs done, failed and missing. Exits 0 only when all are done."""
     from hashbench.cli.output import show_status
-    from hashbench.experiment.storage.store import Store
+    from hashbench.experiment.storage.store import open_experiment
+    from hashbench.experiment.storage.survey import survey
 
-    store = Store(folder)
-    survey = store.survey(store.plan().runs)
-    show_status(store, survey)
-    sys.exit(0 if survey.complete else 1)
+    store, plan = open_experiment(folder)
+    found = survey(store, plan)
+    show_status(store, plan, found)
+    sys.exit(0 if found.complete else 1)
 
 
 @main.command()
@@ -115,8 +117,28 @@ def status(folder: Path) -> None:
 def report(folder: Path) -> None:
     """Rewrite tables and figures from stored runs. Needs no data set."""
     from hashbench.cli.output import show_report
+    from hashbench.experiment.storage.store import open_experiment
 
-    show_report(folder)
+    show_report(*open_experiment(folder))
+
+
+@main.command()
+@click.argument("model", type=_FILE)
+@click.argument("features", metavar="FILE[:VARIABLE]")
+@click.option("--modality", required=True, metavar="NAME", help="The items' modality: its name, or 1, 2, ...")
+@click.option(
+    "--out", required=True, type=_FILE, metavar="CODES", help="A .npy, .npz, .mat, .h5 or .csv file."
+)
+@click.option("--packed", is_flag=True, help="Eight bits to a byte, as faiss's binary indexes take them.")
+def encode(**options: Any) -> None:
+    """Hash new items with a saved model.
+
+    MODEL is a file from `keep: models` or from Hasher.save. FILE holds raw features, with one row for each
+    item. The codes are 0/1, with one column for each bit, under the name `codes`.
+    """
+    from hashbench.cli.encode import encode as write_codes
+
+    click.echo(write_codes(**options), err=True)
 
 
 @main.command()
@@ -152,8 +174,8 @@ def evaluate(file: Path, metrics: tuple[str, ...]) -> None:
 @_set
 def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...]) -> None:
     """Write a config's data, splits and masks, for methods in other languages."""
+    from hashbench.cli.export import export as write_splits
     from hashbench.experiment.config.schema import load_config
-    from hashbench.experiment.protocol.export import export as write_splits
 
     name, loaded = load_config(config, overrides)
     for path in write_splits(loaded, out or Path("results", name, "export"), suffix):

@@ -1,12 +1,13 @@
 """Results go to stdout, and everything else to stderr."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import click
 
 from hashbench.evaluation.score import Scores
-from hashbench.experiment.storage.store import Store, Survey
+from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.storage.store import Store
+from hashbench.experiment.storage.survey import Survey
 
 _LISTED = 10
 
@@ -15,28 +16,27 @@ def note(text: str) -> None:
     click.echo(text, err=True)
 
 
-def show_report(folder: Path) -> None:
+def show_report(store: Store, plan: Plan) -> None:
     from hashbench.report.write import write_report  # Only this needs matplotlib.
 
-    written = write_report(folder)
+    written = write_report(store, plan)
     click.echo(written.tables)
     for warning in written.warnings:
         note(f"Warning: {warning}")
-    note(f"Tables, figures and report.md are in {folder}")
+    note(written.where)
 
 
-def show_status(store: Store, survey: Survey, say: Callable[[str], None] = click.echo) -> None:
+def show_status(store: Store, plan: Plan, survey: Survey, say: Callable[[str], None] = click.echo) -> None:
     total = len(survey.done) + len(survey.failed) + len(survey.missing)
     say(f"{total} runs: {len(survey.done)} done, {len(survey.failed)} failed, {len(survey.missing)} missing")
     for run, failure in survey.failed:
-        say(f"failed: {run}\n  cause: {failure.cause}\n  log: {store.log(run.key)}")
+        say(f"failed: {plan.describe(run)}\n  cause: {failure.cause}\n  log: {store.log(run.key)}")
     _some(say, "damaged", survey.damaged)
-    _some(say, "missing", survey.missing)
+    _some(say, "missing", [plan.describe(run) for run in survey.missing])
     if not survey.complete:
-        say(
-            "Run the config again to do these."
-            + f" SLURM's logs are in {store.folder / 'slurm'}." * (store.folder / "slurm").is_dir()
-        )
+        say("Run the config again to do these.")
+        if (store.folder / "slurm").is_dir():
+            say(f"SLURM's logs are in {store.folder / 'slurm'}.")
 
 
 def _some(say: Callable[[str], None], kind: str, items: Sequence[object]) -> None:
@@ -50,8 +50,11 @@ def show_scores(scores: Scores) -> None:
     click.echo("metric,value")
     for metric, value in scores.values.items():
         click.echo(f"{metric},{value:.10g}")
-    if scores.unanswerable:
-        note(f"Queries with no relevant item: {scores.unanswerable}. They score 0 and stay in the mean.")
+    if scores.unanswerable_queries:
+        note(
+            f"Queries with no relevant item: {scores.unanswerable_queries}. "
+            "They score 0 and stay in the mean."
+        )
     if scores.collapsed:
         note("Warning: the codes collapsed to one value, so they tell nothing about the items.")
     if any(metric.startswith("map@") for metric in scores.values):

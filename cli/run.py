@@ -10,13 +10,17 @@ from hashbench.cli.output import note, show_report, show_status
 from hashbench.cli.progress import progress
 from hashbench.core.errors import StorageError
 from hashbench.experiment.backends import slurm as cluster
-from hashbench.experiment.backends.local import Work, preparation, remaining, run_here
+from hashbench.experiment.backends.local import preparation, run_here
 from hashbench.experiment.backends.resources import default_workers, memory_need
+from hashbench.experiment.backends.shards import runs_of_shard
 from hashbench.experiment.backends.workers import terminable
+from hashbench.experiment.config.reading import locate
 from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.planning.plan import Experiment, plan_experiment
-from hashbench.experiment.storage.records import Result
+from hashbench.experiment.planning.plan import Experiment, origin_of, plan_experiment
+from hashbench.experiment.planning.work import Work, remaining
+from hashbench.experiment.storage.shelf import adopt
 from hashbench.experiment.storage.store import Store
+from hashbench.experiment.storage.survey import survey
 
 
 @terminable()
@@ -31,11 +35,14 @@ def run_experiment(
     wait: bool,
 ) -> int:
     name, loaded = load_config(config, overrides)
+    store = Store((out or Path("results", name)).absolute())
     if slurm and not dry_run:
         cluster.require_slurm()
-    experiment = plan_experiment(name, loaded)
-    store = Store((out or Path("results", name)).absolute())
-    work = remaining(experiment, store, shard)
+    earlier = store.stored_plan()
+    experiment = plan_experiment(name, loaded, origin_of(locate(config), overrides, store.folder), earlier)
+    runs = runs_of_shard(experiment, *shard) if shard else experiment.plan.runs
+    work = remaining(experiment, store, runs, earlier)
+    experiment.check_sizes(work.jobs)
     need = memory_need(work.jobs or experiment.jobs.values())
     workers = jobs or default_workers(need)
 
@@ -43,8 +50,8 @@ def run_experiment(
     total = len({run.key for run in work.runs})
     part = f", shard {shard[0]}/{shard[1]}" if shard else ""
     say(
-        f"{name}{part}: {total} runs, {total - len(work.jobs)} stored, {len(work.jobs)} to do, in "
-        f"{store.folder}"
+        f"{name}{part}: {total} runs, {total - len(work.jobs)} stored, {len(work.jobs)} to do, "
+        f"in {store.folder}"
     )
     for line in work.notes:
         say(line)
@@ -52,16 +59,14 @@ def run_experiment(
         _describe(experiment, work, need, workers)
         return 0
 
-    store.save_plan(experiment.plan)
+    if moved_to := adopt(store, experiment.plan):
+        note(
+            f"The folder showed another config, or other settings. Its plan and tables are now in {moved_to}"
+        )
     if slurm and work.jobs:
-        ids = cluster.submit(work.jobs, store, loaded.slurm, partial(show_report, store.folder))
-        click.echo("Submitted jobs: " + ", ".join(f"{number} ({stage})" for stage, number in ids.items()))
+        _on_cluster(experiment, work, store, wait)
         if not wait:
-            note(f"Follow them with: hashbench status {store.folder}")
             return 0
-        with progress(len(work.jobs)) as bar:
-            paths = [store.path(Result, job.key) for job in work.jobs]
-            cluster.wait(list(ids.values()), lambda: bar.reach(sum(path.exists() for path in paths)))
     elif work.jobs:
         if prepare := preparation(work.jobs):
             note("Finding nearest neighbours first, unless they are cached.")
@@ -74,28 +79,42 @@ def run_experiment(
     return _conclude(experiment, work, store, bool(shard))
 
 
+def _on_cluster(experiment: Experiment, work: Work, store: Store, wait: bool) -> None:
+    plan = experiment.plan
+    ids = cluster.submit(work.jobs, store, experiment.config.slurm, partial(show_report, store, plan))
+    click.echo("Submitted jobs: " + ", ".join(f"{number} ({stage})" for stage, number in ids.items()))
+    if not wait:
+        note(f"Follow them with: hashbench status {store.folder}")
+        return
+    keys = {job.key for job in work.jobs}
+    submitted = list({run.key: run for run in work.runs if run.key in keys}.values())
+    with progress(len(submitted)) as bar:
+        cluster.wait(list(ids.values()), lambda: bar.reach(len(survey(store, plan, submitted).done)))
+
+
 def _describe(experiment: Experiment, work: Work, need: float, workers: int) -> None:
     for data in experiment.plan.datasets:
-        sizes = f"{data.train:,} training examples, {data.queries:,} queries"
-        click.echo(
-            " ".join(
-                [
-                    f"{data.name}: {sizes}, {data.features[0]:,} and {data.features[1]:,} features.",
-                    *data.notes,
-                ]
-            )
-        )
+        summary, facts = data.summary, data.summary.facts
+        sizes = [f"{' or '.join(f'{size:,}' for size in data.train)} training examples"]
+        if data.train != [summary.database] or summary.separate_train:
+            sizes.append(f"a database of {summary.database:,}")
+        widths = " and ".join(f"{width:,}" for width in summary.features)
+        sizes += [f"{summary.queries:,} queries", f"{widths} features"]
+        click.echo(" ".join([f"{data.name}: {', '.join([*sizes, *facts.caveats])}.", *facts.notes]))
+        for warning in facts.warnings:
+            note(f"Warning: {data.name}: {warning}")
     if searches := {job.search.key for job in work.jobs if job.search}:
         click.echo(f"Tuning: {len(searches)} searches of {experiment.config.tuning.folds} folds.")
     click.echo(f"Memory: roughly {need / 1e9:.1f} GB for each of {workers} workers.")
 
 
 def _conclude(experiment: Experiment, work: Work, store: Store, sharded: bool) -> int:
-    own = store.survey(work.runs)
-    if sharded and not store.survey(experiment.plan.runs).complete:
+    plan = experiment.plan
+    if sharded and survey(store, plan).missing:
         note(f"The shard that ends last writes the report; so does: hashbench report {store.folder}")
     else:
-        show_report(store.folder)
+        show_report(store, plan)
+    own = survey(store, plan, work.runs)
     if not own.complete:
-        show_status(store, own, note)
+        show_status(store, plan, own, note)
     return 0 if own.complete else 1

@@ -12,8 +12,21 @@ class StorageError(InputError):
     """A file cannot be written, so going on with other work is pointless."""
 
 
+class Damaged(InputError):
+    """A file that hashbench wrote is cut short, or is not what its name says."""
+
+
+def newer_format(path: object, version: object, newest: int) -> InputError:
+    return InputError(
+        f"{path} has format version {version}, and this hashbench reads up to {newest}. "
+        "It was left untouched. Upgrade hashbench."
+    )
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest of the known names, then all of them."""
     names = list(known)
-    close = get_close_matches(word.lower(), names, n=1)
-    return (f"Did you mean '{close[0]}'? " if close else "") + f"Choose from: {', '.join(names)}."
+    choices = f"Choose from: {', '.join(names)}."
+    if close := get_close_matches(word.lower(), names, n=1):
+        return f"Did you mean '{close[0]}'? {choices}"
+    return choices

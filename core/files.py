@@ -1,11 +1,9 @@
-"""Per-user folders, digests, and writes that are safe on a shared file system."""
+"""Per-user folders, and writes that are safe on a shared file system."""
 
-import hashlib
-import json
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -20,17 +18,6 @@ def data_folder() -> Path:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("HASHBENCH_CACHE") or platformdirs.user_cache_dir("hashbench")).expanduser()
-
-
-def digest(value: object) -> str:
-    """A digest of anything that JSON can hold, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def source_digest(files: Iterable[Path]) -> str:
-    """A digest of source files that does not depend on where they are or on their line endings."""
-    contents = (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-    return digest(sorted(hashlib.sha256(content).hexdigest() for content in contents))
 
 
 def slug(text: str) -> str:

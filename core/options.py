@@ -1,9 +1,9 @@
 """The base of every block of a config: checked, frozen, and indifferent to letter case."""
 
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -67,17 +67,28 @@ def _explain(error: Any, where: str) -> str:
     return f"{key} is {reprlib.repr(error['input'])}, but {rule[0].lower()}{rule[1:]}. {hint}"
 
 
-def _leaves(annotation: Any) -> set[Any]:
-    """The plain types that an annotation is built from; `Literal` stands for any choice of words."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin is Literal:
-        return {Literal}
-    if origin is Annotated:
+def _leaves(annotation: Any) -> list[Any]:
+    """The plain types, and the words of any `Literal`, that an annotation is built from."""
+    arguments = get_args(annotation)
+    if get_origin(annotation) is Annotated:
         return _leaves(arguments[0])
-    return set().union(*map(_leaves, arguments)) if arguments else {annotation}
+    if not arguments:
+        return [annotation]
+    return [leaf for argument in arguments for leaf in _leaves(argument)]
+
+
+def matching(given: str, known: Iterable[str]) -> str | None:
+    """The known word that is meant: the same one or, failing that, the only one that differs in
+    case alone."""
+    close = {word for word in known if word.casefold() == given.casefold()}
+    if given in close:
+        return given
+    return close.pop() if len(close) == 1 else None
 
 
 class Options(BaseModel):
+    """Keyword arguments that are checked. A field's docstring explains it in `help` and `hashbench list`."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -85,16 +96,18 @@ class Options(BaseModel):
         coerce_numbers_to_str=True,
         validate_by_name=True,
         serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
     @classmethod
-    def _field_named(cls, key: object) -> str:
+    def field_named(cls, key: object) -> str:
         """The field that a config's key stands for."""
-        for name, field in cls.model_fields.items():
-            if str(key).lower() in (name.lower(), field.alias):
-                return name
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        raise InputError(f"unknown key '{key}'. " + (suggest(str(key), known) if known else "Remove it."))
+        fields = {field.alias or name: name for name, field in cls.model_fields.items()}
+        spellings = {name: name for name in cls.model_fields} | fields
+        if found := matching(str(key), spellings):
+            return spellings[found]
+        raise InputError(f"unknown key '{key}'. " + (suggest(str(key), fields) if fields else "Remove it."))
 
     @model_validator(mode="before")
     @classmethod
@@ -103,15 +116,24 @@ class Options(BaseModel):
             return given
         tidy = {}
         for key, value in given.items():
-            name = cls._field_named(key)
+            name = cls.field_named(key)
             field = cls.model_fields[name]
             leaves = _leaves(field.annotation)
-            if Literal in leaves:
-                words = [item.lower() if isinstance(item, str) else item for item in listed(value)]
-                value = words if isinstance(value, list | tuple) else words[0]
-            if leaves & {int, float} and bool not in leaves and bool in map(type, listed(value)):
+            if words := [leaf for leaf in leaves if type(leaf) is str]:
+                value = _respelled(value, words)
+            takes_numbers = (int in leaves or float in leaves) and bool not in leaves
+            if takes_numbers and any(isinstance(item, bool) for item in listed(value)):
                 raise ValueError(f"'{key}' needs a number, not true or false.")
             if (field.alias or name) in tidy:
                 raise ValueError(f"'{key}' is given twice. Remove one.")
             tidy[field.alias or name] = value
         return tidy
+
+
+def _respelled(value: Any, words: list[str]) -> Any:
+    """The value, with each of a field's words in the letter case that the field declares."""
+    if isinstance(value, list | tuple):
+        return [_respelled(item, words) for item in value]
+    if isinstance(value, str):
+        return matching(value, words) or value
+    return value

@@ -1,50 +1,86 @@
-"""Random streams, the split into training rows and queries, and the partial-data simulator."""
+"""The split into queries, database and training rows, and the partial-data simulator."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
+from hashbench.core.streams import stream
 from hashbench.data.dataset import Dataset
-
-
-def stream(seed: int, purpose: str) -> np.random.Generator:
-    """Random numbers that depend on the seed and the purpose, and on nothing else."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()),)))
 
 
 @dataclass(frozen=True)
 class Split:
-    """Row numbers in a data set, and which views of each training row a method may see."""
+    """Rising row numbers in a data set, and which views of each training row a method may see."""
 
     train: np.ndarray
     queries: np.ndarray
     observed: np.ndarray
+    database: np.ndarray
+
+    def masks(self, size: int) -> dict[str, np.ndarray]:
+        """The split as one boolean for each of the data set's rows, under the names that files use."""
+        parts = {"is_query": self.queries, "is_train": self.train, "is_database": self.database}
+        return {name: np.isin(np.arange(size), rows) for name, rows in parts.items()}
+
+
+def as_count(size: float, total: int) -> int:
+    """A size that is given as a count, or as a share of `total`."""
+    return int(size) if size >= 1 else round(size * total)
 
 
 def query_count(dataset: Dataset, queries: float) -> int:
     """How many queries there are, given a count or a share of the complete rows."""
     if dataset.fixed_queries.any():
         return int(dataset.fixed_queries.sum())
-    return int(queries) if queries >= 1 else round(queries * int(dataset.observed.all(axis=1).sum()))
+    return as_count(queries, len(query_candidates(dataset)))
 
 
-def draw_split(dataset: Dataset, queries: float, seed: int, pdr: float) -> Split:
+def query_candidates(dataset: Dataset) -> np.ndarray:
+    return np.flatnonzero(dataset.observed.all(axis=1) & ~dataset.train_only)
+
+
+def draw_split(
+    dataset: Dataset,
+    queries: float,
+    seed: int,
+    pdr: float,
+    train: float | None = None,
+    missing: int | None = None,
+) -> Split:
+    """`train` is a count or a share of the rows that could train. A smaller one is part of a larger one."""
     is_query = dataset.fixed_queries.copy()
     if not is_query.any():
-        complete = stream(seed, "split").permutation(np.flatnonzero(dataset.observed.all(axis=1)))
-        is_query[complete[: query_count(dataset, queries)]] = True
-    train = np.flatnonzero(~is_query)
-    return Split(train, np.flatnonzero(is_query), hide_views(dataset.observed[train], pdr, seed))
+        shuffled = stream(seed, "split").permutation(query_candidates(dataset))
+        is_query[shuffled[: query_count(dataset, queries)]] = True
+    database = np.flatnonzero(~is_query & ~dataset.train_only)
+    rows = np.flatnonzero(dataset.train_only) if dataset.train_only.any() else database
+    if train is not None:
+        rows = np.sort(stream(seed, "training rows").permutation(rows)[: as_count(train, len(rows))])
+    observed = hide_views(dataset.observed[rows], pdr, seed, missing)
+    return Split(rows, np.flatnonzero(is_query), observed, database)
 
 
-def hide_views(observed: np.ndarray, pdr: float, seed: int) -> np.ndarray:
-    """Take one view from a share `pdr` of the complete rows, half of them losing each.
+def hide_views(observed: np.ndarray, pdr: float, seed: int, missing: int | None = None) -> np.ndarray:
+    """Make a share `pdr` of the complete rows partial.
 
-    The rows are a prefix of one order, so those of a lower PDR lose the same view at a higher one.
+    They lose the view `missing`. If that is None, all views are treated alike: of two views each is lost
+    in turn, and of more, a row keeps a random subset that is neither empty nor whole. The rows are a
+    prefix of one order, so those of a lower PDR lose the same views at a higher one.
     """
     order = stream(seed, "missing views").permutation(np.flatnonzero(observed.all(axis=1)))
-    losers = order[: round(pdr * len(order))]
+    losers, views = order[: round(pdr * len(order))], observed.shape[1]
     observed = observed.copy()
-    observed[losers, np.arange(len(losers)) % 2] = False
+    if missing is not None:
+        observed[losers, missing] = False
+    elif views == 2:
+        observed[losers, np.arange(len(losers)) % 2] = False
+    else:
+        # A subset is a number whose binary digits are its views.
+        subsets = stream(seed, "kept views").integers(1, 2**views - 1, len(order))[: len(losers)]
+        observed[losers] = (subsets[:, None] >> np.arange(views)) & 1
     return observed
+
+
+def patterns(observed: np.ndarray) -> np.ndarray:
+    """For each row, a number that is the same for all rows with the same views."""
+    return observed @ 2 ** np.arange(observed.shape[1])

@@ -4,110 +4,129 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.neighbours.index import NeighbourIndex
-from hashbench.data.view import Matrix, Preprocessor, View
+from hashbench.data.view import View
 
 T = TypeVar("T")
 
 Finder = Callable[[int, slice, slice, int], tuple[np.ndarray, np.ndarray]]
-"""(view, query rows, candidate rows, k) -> places among the candidates, and distances."""
+"""Answers as `TrainingSet.nearest` does."""
+
+
+class Group(NamedTuple):
+    """Consecutive examples that have the same views."""
+
+    rows: slice
+    views: tuple[int, ...]
 
 
 class TrainingSet:
-    """Preprocessed training examples, in the order: only view 0, both views, only view 1.
+    """Preprocessed training examples. Those that have the same views stand together.
 
-    `views[t]` holds the examples that have view t, which are `rows[t]` of all `size` examples.
-    `labels` (booleans, examples x labels) is None unless the method is supervised.
+    With two views, the order is: only view 0, both views, only view 1.
+
+    Attributes:
+        size: The number of examples.
+        views: `views[t]` holds the examples that have view t.
+        rows: `rows[t]` says which of all examples those are. It is a slice where they stand together,
+            as they always do with two views, and otherwise an array of row numbers.
+        complete: The slice of the examples that have every view.
+        groups: Each run of examples with the same views.
+        labels: Booleans, examples x labels. None unless the method is supervised.
     """
 
-    def __init__(self, views: Sequence[View], size: int, finder: Finder | None = None):
-        self.views = tuple(views)
-        self.size = size
-        self.rows = slice(0, len(views[0])), slice(size - len(views[1]), size)
-        self.complete = slice(self.rows[1].start, self.rows[0].stop)
+    def __init__(
+        self,
+        views: Sequence[View],
+        size: int,
+        finder: Finder | None = None,
+        observed: np.ndarray | None = None,
+    ):
+        """Without `observed` (booleans, examples x views), view 0 has the first rows and the rest
+        the last."""
+        if observed is None:
+            place = np.arange(size)
+            observed = np.column_stack([place < len(views[0]), *(place >= size - len(X) for X in views[1:])])
+        self.views, self.size, self.observed = tuple(views), size, observed
+        self.rows = tuple(map(_selection, observed.T))
+        self.groups = _groups(observed)
+        self.complete = next((rows for rows, has in self.groups if len(has) == len(views)), slice(0, 0))
         self.labels: np.ndarray | None = None
         self._finder = finder
         self._memo: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
 
+    def within(self, view: int, rows: slice) -> slice:
+        """Where a group's examples, such as `complete`, lie in `views[view]`."""
+        start = int(np.count_nonzero(self.observed[: rows.start, view]))
+        return slice(start, start + rows.stop - rows.start)
+
     def neighbours(self, view: int, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k nearest other rows of each row of `views[view]`, and their distances, nearest first."""
         rows = slice(0, len(self.views[view]))
-        return self._nearest(view, rows, rows, k)
+        return self.nearest(view, rows, rows, k)
 
-    def shared(self, function: Callable[..., T], *arguments: Hashable) -> T:
-        """`function(self, *arguments)`, reused by the next runs that ask for the same. Do not alter it."""
-        if function not in self._memo or self._memo[function][0] != arguments:
-            self._memo.pop(function, None)
-            self._memo[function] = arguments, function(self, *arguments)
-        return self._memo[function][1]
-
-    def _within(self, view: int) -> tuple[slice, slice]:
-        """Where the partial and the complete examples lie in `views[view]`."""
-        length, paired = len(self.views[view]), self.complete.stop - self.complete.start
-        if view == 0:
-            return slice(0, length - paired), slice(length - paired, length)
-        return slice(paired, length), slice(0, paired)
-
-    def _nearest(self, view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
-        available = among.stop - among.start - (queries == among)
+    def nearest(self, view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `neighbours`, from one slice of `views[view]` to another. Places count from `among.start`."""
+        available = among.stop - among.start
+        if queries == among:
+            available -= 1
         if not 1 <= k <= available:
             raise InputError(
-                f"{k} neighbours are asked for, and modality {view + 1} offers {available}. "
+                f"{k} neighbours are asked for, and a view offers {available}. "
                 "Ask for fewer neighbours, or lower the PDR."
             )
         if self._finder:
             return self._finder(view, queries, among, k)
         everyone = np.arange(len(self.views[view]))
-        index = NeighbourIndex(self.views[view]._matrix)
-        rows, squared = index.nearest(everyone[queries], everyone[among], k)
+        rows, squared = NeighbourIndex(self.views[view].stored).nearest(everyone[queries], everyone[among], k)
         return rows - among.start, np.sqrt(squared)
 
-    def _with_labels(self, labels: np.ndarray | None) -> TrainingSet:
+    def shared(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(self, *arguments)`, reused by the next runs that ask for the same. Do not alter it."""
+        if function not in self._memo or self._memo[function][0] != arguments:
+            self._memo.pop(function, None)  # Frees the old result before the new one is made.
+            self._memo[function] = arguments, function(self, *arguments)
+        return self._memo[function][1]
+
+    def with_views(self, views: Sequence[View]) -> TrainingSet:
+        """The same examples with the same neighbours, described by other features."""
+        return TrainingSet(views, self.size, self.nearest, self.observed).with_labels(self.labels)
+
+    def with_labels(self, labels: np.ndarray | None) -> TrainingSet:
+        """A copy for a supervised method. Its shared work is kept from unsupervised ones."""
         labelled = copy.copy(self)
         if labels is not None:
             labelled.labels, labelled._memo = labels, self.shared(_supervised_memo)
         return labelled
 
 
-def complete_examples(train: TrainingSet) -> TrainingSet:
-    """The examples that have both views."""
-    views = [X[train._within(t)[1]] for t, X in enumerate(train.views)]
-    labels = None if train.labels is None else train.labels[train.complete]
-    return TrainingSet(views, len(views[0]))._with_labels(labels)
-
-
 def _supervised_memo(train: TrainingSet) -> dict[Any, Any]:
-    """Shared work that may have seen labels is kept apart from that of unsupervised methods."""
     return {}
 
 
-class Prepared:
-    """A training set, with what it takes to preprocess new items and to restore the given row order."""
+def _selection(flags: np.ndarray) -> Any:
+    rows = np.flatnonzero(flags)
+    if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows
 
-    def __init__(
-        self,
-        matrices: Sequence[Matrix],
-        indexes: Sequence[NeighbourIndex],
-        rows: np.ndarray,
-        observed: np.ndarray,
-        scale: bool,
-    ):
-        self.order = np.argsort(observed[:, 1].astype(int) - observed[:, 0], kind="stable")
-        sources = [rows[self.order][observed[self.order, t]] for t in (0, 1)]
-        visible = [matrix[source] for matrix, source in zip(matrices, sources, strict=True)]
-        self.preprocessors = preprocessors = [Preprocessor.fit(matrix, scale) for matrix in visible]
 
-        def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
-            candidates = sources[view][among]
-            found, squared = indexes[view].nearest(sources[view][queries], candidates, k)
-            place = np.empty(matrices[view].shape[0], np.int32)
-            place[candidates] = np.arange(len(candidates))
-            return place[found], np.sqrt(squared) * preprocessors[view].factor
+def _groups(observed: np.ndarray) -> list[Group]:
+    changes = np.flatnonzero((observed[1:] != observed[:-1]).any(axis=1)) + 1
+    return [
+        Group(slice(start, stop), tuple(np.flatnonzero(observed[start]).tolist()))
+        for start, stop in pairwise([0, *changes.tolist(), len(observed)])
+    ]
 
-        views = [preprocess(matrix) for preprocess, matrix in zip(preprocessors, visible, strict=True)]
-        self.train = TrainingSet(views, len(rows), finder)
+
+def complete_examples(train: TrainingSet) -> TrainingSet:
+    """The examples that have every view."""
+    views = [X[train.within(t, train.complete)] for t, X in enumerate(train.views)]
+    labels = None if train.labels is None else train.labels[train.complete]
+    return TrainingSet(views, len(views[0])).with_labels(labels)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -27,68 +27,89 @@ def squared_row_norms(matrix: Matrix) -> np.ndarray:
     return np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
 
 
-class View:
+class _OnlyProducts:
+    """Says what to do where an array's operation is missing."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(_lacks(f"`.{name}`"))
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError(_lacks("this operation"))
+
+    __array_ufunc__ = __rmatmul__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
+    __truediv__ = __rtruediv__ = __pow__ = __neg__ = __abs__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+
+
+def _lacks(operation: str) -> str:
+    return (
+        f"a view lacks {operation}: it has X @ M, X.T @ M, X[rows], X.shape and len(X). "
+        "Use np.asarray(X), which gives a dense array."
+    )
+
+
+class View(_OnlyProducts):
     """A centred matrix X that supports `X @ M`, `X.T @ M`, `X.T @ Y`, `X[rows]` and `np.asarray(X)`.
 
     Sparse features stay sparse: X is held as S - u m', for the mean m and a share u of it in each row.
     Products with arrays are in single precision, and products of two views in double.
+
+    Attributes:
+        stored: X itself if it is dense, and S if it is sparse.
+        sparse: Which of the two it is.
     """
 
-    __array_ufunc__ = None
-
     def __init__(self, matrix: Matrix, mean: np.ndarray | None = None, shares: np.ndarray | None = None):
-        self._matrix = matrix
+        self.stored = matrix
+        self.sparse = issparse(matrix)
+        self.shape: tuple[int, int] = matrix.shape
         self._mean = np.zeros(matrix.shape[1], np.float32) if mean is None else mean
         self._shares = np.ones(matrix.shape[0], np.float32) if shares is None else shares
-        self._sparse = issparse(matrix)
-        self.shape: tuple[int, int] = matrix.shape
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __getitem__(self, rows: slice | np.ndarray) -> View:
-        return View(self._matrix[rows], self._mean, self._shares[rows])
+        if isinstance(rows, tuple | int | np.integer):
+            raise TypeError(_lacks("columns and single rows"))
+        return View(self.stored[rows], self._mean, self._shares[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if self._sparse:
-            return np.asarray(self._matrix.toarray() - np.outer(self._shares, self._mean), dtype)
-        return np.array(self._matrix, dtype)
+        if self.sparse:
+            return np.asarray(self.stored.toarray() - np.outer(self._shares, self._mean), dtype)
+        return np.array(self.stored, dtype)
 
     def __matmul__(self, M: np.ndarray) -> np.ndarray:
         M = np.asarray(M, np.float32)
-        if not self._sparse:
-            return self._matrix @ M
+        if not self.sparse:
+            return self.stored @ M
         if M.ndim == 1:
             return (self @ M[:, None])[:, 0]
-        return product(self._matrix, M, add_to=np.outer(self._shares, -self._mean @ M))
+        return product(self.stored, M, add_to=np.outer(self._shares, -self._mean @ M))
 
     @property
     def T(self) -> _Transposed:
         return _Transposed(self)
 
     @cached_property
-    def _row_norms(self) -> np.ndarray:
+    def squared_norms(self) -> np.ndarray:
         """The squared norm of each row."""
-        norms = squared_row_norms(self._matrix)
-        if self._sparse:
+        norms = squared_row_norms(self.stored)
+        if self.sparse:
             mean = self._mean.astype(np.float64)
-            norms += self._shares * (self._shares * (mean @ mean) - 2 * (self._matrix @ mean))
+            norms += self._shares * (self._shares * (mean @ mean) - 2 * (self.stored @ mean))
         return np.maximum(norms, 0)
-
-
-def row_norms(X: View) -> np.ndarray:
-    """The squared norm of each row."""
-    return X._row_norms
 
 
 def mix(W: csr_array, X: View) -> View:
     """W X for a sparse W: each row of the result is a weighted sum of rows of X."""
     W = compact(W)
-    return View(compact(W @ X._matrix), X._mean, W @ X._shares) if X._sparse else View(product(W, X._matrix))
+    if X.sparse:
+        return View(compact(W @ X.stored), X._mean, W @ X._shares)
+    return View(product(W, X.stored))
 
 
 @dataclass(frozen=True)
-class _Transposed:
+class _Transposed(_OnlyProducts):
     view: View
 
     def __matmul__(self, other: View | np.ndarray) -> np.ndarray:
@@ -96,54 +117,31 @@ class _Transposed:
         if isinstance(other, View):
             return _gram(X, other)
         M = np.asarray(other, np.float32)
-        if not X._sparse:
-            return X._matrix.T @ M
+        if not X.sparse:
+            return X.stored.T @ M
         if M.ndim == 1:
             return (self @ M[:, None])[:, 0]
-        return transposed_product(X._matrix, M) - np.outer(X._mean, X._shares @ M)
+        return transposed_product(X.stored, M) - np.outer(X._mean, X._shares @ M)
 
 
 def _gram(X: View, Y: View) -> np.ndarray:
     """X' Y in double precision, a block of rows at a time."""
     if len(X) != len(Y):
         raise ValueError(f"cannot multiply shapes {X.shape[::-1]} and {Y.shape}")
-    if Y._sparse and not X._sparse:
+    if Y.sparse and not X.sparse:
         return _gram(Y, X).T
     total = np.zeros((X.shape[1], Y.shape[1]))
     u, v = X._shares.astype(np.float64), Y._shares.astype(np.float64)
     left_sum, right_sum = np.zeros(X.shape[1]), np.zeros(Y.shape[1])
-    for rows in blocks(len(X), 8 * _BLOCK if Y._sparse else _BLOCK):
-        left = X._matrix[rows].astype(np.float64)
-        right = left if Y is X else Y._matrix[rows].astype(np.float64)
+    for rows in blocks(len(X), 8 * _BLOCK if Y.sparse else _BLOCK):
+        left = X.stored[rows].astype(np.float64)
+        right = left if Y is X else Y.stored[rows].astype(np.float64)
         block = left.T @ right
         total += block.toarray() if issparse(block) else block
-        if X._sparse:
+        if X.sparse:
             left_sum += v[rows] @ left
             right_sum += u[rows] @ right
-    if X._sparse:
+    if X.sparse:
+        # (S - u m')' (T - v n') = S' T - m (u' T - u' v n') - (S' v) n'
         total -= np.column_stack([X._mean, left_sum]) @ np.vstack([right_sum - (u @ v) * Y._mean, Y._mean])
     return total
-
-
-@dataclass(frozen=True)
-class Preprocessor:
-    """Subtracts `mean`, then multiplies by `factor`."""
-
-    mean: np.ndarray
-    factor: float
-
-    @classmethod
-    def fit(cls, matrix: Matrix, scale: bool) -> Preprocessor:
-        """Centre `matrix` and, with `scale`, bring its mean squared row norm to 1."""
-        total = sum(matrix[rows].astype(np.float64).sum(axis=0) for rows in blocks(matrix.shape[0]))
-        mean = total / matrix.shape[0]
-        energy = squared_row_norms(matrix).mean()
-        variance = energy - mean @ mean
-        return cls(mean, float(variance**-0.5) if scale and variance > 1e-14 * energy else 1.0)
-
-    def __call__(self, matrix: Matrix) -> View:
-        if issparse(matrix):
-            return View(matrix * np.float32(self.factor), (self.mean * self.factor).astype(np.float32))
-        centred = matrix - self.mean.astype(np.float32)
-        centred *= np.float32(self.factor)
-        return View(centred)

@@ -10,7 +10,7 @@ from hashbench.core.errors import InputError
 from hashbench.data.formats.arrays import ArrayFile
 from hashbench.data.formats.sources import Source
 from hashbench.data.labels import label_matrices
-from hashbench.evaluation.bits import Bits
+from hashbench.evaluation.codes import Bits
 from hashbench.evaluation.score import Scores, score
 
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.labels import label_matrices
-from hashbench.evaluation.bits import Bits
-from hashbench.evaluation.codesets import Codesets
+from hashbench.evaluation import hamming, jaccard
+from hashbench.evaluation.codes import Bits, Codes, as_codes
 from hashbench.evaluation.metrics import Metric
 
-Codes = Bits | Codesets
 DEFAULT_METRICS = ("precision@100", "map")
 
 
@@ -21,14 +20,12 @@ class Scores:
     values: dict[str, float]
     chance: dict[str, float]
     """The scores when all items tie."""
-    unanswerable: int
+    informative_bits: int | None
+    """How many bits differ between any two database items. None for codesets."""
+    unanswerable_queries: int
     """Queries with no relevant item. They score 0 and stay in the mean."""
     collapsed: bool
     """Whether all queries, or all items, have one code."""
-
-
-def as_codes(values: Any) -> Codes:
-    return values if isinstance(values, Codes) else Bits(values)
 
 
 def score(
@@ -39,9 +36,9 @@ def score(
     metrics: Sequence[str],
 ) -> Scores:
     """Rank the database for each query. Labels are boolean matrices; relevant means sharing one."""
-    if queries._describe() != database._describe():
+    if queries.describe() != database.describe():
         raise InputError(
-            f"the queries have {queries._describe()} and the database has {database._describe()}. "
+            f"the queries have {queries.describe()} and the database has {database.describe()}. "
             "Give both the same kind and length of code, one row an item."
         )
     for name, codes, labels in (("query", queries, query_labels), ("database", database, database_labels)):
@@ -57,7 +54,8 @@ def score(
     planes = np.ascontiguousarray(np.packbits(database_labels, axis=1).T)
     values, chance = np.empty((2, len(parsed), len(queries)))
     unanswerable = 0
-    for rows, ties in queries._rank(database, packed, planes):  # type: ignore[arg-type]
+    rank: Any = hamming.rank if isinstance(queries, Bits) else jaccard.rank
+    for rows, ties in rank(queries, database, packed, planes):
         merged = ties.merged()
         unanswerable += int((merged.r == 0).sum())
         for m, metric in enumerate(parsed):
@@ -66,8 +64,9 @@ def score(
     def means(table: np.ndarray) -> dict[str, float]:
         return {str(metric): float(row.mean()) for metric, row in zip(parsed, table, strict=True)}
 
-    collapsed = any(len(codes) > 1 and not codes._informative() for codes in (queries, database))
-    return Scores(means(values), means(chance), unanswerable, collapsed)
+    collapsed = any(len(codes) > 1 and not codes.informative_bits() for codes in (queries, database))
+    informative = database.informative_bits() if isinstance(database, Bits) else None
+    return Scores(means(values), means(chance), informative, unanswerable, collapsed)
 
 
 def evaluate(

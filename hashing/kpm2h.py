@@ -1,7 +1,7 @@
 """Kernel PM2H, this project's own nonlinear method for partial data.
 
 1. Each view becomes Gaussian similarities to a fixed number of anchors.
-2. It is then described by what it shares with the other view (kernel CCA on the complete examples)
+2. It is then described by what it shares with the other views (kernel CCA on the complete examples)
    and by its own main directions (kernel PCA).
 3. PM2H factorises these descriptions over the original neighbour graphs, and the result is rotated.
 4. Each hash function is a kernel ridge regression onto the bits.
@@ -10,29 +10,50 @@ Every step is linear in the rows. The parameters are relative to the data's size
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from itertools import combinations
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from hashbench.data.split import stream
+from hashbench.core.streams import stream
+from hashbench.data.preprocessing import standardised
 from hashbench.data.training import TrainingSet
-from hashbench.data.view import Preprocessor, View
+from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Method, Model
-from hashbench.hashing.numerics.anchors import AnchorMap, moment
+from hashbench.hashing.numerics.anchors import AnchorFeatures, anchor_features
 from hashbench.hashing.numerics.cca import canonical
-from hashbench.hashing.numerics.linalg import PrincipalAxes, ridge_solver
+from hashbench.hashing.numerics.linalg import PrincipalAxes, moment, ridge_solver, signs
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
-from hashbench.hashing.pm2h import PM2H, factorise
+from hashbench.hashing.pm2h import Factorisation, factorise
 
 _SHARED_DIRECTIONS, _OWN_DIRECTIONS = 32, 16
 _REFERENCE_ROWS = 1500
 """At this size `alpha` means what it does in PM2H; at others PM2H's weights are scaled to the same effect."""
 
 
+class KernelShape(NamedTuple):
+    """What step 1 depends on."""
+
+    anchors: int
+    width: float
+    root: bool
+    seed: int
+
+
+class Description(NamedTuple):
+    """What step 2 depends on."""
+
+    kernel: KernelShape
+    ridge: float
+    power: float
+    own: float
+
+
 class KPM2H(Method):
     """This project's own method: PM2H on kernel canonical features, with kernel hash functions."""
 
+    many_modalities = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "ridge": [1.5, 5],
         "alpha": [20, 45],
@@ -41,80 +62,96 @@ class KPM2H(Method):
     }
 
     anchors: int = Field(1000, ge=2, le=10_000)
+    """The most examples of each view that items are compared with."""
     width: float = Field(1.0, ge=0.01, le=100)
+    """The kernel's width, relative to the mean squared distance."""
     root: bool = True
+    """Whether each feature's square root is taken first."""
     ridge: float = Field(4.0, gt=0)
+    """The ridge of the kernel CCA, relative to the mean variance."""
     power: float = Field(3.0, ge=0, le=100)
+    """Shared directions are weighted by this power of their correlations."""
     own: float = Field(1.0, ge=0, le=1000)
+    """The weight of a view's own main directions, beside the shared ones."""
     alpha: float = Field(40.0, ge=0, le=1e4)
+    """The weight of the graph term, as in PM2H but relative to the number of rows."""
     balance: float = Field(2.0, ge=1e-6, le=1e6)
+    """The weight of each later modality over that of the first."""
     neighbours: int = Field(15, ge=1, le=1000)
+    """How many nearest neighbours the graphs join an example to."""
     gamma: float = Field(0.3, gt=0)
+    """The ridge of the hash functions, relative to the mean variance."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        kernel = train.shared(kernel_moments, self.anchors, self.width, self.root, seed)
-        V, objective = train.shared(latent_codes, self.model_copy(update={"gamma": 1.0}), bits, seed)
-        signs = np.where(V > 0, np.float32(1), np.float32(-1))
-        H = []
-        for phi, G, rows in zip(kernel.maps, kernel.grams, train.rows, strict=True):
-            solve = ridge_solver(G, self.gamma * np.trace(G) / len(G))
-            targets = phi.whitening.T @ moment(phi.training, signs[rows])
-            H.append((phi.whitening @ solve(targets)).astype(np.float32))
-        return Model(V, lambda X, t: kernel.maps[t](X) @ H[t], objective)
+        shape = KernelShape(self.anchors, self.width, self.root, seed)
+        kernel = train.shared(kernel_moments, shape)
 
-    def _neighbours_needed(self, partial: bool) -> int:
+        growth = (train.size / _REFERENCE_ROWS) ** 0.5
+        description = Description(shape, self.ridge, self.power, self.own)
+        linear = Factorisation(
+            growth * self.alpha, growth * 0.1, self.balance, self.neighbours, tolerance=1e-3
+        )
+        V, objective = train.shared(latent_codes, description, linear, bits, seed)
+
+        B, steps = signs(V), []
+        for phi, G, rows in zip(kernel.features, kernel.grams, train.rows, strict=True):
+            solve = ridge_solver(G, self.gamma * np.trace(G) / len(G))
+            H = phi.whitening @ solve(phi.whitening.T @ moment(phi.training, B[rows]))
+            steps.append((phi.map, Linear(H)))
+        return Model(V, HashFunctions(steps), objective)
+
+    def neighbours_needed(self, partial: bool) -> int:
         return self.neighbours
 
-    def _columns(self, bits: int) -> int:
+    def working_columns(self, bits: int) -> int:
         return bits + self.anchors // 4
 
 
 @dataclass(frozen=True)
 class Kernel:
-    maps: list[AnchorMap]
+    features: list[AnchorFeatures]
     grams: list[np.ndarray]
     """Of each view's kernel coordinates, over all rows that have the view."""
     paired: PrincipalAxes
     """Over the complete examples."""
 
 
-def kernel_moments(train: TrainingSet, anchors: int, width: float, root: bool, seed: int) -> Kernel:
-    rng = stream(seed, "anchors")
-    maps = [AnchorMap(X, anchors, width, root, rng) for X in train.views]
-    partial, complete = ([phi.training[train._within(t)[i]] for t, phi in enumerate(maps)] for i in (0, 1))
-    W = [phi.whitening for phi in maps]
-    paired, rest = (
-        [Wt.T @ moment(K, K) @ Wt for Wt, K in zip(W, part, strict=True)] for part in (complete, partial)
-    )
-    axes = PrincipalAxes(paired, W[0].T @ moment(*complete) @ W[1])
-    return Kernel(maps, [paired[t] + rest[t] for t in (0, 1)], axes)
+def kernel_moments(train: TrainingSet, shape: KernelShape) -> Kernel:
+    """Step 1."""
+    rng = stream(shape.seed, "anchors")
+    features = [anchor_features(X, shape.anchors, shape.width, shape.root, rng) for X in train.views]
+
+    def product(s: int, t: int, rows: slice) -> np.ndarray:
+        """Of the kernel coordinates of views s and t, over a group of examples."""
+        first, second = (features[view].training[train.within(view, rows)] for view in (s, t))
+        return features[s].whitening.T @ moment(first, second) @ features[t].whitening
+
+    views = range(len(features))
+    paired = [product(t, t, train.complete) for t in views]
+    cross = {(s, t): product(s, t, train.complete) for s, t in combinations(views, 2)}
+    partial = [group for group in train.groups if group.rows != train.complete]
+    grams = [paired[t] + sum(product(t, t, rows) for rows, has in partial if t in has) for t in views]
+    return Kernel(features, grams, PrincipalAxes(paired, cross))
 
 
-def latent_codes(train: TrainingSet, method: KPM2H, bits: int, seed: int) -> tuple[np.ndarray, list[float]]:
-    shape = method.anchors, method.width, method.root, seed
-    described = train.shared(descriptions, shape, method.ridge, method.power, method.own)
-    growth = (train.size / _REFERENCE_ROWS) ** 0.5
-    weights = {"alpha": growth * method.alpha, "lambda_": growth * 0.1, "tolerance": 1e-3}
-    linear = PM2H(balance=method.balance, neighbours=method.neighbours).model_copy(update=weights)
-    V, _, objective = factorise(described, linear, bits, seed)
-    return V @ quantising_rotation(V, random_rotation(V.shape[1], bits, stream(seed, "rotation"))), objective
-
-
-def descriptions(
-    train: TrainingSet, shape: tuple[Any, ...], ridge: float, power: float, own: float
-) -> TrainingSet:
-    """The same examples and neighbours, with each view's shared and own coordinates as its features."""
-    kernel = train.shared(kernel_moments, *shape)
-    directions, correlations = canonical(kernel.paired, ridge)
-    weights = ((correlations[:_SHARED_DIRECTIONS] / correlations[:1]) ** power).astype(np.float32)
+def descriptions(train: TrainingSet, how: Description) -> TrainingSet:
+    """Step 2: the same examples and neighbours, with each view's shared and own coordinates as features."""
+    kernel = train.shared(kernel_moments, how.kernel)
+    directions, correlations = canonical(kernel.paired, how.ridge)
+    weights = ((correlations[:_SHARED_DIRECTIONS] / correlations[:1]) ** how.power).astype(np.float32)
     views = []
-    for phi, W, axes in zip(kernel.maps, directions, kernel.paired.axes, strict=True):
+    for phi, W, axes in zip(kernel.features, directions, kernel.paired.axes, strict=True):
         both = np.hstack([W[:, : len(weights)], axes[:, :_OWN_DIRECTIONS]])
         shared, private = np.hsplit(phi.training @ (phi.whitening @ both).astype(np.float32), [len(weights)])
-        parts = [_unit(shared / shared.std(axis=0) * weights), own * np.asarray(_unit(private))]
-        views.append(_unit(np.hstack(parts)))
-    return TrainingSet(views, train.size, train._nearest)
+        spread = np.maximum(shared.std(axis=0), np.finfo(np.float32).tiny)
+        parts = [standardised(shared / spread * weights), how.own * np.asarray(standardised(private))]
+        views.append(standardised(np.hstack(parts)))
+    return train.with_views(views)
 
 
-def _unit(Z: np.ndarray) -> View:
-    return Preprocessor.fit(Z, scale=True)(Z)
+def latent_codes(
+    train: TrainingSet, description: Description, linear: Factorisation, bits: int, seed: int
+) -> tuple[np.ndarray, list[float]]:
+    """Step 3."""
+    V, _, objective = factorise(train.shared(descriptions, description), linear, bits, seed)
+    return V @ quantising_rotation(V, random_rotation(V.shape[1], bits, stream(seed, "rotation"))), objective

@@ -1,6 +1,6 @@
 """Sparse Multi-Modal Hashing (Wu et al., IEEE TMM 2014), reconstructed from the paper's prose.
 
-With A the coefficients A_1 and A_2 stacked, and L the Laplacian of a hypergraph over both views:
+With A the views' coefficients A_t stacked, and L the Laplacian of a hypergraph over all views:
 
     min  sum_t (|X_t - A_t D_t|^2 + lambda_t |A_t|_1) + alpha tr(A' L A),  atoms of norm at most 1
 
@@ -8,21 +8,25 @@ A new item is coded by a plain lasso on its view's dictionary D_t. Its code is t
 signed indices of its largest coefficients. docs/methods.md says which parts are the paper's.
 """
 
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from hashbench.core.errors import InputError
-from hashbench.data.split import stream
+from hashbench.core.saveable import saveable
+from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet, complete_examples
-from hashbench.data.view import View, row_norms
-from hashbench.evaluation.codesets import LARGEST_CODESET, Codesets, storage_bits
+from hashbench.data.view import View
+from hashbench.evaluation.codes import LARGEST_CODESET, Codesets, storage_bits
+from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.hypergraph import hypergraph
 from hashbench.hashing.numerics.lasso import improve, lasso
 from hashbench.hashing.numerics.linalg import inner, view_weights
+from hashbench.hashing.numerics.stopping import settled
 
 _MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 80, 12, 7
 _CALIBRATION_ROUNDS = 8
@@ -30,9 +34,38 @@ _CALIBRATION_ROWS = 256
 _START_RIDGE, _START_RANK = 1.0, 32
 
 
-class SM2H(Method):
-    """Sparse codes on two dictionaries that a hypergraph ties together. Codes are sets, not bits."""
+class Learning(NamedTuple):
+    """The parameters that the dictionaries depend on. Fits that agree on them share their learning."""
 
+    atoms: int
+    sparsity: float
+    alpha: float
+    pair_weight: float
+    balance: float
+    pairs: str
+    start: str
+    neighbours: int
+    rounds: int
+    tolerance: float
+
+
+@saveable("sparse coder")
+@dataclass(frozen=True)
+class SparseCoder:
+    """Eq. 8: the codesets of a lasso on the dictionary D."""
+
+    D: np.ndarray
+    weight: float
+    size: int
+
+    def __call__(self, X: View) -> Codesets:
+        return Codesets(lasso(self.D @ self.D.T, X @ self.D.T, self.weight), self.size)
+
+
+class SM2H(Method):
+    """Sparse codes on one dictionary for each view, tied together by a hypergraph. Codes are sets."""
+
+    many_modalities = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "alpha": [3, 10],
         "pair_weight": [30, 100],
@@ -41,37 +74,50 @@ class SM2H(Method):
     }
 
     atoms: int | None = Field(None, ge=1, le=4096)
+    """The size K of each dictionary. By default it follows from the bits."""
     codeset: int | None = Field(None, ge=1, le=LARGEST_CODESET)
+    """The most indices in a code. By default it follows from the bits."""
     sparsity: float = Field(0.85, gt=0, lt=1)
+    """The share of the training coefficients that are not zero. It sets each lambda_t."""
     active: float = Field(5.0, ge=1)
+    """How many atoms the lasso of a new item uses, on average."""
     alpha: float = Field(10.0, ge=0, le=1e6)
+    """The weight of the hypergraph term."""
     pair_weight: float = Field(100.0, ge=0, le=1e9)
+    """The weight of each hyperedge that joins different views."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
+    """The weight of each later modality over that of the first."""
     pairs: Literal["views", "labels"] = "views"
+    """What those hyperedges join: the views of an example, or all that carry a label (supervised)."""
     start: Literal["paired", "independent"] = "paired"
+    """Whether all dictionaries start from the same complete examples."""
     neighbours: int = Field(15, ge=1, le=1000)
+    """How many nearest neighbours share a hyperedge with each vertex."""
     rounds: int = Field(15, ge=1)
+    """The most rounds, after the eight that set each lambda_t."""
     tolerance: float = Field(1e-3, ge=0)
+    """Stop once a round lowers the objective by less than this share."""
 
     @property
     def supervised(self) -> bool:
         return self.pairs == "labels"
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        atoms, size = self._sizes(bits)
-        learning_only = self.model_copy(update={"atoms": atoms, "codeset": None, "active": 1.0})
-        D, A, objective = train.shared(learn_dictionaries, learning_only, seed)
-        lambdas = [lasso_weight(X, Dt, self.active) for X, Dt in zip(train.views, D, strict=True)]
-
-        def encode(X: View, t: int) -> Codesets:
-            return Codesets(lasso(D[t] @ D[t].T, X @ D[t].T, lambdas[t]), size)  # Eq. 8
-
+        atoms, size = self.sizes(bits)
+        D, A, objective = train.shared(learn_dictionaries, self.learning(atoms), seed)
+        coders = [
+            [SparseCoder(Dt, lasso_weight(X, Dt, self.active), size)]
+            for X, Dt in zip(train.views, D, strict=True)
+        ]
         unified = np.zeros((train.size, atoms), np.float32)
         for rows, At in zip(train.rows, A, strict=True):
             unified[rows] += At
-        return Model(Codesets(unified, size), encode, objective)
+        return Model(Codesets(unified, size), HashFunctions(coders), objective)
 
-    def _sizes(self, bits: int) -> tuple[int, int]:
+    def learning(self, atoms: int) -> Learning:
+        return Learning(atoms, *(getattr(self, name) for name in Learning._fields[1:]))
+
+    def sizes(self, bits: int) -> tuple[int, int]:
         """The dictionary size K and the codeset size s, such that a codeset fits in `bits` bits."""
         least = self.codeset or (2 if bits >= _PAIRS_FROM_BITS and not self.atoms else 1)
         choices = [self.atoms] if self.atoms else range(max(least, min(3 * bits // 2, _MOST_ATOMS)), 0, -1)
@@ -87,32 +133,32 @@ class SM2H(Method):
             "Raise `bits`, or lower `atoms` or `codeset`."
         )
 
-    def _check(self, bits: int) -> None:
-        self._sizes(bits)
+    def check_bits(self, bits: int) -> None:
+        self.sizes(bits)
 
-    def _neighbours_needed(self, partial: bool) -> int:
+    def neighbours_needed(self, partial: bool) -> int:
         return self.neighbours
 
-    def _columns(self, bits: int) -> int:
-        return 2 * self._sizes(bits)[0]
+    def working_columns(self, bits: int) -> int:
+        return 2 * self.sizes(bits)[0]
 
 
 def learn_dictionaries(
-    train: TrainingSet, method: SM2H, seed: int
+    train: TrainingSet, method: Learning, seed: int
 ) -> tuple[list[np.ndarray], list[np.ndarray], list[float]]:
     """Each view's dictionary and coefficients, and the objective after each round at fixed lambdas."""
-    assert method.atoms
     K, alpha, target = method.atoms, method.alpha, max(1.0, method.sparsity * method.atoms)
-    graph = hypergraph(train, method.neighbours, method.pair_weight, method.supervised)
-    # The hypergraph compares the two views' coefficients, so the views are brought to one scale.
+    graph = hypergraph(train, method.neighbours, method.pair_weight, method.pairs == "labels")
+    # The hypergraph compares the views' coefficients, so the views are brought to one scale.
     scales = [
-        float(weight / (row_norms(X).mean() or 1)) ** 0.5
-        for weight, X in zip(view_weights(method.balance), train.views, strict=True)
+        float(weight / (X.squared_norms.mean() or 1)) ** 0.5
+        for weight, X in zip(view_weights(method.balance, len(train.views)), train.views, strict=True)
     ]
     D = _initial_atoms(train, K, method.start == "paired", stream(seed, "atoms"))
     A = np.zeros((sum(map(len, train.views)), K), np.float32)
-    parts = slice(0, len(train.views[0])), slice(len(train.views[0]), len(A))
-    energy = [scale**2 * row_norms(X).sum() for scale, X in zip(scales, train.views, strict=True)]
+    ends = np.cumsum([len(X) for X in train.views])
+    parts = [slice(end - len(X), end) for end, X in zip(ends, train.views, strict=True)]
+    energy = [scale**2 * X.squared_norms.sum() for scale, X in zip(scales, train.views, strict=True)]
     lambdas = [0.5 * np.sqrt(total / len(X)) for total, X in zip(energy, train.views, strict=True)]
     smoothed = np.zeros_like(A)
     objective: list[float] = []
@@ -138,16 +184,16 @@ def learn_dictionaries(
         smoothed = graph.smooth(A)
         if done >= _CALIBRATION_ROUNDS:
             objective.append(float(value + alpha * (inner(A, A) - inner(A, smoothed))))
-            if len(objective) > 1 and objective[-2] - objective[-1] <= method.tolerance * objective[-2]:
+            if settled(objective, method.tolerance):
                 break
     return D, [A[part] for part in parts], objective
 
 
 def _initial_atoms(train: TrainingSet, K: int, paired: bool, rng: np.random.Generator) -> list[np.ndarray]:
-    """Random complete examples, cut down to what their views share; the same ones for both if `paired`."""
+    """Random complete examples, cut down to what their views share; the same ones for all if `paired`."""
     Z, loadings = train.shared(_shared_part)
     picks = [np.resize(rng.permutation(len(Z)), K) for _ in train.views]
-    D = [Z[picks[0 if paired else t]] @ loadings[t] for t in (0, 1)]
+    D = [Z[picks[0 if paired else t]] @ loadings[t] for t in range(len(picks))]
     return [Dt / np.maximum(np.linalg.norm(Dt, axis=1, keepdims=True), np.finfo(float).tiny) for Dt in D]
 
 
@@ -155,10 +201,8 @@ def _shared_part(train: TrainingSet) -> tuple[np.ndarray, list[np.ndarray]]:
     """The complete examples' leading canonical coordinates Z, and Z' X_t for each view."""
     pairs = train.shared(complete_examples)
     directions, correlations = canonical_directions(pairs, _START_RIDGE)
-    first, second = (
-        X @ (W * correlations)[:, :_START_RANK] for X, W in zip(pairs.views, directions, strict=True)
-    )
-    Z = first + second
+    weighted = [(W * correlations)[:, :_START_RANK] for W in directions]
+    Z = np.sum([X @ W for X, W in zip(pairs.views, weighted, strict=True)], axis=0)
     return Z, [(X.T @ Z).T.astype(np.float64) for X in pairs.views]
 
 

@@ -79,7 +79,7 @@ def _x(results: Results, point: Point, axis: str) -> float | None:
     if axis in ("pdr", "bits"):
         return getattr(point, axis)
     swept = results.methods[point.row].swept if point.method != CHANCE else {}
-    return next((value for key, value in swept.items() if key.lower() == axis), None)
+    return next((value for key, value in swept.items() if key.lower() == axis.lower()), None)
 
 
 def _picture(results: Results, layout: FigureLayout, name: str, points: list[Point]) -> Picture:
@@ -116,7 +116,7 @@ def _picture(results: Results, layout: FigureLayout, name: str, points: list[Poi
         columnspacing=1,
     )
     stamps = ["SYNTHETIC STAND-INS: not a result"] * any(
-        results.datasets[p.dataset].synthetic for p in points
+        results.datasets[p.dataset].summary.facts.synthetic for p in points
     )
     stamps += ["UNFINISHED: hollow markers lack seeds"] * any(map(results.unfinished, points))
     if stamps:

@@ -12,15 +12,21 @@ from hashbench.report.words import SYNTHETIC, method_label
 
 def warnings(results: Results) -> list[str]:
     survey, plan = results.survey, results.plan
-    found = [f"{data.title}: {SYNTHETIC}" for data in plan.datasets if data.synthetic]
+    found = [f"{data.title}: {SYNTHETIC}" for data in plan.datasets if data.summary.facts.synthetic]
     if not survey.complete:
         found.append(
             f"UNFINISHED: {len(survey.done)} of {len(plan.runs)} runs are done; "
             f"{len(survey.failed)} failed and "
             f"{len(survey.missing)} are missing. Marked cells have fewer seeds than planned."
         )
-    found += [f"runs/{path.name} is damaged or cut short, and is left out." for path in survey.damaged]
-    collapsed = Counter((run.method, run.dataset) for run, result in survey.done if result.collapsed)
+    found += [
+        f"{path.parent.name}/{path.name} is damaged or cut short, and is left out." for path in survey.damaged
+    ]
+    collapsed = Counter(
+        (run.method, run.dataset)
+        for run, result in survey.done
+        if any(cell.collapsed for cell in result.scores.results)
+    )
     found += [
         f"The codes of {method} on {dataset} collapsed to one value in {count} of its runs, which "
         "then score chance."
@@ -32,7 +38,10 @@ def warnings(results: Results) -> list[str]:
             "move a score by "
             "about 0.005. report.md lists them under Provenance."
         )
-    if plan.config["tune"]:
+    if "models" in plan.keep:
+        unsaved = {run.method: result.fit.unsaveable for run, result in survey.done if result.fit.unsaveable}
+        found += [f"The models of {method} were not kept: {reason}." for method, reason in unsaved.items()]
+    if plan.tune:
         untuned = dict.fromkeys(method.name for method in plan.methods if not method.grid)
         found += [f"{name} was not tuned: it has no grid, or its entry turns tuning off." for name in untuned]
     return found
@@ -42,18 +51,23 @@ def data_notes(results: Results) -> str:
     lines = []
     for data in results.plan.datasets:
         counts = [
-            result.unanswerable_queries for run, result in results.survey.done if run.dataset == data.name
+            cell.unanswerable_queries
+            for run, result in results.survey.done
+            if run.dataset == data.name
+            for cell in result.scores.results
         ]
         notes = [
-            f"{data.features[0]:,} and {data.features[1]:,} features; digest {data.digest[:12]}.",
-            *data.notes,
+            f"{data.summary.features[0]:,} and {data.summary.features[1]:,} features; digest "
+            f"{data.summary.digest[:12]}.",
+            *data.summary.facts.caveats,
+            *data.summary.facts.notes,
         ]
         if any(counts):
             notes.append(
                 f"Up to {max(counts):,} queries a run have no relevant item; they score 0 and stay "
                 "in the mean."
             )
-        if results.plan.config["published"] and not data.paper:
+        if results.plan.published and not data.summary.facts.paper:
             notes.append("No published value is shown, as this is not the paper's data in the paper's shape.")
         lines.append(f"- {escape(data.title)}: {escape(' '.join(notes))}")
     return "\n".join(lines)
@@ -62,8 +76,8 @@ def data_notes(results: Results) -> str:
 def fit_times(results: Results) -> str:
     seconds = defaultdict(list)
     for run, result in results.survey.done:
-        seconds[run.dataset, (run.method, run.params), run.bits].append(result.provenance.fit_seconds)
-    lengths = results.plan.config["bits"]
+        seconds[run.dataset, (run.method, run.params), run.bits].append(result.fit.fit_seconds or 0)
+    lengths = results.plan.bits
     rows = [
         [escape(data.title), escape(method_label(results, row))]
         + [f"{median(times):.2f}" if (times := seconds[data.name, row, bits]) else "" for bits in lengths]
@@ -80,8 +94,10 @@ def fit_times(results: Results) -> str:
 def tuning(results: Results) -> str:
     chosen: defaultdict[tuple[str, tuple[str, str]], dict[str, str]] = defaultdict(dict)
     for run, result in results.survey.done:
-        if result.tuning:
-            chosen[run.dataset, (run.method, run.params)][result.tuning.key] = spelled(result.tuning.best)
+        if result.fit.tuning:
+            chosen[run.dataset, (run.method, run.params)][result.fit.tuning.key] = spelled(
+                result.fit.tuning.best
+            )
     rows = []
     for (dataset, row), choices in chosen.items():
         ((commonest, count),) = Counter(choices.values()).most_common(1)
@@ -113,4 +129,4 @@ def _platforms(results: Results) -> Counter[tuple[str, str, str]]:
             ", ".join(f"{name} {version}" for name, version in sorted(made.versions.items())),
         )
 
-    return Counter(describe(result.provenance) for _, result in results.survey.done)
+    return Counter(describe(result.fit.provenance) for _, result in results.survey.done)

@@ -42,14 +42,14 @@ def published(results: Results) -> dict[Point, float]:
     """The published value of each point that has one and has been run."""
     found = {}
     for point, sample in results.samples.items():
-        if not (results.plan.config["published"] and sample.values) or point.method == CHANCE:
+        if not (results.plan.published and sample.values) or point.method == CHANCE:
             continue
-        method, paper = results.methods[point.row], results.datasets[point.dataset].paper or ""
+        method, paper = results.methods[point.row], results.datasets[point.dataset].summary.facts.paper or ""
         name = (method.builtin or "").upper() + " before rotation" * (
             method.parameters.get("rotate") is False
         )
         same = point.at(_SETTING) == tuple(_SETTING.values()) and not (method.supervised or method.swept)
-        values = dict(zip(_BITS, _PUBLISHED.get((paper, name, point.query), ()), strict=False))
+        values = dict(zip(_BITS, _PUBLISHED.get((paper, name, int(point.query[0])), ()), strict=False))
         if same and (value := values.get(point.bits)):
             found[point] = value
     return found

@@ -1,5 +1,6 @@
 """Stored runs as points along named axes, and the samples over seeds that they form."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,24 +8,27 @@ from typing import Any, NamedTuple
 
 from hashbench.experiment.config.layout import Only
 from hashbench.experiment.planning.entries import CHANCE
-from hashbench.experiment.protocol.trial import applicable
-from hashbench.experiment.storage.records import Plan, PlannedData, PlannedMethod
-from hashbench.experiment.storage.store import Survey
+from hashbench.experiment.protocol.scoring import applicable
+from hashbench.experiment.storage.plans import Plan, PlannedMethod, PlannedRun
+from hashbench.experiment.storage.records import Result
+from hashbench.experiment.storage.survey import Survey
 
-AXES = ("dataset", "database", "metric", "pdr", "bits", "query")
+AXES = ("dataset", "database", "metric", "pdr", "bits", "query", "missing", "train")
 
 
 class Point(NamedTuple):
-    """One number of a table, before averaging. The order is that of the CSV files' columns."""
+    """One number of a table, before averaging."""
 
     dataset: str
     method: str
     bits: int
     pdr: float
     database: str
-    query: int
+    query: str
     metric: str
     params: str
+    missing: str
+    train: int
 
     @property
     def row(self) -> tuple[str, str]:
@@ -48,44 +52,47 @@ class Results:
 
     def __init__(self, plan: Plan, survey: Survey):
         self.plan, self.survey = plan, survey
-        self.seeds = len(plan.config["seeds"])
-        self.datasets: dict[str, PlannedData] = {data.name: data for data in plan.datasets}
+        self.seeds = len(plan.seeds)
+        self.datasets = plan.data
         self.methods: dict[tuple[str, str], PlannedMethod] = {(m.name, m.params): m for m in plan.methods}
-        config = plan.config
-        measures = [
-            (database, query, metric)
-            for database in config["database"]
-            for metric in applicable(config["metrics"], database)
-            for query in (1, 2)
-        ]
         self.samples = {
-            Point(dataset, method, bits, pdr, *measure, params): Sample()
-            for dataset in self.datasets
+            Point(data.name, method, bits, pdr, *cell, metric, params, missing, train): Sample()
+            for data in plan.datasets
             for method, params in [*self.methods, (CHANCE, "")]
-            for pdr in config["pdr"]
-            for bits in config["bits"]
-            for measure in measures
+            for pdr, bits, missing, train in itertools.product(plan.pdr, plan.bits, data.missing, data.train)
+            for cell in data.cells
+            for metric in applicable(plan.metrics, cell.database)
         }
         for run, result in survey.done:
-            for score in result.scores:
-                where = run.bits, run.pdr, score.database, score.query, score.metric
-                sample = self.samples[Point(run.dataset, run.method, *where, run.params)]
-                sample.values[run.seed] = score.value
-                sample.collapsed |= result.collapsed
-                if result.informative_bits is not None and result.informative_bits < (
-                    sample.informative or run.bits
-                ):
-                    sample.informative = result.informative_bits
-                self.samples[Point(run.dataset, CHANCE, *where, "")].values.setdefault(run.seed, score.chance)
+            self._add(run, result)
+
+    def _add(self, run: PlannedRun, result: Result) -> None:
+        for scores in result.scores.results:
+            for metric, value in scores.values.items():
+                where = run.bits, run.pdr, *scores.cell, metric
+                point = Point(run.dataset, run.method, *where, run.params, run.missing, run.train)
+                if (sample := self.samples.get(point)) is None:
+                    continue  # Another config asked for it.
+                sample.values[run.seed] = value
+                sample.collapsed |= scores.collapsed
+                varied = scores.informative_bits
+                if varied is not None and varied < (sample.informative or run.bits):
+                    sample.informative = varied
+                chance = self.samples[point._replace(method=CHANCE, params="")]
+                chance.values.setdefault(run.seed, scores.chance[metric])
 
     def select(self, only: Only) -> list[Point]:
         """The points that a layout keeps. The chance row always stays."""
-        return [
-            point
-            for point in self.samples
-            if all(only.keeps(axis, getattr(point, axis)) for axis in AXES)
-            and (point.method == CHANCE or only.keeps("method", point.method))
-        ]
+        asked = [(axis, wanted) for axis, wanted in only if wanted]
+
+        def keeps(point: Point, axis: str, wanted: list[object]) -> bool:
+            if axis == "method" and point.method == CHANCE:
+                return True
+            return any(
+                self.datasets[point.dataset].is_meant(axis, one, getattr(point, axis)) for one in wanted
+            )
+
+        return [point for point in self.samples if all(keeps(point, *rule) for rule in asked)]
 
     def unfinished(self, point: Point) -> bool:
         return len(self.samples[point].values) < self.seeds
@@ -104,7 +111,11 @@ def distinct(points: Iterable[Point], axes: Sequence[str]) -> list[tuple[Any, ..
 
 
 def varying(points: Sequence[Point], axes: Iterable[str] = AXES) -> list[str]:
-    return [axis for axis in axes if len(distinct(points, [axis])) > 1]
+    """Data sets differ in size, so `train` varies only if it does within one."""
+    groups = {axis: ["dataset"] if axis == "train" else [] for axis in axes}
+    return [
+        axis for axis, by in groups.items() if len(distinct(points, [*by, axis])) > len(distinct(points, by))
+    ]
 
 
 def split_up(name: str, points: Sequence[Point], used: Sequence[str]) -> dict[str, list[Point]]:
@@ -112,9 +123,12 @@ def split_up(name: str, points: Sequence[Point], used: Sequence[str]) -> dict[st
     rest = varying(points, [axis for axis in AXES if axis not in used])
     files = defaultdict(list)
     for point in points:
-        parts = [
-            value if isinstance(value, str) else f"{axis}{value:.9g}"
-            for axis, value in zip(rest, point.at(rest), strict=True)
-        ]
+        parts = [_file_word(axis, value) for axis, value in zip(rest, point.at(rest), strict=True)]
         files[" ".join([name, *parts])].append(point)
     return files
+
+
+def _file_word(axis: str, value: Any) -> str:
+    if axis in ("query", "missing"):
+        return f"{axis}{value}"
+    return value if isinstance(value, str) else f"{axis}{value:.9g}"

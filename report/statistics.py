@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy.stats
 
 _LEVEL = 0.05
 _NO_VARIANCE = 1e-12
@@ -26,7 +26,7 @@ def summarise(values: Iterable[float]) -> Summary:
     if n == 1:
         return Summary(mean, None, n, None, None)
     std = float(sample.std(ddof=1)) if np.ptp(sample) > _NO_VARIANCE else 0.0
-    half = float(stdtrit(n - 1, 1 - _LEVEL / 2)) * std / n**0.5
+    half = float(scipy.stats.t.ppf(1 - _LEVEL / 2, n - 1)) * std / n**0.5
     return Summary(mean, std, n, mean - half, mean + half)
 
 
@@ -35,9 +35,7 @@ def beats_all(best: Sequence[float], others: Sequence[Sequence[float]]) -> bool:
     if not others or len(best) < FEWEST_SEEDS:
         return False
     differences = np.asarray(best) - np.asarray(others)
-    spread = differences.std(axis=1, ddof=1)
-    if (spread <= _NO_VARIANCE).any() or (differences.mean(axis=1) <= 0).any():
+    if (differences.std(axis=1) <= _NO_VARIANCE).any() or (differences.mean(axis=1) <= 0).any():
         return False
-    t = differences.mean(axis=1) / spread * len(best) ** 0.5
-    p = np.sort(2 * stdtr(len(best) - 1, -t))
+    p = np.sort(scipy.stats.ttest_1samp(differences, 0, axis=1).pvalue)
     return bool((p <= _LEVEL / np.arange(len(p), 0, -1)).all())

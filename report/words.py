@@ -43,11 +43,11 @@ def caption(results: Results, points: Sequence[Point]) -> str:
     fixed = [axis for axis in ("bits", "pdr") if axis not in varying(points)]
     setting = " and ".join(label(results, axis, values[axis][0]) for axis in fixed)
     described = [
-        f"{data.title} ({data.train:,} training examples, {data.queries:,} queries"
+        f"{data.title} ({data.train[0]:,} training examples, {data.summary.queries:,} queries"
         f"{'' if data.scale else ', views not scaled'})"
         for data in datasets
     ]
-    sentences = [SYNTHETIC] if any(data.synthetic for data in datasets) else []
+    sentences = [SYNTHETIC] if any(data.summary.facts.synthetic for data in datasets) else []
     sentences += [
         f"{_joined([label(results, 'metric', metric) for metric in values['metric']])} on "
         f"{_joined(described)}"
@@ -56,7 +56,7 @@ def caption(results: Results, points: Sequence[Point]) -> str:
         "Database: " + "; ".join(f"{_DATABASES[name]} ({name})" for name in values["database"]) + ".",
         "Scores are expected values over tied ranks.",
     ]
-    drawn = [data.title for data in datasets if not data.fixed_split]
+    drawn = [data.title for data in datasets if not data.summary.fixed_split]
     varied = ["the split" if len(drawn) == len(datasets) else f"the split of {_joined(drawn)}"] * bool(drawn)
     varied += ["the missing views"] * any(values["pdr"]) + ["any random start"]
     if results.seeds > 1:
@@ -71,12 +71,12 @@ def _tuning(results: Results, points: Sequence[Point]) -> str:
     tuned = list(dict.fromkeys(method.name for method in methods if method.grid))
     if not tuned:
         return "No parameter was tuned." if all(method.builtin != "external" for method in methods) else ""
-    how = results.plan.config["tuning"]
+    how = results.plan.tuning
     who = "Parameters" if all(method.grid for method in methods) else f"Parameters of {_joined(tuned)}"
-    sampled = any(results.datasets[point.dataset].train > how["rows"] for point in points)
-    limits = [f"at {how['bits']} bits"] * bool(how["bits"]) + [f"on at most {how['rows']:,} rows"] * sampled
+    sampled = any(point.train > how.rows for point in points)
+    limits = [f"at {how.bits} bits"] * bool(how.bits) + [f"on at most {how.rows:,} rows"] * sampled
     return (
-        " ".join([f"{who} were tuned by {how['folds']}-fold cross-validation with training labels", *limits])
+        " ".join([f"{who} were tuned by {how.folds}-fold cross-validation with training labels", *limits])
         + "."
     )
 

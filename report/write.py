@@ -1,18 +1,16 @@
 """All the files of a report, from a folder's plan and stored runs."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from hashbench.core.files import replacing, slug, write_text
+from hashbench.core.files import slug
+from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.storage.shelf import put_report, report_folder, shows_more
 from hashbench.experiment.storage.store import Store
+from hashbench.experiment.storage.survey import survey
 from hashbench.report import latex, page, plain, published, sheets
 from hashbench.report.figures import figures
 from hashbench.report.results import Results
 from hashbench.report.tables import tables
-
-_LISTING = ".report-files"
-_OUTPUTS = {".csv", ".tex", ".pdf", ".png"}
 
 
 @dataclass(frozen=True)
@@ -20,12 +18,12 @@ class Written:
     tables: str
     """For the terminal."""
     warnings: list[str]
+    where: str
 
 
-def write_report(folder: Path) -> Written:
-    store = Store(folder)
-    plan = store.plan()
-    results = Results(plan, store.survey(plan.runs))
+def write_report(store: Store, plan: Plan) -> Written:
+    """The plan's own results, whatever else writes to the folder."""
+    results = Results(plan, survey(store, plan))
     files: dict[str, str | bytes | None] = {
         "runs.csv": sheets.runs(results),
         "summary.csv": sheets.summary(results),
@@ -62,18 +60,19 @@ def write_report(folder: Path) -> Written:
     }
     body = "".join(f"\n## {title}\n\n{text}\n" for title, text in sections.items() if text)
     files["report.md"] = f"# {plain.escape(plan.name)}\n{body}"
-    _replace_report(folder, {name: content for name, content in files.items() if content})
-    return Written("\n\n".join(map(plain.terminal, all_tables)), warnings)
+    terminal = "\n\n".join(map(plain.terminal, all_tables))
 
-
-def _replace_report(folder: Path, files: dict[str, str | bytes]) -> None:
-    """Write the files, and remove those of the last report that this one lacks, lest they pass as current."""
-    for name, content in files.items():
-        with replacing(folder / name) as temporary:
-            temporary.write_bytes(content.encode() if isinstance(content, str) else content)
-    with suppress(OSError, ValueError):
-        earlier = set((folder / _LISTING).read_text().split()) - set(files)
-        for path in folder.iterdir():
-            if path.name in earlier and path.suffix in _OUTPUTS:
-                path.unlink(missing_ok=True)
-    write_text(folder / _LISTING, "\n".join(files) + "\n")
+    folder, done = report_folder(store, plan), len(results.survey.done)
+    if shows_more(folder, plan, done):
+        return Written(
+            terminal, warnings, f"The report in {folder} has more finished runs, and was left as it is."
+        )
+    if folder == store.folder:
+        files |= {f"{what}/index.csv": sheets.index(results, store, what) for what in plan.keep}
+    put_report(folder, plan, done, {name: content for name, content in files.items() if content})
+    current = store.stored_plan()
+    if folder == store.folder and current and current.identity != plan.identity:
+        # Another config took the folder while these files were being written.
+        write_report(store, current)
+        return write_report(store, plan)
+    return Written(terminal, warnings, f"Tables, figures and report.md are in {folder}")

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,11 @@ settings.load_profile("quick")
 def private_folders(tmp_path_factory):
     os.environ["HASHBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["HASHBENCH_DATA"] = str(tmp_path_factory.mktemp("no-data"))
+    # Spares every command that the tests start from compiling the same code again.
+    compiled = Path(__file__).parent.parent / "build"
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(compiled / "numba"))
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(compiled / "bytecode"))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     threadpool_limits(1)
 
 

@@ -8,6 +8,7 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -16,10 +17,15 @@ from click.testing import CliRunner
 from hashbench.cli.main import main
 from hashbench.data.dataset import assemble
 from hashbench.data.labels import label_matrices
-from hashbench.data.split import draw_split
-from hashbench.experiment.protocol.trial import Trial
+from hashbench.experiment.backends import local, steps
+from hashbench.experiment.backends.executor import Executor
+from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.protocol.cells import Cell
+from hashbench.experiment.protocol.scoring import score_hasher
+from hashbench.experiment.protocol.trial import Setting
 
 ROOT = Path(__file__).parent.parent
+KINDS = "fits", "scores", "codes", "models"
 COMMAND = str(Path(sys.executable).with_name("hashbench"))
 REAL = Path(os.environ.get("HASHBENCH_TEST_DATA") or ROOT.parent / "shared/data").absolute()
 
@@ -31,8 +37,18 @@ def real(name):
 
 
 def cli(*arguments, status=0):
-    """The command, in this process. Its workers are real processes."""
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    """The command with its runs in this process, which saves starting workers. `start` has real ones."""
+
+    def in_this_process(phases, count, finished):
+        for step in (step for phase in phases for batch in phase for step in batch):
+            step()
+            finished(step)
+
+    with (
+        mock.patch.object(local, "run_phases", in_this_process),
+        mock.patch.object(steps, "_EXECUTOR", Executor()),
+    ):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 
@@ -63,7 +79,9 @@ def write(name, text):
 
 
 def config(name="c.yaml", **keys):
-    return write(name, json.dumps({"datasets": "mfeat", "methods": "cvh", "bits": 8, "seeds": 1} | keys))
+    return write(
+        name, json.dumps({"datasets": "mfeat", "methods": "cvh", "bits": 8, "seeds": 1, "figures": []} | keys)
+    )
 
 
 def rows(path, **wanted):
@@ -72,11 +90,19 @@ def rows(path, **wanted):
 
 
 def means(folder, **wanted):
-    return np.array([float(row["mean"]) for row in rows(Path(folder, "summary.csv"), **wanted)])
+    found = rows(Path(folder, "summary.csv"), **wanted)
+    assert found, f"no row of summary.csv has {wanted}"
+    return np.array([float(row["mean"]) for row in found])
 
 
-def stored(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).glob("runs/*.json")}
+def stored(folder, *kinds):
+    """The content of the files that hold fits, scores, codes and models."""
+    paths = [path for kind in kinds or KINDS for path in Path(folder, kind).glob("*-*-*")]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def python(script):
+    return subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
 
 
 def example(page, name):
@@ -110,10 +136,27 @@ def clusters(size=200, widths=(12, 9), seed=0):
     return [view.astype(np.float32) for view in views], classes
 
 
+def tagged(density, size=300):
+    """A dense view, and 0/1 tags of about this density."""
+    (images, hidden), classes = clusters(size, (12, 60))
+    return [images, (hidden > np.quantile(hidden, 1 - density)).astype(np.float32)], classes
+
+
 def dataset(views, classes):
-    return assemble([("first", views[0]), ("second", views[1])], label_matrices(("classes", classes))[0])
+    return assemble(
+        [(f"view {t}", X.copy()) for t, X in enumerate(views)], label_matrices(("classes", classes))[0]
+    )
 
 
-def trial(pdr=0.4, **shape):
-    data = dataset(*clusters(**shape))
-    return Trial(data, draw_split(data, 0.2, 0, pdr), scale=True)
+def trial(pdr=0.4, data=None, scale=True, **shape):
+    return Setting(0.2, 0, pdr, scale=scale).trial(data or dataset(*clusters(**shape)))
+
+
+def scored(split, hasher, *databases):
+    """mAP and its chance level, by database and query."""
+    cells = [Cell(name, str(t + 1)) for name in databases for t in range(len(split.dataset.views))]
+    results = score_hasher(split, hasher, cells, ["map"])
+    return {cell: (scores.values["map"], scores.chance["map"]) for cell, scores in results.items()}
+
+
+BUILT_IN = [pytest.param(kind(), id=name) for name, kind in METHODS.items() if name != "external"]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -78,6 +79,17 @@ class ArrayFile:
                 array = csc_array(array)
                 array.check_format(full_check=True)
             return array
+
+
+def locate_array(text: str) -> tuple[ArrayFile, str]:
+    """The file and the variable that FILE[:VARIABLE] names."""
+    path, _, variable = text.rpartition(":")
+    if Path(text).is_file() or not path:
+        path, variable = text, ""
+    file = ArrayFile(Source(Path(path)))
+    if not variable and len(file.shapes) != 1:
+        raise InputError(f"name one array of {path}, as in {path}:X. {file.contents()}")
+    return file, variable or next(iter(file.shapes))
 
 
 def _npz(file: Any) -> Iterator[_Entry]:

@@ -15,6 +15,7 @@ from typing import IO
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import data_folder
+from hashbench.data.formats.links import linked_files
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,18 @@ class Source:
         with self.text() as text:
             yield from ((number, line) for number, line in enumerate(map(str.strip, text), 1) if line)
 
-    def stamp(self) -> list[int]:
-        """Numbers that change when the file does."""
-        status = self.path.stat()
-        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    def stamp(self) -> list[list[int]]:
+        """Numbers that change when the file does, or one that it links to."""
+        statuses = [path.stat() for path in (self.path, *self._linked())]
+        return [[status.st_size, status.st_mtime_ns, status.st_ctime_ns] for status in statuses]
+
+    def content_digest(self) -> list[str]:
+        """Of the file, and of each that it links to."""
+        return [source.digest() for source in (self, *map(Source, self._linked()))]
+
+    def _linked(self) -> list[Path]:
+        may_link = self.path.suffix.lower() in (".h5", ".hdf5", ".mat")
+        return linked_files(self.path) if may_link else []
 
     def digest(self) -> str:
         with self.open() as stream:

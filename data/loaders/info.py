@@ -48,8 +48,10 @@ def describe(name: str) -> Iterator[str]:
         f"label, {labels.sum() / len(labels):.2f} an example)"
     )
     yield f"Chance precision: {chance_precision(labels):.3f} (the share of all pairs that share a label)"
-    yield from dataset.facts.get("notes", [])
-    if dataset.facts.get("synthetic"):
+    yield from (f"{caveat}." for caveat in dataset.facts.caveats)
+    yield from dataset.facts.warnings
+    yield from dataset.facts.notes
+    if dataset.facts.synthetic:
         yield "These are synthetic stand-ins: scores on them say nothing about a method."
 
 

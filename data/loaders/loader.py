@@ -2,16 +2,20 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from hashbench.core.cache import cached
+from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
-from hashbench.core.options import Many, Options
-from hashbench.data.dataset import Dataset, normalise_rows
+from hashbench.core.options import Many, Name, Options, listed
+from hashbench.core.sourcecode import own_code
+from hashbench.data.dataset import Dataset
 from hashbench.data.formats.sources import Download, Source
+from hashbench.data.modalities import checked_names
+from hashbench.data.preprocessing import Normalisation, normalise_rows
 
 
 class Last(Options):
@@ -23,23 +27,51 @@ class Loader(Options):
 
     title: ClassVar[str]
     default_queries: ClassVar[float] = 0.2
+    default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
     downloads: ClassVar[tuple[Download, ...]] = ()
 
     queries: float | Last | None = None
+    """A share of the complete examples, a count, or {last: N} for a fixed split."""
+    train: Many[float] | None = None
+    """A count or share of the database, drawn for each seed to train on. A list is an axis."""
+    modalities: list[Name] | None = None
+    """A name for each view."""
+    normalize: Many[Normalisation] = Field(["none"])
+    """l1, l2 or sqrt (the root of l1) rescales each row; one value, or one for each view."""
+    centre: bool = True
+    """Whether each view's training mean is subtracted."""
     scale: bool = True
-    normalize: Annotated[Many[Literal["none", "l1", "l2", "sqrt"]], Field(max_length=2)] = Field(["none"])
+    """Whether each view is brought to a mean squared row norm of 1."""
     drop_unlabelled: bool = False
+    """Whether examples with no label are left out."""
 
     @field_validator("queries", mode="before")
     @classmethod
     def _share_count_or_last(cls, given: Any) -> Any:
         if isinstance(given, dict):
             return Last.model_validate(given)
-        if given is None or isinstance(given, Last):
-            return given
-        if isinstance(given, int | float) and (0 < given < 1 or (given >= 1 and isinstance(given, int))):
+        if given is None or isinstance(given, Last) or _is_share_or_count(given):
             return given
         raise ValueError(f"{given!r} is not a share between 0 and 1, a whole count, or {{last: N}}.")
+
+    @field_validator("train", mode="before")
+    @classmethod
+    def _shares_or_counts(cls, given: Any) -> Any:
+        for size in [] if given is None else listed(given):
+            if not _is_share_or_count(size):
+                raise ValueError(f"{size!r} is not a share between 0 and 1 or a whole count, such as 5000.")
+        return given
+
+    @model_validator(mode="after")
+    def _one_for_each_view(self) -> "Loader":
+        views = len(self.view_names())
+        if self.modalities is not None:
+            checked_names(self.modalities, views)
+        if len(self.normalize) not in (1, views):
+            raise ValueError(
+                f"`normalize` has {len(self.normalize)} values for {views} views. Give 1 or {views}."
+            )
+        return self
 
     @abstractmethod
     def sources(self) -> dict[str, Source]:
@@ -49,27 +81,51 @@ class Loader(Options):
     def parse(self, sources: dict[str, Source]) -> Dataset:
         """The data set as its files hold it."""
 
+    def view_names(self) -> list[str]:
+        """What the views are called unless `modalities` says otherwise."""
+        return list(self.default_modalities)
+
+    def modality_names(self) -> list[str]:
+        return self.modalities or self.view_names()
+
+    def normalisations(self) -> list[str]:
+        """One for each view."""
+        views = len(self.view_names())
+        return [*self.normalize] if len(self.normalize) == views else [self.normalize[0]] * views
+
     @property
     def query_size(self) -> float:
         """The share or count of queries, where they are drawn at random."""
         return self.queries if isinstance(self.queries, int | float) else self.default_queries
 
+    def fingerprint(self) -> str:
+        """Changes whenever `load` may give something else. It parses nothing."""
+        return digest([type(self).__name__, self.model_dump(mode="json"), self._version(self.sources())])
+
+    def _version(self, sources: dict[str, Source]) -> object:
+        stamps = [[str(source), source.stamp()] for source in sources.values()]
+        return [stamps, own_code(type(self).__module__)]
+
     def load(self) -> Dataset:
         sources = self.sources()
-        own = self.model_dump(mode="json", exclude=set(Loader.model_fields))
-        identity = [type(self).__name__, own, [str(source) for source in sources.values()]]
-        stamps = [source.stamp() for source in sources.values()]
-        dataset = Dataset.unpack(cached("data", identity, lambda: self.parse(sources).pack(), stamps))
-        dataset = self._filtered(self._with_queries(dataset))
-        kinds = self.normalize[0], self.normalize[-1]
-        facts = dict(dataset.facts)
-        if self.drop_unlabelled or isinstance(self.queries, Last) or self.query_size != self.default_queries:
-            facts.pop("paper", None)
-        return replace(dataset, views=tuple(map(normalise_rows, dataset.views, kinds)), facts=facts)
+        own_options = self.model_dump(mode="json", exclude=set(Loader.model_fields))
+        identity = [type(self).__name__, own_options, [str(source) for source in sources.values()]]
+        arrays = cached("data", identity, self._version(sources), lambda: self.parse(sources).pack())
+        dataset = self._filtered(self._with_queries(Dataset.unpack(arrays)))
+        facts = dataset.facts
+        other_queries = isinstance(self.queries, Last) or self.query_size != self.default_queries
+        if self.drop_unlabelled or other_queries or self.train or facts.synthetic:
+            facts = replace(facts, paper=None)
+        views = tuple(map(normalise_rows, dataset.views, self.normalisations()))
+        return replace(dataset, views=views, facts=facts)
 
     def _with_queries(self, dataset: Dataset) -> Dataset:
         if self.queries is None:
             return dataset
+        if dataset.train_only.any():
+            raise InputError(
+                "its parts fix the queries, the database and the training set. Remove `queries`."
+            )
         last = self.queries.last if isinstance(self.queries, Last) else 0
         if last >= len(dataset):
             raise InputError(
@@ -78,24 +134,27 @@ class Loader(Options):
         return replace(dataset, fixed_queries=np.arange(len(dataset)) >= len(dataset) - last)
 
     def _filtered(self, dataset: Dataset) -> Dataset:
-        views, unlabelled = dataset.observed.sum(axis=1), ~dataset.labels.any(axis=1)
-        keep = np.ones(len(dataset), bool)
+        empty, unlabelled = ~dataset.observed.any(axis=1), ~dataset.labels.any(axis=1)
+        partial = ~dataset.observed.all(axis=1) & ~empty
+        keep, caveats, notes = np.ones(len(dataset), bool), [], []
         for dropped, what in (
-            (views == 0, "examples with neither view"),
-            ((views == 1) & dataset.fixed_queries, "queries that lack a view"),
+            (empty, "examples with neither view" if len(dataset.views) == 2 else "examples with no view"),
+            (partial & dataset.fixed_queries, "queries that lack a view"),
             (unlabelled & self.drop_unlabelled, "examples with no label"),
         ):
             if count := (dropped & keep).sum():
-                dataset = dataset.noting(f"{count:,} {what} were dropped.")
+                caveats.append(f"{count:,} {what} were dropped")
             keep &= ~dropped
         if dataset.fixed_queries.any() and not (dataset.fixed_queries & keep).any():
             raise InputError("none of the fixed queries is usable. Set `queries` to a share, such as 0.2.")
-        if count := ((views == 1) & keep).sum():
-            dataset = dataset.noting(
-                f"{count:,} examples really lack one view; the PDR applies to the others."
-            )
+        if count := (partial & keep).sum():
+            caveats.append(f"{count:,} examples really lack a view, and the PDR applies to the others")
         if count := (unlabelled & keep).sum():
-            dataset = dataset.noting(
-                f"{count:,} examples have no label; `drop_unlabelled: true` removes them."
-            )
+            caveats.append(f"{count:,} examples have no label")
+            notes.append("`drop_unlabelled: true` removes the examples with no label.")
+        dataset = replace(dataset, facts=dataset.facts.adding(caveats=caveats, notes=notes))
         return dataset if keep.all() else dataset.take(keep)
+
+
+def _is_share_or_count(size: object) -> bool:
+    return (isinstance(size, float) and 0 < size < 1) or (isinstance(size, int) and size >= 1)

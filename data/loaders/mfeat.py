@@ -13,6 +13,7 @@ class Mfeat(Loader):
     """2,000 handwritten digits, bundled: Fourier (76) and Karhunen-Loeve (64) features."""
 
     title = "Digits"
+    default_modalities = ("Fou", "KL")
 
     def sources(self) -> dict[str, Source]:
         return {"digits": Source(Path(__file__).with_name("mfeat.h5"))}

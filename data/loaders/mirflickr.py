@@ -1,12 +1,13 @@
 """MIRFLICKR-25k (Huiskes and Lew, MIR 2008), with the features of Costa, Traina and Traina (SAC 2014)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.dataset import Dataset, assemble
+from hashbench.data.dataset import Dataset, Facts, assemble
 from hashbench.data.formats.lines import bad_line, fields, is_number, number_blocks, same_rows, spaced
 from hashbench.data.formats.sources import Download, Folder, Source
 from hashbench.data.loaders.loader import Loader
@@ -27,6 +28,7 @@ class MirFlickr(Loader):
 
     title = "MIRFLICKR-25k"
     default_queries = 2000
+    default_modalities = ("SIFT", "GIST")
     downloads = (
         Download(
             _ANNOTATIONS, _LABEL_FILES, f"https://press.liacs.nl/mirflickr/mirflickr25k.v3b/{_ANNOTATIONS}"
@@ -35,6 +37,7 @@ class MirFlickr(Loader):
     )
 
     labels: Literal[24, 38] = 38
+    """24 leaves out the 14 stricter labels."""
 
     def sources(self) -> dict[str, Source]:
         folder = Folder("mirflickr25k")
@@ -47,9 +50,9 @@ class MirFlickr(Loader):
         same_rows(*((source, len(view)) for source, view in views.items()))
         sift, gist = views.values()
         labels = np.column_stack([_marked(sources[name], len(sift)) for name in _LABEL_FILES[: self.labels]])
-        facts: dict[str, object] = {"synthetic": "stand-in" in sources}
+        facts = Facts(synthetic="stand-in" in sources)
         if (*sift.shape, gist.shape[1], self.labels) == (25_000, 100, 512, 38):
-            facts["paper"] = "mirflickr25k"
+            facts = replace(facts, paper="mirflickr25k")
             if (total := labels.sum()) != 117_906:
                 raise InputError(
                     f"the label files beside {sources[_LABEL_FILES[0]]} list {total:,} images in all, not "

@@ -7,7 +7,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from hashbench.core.errors import InputError
-from hashbench.data.dataset import Dataset, assemble
+from hashbench.data.dataset import Dataset, Facts, assemble
 from hashbench.data.formats.lines import bad_line, fields, flags, names, number_blocks, same_rows
 from hashbench.data.formats.sources import Download, Folder, Source
 from hashbench.data.loaders.loader import Loader
@@ -38,8 +38,11 @@ class NusWide(Loader):
     )
 
     min_tags: int = Field(_MIN_TAGS, ge=0)
+    """Keeps the images with this many of the official tags."""
     tags: int = Field(_TAGS, ge=1)
+    """Keeps this many of the commonest official tags."""
     concepts: int = Field(_CONCEPTS, ge=1, le=_CONCEPTS)
+    """Keeps this many of the commonest concepts and, below 81, only the images that have one."""
 
     def sources(self) -> dict[str, Source]:
         folder = Folder("nuswide")
@@ -89,12 +92,17 @@ class NusWide(Loader):
             read += len(block)
         same_rows((sources["tags"], images), (sources["words"], read))
 
-        facts: dict[str, object] = {
-            "notes": [f"{len(words):,} of {images:,} images are kept; the PM2H paper keeps about 110,000."],
-            "synthetic": "stand-in" in sources,
-        }
-        if (images, self.min_tags, self.tags, self.concepts) == (_IMAGES, _MIN_TAGS, _TAGS, _CONCEPTS):
-            facts["paper"] = "nuswide"
+        as_in_paper = (images, self.min_tags, self.tags, self.concepts) == (
+            _IMAGES,
+            _MIN_TAGS,
+            _TAGS,
+            _CONCEPTS,
+        )
+        facts = Facts(
+            notes=[f"{len(words):,} of {images:,} images are kept; the PM2H paper keeps about 110,000."],
+            synthetic="stand-in" in sources,
+            paper="nuswide" if as_in_paper else None,
+        )
         tags = tagged[keep][:, _commonest(tagged, self.tags)]
         return assemble(
             [(str(sources["words"]), words), (str(sources["tags"]), tags)], labels[keep], 0, facts

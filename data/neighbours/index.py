@@ -4,7 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from hashbench.core.cache import Arrays, cached
+from hashbench.core.cache import cached
+from hashbench.core.digests import Arrays
+from hashbench.core.sourcecode import own_code
 from hashbench.data.neighbours.exact import search
 from hashbench.data.view import Matrix
 
@@ -24,7 +26,7 @@ class NeighbourIndex:
             rows, distances = search(self._X, everyone, everyone, min(_DEPTH, len(everyone) - 1))
             return {"rows": rows, "distances": distances}
 
-        return cached("neighbours", self._key, build)
+        return cached("neighbours", self._key, own_code(__name__), build)
 
     def nearest(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The row numbers and squared distances of each query's k nearest other rows in `among`."""

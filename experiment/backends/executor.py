@@ -1,84 +1,41 @@
-"""One run, as a worker carries it out. Consecutive runs on one split share what they can."""
+"""One run, as a worker carries it out. It does the least that the stored files allow."""
 
 import gc
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from hashbench.core.errors import InputError
-from hashbench.core.files import digest
+from pydantic_core import to_jsonable_python
+
+from hashbench.core.digests import array_digest
+from hashbench.core.errors import Damaged, InputError
+from hashbench.core.sourcecode import own_code
 from hashbench.data.dataset import Dataset
-from hashbench.data.formats.sources import Source
-from hashbench.data.loaders.loader import Loader
-from hashbench.data.split import draw_split
-from hashbench.evaluation import Bits
-from hashbench.evaluation.score import Codes
+from hashbench.evaluation.codes import Codes
+from hashbench.experiment.planning.jobs import Data, Job
 from hashbench.experiment.planning.registry import method_named
+from hashbench.experiment.protocol import scoring
+from hashbench.experiment.protocol.cells import Part
 from hashbench.experiment.protocol.external import CodeFile
+from hashbench.experiment.protocol.hasher import Hasher
+from hashbench.experiment.protocol.loading import load
 from hashbench.experiment.protocol.trial import Trial
-from hashbench.experiment.protocol.tuning import Grid, cross_validate, folds, points, with_values
+from hashbench.experiment.protocol.tuning import Search, cross_validate, folds, points
+from hashbench.experiment.storage.codes import read_codes, write_codes
 from hashbench.experiment.storage.provenance import environment
-from hashbench.experiment.storage.records import Choice, Provenance, Result, Score
+from hashbench.experiment.storage.records import CellScores, Choice, Fit, Provenance, Scores
 from hashbench.experiment.storage.store import Store
-from hashbench.hashing import Method
+from hashbench.experiment.storage.survey import holds, unkept
 
-
-@dataclass(frozen=True)
-class Data:
-    """How to load a data set, and what it was like when the runs were planned."""
-
-    loader: Loader
-    digest: str
-    rows: int
-    queries: int
-    widths: tuple[int, ...]
-    numbers: int
-    """The four-byte numbers that its features take."""
-    whole: bool
-    """Whether every example has both views."""
-
-
-@dataclass(frozen=True)
-class Search:
-    key: str
-    grid: Grid
-    bits: int
-    rows: int
-    folds: int
-    database: str
-
-
-@dataclass(frozen=True)
-class Job:
-    """All that another process needs to carry out one run."""
-
-    key: str
-    data: Data
-    reference: str
-    family: str
-    parameters: dict[str, Any]
-    search: Search | None
-    file: Source | None
-    bits: int
-    pdr: float
-    seed: int
-    databases: Sequence[str]
-    metrics: list[str]
-    columns: int
-    searches_neighbours: bool
-
-    @property
-    def group(self) -> tuple[Any, ...]:
-        """Equal for runs that share work."""
-        loader = self.data.loader
-        return self.data.digest, loader.query_size, loader.scale, self.pdr, self.seed, self.family
+Encoded = dict[Part, Codes]
 
 
 @dataclass
 class _Shared:
+    """What consecutive runs on one split have in common."""
+
     group: tuple[Any, ...]
     trial: Trial
     folds: list[Trial] = field(default_factory=list)
@@ -93,94 +50,156 @@ class Executor:
         self._shared: _Shared | None = None
 
     def dataset(self, data: Data) -> Dataset:
-        if self._dataset is None or self._dataset.digest != data.digest:
+        if self._dataset is None or self._dataset.digest != data.summary.digest:
             self._dataset = self._shared = None
             gc.collect()
             self._dataset = data.loader.load()
-        if self._dataset.digest != data.digest:
+        if self._dataset.digest != data.summary.digest:
             raise InputError("the data changed after the runs were planned. Run the command again.")
         return self._dataset
 
-    def run(self, job: Job, store: Store) -> Result:
-        started, start = datetime.now(UTC), time.perf_counter()
-        registered = method_named(job.reference)
-        code = digest([registered.code, job.file.digest()]) if job.file else registered.code
-        if not job.key.endswith(code[:12]):
+    def run(self, job: Job, store: Store) -> None:
+        if (method_named(job.reference).code, own_code(scoring.__name__)) != (job.code, job.scoring_code):
             raise InputError("the code changed after the runs were planned. Run the command again.")
-        method = registered.kind.model_validate(job.parameters)
         shared = self._split(job)
-        trial, choice = shared.trial, None
-        if job.search:
-            choice = store.find(Choice, job.search.key) or _tune(method, job.search, shared, job.seed, store)
-            method = with_values(method, choice.best)
-
-        fit_start = time.perf_counter()
-        unified: Codes | None
-        if job.file:
-            codes = CodeFile(job.file, trial.dataset, trial.split, job.bits)
-            unified, objective = codes.unified() if "unified" in job.databases else None, []
-            encode: Any = codes.encode
-        else:
-            hasher = trial.fit(method, job.bits, job.seed)
-            unified, objective, encode = hasher.codes, hasher.objective, trial.encoder(hasher)
-        fit_seconds = time.perf_counter() - fit_start
-        results = trial.score(unified, encode, job.databases, job.metrics)
-        return Result(
-            key=job.key,
-            method=registered.title,
-            parameters=method.model_dump(mode="json"),
-            bits=job.bits,
-            pdr=job.pdr,
-            seed=job.seed,
-            scores=[
-                Score(
-                    database=database, query=query, metric=metric, value=value, chance=scores.chance[metric]
-                )
-                for (database, query), scores in results.items()
-                for metric, value in scores.values.items()
-            ],
-            informative_bits=unified._informative() if isinstance(unified, Bits) else None,
-            collapsed=any(scores.collapsed for scores in results.values()),
-            unanswerable_queries=max(scores.unanswerable for scores in results.values()),
-            objective=list(filter(math.isfinite, objective)),
-            tuning=choice,
-            provenance=Provenance(
-                **environment(),
-                data_digest=job.data.digest,
-                code_digest=code,
-                started=started.isoformat(timespec="seconds"),
-                fit_seconds=round(fit_seconds, 3),
-                total_seconds=round(time.perf_counter() - start, 3),
-            ),
+        fit, codes, encode_seconds = (
+            _external(job, shared.trial, store) if job.file else _own(job, shared, store)
         )
 
+        start = time.perf_counter()
+        results = scoring.score_cells(shared.trial, codes, fit.separate, job.cells, job.metrics)
+        scores = Scores(
+            key=job.key,
+            outcome=fit.outcome,
+            code=job.scoring_code,
+            cells=job.cells,
+            measures=job.metrics,
+            results=[CellScores(cell=cell, **to_jsonable_python(scores)) for cell, scores in results.items()],
+            encode_seconds=encode_seconds,
+            score_seconds=_since(start),
+        )
+        store.save(scores)
+
     def _split(self, job: Job) -> _Shared:
-        dataset, loader = self.dataset(job.data), job.data.loader
+        dataset = self.dataset(job.data)
         if self._shared is None or self._shared.group != job.group:
-            split = draw_split(dataset, loader.query_size, job.seed, job.pdr)
-            self._shared = _Shared(job.group, Trial(dataset, split, loader.scale))
+            self._shared = _Shared(job.group, job.setting.trial(dataset))
             gc.collect(1 if len(dataset) < 10_000 else 2)
         return self._shared
 
 
-def _tune(method: Method, search: Search, shared: _Shared, seed: int, store: Store) -> Choice:
+def _own(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Encoded, float]:
+    """The fit, its codes and the time that hashing took: from stored codes, a stored model or training."""
+    trial, modalities = shared.trial, len(job.data.summary.features)
+    codes_path, model_path = store.kept_path("codes", job.key), store.kept_path("models", job.key)
+    fit, hasher = store.find(Fit, job.key), None
+    stored, seconds = read_codes(codes_path, fit.outcome) if fit else ({}, 0.0)
+    if fit:
+        enough = stored.keys() >= set(scoring.needed_parts(job.cells, modalities, fit.separate))
+        if enough and not unkept(store, job.keep, fit):
+            return fit, stored, seconds
+        hasher = _stored_model(store, fit)
+    trained = hasher is None
+    if fit is None or hasher is None:
+        fit, hasher = _train(job, shared, store)
+
+    # Parts that an earlier config needed are made again too, so that one file serves both.
+    start = time.perf_counter()
+    parts = {*stored, *scoring.needed_parts(job.cells, modalities, fit.separate)}
+    codes = {part: trial.codes(hasher, part) for part in sorted(parts)}
+    seconds = _since(start)
+    if "codes" in job.keep:
+        write_codes(codes_path, fit.outcome, codes, seconds, trial.split.masks(len(trial.dataset)))
+    if trained:
+        if "models" in job.keep and not fit.unsaveable:
+            hasher.save(model_path)
+        store.save(fit)
+    return fit, codes, seconds
+
+
+def _stored_model(store: Store, fit: Fit) -> Hasher | None:
+    path = store.kept_path("models", fit.key)
+    try:
+        return load(path) if holds(path, fit) else None
+    except Damaged:
+        return None
+
+
+def _train(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Hasher]:
+    kind, parameters, choice = method_named(job.reference).kind, job.parameters, None
+    if job.search:
+        choice = store.find(Choice, job.search.key) or _tune(job, job.search, shared, store)
+        parameters = parameters | points(job.search.grid)[choice.best_place]
+    method = kind.model_validate(parameters)
+
+    provenance, start = _provenance(job), time.perf_counter()
+    hasher = shared.trial.fit(method, job.bits, job.setting.seed)
+    fit = Fit(
+        key=job.key,
+        outcome=array_digest({"codes": hasher.codes.stored})[:16],
+        method=method_named(job.reference).title,
+        parameters=method.model_dump(mode="json"),
+        separate=bool(hasher.separate),
+        unsaveable=hasher.why_unsaveable(),
+        objective=list(filter(math.isfinite, hasher.objective)),
+        tuning=choice,
+        fit_seconds=_since(start),
+        provenance=provenance,
+    )
+    names, normalize = job.data.summary.modalities, job.data.loader.normalisations()
+    return fit, replace(
+        hasher, modalities=names, normalize=normalize, about=hasher.about | {"outcome": fit.outcome}
+    )
+
+
+def _tune(job: Job, search: Search, shared: _Shared, store: Store) -> Choice:
     if search.key in shared.failed_searches:
         raise shared.failed_searches[search.key]
-    start, whole = time.perf_counter(), shared.trial
-    shared.folds = shared.folds or [
-        Trial(whole.dataset, split, whole.scale, reveal=False)
-        for split in folds(whole.split, search.rows, search.folds, seed)
-    ]
+    start, whole, seed = time.perf_counter(), shared.trial, job.setting.seed
+    if not shared.folds:
+        shared.folds = [whole.fold(split) for split in folds(whole.split, search.rows, search.folds, seed)]
+    kind = method_named(job.reference).kind
     try:
-        scores = cross_validate(
-            method, search.grid, shared.folds, len(whole.split.train), search.bits, search.database, seed
-        )
+        scores = cross_validate(kind, job.parameters, search, shared.folds, len(whole.split.train), seed)
     except Exception as error:
         shared.failed_searches[search.key] = error
         raise
-    seconds = round(time.perf_counter() - start, 3)
-    choice = Choice(
-        key=search.key, bits=search.bits, tried=points(search.grid), scores=scores, seconds=seconds
-    )
+    used = [
+        kind.model_validate(job.parameters | point).model_dump(mode="json") for point in points(search.grid)
+    ]
+    tried = [{key: values[key] for key in search.grid} for values in used]
+    choice = Choice(key=search.key, bits=search.bits, tried=tried, scores=scores, seconds=_since(start))
     store.save(choice)
     return choice
+
+
+def _external(job: Job, trial: Trial, store: Store) -> tuple[Fit, Encoded, None]:
+    assert job.file
+    file = CodeFile(job.file, trial.dataset, trial.split, job.bits)
+    parts = scoring.needed_parts(job.cells, len(trial.dataset.views), file.separate)
+    codes: Encoded = {part: file.read(part) for part in parts}
+    fit = Fit(
+        key=job.key,
+        outcome="",
+        method="External",
+        parameters=job.parameters,
+        separate=file.separate,
+        unsaveable=None,
+        objective=[],
+        tuning=None,
+        fit_seconds=None,
+        provenance=_provenance(job),
+    )
+    store.save(fit)
+    return fit, codes, None
+
+
+def _provenance(job: Job) -> Provenance:
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    return Provenance(
+        **environment(), data_digest=job.data.summary.digest, code_digest=job.code, started=started
+    )
+
+
+def _since(start: float) -> float:
+    return round(time.perf_counter() - start, 4)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from hashbench.experiment.backends.executor import Job
+from hashbench.experiment.planning.jobs import Job
 
 _LIBRARIES = 300e6
 
@@ -16,9 +16,11 @@ def memory_need(jobs: Iterable[Job]) -> float:
     """A rough peak, in bytes, for a worker that carries out the largest of these runs."""
 
     def need(job: Job) -> float:
-        features = 4 * 4 * job.data.numbers  # As loaded, preprocessed, filled in, and one passing copy.
-        codes = 4 * 8 * job.data.rows * (job.columns + 24)
-        moments = 8 * 5 * sum(width**2 for width in job.data.widths)
+        features = (
+            4 * 4 * job.data.summary.numbers
+        )  # As loaded, preprocessed, filled in, and one passing copy.
+        codes = 4 * 8 * job.train_rows * (job.columns + 24)
+        moments = 8 * 5 * sum(width**2 for width in job.data.summary.features)
         return _LIBRARIES + features + codes + moments * (3 if job.search else 1)
 
     return max(map(need, jobs), default=_LIBRARIES)

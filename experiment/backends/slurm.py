@@ -12,13 +12,13 @@ import submitit
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import cannot_write
-from hashbench.experiment.backends.executor import Job
 from hashbench.experiment.backends.local import preparation, run_here
 from hashbench.experiment.backends.resources import default_workers, memory_need
-from hashbench.experiment.backends.schedule import bundles, deal
+from hashbench.experiment.backends.schedule import bundles, share_out
 from hashbench.experiment.backends.steps import FindNeighbours
 from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.schema import Slurm
+from hashbench.experiment.planning.jobs import Job
 from hashbench.experiment.storage.store import Store
 
 
@@ -34,13 +34,10 @@ def submit(
     jobs: Sequence[Job], store: Store, settings: Slurm, report: Callable[[], object]
 ) -> dict[str, str]:
     """Submit all stages, and return their job ids by name."""
-    hands = deal(bundles(jobs), min(settings.array_size, _largest_array()))
+    shares = share_out(bundles(jobs), min(settings.array_size, _largest_array()))
     stages: dict[str, list[Callable[[], object]]] = {
         "prepare": [partial(_task, preparation(jobs), [], store, settings.cpus)] if preparation(jobs) else [],
-        "runs": [
-            partial(_task, [], [job for bundle in hand for job in bundle], store, settings.cpus)
-            for hand in hands
-        ],
+        "runs": [partial(_task, [], share, store, settings.cpus) for share in shares],
         "report": [report],
     }
     ids: dict[str, str] = {}

@@ -8,11 +8,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hashbench.core.errors import InputError, StorageError
+from hashbench.core.errors import Damaged, InputError, StorageError
 from hashbench.core.files import cannot_write
-from hashbench.experiment.backends.executor import Data, Executor, Job
-from hashbench.experiment.storage.records import Failure, Result
-from hashbench.experiment.storage.store import Store
+from hashbench.experiment.backends.executor import Executor
+from hashbench.experiment.planning.jobs import Data, Job
+from hashbench.experiment.storage.records import Failure, Fit, Scores
+from hashbench.experiment.storage.store import Store, read_json
+from hashbench.experiment.storage.survey import unkept
 
 _EXECUTOR = Executor()
 
@@ -42,11 +44,11 @@ class Run:
     store: Store
 
     def __call__(self) -> None:
-        if self.store.find(Result, self.job.key):  # Another command has done it meanwhile.
+        if self._stored():  # Another command has done it meanwhile.
             return
         with _logged(self.store.log(self.job.key)):
             try:
-                result = _EXECUTOR.run(self.job, self.store)
+                _EXECUTOR.run(self.job, self.store)
             except StorageError:
                 raise
             except (Exception, SystemExit) as error:
@@ -56,12 +58,20 @@ class Run:
                     str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
                 )
             else:
-                self.store.save(result)
                 self.store.forget_failure(self.job.key)
 
     def died(self, how: str) -> None:
-        if not self.store.find(Result, self.job.key):
+        if not self._stored():
             self._fail(f"its worker {how}")
+
+    def _stored(self) -> bool:
+        job, fit = self.job, self.store.find(Fit, self.job.key)
+        if fit is None or unkept(self.store, job.keep, fit):
+            return False
+        path = self.store.scores_path(job.key, fit.outcome, job.scoring_code, job.cells, job.metrics)
+        with suppress(Damaged):
+            return read_json(path, Scores.model_validate) is not None
+        return False
 
     def _fail(self, cause: str) -> None:
         self.store.save(Failure(key=self.job.key, cause=cause[:2000].encode(errors="replace").decode()))

@@ -1,12 +1,12 @@
 """The `tables:` and `figures:` of a config: which axes of the results go where."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from hashbench.core.options import Many, Name, Options, listed
 
-Axis = Literal["dataset", "database", "metric", "pdr", "bits", "query"]
+Axis = Literal["dataset", "database", "metric", "pdr", "bits", "query", "missing", "train"]
 Axes = Annotated[list[Axis], BeforeValidator(listed)]
 
 
@@ -19,15 +19,9 @@ class Only(Options):
     metric: Many[Name] | None = None
     pdr: Many[float] | None = None
     bits: Many[int] | None = None
-    query: Many[int] | None = None
-
-    def keeps(self, axis: str, value: Any) -> bool:
-        wanted = getattr(self, axis)
-        return wanted is None or folded(value) in map(folded, wanted)
-
-
-def folded(value: Any) -> Any:
-    return value.casefold() if isinstance(value, str) else value
+    query: Many[Name] | None = None
+    missing: Many[Name] | None = None
+    train: Many[float] | None = None
 
 
 class TableLayout(Options):
@@ -49,13 +43,13 @@ class FigureLayout(Options):
     """Methods are the lines. `x` is pdr, bits or a swept parameter; `panels` are rows, then columns."""
 
     name: Name = "figure"
-    x: Annotated[Name, BeforeValidator(folded)]
+    x: Name
     panels: Annotated[Axes, Field(max_length=2)] = Field(["query"])
     only: Only = Only()
 
     @model_validator(mode="after")
     def _distinct(self) -> "FigureLayout":
-        _each_once([self.x, *self.panels])
+        _each_once([self.x.lower(), *self.panels])
         return self
 
 

@@ -1,6 +1,5 @@
 """From a config's file, those that it extends and `--set`, to one plain mapping with absolute paths."""
 
-import json
 import os
 from collections.abc import Sequence
 from importlib.resources import files
@@ -8,11 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from hashbench.core.errors import InputError, suggest
-from hashbench.core.options import explaining, listed
+from hashbench.core.options import explaining, listed, matching
 from hashbench.experiment.config import yamlfile
 
 _LONGEST_CHAIN = 20
 _NAMED_BY = {"datasets": "loader", "methods": "method"}
+
+
+_ENTRY_KEYS = ("method", "name", "tune")
+
+
+class Override(str):
+    """A key that came from `--set`. It wins over the same parameter in another letter case."""
 
 
 def shipped() -> dict[str, Path]:
@@ -38,7 +44,7 @@ def read(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
             key, equals, value = override.partition("=")
             if not equals or not key.strip():
                 raise InputError("write KEY=VALUE, as in --set seeds=3 or --set methods.pm2h.alpha=2.")
-            _set(raw, [part.strip() for part in key.lower().split(".")], yamlfile.parse(value))
+            _set(raw, [part.strip() for part in key.split(".")], yamlfile.parse(value, is_config=False))
             raw = _normalised(raw, Path())
     return raw
 
@@ -76,7 +82,7 @@ def _read(path: Path, children: list[Path]) -> dict[str, Any]:
 
 def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
     """A copy that shares no alias, whose entries are mappings and whose paths are absolute."""
-    raw = json.loads(json.dumps(raw, default=str))
+    raw = {key: _copied(value, fold=key != "methods") for key, value in _folded(raw).items()}
     for key, word in _NAMED_BY.items():
         if raw.get(key) is not None:
             raw[key] = [{word: entry} if isinstance(entry, str) else entry for entry in listed(raw[key])]
@@ -84,6 +90,10 @@ def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
         for holder in _mappings([entry, entry.get("labels"), *listed(entry.get("views"))]):
             if isinstance(holder.get("path"), str):
                 holder["path"] = _absolute(holder["path"], folder)
+    if isinstance(raw.get("methods"), list):
+        raw["methods"] = [
+            _method_entry(entry) if isinstance(entry, dict) else entry for entry in raw["methods"]
+        ]
     for entry in _mappings(raw.get("methods")):
         file, _, name = str(entry.get("method")).rpartition(":")
         if file:
@@ -91,6 +101,32 @@ def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
         elif name.lower() == "external" and isinstance(entry.get("codes"), str):
             entry["codes"] = _absolute(entry["codes"], folder)
     return raw
+
+
+def _copied(value: Any, fold: bool) -> Any:
+    """With `fold`, every key is put in lower case."""
+    if isinstance(value, dict):
+        return {key: _copied(item, fold) for key, item in (_folded(value) if fold else value).items()}
+    if isinstance(value, list | tuple):
+        return [_copied(item, fold) for item in value]
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _folded(mapping: dict[str, Any], only: Sequence[str] | None = None) -> dict[str, Any]:
+    """The mapping with its keys, or `only` these, in lower case."""
+    result = {}
+    for key, value in mapping.items():
+        folded = key.lower() if only is None or key.lower() in only else key
+        if folded in result and not isinstance(key, Override):
+            raise InputError(f"'{folded}' is given twice. Remove one.")
+        result[folded] = value
+    return result
+
+
+def _method_entry(entry: dict[str, Any]) -> dict[str, Any]:
+    """The parameters of a user's own method keep their letter case."""
+    entry = _folded(entry, _ENTRY_KEYS)
+    return _folded(entry) if str(entry.get("method")).lower() == "external" else entry
 
 
 def _mappings(entries: Any) -> list[dict[str, Any]]:
@@ -102,16 +138,19 @@ def _absolute(path: str, folder: Path) -> str:
 
 
 def _set(holder: Any, keys: list[str], value: Any) -> None:
-    for depth, key in enumerate(keys, 1):
-        place = _place(holder, key) if isinstance(holder, list) else key
-        if depth == len(keys):
-            holder[place] = value
-            return
-        if isinstance(holder, dict) and not isinstance(holder.get(key), dict | list):
-            holder[key] = {}
+    *path, last = keys
+    for key in path:
+        place = _place(holder, key.lower()) if isinstance(holder, list) else matching(key, holder) or key
+        if isinstance(holder, dict) and not isinstance(holder.get(place), dict | list):
+            holder[place] = {}
         holder = holder[place]
         if not isinstance(holder, dict | list):
             raise InputError(f"'{key}' is a single value and has no keys. Set it whole.")
+    if isinstance(holder, list):
+        holder[_place(holder, last.lower())] = value
+    else:
+        holder.pop(last, None)
+        holder[Override(last)] = value
 
 
 def _place(entries: list[Any], key: str) -> int:

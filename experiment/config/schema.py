@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from hashbench.core.errors import InputError
-from hashbench.core.options import Many, Options, explaining, listed
+from hashbench.core.options import Many, Name, Options, explaining, listed
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import DEFAULT_METRICS
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
@@ -17,6 +17,7 @@ from hashbench.experiment.protocol.fitting import MOST_BITS
 MOST_RUNS = 100_000
 
 _Bits = Annotated[int, Field(ge=1, le=MOST_BITS)]
+_Modalities = Annotated[Name, AfterValidator(str.lower)]
 _Word = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
 
 
@@ -61,12 +62,15 @@ class Slurm(Options):
 
 class Config(Options):
     datasets: Many[dict[str, Any]]
-    methods: Many[dict[str, Any]]
+    methods: Many[dict[Any, Any]]
     bits: Many[_Bits] = Field([32])
     pdr: Many[float] = Field([0.0])
     seeds: Many[Annotated[int, Field(ge=0, lt=2**32)]] = Field(list(range(10)))
-    database: Many[Literal["unified", "cross", "heldout"]] = Field(["unified"])
+    missing: Many[_Modalities] = Field(["even"])
+    query: Many[_Modalities] | None = None
+    database: Many[_Modalities] = Field(["unified"])
     metrics: Many[str] = Field(list(DEFAULT_METRICS))
+    keep: Annotated[list[Literal["codes", "models"]], BeforeValidator(listed)] = Field(["codes"])
     tune: bool | None = None
     tuning: Tuning = Tuning()
     tables: Annotated[list[TableLayout], BeforeValidator(listed)] | None = None
@@ -104,7 +108,7 @@ class Config(Options):
     def _known(cls, given: list[str]) -> list[str]:
         return [str(Metric.parse(name)) for name in given]
 
-    @field_validator("database", "metrics")
+    @field_validator("missing", "database", "metrics", "keep")
     @classmethod
     def _unique(cls, given: list[Any]) -> list[Any]:
         return list(dict.fromkeys(given))

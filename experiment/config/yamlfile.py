@@ -23,13 +23,8 @@ class _Loader(yaml.SafeLoader):
             raise InputError(f"it nests too deeply: over {MOST_BRACKETS} brackets are open. Flatten it.")
         super().fetch_flow_collection_start(token_class)
 
-    def construct_document(self, node: yaml.Node) -> Any:
-        if _expanded_size(node) > MOST_VALUES:
-            raise InputError(f"it holds over {MOST_VALUES:,} values once aliases are expanded. Use fewer.")
-        return super().construct_document(node)
-
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        return {str(key).lower(): value for key, value in super().construct_mapping(node, deep).items()}
+        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
 
 
 for _kind, _pattern in {
@@ -43,35 +38,40 @@ for _kind, _pattern in {
 _Loader.add_constructor(_TAG + "int", lambda loader, node: int(node.value))
 
 
-def _expanded_size(root: yaml.Node) -> int:
+def _expanded_size(root: yaml.Node, is_config: bool) -> int:
     """The number of values, counted without expanding an alias. Refuses a repeated key on the way."""
 
     @cache
-    def size(node: yaml.Node) -> int:
+    def size(node: yaml.Node, case_counts: bool) -> int:
         if isinstance(node, yaml.SequenceNode):
-            return 1 + sum(map(size, node.value))
+            return 1 + sum(size(item, case_counts) for item in node.value)
         if not isinstance(node, yaml.MappingNode):
             return 1
-        lines: dict[str, int] = {}
-        for key, _ in node.value:
-            name, line = (
-                key.value.lower() if isinstance(key, yaml.ScalarNode) else "",
-                key.start_mark.line + 1,
-            )
+        total, lines = 1, dict[str, int]()
+        for key, value in node.value:
+            name, line = key.value if isinstance(key, yaml.ScalarNode) else "", key.start_mark.line + 1
+            name = name if case_counts else name.lower()
             if name and name in lines:
                 raise InputError(f"'{name}' is given twice, on lines {lines[name]} and {line}. Remove one.")
             lines[name] = line
-        return 1 + sum(size(key) + size(value) for key, value in node.value)
+            # Below the top, the keys may be a method's parameters, and a method may have both k and K.
+            total += size(key, True) + size(value, True)
+        return total
 
-    return size(root)
+    return size(root, not is_config)
 
 
-def parse(content: bytes | str) -> Any:
-    """The document, with all keys in lower case."""
+def parse(content: bytes | str, is_config: bool = True) -> Any:
+    """A whole config or one value of it, with all keys as text."""
     if len(content) > MOST_BYTES:
         raise InputError(f"it is larger than {MOST_BYTES:,} bytes, the limit for a config. Is it one?")
     try:
-        return yaml.load(content, _Loader)
+        loader = _Loader(content)
+        if (root := loader.get_single_node()) is None:
+            return None
+        if _expanded_size(root, is_config) > MOST_VALUES:
+            raise InputError(f"it holds over {MOST_VALUES:,} values once aliases are expanded. Use fewer.")
+        return loader.construct_document(root)
     except InputError:
         raise
     except RecursionError:

@@ -1,100 +1,109 @@
 """What can be known to fail before any run starts."""
 
+import itertools
 from collections.abc import Sequence
 
 from hashbench.baselines import FilledMethod
-from hashbench.core.errors import InputError, suggest
+from hashbench.core.errors import InputError
 from hashbench.core.options import explaining
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.loader import Loader
-from hashbench.data.split import Split, draw_split, query_count
+from hashbench.data.split import Split
 from hashbench.evaluation.metrics import Metric
-from hashbench.experiment.config.layout import FigureLayout, TableLayout, folded
 from hashbench.experiment.config.schema import Config
-from hashbench.experiment.planning.entries import CHANCE, DataEntry, Variant
-from hashbench.experiment.protocol.fitting import FEWEST_COMPLETE
-from hashbench.experiment.protocol.trial import applicable
+from hashbench.experiment.planning.datasets import setting_of
+from hashbench.experiment.planning.entries import DataEntry, Variant
+from hashbench.experiment.protocol import fitting
+from hashbench.experiment.protocol.cells import parts_of
+from hashbench.experiment.protocol.scoring import applicable
+from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.protocol.tuning import folds
+from hashbench.experiment.storage.plans import PlannedData
+from hashbench.hashing import Method
 
 
 def check_lengths(config: Config, variants: Sequence[Variant]) -> None:
     for variant in variants:
         for method in variant.tried:
-            with explaining(f"methods.{variant.name}"):
-                for bits in config.bits:
-                    method._check(bits)
+            for bits in config.bits:
+                _check_bits(method, bits, f"methods.{variant.name}")
             if variant.grid and config.tuning.bits:
-                with explaining(f"methods.{variant.name}, at tuning.bits"):
-                    method._check(config.tuning.bits)
+                _check_bits(method, config.tuning.bits, f"methods.{variant.name}, at tuning.bits")
 
 
-def check_layouts(config: Config, entries: Sequence[DataEntry], variants: Sequence[Variant]) -> None:
-    values: dict[str, Sequence[object]] = {
-        "dataset": [entry.name for entry in entries],
-        "method": [*dict.fromkeys(variant.name for variant in variants), CHANCE],
-        "database": config.database,
-        "metric": config.metrics,
-        "pdr": config.pdr,
-        "bits": config.bits,
-        "query": [1, 2],
-    }
-    swept = {key.lower() for v in variants for key, value in v.swept.items() if type(value) in (int, float)}
-    layouts: list[TableLayout | FigureLayout] = [*(config.tables or []), *(config.figures or [])]
-    for layout in layouts:
-        where = f"{'figures' if isinstance(layout, FigureLayout) else 'tables'}.{layout.name}"
-        if isinstance(layout, FigureLayout) and layout.x not in (axes := ["pdr", "bits", *sorted(swept)]):
-            raise InputError(
-                f"{where}.x: '{layout.x}' is not pdr, bits or a swept number. {suggest(layout.x, axes)}"
-            )
-        for axis, present in values.items():
-            for wanted in getattr(layout.only, axis) or []:
-                if folded(wanted) not in map(folded, present):
-                    known = suggest(str(wanted), map(str, present))
-                    raise InputError(f"{where}.only.{axis}: the config has no {wanted}. {known}")
+def _check_bits(method: Method, bits: int, where: str) -> None:
+    try:
+        method.check_bits(bits)
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
-def check_queries(dataset: Dataset, loader: Loader) -> None:
-    queries, complete = query_count(dataset, loader.query_size), int(dataset.observed.all(axis=1).sum())
-    if not 1 <= queries <= complete - FEWEST_COMPLETE:
+def check_modalities(entry: DataEntry, variants: Sequence[Variant]) -> None:
+    with explaining(f"datasets.{entry.name}"):
+        for variant in variants:
+            fitting.check_modalities(variant.method, variant.name, len(entry.loader.modality_names()))
+
+
+def check_cells(datasets: Sequence[PlannedData], variants: Sequence[Variant]) -> None:
+    if not all(method.separate_codes for variant in variants for method in variant.tried):
+        return
+    if not any(parts_of(cell, len(data.summary.features), True) for data in datasets for cell in data.cells):
         raise InputError(
-            f"{queries:,} queries do not suit {complete:,} complete examples: it takes at least 1 query, and "
-            f"{FEWEST_COMPLETE} examples to train on. Set the data set's `queries` option, as in "
-            "`queries: 0.2`."
+            "every method learns one code for each modality, and a joint query has none to search under "
+            "`unified`. Add single modalities to `query`, or name the database's modalities."
         )
 
 
-def check_sizes(config: Config, entry: DataEntry, dataset: Dataset, variants: Sequence[Variant]) -> None:
-    """The sizes of a split do not depend on the seed, so one seed stands for all."""
-    with explaining(f"datasets.{entry.name}"):
-        check_queries(dataset, entry.loader)
-    for pdr in config.pdr:
-        split = draw_split(dataset, entry.loader.query_size, 0, pdr)
-        with explaining(f"pdr {pdr:g} on {entry.name}"):
-            _check_split(split, variants, "Lower `pdr`")
-        if tuned := [variant for variant in variants if variant.grid]:
-            with explaining(f"tuning at pdr {pdr:g} on {entry.name}"):
-                for fold in folds(split, config.tuning.rows, config.tuning.folds, 0):
-                    _check_split(fold, tuned, "Lower `pdr`, raise `tuning.rows` or change `tuning.folds`")
-    sizes = {"unified": len(split.train), "heldout": len(split.queries)}
-    sizes["cross"] = int(dataset.observed[split.train].sum(axis=0).min())
-    for database in config.database:
-        with explaining(f"metrics, on the {database} database of {entry.name}"):
-            for name in applicable(config.metrics, database):
-                Metric.parse(name).check(len(split.queries), sizes[database])
+def check_sizes(
+    config: Config, loader: Loader, data: PlannedData, dataset: Dataset, variants: Sequence[Variant]
+) -> None:
+    """`dataset` need not have its features."""
+    # With two views and nothing really missing, sizes do not depend on the seed, so one stands for all.
+    seeds = config.seeds[: 1 if data.summary.whole and len(data.summary.features) == 2 else 100]
+    for train, pdr, missing, seed in itertools.product(data.train, config.pdr, data.missing, seeds):
+        setting = setting_of(loader, data, train, pdr, missing, seed)
+        _check_setting(config, setting, data, dataset, variants)
+
+    split = setting.split(dataset)
+    for cell in data.cells:
+        parts = parts_of(cell, len(data.summary.features), separate=False)
+        assert parts
+        searched = parts[1]
+        items = len(split.queries if searched.side == "query" else split.database)
+        if searched.side == "database":
+            items = int(dataset.observed[split.database][:, searched.views].any(axis=1).sum())
+        with explaining(f"metrics, on the {data.spelled('database', cell.database)} database of {data.name}"):
+            if not items:
+                raise InputError("no item has those modalities. Choose another `database`.")
+            for name in applicable(config.metrics, cell.database):
+                Metric.parse(name).check(len(split.queries), items)
+
+
+def _check_setting(
+    config: Config, setting: Setting, data: PlannedData, dataset: Dataset, variants: Sequence[Variant]
+) -> None:
+    split, where = setting.split(dataset), f"pdr {setting.pdr:g} on {data.name}"
+    remedy = "Lower `pdr`" if setting.train is None else "Lower `pdr` or raise `train`"
+    with explaining(where):
+        _check_split(split, variants, remedy)
+    if tuned := [variant for variant in variants if variant.grid]:
+        with explaining(f"tuning at {where}"):
+            for fold in folds(split, config.tuning.rows, config.tuning.folds, setting.seed):
+                _check_split(fold, tuned, f"{remedy}, raise `tuning.rows` or change `tuning.folds`")
 
 
 def _check_split(split: Split, variants: Sequence[Variant], remedy: str) -> None:
     complete = int(split.observed.all(axis=1).sum())
-    if complete < FEWEST_COMPLETE or not len(split.queries):
+    if complete < fitting.FEWEST_COMPLETE or not len(split.queries):
         raise InputError(
-            f"too few complete examples are left: {complete} to train on (at least {FEWEST_COMPLETE} are "
-            f"needed) and {len(split.queries)} as queries. {remedy}."
+            f"too few complete examples are left: {complete} to train on (at least {fitting.FEWEST_COMPLETE} "
+            f"are needed) and {len(split.queries)} as queries. {remedy}."
         )
     fewest = int(split.observed.sum(axis=0).min())
     for variant in variants:
         for method in variant.tried:
             offered = complete if isinstance(method, FilledMethod) else fewest - 1
-            if (needed := method._neighbours_needed(complete < len(split.train))) > offered:
+            if (needed := method.neighbours_needed(complete < len(split.train))) > offered:
                 raise InputError(
                     f"{variant.name} needs {needed} neighbours, and {offered} examples can serve. "
                     f"{remedy}, or ask for fewer neighbours."

@@ -1,20 +1,24 @@
 """The entries under `datasets:` and `methods:`, as loaders and as methods with their parameters."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_origin
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
 
 from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import Name, explaining, listed
 from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.loaders.loader import Loader
+from hashbench.experiment.config.reading import Override
 from hashbench.experiment.config.schema import MOST_RUNS, Config
 from hashbench.experiment.planning.registry import Registered, method_named
-from hashbench.experiment.protocol.tuning import Grid, points, with_values
+from hashbench.experiment.protocol.tuning import Grid, points
 from hashbench.hashing import Method
 
 CHANCE = "Chance"
@@ -34,7 +38,8 @@ class Variant:
 
     name: str
     registered: Registered
-    method: Method
+    given: dict[str, Any]
+    """Its parameters as the config gives them."""
     swept: dict[str, Any]
     grid: Grid
     """What tuning tries; empty if the variant is not tuned."""
@@ -44,10 +49,39 @@ class Variant:
         return spelled(self.swept)
 
     @cached_property
+    def method(self) -> Method:
+        return self._with({key: values[0] for key, values in self.grid.items()})
+
+    @cached_property
     def tried(self) -> list[Method]:
         """The method at each value in the grid, one parameter at a time."""
+        first = {key: values[0] for key, values in self.grid.items()}
         changes = [{key: value} for key, values in self.grid.items() for value in values]
-        return [with_values(self.method, change) for change in changes] or [self.method]
+        return [self._with(first | change) for change in changes] or [self.method]
+
+    @cached_property
+    def identity(self) -> Any:
+        """The parameters that are not tuned, alike for all ways of typing them."""
+        return {key: value for key, value in _plain(self.method).items() if key not in self.grid}
+
+    @cached_property
+    def grid_identity(self) -> Grid:
+        """The same for the grid."""
+        tried = iter(self.tried)
+        return {key: [_plain(next(tried))[key] for _ in values] for key, values in self.grid.items()}
+
+    def _with(self, values: dict[str, Any]) -> Method:
+        return self.registered.kind.model_validate(self.given | values)
+
+
+def _plain(method: Method) -> dict[str, Any]:
+    """The parameters as JSON. A set is sorted, since its order differs between processes."""
+    values = {}
+    for name, field in type(method).model_fields.items():
+        value = getattr(method, name)
+        value = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+        values[field.alias or name] = to_jsonable_python(value, fallback=repr)
+    return values
 
 
 def spelled(values: dict[str, Any]) -> str:
@@ -75,7 +109,8 @@ def data_entries(config: Config) -> list[DataEntry]:
 def method_entries(config: Config) -> list[Variant]:
     variants: list[Variant] = []
     names = [CHANCE]
-    runs_each = len(config.datasets) * len(config.bits) * len(config.pdr) * len(config.seeds)
+    sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)
+    runs_each = sizes * len(config.bits) * len(config.pdr) * len(config.missing) * len(config.seeds)
     for place, raw in enumerate(config.methods):
         with explaining(f"methods.{place}"):
             kind, name, options = _take(raw, "method", "pm2h")
@@ -97,17 +132,12 @@ def method_entries(config: Config) -> list[Variant]:
 
 
 def _sweep(name: str, registered: Registered, choices: Grid, grid: Grid) -> list[Variant]:
-    kind, variants = registered.kind, {}
-    first = {key: values[0] for key, values in choices.items()}
-    grid = {
-        key: [kind.model_validate(first | {key: value}).model_dump(mode="json")[key] for value in values]
-        for key, values in grid.items()
-    }
+    variants = {}
     for point in points(choices):
-        method = kind.model_validate(point)
-        used = method.model_dump(mode="json")
+        variant = Variant(name, registered, point, {}, grid)
+        used = _plain(variant.tried[0])
         swept = {key: used[key] for key, values in choices.items() if len(values) > 1}
-        variants[spelled(swept)] = Variant(name, registered, method, swept, grid)
+        variants[spelled(swept)] = replace(variant, swept=swept)
     return list(variants.values())
 
 
@@ -115,18 +145,25 @@ def _choices(kind: type[Method], options: dict[str, Any]) -> Grid:
     """The values given for each parameter, under the name that configs use for it."""
     choices: Grid = {}
     for key, value in options.items():
-        name = kind._field_named(key)
+        name = kind.field_named(key)
         field = kind.model_fields[name]
-        takes_list = (get_origin(field.annotation) or field.annotation) in (list, tuple)
-        values = (
-            [value]
-            if takes_list and not all(isinstance(item, list) for item in listed(value) or [0])
-            else listed(value)
-        )
-        if not values or (field.alias or name) in choices:
+        values = listed(value)
+        is_sweep_of_lists = bool(values) and all(isinstance(item, list) for item in values)
+        if isinstance(value, list) and _takes_list(field.annotation) and not is_sweep_of_lists:
+            values = [value]
+        repeated = (field.alias or name) in choices and not isinstance(key, Override)
+        if not values or repeated:
             raise InputError(f"'{key}' must be given once, with at least one value.")
         choices[field.alias or name] = values
     return choices
+
+
+def _takes_list(annotation: Any) -> bool:
+    """Whether a list is one value of a parameter, and not a sweep."""
+    origin = get_origin(annotation) or annotation
+    if origin in (Union, UnionType):
+        return all(_takes_list(option) for option in get_args(annotation) if option is not NoneType)
+    return origin in (list, tuple, set, frozenset, Sequence)
 
 
 def _grid(kind: type[Method], own: Any, overall: bool | None, fixed: Grid) -> Grid:

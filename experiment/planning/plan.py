@@ -1,21 +1,34 @@
-"""From a config to the runs that it asks for, each with a key that covers all that can change its numbers."""
+"""From a config to the runs that it asks for, each with a key that covers all that can change its codes."""
 
 import itertools
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
-from scipy.sparse import issparse
-
-from hashbench.core.files import digest
+from hashbench.core.digests import digest
+from hashbench.core.files import slug
 from hashbench.core.options import explaining
+from hashbench.core.sourcecode import own_code
 from hashbench.data.dataset import Dataset
-from hashbench.data.split import query_count
-from hashbench.experiment.backends.executor import Data, Job, Search
 from hashbench.experiment.config.schema import Config
-from hashbench.experiment.planning.checks import check_layouts, check_lengths, check_sizes
+from hashbench.experiment.planning import checks
+from hashbench.experiment.planning.datasets import database_named, plan_data, setting_of, summarise
 from hashbench.experiment.planning.entries import DataEntry, Variant, data_entries, method_entries
+from hashbench.experiment.planning.jobs import Data, Job
+from hashbench.experiment.planning.layouts import check_layouts
 from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.protocol import scoring, tuning
 from hashbench.experiment.protocol.external import External
-from hashbench.experiment.storage.records import Plan, PlannedData, PlannedMethod, PlannedRun
+from hashbench.experiment.storage.plans import (
+    Origin,
+    Plan,
+    PlannedData,
+    PlannedMethod,
+    PlannedRun,
+    PlannedTuning,
+)
+from hashbench.hashing.method import uses_labels
 
 
 @dataclass(frozen=True)
@@ -24,102 +37,140 @@ class Experiment:
     plan: Plan
     jobs: dict[str, Job]
     """By key. Entries that differ in name alone share one."""
+    entries: list[DataEntry]
+    variants: list[Variant]
+    outlines: dict[str, Dataset]
+    """The data sets that planning had to load, without their features."""
+
+    def check_sizes(self, jobs: Iterable[Job]) -> None:
+        """Refuse what cannot work on the data sets that these jobs use. The others are not loaded."""
+        used = {job.data.summary.digest for job in jobs}
+        for entry, data in zip(self.entries, self.plan.datasets, strict=True):
+            if data.summary.digest in used:
+                outline = self.outlines.get(entry.name) or _load(entry)
+                checks.check_sizes(self.config, entry.loader, data, outline, self.variants)
 
 
-def plan_experiment(name: str, config: Config) -> Experiment:
+def origin_of(config: Path, overrides: Sequence[str], folder: Path) -> Origin:
+    path = config.resolve()
+    same_drive = path.anchor == folder.resolve().anchor
+    relative = os.path.relpath(path, folder.resolve()) if same_drive else str(path)
+    changes = [text for text in overrides if not text.strip().lower().startswith("slurm")]
+    return Origin(path=str(path), relative_path=relative, overrides=changes)
+
+
+def plan_experiment(
+    name: str, config: Config, origin: Origin | None = None, earlier: Plan | None = None
+) -> Experiment:
+    """A data set is not loaded if the `earlier` plan describes it, and its files are unchanged."""
     entries, variants = data_entries(config), method_entries(config)
-    check_lengths(config, variants)
-    check_layouts(config, entries, variants)
+    checks.check_lengths(config, variants)
+    fingerprints = []
     for entry in entries:
         with explaining(f"datasets.{entry.name}"):
-            entry.loader.sources()
+            fingerprints.append(entry.loader.fingerprint())
+        checks.check_modalities(entry, variants)
 
-    datasets, runs, jobs = [], [], {}
-    for entry in entries:
-        with explaining(f"datasets.{entry.name}"):
-            dataset = entry.loader.load()
-        check_sizes(config, entry, dataset, variants)
-        datasets.append(_describe_data(entry, dataset))
-        stored = [2 * view.nnz if issparse(view) else view.size for view in dataset.views]
-        shape = len(dataset), datasets[-1].queries, tuple(datasets[-1].features), sum(stored)
-        data = Data(entry.loader, dataset.digest, *shape, bool(dataset.observed.all()))
-        del dataset
-        for variant, bits, pdr, seed in itertools.product(variants, config.bits, config.pdr, config.seeds):
-            with explaining(f"methods.{variant.name}"):
-                job = _job(config, entry, data, variant, bits, pdr, seed)
-            jobs[job.key] = job
-            names = {"dataset": entry.name, "method": variant.name, "params": variant.params}
-            runs.append(PlannedRun(key=job.key, bits=bits, pdr=pdr, seed=seed, **names))
+    known = {data.summary.fingerprint: data.summary for data in (earlier.datasets if earlier else [])}
+    datasets, outlines = [], {}
+    for entry, fingerprint in zip(entries, fingerprints, strict=True):
+        if fingerprint not in known:
+            dataset = _load(entry)
+            with explaining(f"datasets.{entry.name}"):
+                known[fingerprint] = summarise(entry.loader, dataset, fingerprint)
+            outlines[entry.name] = replace(dataset, views=())
+            del dataset  # The next one may be as large.
+        datasets.append(plan_data(config, entry, known[fingerprint]))
+    checks.check_cells(datasets, variants)
+    check_layouts(config, datasets, variants)
+
+    runs, jobs = _runs(config, entries, datasets, variants)
     plan = Plan(
         name=name,
-        config=config.model_dump(mode="json", exclude={"tables", "figures"}),
+        origin=origin,
+        config=config.model_dump(mode="json", exclude_unset=True),
         datasets=datasets,
         methods=list(map(_describe_method, variants)),
+        bits=config.bits,
+        pdr=config.pdr,
+        seeds=config.seeds,
+        metrics=config.metrics,
+        keep=config.keep,
+        tune=config.tune,
+        tuning=PlannedTuning(**config.tuning.model_dump()),
+        published=config.published,
         tables=config.tables,
         figures=config.figures,
+        scoring_code=own_code(scoring.__name__),
         runs=runs,
     )
-    return Experiment(config, plan, jobs)
+    return Experiment(config, plan, jobs, entries, variants, outlines)
 
 
-def _job(
-    config: Config, entry: DataEntry, data: Data, variant: Variant, bits: int, pdr: float, seed: int
-) -> Job:
-    registered, method = variant.registered, variant.method
-    parameters, code, file = method.model_dump(mode="json"), registered.code, None
-    identity: object = {key: value for key, value in parameters.items() if key not in variant.grid}
+def _load(entry: DataEntry) -> Dataset:
+    with explaining(f"datasets.{entry.name}"):
+        return entry.loader.load()
+
+
+def _runs(
+    config: Config, entries: list[DataEntry], datasets: list[PlannedData], variants: list[Variant]
+) -> tuple[list[PlannedRun], dict[str, Job]]:
+    runs: list[PlannedRun] = []
+    jobs: dict[str, Job] = {}
+    for entry, data in zip(entries, datasets, strict=True):
+        axes = variants, config.bits, config.pdr, data.missing, data.train, config.seeds
+        for variant, bits, pdr, missing, train, seed in itertools.product(*axes):
+            names = {"dataset": data.name, "method": variant.name, "params": variant.params}
+            run = PlannedRun(key="0", bits=bits, pdr=pdr, seed=seed, missing=missing, train=train, **names)
+            with explaining(f"methods.{variant.name}"):
+                job = _job(config, entry, data, variant, run)
+            if twin := jobs.get(job.key):
+                job = replace(job, cells=sorted({*job.cells, *twin.cells}))
+            jobs[job.key] = job
+            runs.append(run.model_copy(update={"key": job.key}))
+    return runs, jobs
+
+
+def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, run: PlannedRun) -> Job:
+    registered, method, summary = variant.registered, variant.method, data.summary
+    setting = setting_of(entry.loader, data, run.train, run.pdr, run.missing, run.seed)
+    code, identity, file = registered.code, variant.identity, None
     if isinstance(method, External):
-        file = method.source(entry.name, pdr, seed, bits)
-        identity, code = None, digest([code, file.digest()])
-    setting = [
-        registered.kind.__name__,
-        identity,
-        float(entry.loader.query_size),
-        entry.loader.scale,
-        pdr,
-        seed,
-    ]
+        values = {key: str(value) for key, value in run} | {
+            "dataset": slug(data.name),
+            "pdr": f"{run.pdr:.9g}",
+        }
+        file = method.source(values)
+        identity = file.content_digest()
+    if variant.grid:
+        code = digest([code, own_code(tuning.__name__)])
 
     def key(*rest: object) -> str:
-        return f"{digest([setting, rest])[:20]}-{data.digest[:12]}-{code[:12]}"
+        return f"{digest([identity, asdict(setting), rest])[:20]}-{summary.digest[:12]}-{code[:12]}"
 
-    search = None
+    search, how = None, None
     if variant.grid:
-        how = config.tuning.bits or bits, config.tuning.rows, config.tuning.folds, config.database[0]
-        search = Search(key(variant.grid, how), variant.grid, *how)
-    databases, metrics = sorted(config.database), sorted(config.metrics)
+        judged_on = database_named(config.database[0], summary.modalities)
+        how = config.tuning.bits or run.bits, config.tuning.rows, config.tuning.folds, judged_on
+        search = tuning.Search(key("search", variant.grid_identity, how), variant.grid, *how)
+    searches = method.neighbours_needed(run.pdr > 0 or not summary.whole) > 0
     return Job(
-        key=key(search and search.key.partition("-")[0], bits, databases, metrics),
-        data=data,
+        key=key(variant.grid_identity, how, run.bits),
+        data=Data(entry.loader, summary),
+        setting=setting,
         reference=registered.reference,
+        code=registered.code,
         family=registered.family,
-        parameters=parameters,
+        parameters=variant.given,
         search=search,
         file=file,
-        bits=bits,
-        pdr=pdr,
-        seed=seed,
-        databases=databases,
-        metrics=metrics,
-        columns=method._columns(bits),
-        searches_neighbours=method._neighbours_needed(pdr > 0 or not data.whole) > 0,
-    )
-
-
-def _describe_data(entry: DataEntry, dataset: Dataset) -> PlannedData:
-    queries, synthetic = query_count(dataset, entry.loader.query_size), dataset.facts.get("synthetic", False)
-    return PlannedData(
-        name=entry.name,
-        title=entry.title,
-        digest=dataset.digest,
-        train=len(dataset) - queries,
-        queries=queries,
-        fixed_split=bool(dataset.fixed_queries.any()),
-        features=[view.shape[1] for view in dataset.views],
-        scale=entry.loader.scale,
-        notes=dataset.facts.get("notes", []),
-        synthetic=synthetic,
-        paper=None if synthetic else dataset.facts.get("paper"),
+        bits=run.bits,
+        cells=sorted(data.cells),
+        metrics=sorted(config.metrics),
+        scoring_code=own_code(scoring.__name__),
+        keep=[] if file else list(config.keep),
+        columns=method.working_columns(run.bits),
+        uses_neighbour_lists=searches and setting.train is None and not summary.separate_train,
     )
 
 
@@ -131,6 +182,6 @@ def _describe_method(variant: Variant) -> PlannedMethod:
         swept=variant.swept,
         builtin=reference if reference in METHODS else None,
         parameters=variant.method.model_dump(mode="json"),
-        grid=variant.grid,
-        supervised=any(method.supervised for method in variant.tried),
+        grid=variant.grid_identity,
+        supervised=any(map(uses_labels, variant.tried)),
     )

@@ -1,6 +1,6 @@
 """Methods from a user's file or from an installed package."""
 
-import ast
+import os
 import sys
 import traceback
 import types
@@ -10,69 +10,54 @@ from functools import cache
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
+from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
-from hashbench.core.files import digest
+from hashbench.core.options import matching
+from hashbench.experiment.planning.plugin_code import plugin_digest
 
 
-def from_file(path: Path, name: str) -> tuple[object, list[Path]]:
-    """The object called `name` in a Python file, and the source files that it may depend on."""
+def from_file(path: Path, name: str) -> tuple[object, str]:
+    """The object called `name` in a Python file, and a digest of the code that it may depend on."""
     if not path.is_file():
         raise InputError(f"{path} does not exist. Write FILE.py:Class, with the path relative to the config.")
-    module, sources = _module(path)
-    matches = [key for key in vars(module) if key.lower() == name.lower()]
-    if name not in matches and len(matches) != 1:
+    module, code = _module(path)
+    found = matching(name, vars(module))
+    if found is None:
         classes = [
             key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__
         ]
         raise InputError(
             f"{path} has no class '{name}'. Name one that it defines: {', '.join(classes) or 'none'}."
         )
-    return getattr(module, name if name in matches else matches[0]), sources
+    # The name that was asked for tells apart classes that share a `__name__`.
+    return getattr(module, found), digest([code, found])
 
 
-def from_entry_point(entry: EntryPoint) -> tuple[object, list[Path]]:
+def from_entry_point(entry: EntryPoint) -> tuple[object, str]:
     with _importing(entry.value):
         found = entry.load()
     package = sys.modules[entry.module.partition(".")[0]]
-    folders = getattr(package, "__path__", [])
-    sources = [file for folder in folders for file in Path(folder).rglob("*.py")]
-    return found, sources or [Path(str(package.__file__))]
+    folders = [Path(folder) for folder in getattr(package, "__path__", [])]
+    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    roots = [folder.parent for folder in folders] or [Path(str(package.__file__)).parent]
+    code = plugin_digest(files or [Path(str(package.__file__))], roots, follow=False)
+    return found, digest([code, entry.value])
 
 
 @cache
-def _module(path: Path) -> tuple[types.ModuleType, list[Path]]:
+def _module(path: Path) -> tuple[types.ModuleType, str]:
     module = types.ModuleType(f"hashbench_plugin_{digest(str(path))[:8]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    sys.path.insert(0, str(path.parent))
     # Python trusts cached bytecode when a file's size and second match, which would miss a quick edit.
     sys.dont_write_bytecode = True
+    sys.path.insert(0, str(path.parent))
+    before = list(sys.path)
     with _importing(str(path)):
-        sources = _with_helpers(path)
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-    return module, sources
-
-
-_HELPERS: dict[str, Path] = {}
-
-
-def _with_helpers(path: Path) -> list[Path]:
-    """The file and all that it imports, directly or not, from its own folder."""
-    found = [path]
-    for file in found:
-        for node in ast.walk(ast.parse(file.read_bytes(), file)):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            names += (
-                [node.module] if isinstance(node, ast.ImportFrom) and node.module and not node.level else []
-            )
-            for top in {name.partition(".")[0] for name in names} - {"hashbench"}:
-                helpers = [*path.parent.glob(f"{top}.py"), *sorted((path.parent / top).rglob("*.py"))]
-                if helpers and _HELPERS.setdefault(top, path.parent) != path.parent:
-                    raise InputError(
-                        f"{path.parent} and {_HELPERS[top]} both hold a helper '{top}'. Rename one."
-                    )
-                found += [helper for helper in helpers if helper not in found]
-    return found
+    added = [Path(folder) for folder in sys.path if sys.path.count(folder) > before.count(folder)]
+    searched = [Path(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
+    return module, plugin_digest([path], [path.parent, *added], follow=True, also_searched=searched)
 
 
 @contextmanager

@@ -6,10 +6,12 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from hashbench import baselines, core, data, evaluation, experiment, hashing
+from hashbench import baselines, hashing
+from hashbench.core.digests import digest
 from hashbench.core.errors import InputError, suggest
-from hashbench.core.files import digest, source_digest
+from hashbench.core.sourcecode import own_code
 from hashbench.experiment.planning import plugins
+from hashbench.experiment.protocol import trial
 from hashbench.experiment.protocol.external import External
 from hashbench.hashing import Method
 
@@ -31,7 +33,7 @@ class Registered:
     """What finds the method again in another process."""
     kind: type[Method]
     code: str
-    """A digest of its source and of hashbench's numerical code."""
+    """A digest of the modules that it uses, and of those that split, preprocess and encode."""
 
     @property
     def title(self) -> str:
@@ -40,8 +42,9 @@ class Registered:
     @property
     def family(self) -> str:
         """Runs of one family on one split share work."""
-        shares_filling = self.reference in METHODS and issubclass(self.kind, baselines.FilledMethod)
-        return "filled" if shares_filling else self.code if self.reference not in METHODS else self.reference
+        if self.reference not in METHODS:
+            return self.code  # A plug-in could alter what it is given, so it shares with no other method.
+        return "filled" if issubclass(self.kind, baselines.FilledMethod) else self.reference
 
 
 @cache
@@ -54,11 +57,11 @@ def installed() -> dict[str, EntryPoint]:
 def method_named(name: str) -> Registered:
     file, _, attribute = name.rpartition(":")
     if file:
-        kind, sources = plugins.from_file(Path(file), attribute)
+        kind, code = plugins.from_file(Path(file), attribute)
     elif (name := name.lower()) in METHODS:
-        return Registered(name, METHODS[name], _own_code())
+        kind, code = METHODS[name], digest([name, own_code(METHODS[name].__module__)])
     elif name in installed():
-        kind, sources = plugins.from_entry_point(installed()[name])
+        kind, code = plugins.from_entry_point(installed()[name])
     else:
         known = suggest(name, [*METHODS, *installed()])
         raise InputError(f"unknown method '{name}'. {known} Your own is written FILE.py:Class.")
@@ -67,10 +70,4 @@ def method_named(name: str) -> Registered:
             f"{name} is not a method. Derive it from hashbench.hashing.Method (or from "
             "hashbench.baselines.FilledMethod) and define fit(self, train, bits, seed)."
         )
-    return Registered(name, kind, digest([_own_code(), source_digest(sources), kind.__name__]))
-
-
-@cache
-def _own_code() -> str:
-    packages = core, data, evaluation, hashing, baselines, experiment
-    return source_digest(file for package in packages for file in Path(package.__path__[0]).rglob("*.py"))
+    return Registered(name, kind, digest([code, own_code(trial.__name__)]))

@@ -4,47 +4,49 @@ import re
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
 
-from hashbench.core.cache import array_digest
+from hashbench.core.digests import array_digest
 from hashbench.core.errors import InputError
-from hashbench.core.files import slug
 from hashbench.data.dataset import Dataset
 from hashbench.data.formats.arrays import ArrayFile
 from hashbench.data.formats.sources import Source
 from hashbench.data.split import Split
 from hashbench.data.training import TrainingSet
-from hashbench.evaluation import Bits
+from hashbench.evaluation.codes import Bits
 from hashbench.evaluation.files import read_bits
-from hashbench.hashing import Method, Model
+from hashbench.experiment.protocol.cells import Part
+from hashbench.hashing.method import Method, Model
 
 
 def split_id(dataset: Dataset, split: Split) -> int:
     """A number, exact as a double, that differs between any two data sets, splits or masks."""
     arrays = {"data": np.array(dataset.digest, "S"), "queries": split.queries, "observed": split.observed}
+    if not np.array_equal(split.train, split.database):
+        arrays |= {"train": split.train, "database": split.database}
     return int(array_digest(arrays)[:12], 16)
 
 
 class External(Method):
     """Codes made in another language from the files of `hashbench export`."""
 
-    codes: str
-    uses_labels: bool = Field(False, alias="supervised")
+    many_modalities = True
 
-    @property
-    def supervised(self) -> bool:
-        return self.uses_labels
+    codes: str
+    """The path of each run's file, with {dataset}, {pdr}, {seed}, {bits}, {missing} and {train} to
+    fill in."""
+    supervised: bool = False  # type: ignore[misc]
+    """Whether the method used labels. Tables say so."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         raise InputError("external codes are read from files, so they cannot be fitted or tuned.")
 
-    def source(self, dataset: str, pdr: float, seed: int, bits: int) -> Source:
-        values = {"dataset": slug(dataset), "pdr": f"{pdr:.9g}", "seed": str(seed), "bits": str(bits)}
-        path = Path(re.sub(r"\{(dataset|pdr|seed|bits)\}", lambda match: values[match[1]], self.codes))
+    def source(self, values: dict[str, str]) -> Source:
+        path = Path(re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), self.codes))
         if not path.is_file():
             raise InputError(
                 f"{path} does not exist. `codes` must name one file for each run, with {{dataset}}, {{pdr}}, "
-                "{seed} and {bits} standing for the run's values. `hashbench export` writes the splits."
+                "{seed}, {bits}, {missing} and {train} standing for the run's values. `hashbench export` "
+                "writes the splits."
             )
         return Source(path)
 
@@ -56,24 +58,19 @@ class CodeFile:
         self._file, self._split, self._bits = ArrayFile(source), split, bits
         if np.ravel(self._file["split_id"]).tolist() != [split_id(dataset, split)]:
             raise InputError(
-                f"{source} has the split_id of another data set, seed or PDR. Check the pattern in `codes`, "
-                "or export and make the codes again."
+                f"{source} has the split_id of another data set, seed, PDR or training set. Check the "
+                "pattern in `codes`, or export and make the codes again."
             )
+        self.separate = any(name.startswith("database_codes_for_") for name in self._file.shapes)
 
-    def unified(self) -> Bits:
-        return self._read("database_codes", len(self._split.train))
-
-    def encode(self, rows: np.ndarray, view: int) -> Bits:
-        side, everyone = "query", self._split.queries
-        if rows[0] not in everyone:
-            side, everyone = "database", self._split.train
-        return self._read(f"{side}_codes_{view + 1}", len(everyone))[np.searchsorted(everyone, rows)]
-
-    def _read(self, name: str, rows: int) -> Bits:
-        codes = read_bits(self._file, name)
+    def read(self, part: Part) -> Bits:
+        rows = len(self._split.queries if part.side == "query" else self._split.database)
+        codes = read_bits(self._file, part.name)
         if (len(codes), codes.bits) != (rows, self._bits):
+            transposed = (codes.bits, len(codes)) == (rows, self._bits)
             raise InputError(
-                f"{self._file.describe(name)} is {len(codes)} x {codes.bits}, where {rows} x {self._bits} is "
-                "needed. Give one row an item, in the exported order, and one column a bit."
+                f"{self._file.describe(part.name)} is {len(codes)} x {codes.bits}, where {rows} x "
+                f"{self._bits} is needed. {'Transpose it: give' if transposed else 'Give'} one row an item, "
+                "in the exported order, and one column a bit."
             )
         return codes

@@ -1,68 +1,85 @@
 """Fitting a method and checking what it returns. Experiments and Python callers both come through here."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.dataset import features
+from hashbench.data.features import features
 from hashbench.data.labels import label_matrices
+from hashbench.data.modalities import MOST_MODALITIES, checked_names
 from hashbench.data.neighbours.index import NeighbourIndex
-from hashbench.data.training import Prepared
-from hashbench.data.view import Matrix
-from hashbench.evaluation import Bits
-from hashbench.evaluation.score import Codes, as_codes
-from hashbench.hashing import Method, Model
+from hashbench.data.prepared import Prepared
+from hashbench.data.preprocessing import Normalisation, Preprocessing, normalise_rows
+from hashbench.data.training import TrainingSet
+from hashbench.evaluation.codes import Codes, Codesets, as_codes
+from hashbench.experiment.protocol.hasher import Hasher, checked_codes
+from hashbench.hashing.method import Method, Model, SeparateCodes, uses_labels
 
 MOST_BITS = 4096
 FEWEST_COMPLETE = 10
 
 
-class Hasher:
-    """A fitted method. `codes` has one code for each training example, in the order given."""
+def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: int, seed: int) -> Hasher:
+    """`labels` are in the order of the rows that were prepared. Only a supervised method sees them."""
+    train = prepared.train
+    check_modalities(method, type(method).__name__, len(train.views))
+    method.check_bits(bits)
+    visible = labels[prepared.order] if uses_labels(method) and labels is not None else None
+    model = method.fit_partial(train.with_labels(visible), bits, seed)
+    if not isinstance(model, Model):
+        raise InputError(f"fit returned {type(model).__name__}. Return Model(codes, encode).")
+    if isinstance(model.codes, SeparateCodes):
+        learned = _from_separate(model.codes, train, bits)
+    else:
+        learned = [checked_codes(model.codes, train.size, bits, "fit")]
+    codes, *separate = (codes[np.argsort(prepared.order)] for codes in learned)
+    return Hasher(
+        codes=codes,
+        objective=[float(value) for value in model.objective],
+        bits=bits,
+        modalities=(),
+        normalize=["none"] * len(train.views),
+        preprocessors=prepared.preprocessors,
+        model=replace(model, codes=None),
+        separate=separate,
+        about={"method": method.title or type(method).__name__, "parameters": repr(method), "seed": seed},
+    )
 
-    def __init__(self, method: Method, prepared: Prepared, labels: np.ndarray | None, bits: int, seed: int):
-        method._check(bits)
-        visible = labels[prepared.order] if method.supervised and labels is not None else None
-        model = method._learn(prepared.train._with_labels(visible), bits, seed)
-        if not isinstance(model, Model):
-            raise InputError(f"fit returned {type(model).__name__}. Return Model(codes, encode).")
-        self._model, self._preprocessors, self._bits = model, prepared.preprocessors, bits
-        self.codes = self._checked(model.codes, prepared.train.size, "fit")[np.argsort(prepared.order)]
-        self.objective = [float(value) for value in model.objective]
 
-    def encode(self, X: Any, view: int) -> Codes:
-        """The codes of new items, from their raw features in view 0 or 1."""
-        if view not in (0, 1):
-            raise InputError(f"view must be 0 or 1, not {view!r}.")
-        matrix, present = features(X, "X")
-        width = len(self._preprocessors[view].mean)
-        if matrix.shape[1] != width or not present.all():
-            raise InputError(
-                f"X must have view {view}'s {width} columns and no NaN row; its shape is {matrix.shape}."
-            )
-        return self._encode(matrix, view)
+def check_modalities(method: Method, name: str, count: int) -> None:
+    if count > 2 and not method.many_modalities:
+        raise InputError(
+            f"{name} takes two modalities, and the data has {count}. Leave it out, or name two views. "
+            "A method of your own that takes more sets many_modalities = True."
+        )
 
-    def _encode(self, matrix: Matrix, view: int) -> Codes:
-        values = self._model.encode(self._preprocessors[view](matrix), view)
-        return self._checked(values, matrix.shape[0], "encode")
 
-    def _checked(self, values: Any, rows: int, step: str) -> Codes:
-        try:
-            codes = as_codes(values)
-        except InputError as error:
-            raise InputError(f"{step}: {error}") from None
-        if (
-            len(codes) != rows
-            or codes.bits > self._bits
-            or (isinstance(codes, Bits) and codes.bits < self._bits)
-        ):
-            raise InputError(
-                f"{step} gave codes of the wrong shape: {len(codes)} rows of {codes.bits} bits, "
-                f"where {rows} rows of {self._bits} bits are needed."
-            )
-        return codes
+def _from_separate(codes: SeparateCodes, train: TrainingSet, bits: int) -> list[Codes]:
+    """The sum of each example's codes, and then for each view the codes that its queries search.
+
+    Those are the other views' codes. An example that has no other view keeps its own view's code.
+    """
+    if len(codes.by_view) != len(train.views):
+        raise InputError(f"fit gave separate codes for {len(codes.by_view)} views, not {len(train.views)}.")
+    values, has = [], np.zeros((len(train.views), train.size, 1), bool)
+    for t, given in enumerate(codes.by_view):
+        # A method on filled-in data has a code for every example, in every view.
+        rows = slice(0, train.size) if len(given) == train.size else train.rows[t]
+        has[t, rows] = True
+        own = checked_codes(given, int(has[t].sum()), bits, "fit")
+        values.append(np.zeros((train.size, own.real_values().shape[1]), np.float32))
+        values[t][rows] = own.real_values()
+
+    summed = [np.sum(values, axis=0)]
+    for t in range(len(values)):
+        others = [s for s in range(len(values)) if s != t]
+        summed.append(
+            np.where(has[others].any(axis=0), np.sum([values[s] for s in others], axis=0), values[t])
+        )
+    return [Codesets(total, own.size) if isinstance(own, Codesets) else as_codes(total) for total in summed]
 
 
 def fit(
@@ -74,31 +91,54 @@ def fit(
     labels: Any = None,
     seed: int = 0,
     scale: bool = True,
+    centre: bool = True,
+    normalize: str | Sequence[str] = "none",
+    modalities: Sequence[str] = (),
 ) -> Hasher:
-    """Fit `method` on two matrices, dense or sparse, with one row an example.
+    """Fit a method on training examples.
 
-    A view is missing where `observed` (booleans, examples x 2) is false or its row is all NaN.
-    Only a supervised method sees `labels`. Views are centred and, with `scale`, given equal weight.
+    Args:
+        method: A method with its parameters, such as `PM2H(alpha=10)`.
+        views: Two or more matrices, dense or sparse, with one row for each example.
+        bits: The length of the codes.
+        observed: Booleans, examples x views: false where a view is missing. So is an all-NaN row.
+        labels: A column of classes or a 0/1 matrix. Only a supervised method sees them.
+        seed: The source of all that is random.
+        scale: Whether each view is brought to a mean squared row norm of 1.
+        centre: Whether each view's training mean is subtracted.
+        normalize: "l1", "l2" or "sqrt" rescales each row first; one value, or one for each view.
+        modalities: Names for the views, which `Hasher.encode` then takes.
     """
-    shapes = [np.shape(view) for view in views]
-    if len(views) != 2 or any(len(shape) != 2 for shape in shapes) or shapes[0][0] != shapes[1][0]:
-        raise InputError(f"views must be two matrices with equal row counts, but their shapes are {shapes}.")
+    shapes, count = [np.shape(view) for view in views], len(views)
+    matrices_alike = all(len(shape) == 2 and shape[0] == shapes[0][0] for shape in shapes)
+    if not (2 <= count <= MOST_MODALITIES and matrices_alike):
+        raise InputError(
+            f"views must be two or more (at most {MOST_MODALITIES}) matrices with equal row counts, but "
+            f"their shapes are {shapes}."
+        )
     if not 1 <= bits <= MOST_BITS:
         raise InputError(f"bits must be from 1 to {MOST_BITS}, not {bits}.")
+    kinds = [normalize] * count if isinstance(normalize, str) else list(normalize)
+    if len(kinds) != count or not set(kinds) <= set(get_args(Normalisation)):
+        raise InputError(f"normalize must be one of {get_args(Normalisation)}, or one of them for each view.")
+    names = checked_names(list(modalities), count) if modalities else []
+
     size = shapes[0][0]
-    mask = np.ones((size, 2), bool) if observed is None else np.asarray(observed, bool)
-    if mask.shape != (size, 2):
-        raise InputError(f"observed must have shape ({size}, 2), not {mask.shape}.")
-    matrices, present = zip(*(features(views[t], f"view {t}", ~mask[:, t]) for t in (0, 1)), strict=True)
-    mask = np.column_stack(present)
+    mask = np.ones((size, count), bool) if observed is None else np.array(observed, bool)
+    if mask.shape != (size, count):
+        raise InputError(f"observed must have shape ({size}, {count}), not {mask.shape}.")
+    matrices = []
+    for t, view in enumerate(views):
+        matrix, mask[:, t] = features(view, f"view {t}", ~mask[:, t])
+        matrices.append(normalise_rows(matrix, kinds[t]))
     if not mask.any(axis=1).all():
-        raise InputError(f"row {np.flatnonzero(~mask.any(axis=1))[0]} has neither view. Remove such rows.")
+        raise InputError(f"row {np.flatnonzero(~mask.any(axis=1))[0]} has no view. Remove such rows.")
     if (complete := mask.all(axis=1).sum()) < FEWEST_COMPLETE:
-        raise InputError(f"{complete} examples have both views, and at least {FEWEST_COMPLETE} are needed.")
+        raise InputError(f"{complete} examples have every view, and at least {FEWEST_COMPLETE} are needed.")
     flags = None if labels is None else label_matrices(("labels", labels))[0]
-    if method.supervised and (flags is None or len(flags) != size):
+    if uses_labels(method) and (flags is None or len(flags) != size):
         raise InputError(f"this method is supervised: pass labels for all {size} examples.")
-    prepared = Prepared(
-        matrices, [NeighbourIndex(matrix) for matrix in matrices], np.arange(size), mask, scale
-    )
-    return Hasher(method, prepared, flags, bits, seed)
+
+    steps = method.adapt_preprocessing(Preprocessing(centre=centre, scale=scale))
+    prepared = Prepared(matrices, list(map(NeighbourIndex, matrices)), np.arange(size), mask, steps)
+    return replace(learn(method, prepared, flags, bits, seed), normalize=kinds, modalities=names)

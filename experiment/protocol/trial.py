@@ -1,64 +1,119 @@
-"""The protocol: one split of one data set, on which methods are fitted and scored."""
+"""One split of one data set, on which methods are fitted and their codes are made."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hashbench.data.dataset import Dataset
-from hashbench.data.split import Split
-from hashbench.data.training import Prepared
-from hashbench.evaluation.metrics import Metric
-from hashbench.evaluation.score import Codes, Scores, score
-from hashbench.experiment.protocol.fitting import Hasher
-from hashbench.hashing import Method
+from hashbench.data.neighbours.index import NeighbourIndex
+from hashbench.data.prepared import Prepared
+from hashbench.data.preprocessing import Preprocessing
+from hashbench.data.split import Split, draw_split, patterns
+from hashbench.evaluation.codes import Codes, placed
+from hashbench.experiment.protocol.cells import Part
+from hashbench.experiment.protocol.fitting import learn
+from hashbench.experiment.protocol.hasher import Hasher
+from hashbench.hashing.method import Method
 
-Encoder = Callable[[np.ndarray, int], Codes]
-"""(row numbers in the data set, view) -> codes."""
 
+@dataclass(frozen=True)
+class Setting:
+    """All that decides what a method sees of a data set."""
 
-def applicable(metrics: Sequence[str], database: str) -> list[str]:
-    """A query's own partner is in the `heldout` database only."""
-    return [name for name in metrics if database == "heldout" or not Metric.parse(name).needs_partners]
+    queries: float
+    seed: int
+    pdr: float
+    train: int | None = None
+    """How many rows are drawn to train on; None for all."""
+    missing: int | None = None
+    """The view that partial examples lose; None for all alike."""
+    centre: bool = True
+    scale: bool = True
+
+    def split(self, dataset: Dataset) -> Split:
+        return draw_split(dataset, self.queries, self.seed, self.pdr, self.train, self.missing)
+
+    def trial(self, dataset: Dataset) -> Trial:
+        trial = Trial(dataset, self.split(dataset), Preprocessing(centre=self.centre, scale=self.scale))
+        if self.train is not None or dataset.train_only.any():
+            # Lists of every row's neighbours would cost far more than a search of the training rows.
+            trial.indexes = tuple(map(NeighbourIndex, dataset.views))
+        return trial
 
 
 class Trial:
-    def __init__(self, dataset: Dataset, split: Split, scale: bool, reveal: bool = True):
-        """With `reveal`, the `cross` database also hashes the views that the simulator hid."""
-        self.dataset, self.split, self.scale = dataset, split, scale
-        self._available = dataset.observed[split.train] if reveal else split.observed
+    def __init__(self, dataset: Dataset, split: Split, preprocessing: Preprocessing):
+        self.dataset, self.split, self.preprocessing = dataset, split, preprocessing
+        self.indexes = dataset.indexes
+        self.available = dataset.observed[split.database]
+        """The views that each database item can be hashed from.
 
-    @cached_property
-    def prepared(self) -> Prepared:
-        return Prepared(
-            self.dataset.views, self.dataset.indexes, self.split.train, self.split.observed, self.scale
-        )
+        Those that the simulator hid are among them.
+        """
+        self._prepared: dict[Preprocessing, Prepared] = {}
+
+    def fold(self, split: Split) -> Trial:
+        """A trial inside this one's training rows. Hidden views stay hidden there."""
+        fold = Trial(self.dataset, split, self.preprocessing)
+        fold.indexes, fold.available = self.indexes, split.observed
+        return fold
+
+    def prepared(self, steps: Preprocessing | None = None) -> Prepared:
+        steps = steps or self.preprocessing
+        if steps not in self._prepared:
+            self._prepared.clear()
+            rows, observed = self.split.train, self.split.observed
+            self._prepared[steps] = Prepared(self.dataset.views, self.indexes, rows, observed, steps)
+        return self._prepared[steps]
 
     def fit(self, method: Method, bits: int, seed: int) -> Hasher:
-        return Hasher(method, self.prepared, self.dataset.labels[self.split.train], bits, seed)
+        prepared = self.prepared(method.adapt_preprocessing(self.preprocessing))
+        return learn(method, prepared, self.dataset.labels[self.split.train], bits, seed)
 
-    def encoder(self, hasher: Hasher) -> Encoder:
-        return lambda rows, view: hasher._encode(self.dataset.views[view][rows], view)
+    def codes(self, hasher: Hasher, part: Part) -> Codes:
+        """One code for each query, or for each database item.
 
-    def score(
-        self, unified: Codes | None, encode: Encoder, databases: Sequence[str], metrics: Sequence[str]
-    ) -> dict[tuple[str, int], Scores]:
-        """Scores by database and query modality (1 or 2)."""
-        labels, train, queries = self.dataset.labels, self.split.train, self.split.queries
-        query_codes = cache(lambda view: encode(queries, view))
-        results = {}
-        for database in databases:
-            for view, other in ((0, 1), (1, 0)):
-                if database == "heldout":
-                    rows, codes = queries, query_codes(other)
-                elif database == "cross":
-                    rows = train[self._available[:, other]]
-                    codes = encode(rows, other)
-                else:
-                    assert unified is not None
-                    rows, codes = train, unified
-                wanted = applicable(metrics, database)
-                results[database, view + 1] = score(
-                    query_codes(view), codes, labels[queries], labels[rows], wanted
-                )
-        return results
+        An item with none of the views has an empty one.
+        """
+        if part.side == "query":
+            return hasher.hash_rows({t: self.dataset.views[t] for t in part.views}, self.split.queries)
+        if part.side == "database":
+            return placed(self._hashed(hasher, self._usable(part.views)), len(self.split.database))
+        return self._unified(hasher, part.views)
+
+    def searched(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
+        """Which codes of a part a query ranks, and their rows in the data set."""
+        rows = self.split.queries if part.side == "query" else self.split.database
+        kept: Any = (
+            self._usable(part.views).any(axis=1) if part.side == "database" else np.ones(len(rows), bool)
+        )
+        return kept, rows[kept]
+
+    def _usable(self, views: tuple[int, ...]) -> np.ndarray:
+        return self.available & np.isin(np.arange(self.available.shape[1]), views)
+
+    def _unified(self, hasher: Hasher, query_views: tuple[int, ...]) -> Codes:
+        """Training examples keep their learned codes. The rest are hashed from all the views that they have.
+
+        With separate codes, the query's own view is left out of that, unless an item has no other.
+        """
+        database, train = self.split.database, self.split.train
+        trained = np.isin(database, train)
+        others = self.available & ~self._usable(query_views)
+        usable = np.where(others.any(axis=1, keepdims=True), others, self.available) & ~trained[:, None]
+        learned = hasher.codes_for(query_views[0]) if query_views else hasher.codes
+        return placed(
+            [(trained, learned[np.isin(train, database)]), *self._hashed(hasher, usable)], len(database)
+        )
+
+    def _hashed(self, hasher: Hasher, usable: np.ndarray) -> list[tuple[np.ndarray, Codes]]:
+        """Places in the database and their codes, for each combination of usable views."""
+        parts, pattern = [], patterns(usable)
+        for kind in np.unique(pattern[pattern > 0]):
+            places = np.flatnonzero(pattern == kind)
+            matrices = {t: self.dataset.views[t] for t in np.flatnonzero(usable[places[0]]).tolist()}
+            parts.append((places, hasher.hash_rows(matrices, self.split.database[places])))
+        return parts

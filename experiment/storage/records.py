@@ -1,79 +1,24 @@
-"""What an experiment's folder holds. Changing these means a new format version and a migration."""
+"""What an experiment's folder holds about its fits and scores. `plans.py` has its plan.
 
+A change that stored files do not satisfy needs a new format version, and a step in `migrations.py`.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hashbench.experiment.config.layout import FigureLayout, TableLayout
+from hashbench.experiment.protocol.cells import Cell
 
-FORMAT_VERSION = 1
-_KEY = r"^[0-9a-f-]+$"
-
-
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+FORMAT_VERSION = 2
 
 
-class File(_Record):
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class File(Record):
     format_version: int = FORMAT_VERSION
-
-
-class PlannedData(_Record):
-    name: str
-    title: str
-    digest: str
-    train: int
-    queries: int
-    fixed_split: bool
-    features: list[int]
-    scale: bool
-    notes: list[str]
-    synthetic: bool
-    paper: str | None
-    """The name under which PM2H's paper has results for it, if it has that paper's shape."""
-
-
-class PlannedMethod(_Record):
-    name: str
-    params: str
-    swept: dict[str, Any]
-    builtin: str | None
-    parameters: dict[str, Any]
-    grid: dict[str, list[Any]]
-    supervised: bool
-
-
-class PlannedRun(_Record):
-    key: str = Field(pattern=_KEY)
-    """Digests of the settings, the data and the code, joined by hyphens."""
-    dataset: str
-    method: str
-    params: str
-    bits: int
-    pdr: float
-    seed: int
-
-    def __str__(self) -> str:
-        method = f"{self.method} ({self.params})" if self.params else self.method
-        return f"{method} on {self.dataset}, {self.bits} bits, PDR {self.pdr:g}, seed {self.seed}"
-
-
-class Plan(File):
-    name: str
-    config: dict[str, Any]
-    datasets: list[PlannedData]
-    methods: list[PlannedMethod]
-    tables: list[TableLayout] | None
-    figures: list[FigureLayout] | None
-    runs: list[PlannedRun]
-
-
-class Score(_Record):
-    database: str
-    query: int
-    metric: str
-    value: float
-    chance: float
 
 
 class Choice(File):
@@ -86,11 +31,15 @@ class Choice(File):
     seconds: float
 
     @property
+    def best_place(self) -> int:
+        return self.scores.index(max(self.scores))
+
+    @property
     def best(self) -> dict[str, Any]:
-        return self.tried[self.scores.index(max(self.scores))]
+        return self.tried[self.best_place]
 
 
-class Provenance(_Record):
+class Provenance(Record):
     versions: dict[str, str]
     cpu: str
     blas: str
@@ -98,27 +47,79 @@ class Provenance(_Record):
     data_digest: str
     code_digest: str
     started: str
-    fit_seconds: float
-    total_seconds: float
 
 
-class Result(File):
+class Fit(File):
+    """One method, trained on one split."""
+
     key: str
+    outcome: str
+    """A digest of the learned codes. Scores, codes and a model belong to the fit only if they carry it, so
+    two fits of one key that came out differently, as on two CPU types, are never mixed."""
     method: str
     parameters: dict[str, Any]
     """As used, after tuning."""
-    bits: int
-    pdr: float
-    seed: int
-    scores: list[Score] = Field(min_length=1)
+    separate: bool
+    """Whether it learned one code for each modality."""
+    unsaveable: str | None
+    """Why its model cannot be saved."""
+    objective: list[float]
+    tuning: Choice | None
+    fit_seconds: float | None
+    """None for external codes."""
+    provenance: Provenance
+
+
+class Curve(Record):
+    """Means over the queries, at each K or radius."""
+
+    at: list[int]
+    x: list[float]
+    y: list[float]
+
+
+class CellScores(Record):
+    """A metric or curve that has no meaning for the method's kind of code is absent."""
+
+    cell: Cell
+    values: dict[str, float]
+    chance: dict[str, float]
+    curves: dict[str, Curve] = Field({})
+    chance_curves: dict[str, Curve] = Field({})
+    empty_balls: dict[int, float] = Field({})
+    """For each radius that a metric uses, the share of the queries with no item inside it."""
     informative_bits: int | None
     collapsed: bool
     unanswerable_queries: int
-    objective: list[float]
-    tuning: Choice | None
-    provenance: Provenance
+
+
+class Scores(File):
+    """What one pass over a fit's codes measured."""
+
+    key: str
+    outcome: str
+    code: str
+    """A digest of the code that scores."""
+    cells: list[Cell]
+    measures: list[str]
+    """The metrics and curves that were asked for, in each of the `cells`."""
+    results: list[CellScores]
+    """A cell that has no meaning for the method is absent."""
+    encode_seconds: float | None
+    score_seconds: float | None
+
+    def covers(self, cells: list[Cell], measures: list[str]) -> bool:
+        return set(cells) <= set(self.cells) and set(measures) <= set(self.measures)
 
 
 class Failure(File):
     key: str
     cause: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished run."""
+
+    fit: Fit
+    scores: Scores

@@ -1,45 +1,25 @@
-"""An experiment's folder: one small file a fact, each written whole, with no locks."""
+"""An experiment's folder: one small file for each fact, written whole, with no locks."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from hashbench.core.errors import InputError
+from hashbench.core.digests import digest
+from hashbench.core.errors import Damaged, InputError, newer_format
 from hashbench.core.files import write_text
-from hashbench.experiment.storage.records import (
-    FORMAT_VERSION,
-    Choice,
-    Failure,
-    File,
-    Plan,
-    PlannedRun,
-    Result,
-)
+from hashbench.experiment.protocol.cells import Cell
+from hashbench.experiment.storage.migrations import plan_from_format_1
+from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.storage.records import FORMAT_VERSION, Choice, Failure, File, Fit, Scores
 
-F = TypeVar("F", bound=File)
-K = TypeVar("K", Result, Choice, Failure)
+T = TypeVar("T")
+K = TypeVar("K", Fit, Choice, Failure)
 
-_FOLDERS = {Result: "runs", Choice: "tuning", Failure: "failures"}
-
-
-class Damaged(InputError):
-    """A stored file is cut short or is not what its name says."""
-
-
-@dataclass
-class Survey:
-    """The state of some planned runs."""
-
-    done: list[tuple[PlannedRun, Result]] = field(default_factory=list)
-    failed: list[tuple[PlannedRun, Failure]] = field(default_factory=list)
-    missing: list[PlannedRun] = field(default_factory=list)
-    damaged: list[Path] = field(default_factory=list)
-
-    @property
-    def complete(self) -> bool:
-        return not self.failed and not self.missing
+EARLIER = "earlier"
+_FOLDERS = {Fit: "fits", Choice: "tuning", Failure: "failures"}
 
 
 @dataclass(frozen=True)
@@ -49,16 +29,27 @@ class Store:
     def path(self, kind: type[K], key: str) -> Path:
         return self.folder / _FOLDERS[kind] / f"{key}.json"
 
+    def scores_path(self, key: str, outcome: str, code: str, cells: list[Cell], measures: list[str]) -> Path:
+        return self.folder / "scores" / f"{key}.{digest([outcome, code, cells, measures])[:12]}.json"
+
+    def kept_path(self, what: str, key: str) -> Path:
+        """Of a fit's `codes` or `models`."""
+        return self.folder / what / f"{key}.h5"
+
     def log(self, key: str) -> Path:
         return self.folder / "logs" / f"{key}.log"
 
-    def save(self, record: Result | Choice | Failure) -> None:
-        write_text(self.folder / _FOLDERS[type(record)] / f"{record.key}.json", _text(record))
+    def save(self, record: Fit | Scores | Choice | Failure) -> None:
+        if isinstance(record, Scores):
+            path = self.scores_path(record.key, record.outcome, record.code, record.cells, record.measures)
+        else:
+            path = self.folder / _FOLDERS[type(record)] / f"{record.key}.json"
+        write_text(path, as_text(record))
 
     def find(self, kind: type[K], key: str) -> K | None:
         """The record, unless it is absent or damaged."""
         with suppress(Damaged):
-            record = _read(self.path(kind, key), kind)
+            record = read_json(self.path(kind, key), kind.model_validate)
             return record if record and record.key == key else None
         return None
 
@@ -66,52 +57,44 @@ class Store:
         with suppress(OSError):
             self.path(Failure, key).unlink()
 
-    def save_plan(self, plan: Plan) -> None:
-        write_text(self.folder / "plan.json", _text(plan))
-
-    def earlier_plan(self) -> Plan | None:
+    def stored_plan(self) -> Plan | None:
         with suppress(Damaged):
-            return _read(self.folder / "plan.json", Plan)
+            return _read_plan(self.folder)
         return None
 
-    def plan(self) -> Plan:
-        if plan := _read(self.folder / "plan.json", Plan):
-            return plan
-        raise InputError(f"{self.folder} holds no plan.json. Give the folder that `hashbench run` wrote to.")
 
-    def survey(self, runs: list[PlannedRun]) -> Survey:
-        survey = Survey()
-        for run in runs:
-            path = self.path(Result, run.key)
-            existed = path.exists()
-            if existed and (result := self.find(Result, run.key)):
-                survey.done.append((run, result))
-                continue
-            survey.damaged += [path] * existed
-            if failure := self.find(Failure, run.key):
-                survey.failed.append((run, failure))
-            else:
-                survey.missing.append(run)
-        return survey
+def open_experiment(folder: Path) -> tuple[Store, Plan]:
+    """A folder's plan, and the store of its runs. A plan that was set aside has its runs two levels up."""
+    plan = _read_plan(folder)
+    if plan is None:
+        raise InputError(f"{folder} holds no plan.json. Give the folder that `hashbench run` wrote to.")
+    above = folder.resolve().parent
+    set_aside = above.name == EARLIER and (above.parent / "plan.json").exists()
+    return Store(above.parent if set_aside else folder), plan
 
 
-def _text(record: File) -> str:
+def _read_plan(folder: Path) -> Plan | None:
+    def build(content: dict[str, Any]) -> Plan:
+        return plan_from_format_1(content) if content["format_version"] == 1 else Plan.model_validate(content)
+
+    return read_json(folder / "plan.json", build)
+
+
+def as_text(record: File) -> str:
     return record.model_dump_json(indent=1) + "\n"
 
 
-def _read(path: Path, kind: type[F]) -> F | None:
+def read_json(path: Path, build: Callable[[Any], T]) -> T | None:
+    """What `build` makes of a file's content, or None if there is no such file."""
     try:
         content = json.loads(path.read_bytes())
         version = content["format_version"]
         if version <= FORMAT_VERSION:
-            return kind.model_validate(content)
+            return build(content)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check its permissions.") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise Damaged(f"{path} is damaged or cut short. Run the config again to rewrite it.") from None
-    raise InputError(
-        f"{path} has format version {version}, and this hashbench reads up to {FORMAT_VERSION}. "
-        "It was left untouched. Upgrade hashbench, or use another --out."
-    )
+    raise newer_format(path, version, FORMAT_VERSION)

@@ -1,29 +1,56 @@
-"""Ridge canonical correlation analysis."""
+"""Ridge canonical correlation analysis, of two views or more."""
+
+from itertools import combinations
 
 import numpy as np
 
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.numerics.linalg import PrincipalAxes, principal_axes, spectrum
 
+Cross = dict[tuple[int, int], np.ndarray]
+
 
 def canonical(moments: PrincipalAxes, ridge: float) -> tuple[list[np.ndarray], np.ndarray]:
     """The directions w_t that maximise w_1' C w_2 subject to w_t' (G_t + ridge_t I) w_t = 1.
 
-    Returns each view's directions (columns) and their correlations: largest first, and none past
-    the rank. `ridge` is relative to the mean variance of a view's features.
+    With more views, the sum of w_s' C_st w_t over all pairs is maximised, and the constraint is on the
+    mean over the views. Returns each view's directions (columns) and their correlations: largest first,
+    and none past the rank. `ridge` is relative to the mean variance of a view's features.
     """
-    axes = moments.axes
-    a, b = (
+    whitening = [
         (values + ridge * values.sum() / len(E)) ** -0.5
-        for values, E in zip(moments.variances, axes, strict=True)
-    )
-    M = a[:, None] * moments.cross * b
-    narrow = M if len(a) <= len(b) else M.T
+        for values, E in zip(moments.variances, moments.axes, strict=True)
+    ]
+    cross = {(s, t): whitening[s][:, None] * C * whitening[t] for (s, t), C in moments.cross.items()}
+    if len(whitening) == 2:
+        vectors, correlations = of_two_views(cross[0, 1])
+    else:
+        vectors, correlations = of_many_views(cross, [len(scales) for scales in whitening])
+    directions = [
+        E @ (scales[:, None] * U) for E, scales, U in zip(moments.axes, whitening, vectors, strict=True)
+    ]
+    return directions, correlations
+
+
+def of_two_views(M: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+    """The singular vectors and values of the whitened cross-moment, found on its narrower side."""
+    narrow = M if M.shape[0] <= M.shape[1] else M.T
     squares, first = spectrum(narrow @ narrow.T)
     correlations = np.sqrt(squares)
     second = narrow.T @ first / correlations
-    left, right = (first, second) if narrow is M else (second, first)
-    return [axes[0] @ (a[:, None] * left), axes[1] @ (b[:, None] * right)], correlations
+    return [first, second] if narrow is M else [second, first], correlations
+
+
+def of_many_views(cross: Cross, widths: list[int]) -> tuple[list[np.ndarray], np.ndarray]:
+    """The leading eigenvectors of all whitened cross-moments, set in one matrix. Slower for two views."""
+    ends = np.cumsum(widths)
+    parts = [slice(end - width, end) for end, width in zip(ends, widths, strict=True)]
+    joined = np.zeros((ends[-1], ends[-1]))
+    for s, t in combinations(range(len(widths)), 2):
+        joined[parts[s], parts[t]] = cross[s, t]
+        joined[parts[t], parts[s]] = cross[s, t].T
+    values, vectors = spectrum(joined, 1e-5)
+    return [vectors[part] * len(widths) ** 0.5 for part in parts], values / (len(widths) - 1)
 
 
 def canonical_directions(train: TrainingSet, ridge: float) -> tuple[list[np.ndarray], np.ndarray]:

@@ -30,7 +30,8 @@ def affinity(train: TrainingSet, k: int) -> csr_array:
         reach = distances[:, -1]
         S = edges(nearest, gaussian(distances**2, reach[:, None] * reach[nearest]), len(nearest))
         S = S.maximum(S.T).tocoo()
-        total += csr_array((S.data, (S.row + rows.start, S.col + rows.start)), shape=total.shape)
+        examples = np.arange(train.size, dtype=np.int32)[rows]
+        total += csr_array((S.data, (examples[S.row], examples[S.col])), shape=total.shape)
     return total
 
 

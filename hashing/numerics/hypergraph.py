@@ -1,6 +1,7 @@
 """SM2H's probabilistic hypergraph (Eqs. 1, 2 and 5 of its paper, as reconstructed in docs/methods.md).
 
-There is one vertex for each observed view of an example: first those of view 0, then those of view 1.
+There is one vertex for each observed view of an example: first those of view 0, then those of view 1,
+and so on.
 """
 
 import numpy as np
@@ -60,13 +61,13 @@ def _mean_distance(X: View) -> np.ndarray:
 
 
 def _pair_edges(train: TrainingSet) -> csr_array:
-    """A hyperedge joining the two views of each complete example."""
-    first = np.arange(train.complete.start, train.complete.stop)
-    members = np.column_stack([first, len(train.views[0]) + np.arange(len(first))])
-    return edges(members, np.ones(members.shape), sum(map(len, train.views))).T
+    """A hyperedge joining the views of each example that has two or more."""
+    example_of_vertex = np.concatenate([np.arange(train.size)[rows] for rows in train.rows])
+    H = edges(example_of_vertex[:, None], np.ones((len(example_of_vertex), 1)), train.size)
+    return H[:, np.flatnonzero(train.observed.sum(axis=1) > 1)]
 
 
 def _label_edges(train: TrainingSet) -> csr_array:
-    """A hyperedge for each label, joining the vertices of both views that carry it."""
+    """A hyperedge for each label, joining the vertices of all views that carry it."""
     assert train.labels is not None
     return csr_array(np.vstack([train.labels[rows] for rows in train.rows]), dtype=np.float64)

@@ -1,11 +1,13 @@
 """The small linear algebra that methods share."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 
 import numpy as np
 import scipy.linalg
 
 from hashbench.data.training import TrainingSet
+from hashbench.data.view import blocks
 
 RANK_TOLERANCE = 1e-10
 """Variances below this share of the largest are round-off: features are held in single precision."""
@@ -14,6 +16,19 @@ RANK_TOLERANCE = 1e-10
 def inner(A: np.ndarray, B: np.ndarray) -> float:
     """tr(A' B), summed over the rows in double precision."""
     return float(np.einsum("ij,ij->i", A, B).sum(dtype=np.float64))
+
+
+def moment(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """A' B, from single-precision blocks summed in double precision."""
+    return sum((A[rows].T @ B[rows] for rows in blocks(len(A))), np.zeros((A.shape[1], B.shape[1])))
+
+
+def signs(values: np.ndarray) -> np.ndarray:
+    """+1 where a value is above 0, and -1 elsewhere, in single precision."""
+    result = (values > 0).astype(np.float32)
+    result *= 2
+    result -= 1
+    return result
 
 
 def grams(train: TrainingSet) -> list[np.ndarray]:
@@ -42,20 +57,31 @@ def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE) -> tuple[np.ndarr
     return values[kept], vectors[:, kept]
 
 
-def view_weights(balance: float) -> tuple[float, float]:
-    """Weights with mean 1, the second `balance` times the first."""
-    return 2 / (1 + balance), 2 * balance / (1 + balance)
+def view_weights(balance: float, views: int) -> list[float]:
+    """Weights with mean 1, each later one `balance` times the first."""
+    total = 1 + (views - 1) * balance
+    return [views / total] + [views * balance / total] * (views - 1)
 
 
 class PrincipalAxes:
-    """Two views' second moments along their principal axes, where each Gram matrix is diagonal."""
+    """The views' second moments along their principal axes, where each Gram matrix is diagonal."""
 
-    def __init__(self, G: Sequence[np.ndarray], C: np.ndarray):
-        """`G` holds X_t' X_t, and `C` is X_1' X_2."""
+    def __init__(self, G: Sequence[np.ndarray], C: dict[tuple[int, int], np.ndarray]):
+        """`G[t]` is X_t' X_t, and `C[s, t]` is X_s' X_t for each s < t."""
         self.variances, self.axes = zip(*map(spectrum, G), strict=True)
-        self.cross = self.axes[0].T @ C @ self.axes[1]
+        self.cross = {(s, t): self.axes[s].T @ Cst @ self.axes[t] for (s, t), Cst in C.items()}
+
+    def product(self, t: int, W: Sequence[np.ndarray]) -> np.ndarray:
+        """X_t' (sum over s of X_s W_s), with everything along the principal axes."""
+        total = self.variances[t][:, None] * W[t]
+        for s in range(len(W)):
+            if s != t:
+                total += (self.cross[t, s] if t < s else self.cross[s, t].T) @ W[s]
+        return total
 
 
 def principal_axes(train: TrainingSet) -> PrincipalAxes:
     """For a training set with no missing view."""
-    return PrincipalAxes([X.T @ X for X in train.views], train.views[0].T @ train.views[1])
+    X = train.views
+    cross = {(s, t): X[s].T @ X[t] for s, t in combinations(range(len(X)), 2)}
+    return PrincipalAxes([Xt.T @ Xt for Xt in X], cross)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import scipy.optimize
+import scipy
 from scipy.linalg.blas import saxpy
 from scipy.sparse import csr_array
 
@@ -22,11 +22,10 @@ class Quadratic:
 
     def __init__(self, train: TrainingSet, P: csr_array, G: Sequence[np.ndarray], C: np.ndarray):
         self.P, self.C = P, C
-        both = train.complete
-        self.kinds = [(slice(0, both.start), G[0]), (both, G[0] + G[1]), (slice(both.stop, train.size), G[1])]
+        self.groups = [(rows, np.sum([G[t] for t in views], axis=0)) for rows, views in train.groups]
 
     def apply(self, V: np.ndarray, out: np.ndarray) -> np.ndarray:
-        for rows, G in self.kinds:
+        for rows, G in self.groups:
             np.matmul(V[rows], G.astype(np.float32), out=out[rows])
         return product(self.P, V, add_to=out)
 
@@ -34,7 +33,7 @@ class Quadratic:
         """Solves the problem that is left when the edges between examples are ignored."""
         diagonal = self.P.diagonal()[:, None]
         spectra = []
-        for rows, G in self.kinds:
+        for rows, G in self.groups:
             values, vectors = (part.astype(np.float32) for part in np.linalg.eigh(G))
             spectra.append((rows, np.maximum(values, 0), vectors))
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hashbench.data.view import blocks
+from hashbench.hashing.numerics.linalg import signs
 
 _ROUNDS = 50
 
@@ -22,17 +23,10 @@ def quantising_rotation(V: np.ndarray, Q: np.ndarray, rounds: int = _ROUNDS) -> 
     for _ in range(rounds):
         VY = np.zeros(Q.shape)
         for rows in blocks(len(V), 1024):
-            VY += V[rows].T @ _signs(V[rows] @ Q)
+            VY += V[rows].T @ signs(V[rows] @ Q)
         U, agreement, W = np.linalg.svd(VY, full_matrices=False)
         Q = (U @ W).astype(np.float32)
         if agreement.sum() <= reached:
             break
         reached = agreement.sum()
     return Q
-
-
-def _signs(projections: np.ndarray) -> np.ndarray:
-    signs = (projections > 0).astype(np.float32)
-    signs *= 2
-    signs -= 1
-    return signs

@@ -13,7 +13,7 @@ from hashbench.hashing.numerics.graphs import affinity
 
 @pytest.fixture(scope="module")
 def train():
-    return trial(0).prepared.train
+    return trial(0).prepared().train
 
 
 def test_cmfh_follows_the_textbook_updates(train):
@@ -63,7 +63,7 @@ def test_cca_itq_is_a_rotation_of_weighted_canonical_projections(train):
 
 
 def test_bits_past_the_rank_are_constant_for_cvh_and_useful_for_cca_itq():
-    assert [trial().fit(method, 32, 0).codes._informative() for method in (CVH(), CCAITQ())] == [9, 32]
+    assert [trial().fit(method, 32, 0).codes.informative_bits() for method in (CVH(), CCAITQ())] == [9, 32]
 
 
 def test_cmssh_finds_the_best_pair_of_thresholds():
@@ -79,7 +79,7 @@ def test_cmssh_finds_the_best_pair_of_thresholds():
 
 
 def test_filling_in_is_a_weighted_mean_of_the_nearest_complete_examples():
-    train = trial(0.5).prepared.train
+    train = trial(0.5).prepared().train
     filled = [np.asarray(view) for view in completed(train, "neighbours", 5).views]
     zeros = completed(train, "zeros", 5).views
     for missing, rows in (1, slice(0, train.complete.start)), (0, slice(train.complete.stop, None)):

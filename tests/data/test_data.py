@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
-from hashbench.data.dataset import normalise_rows
 from hashbench.data.neighbours.exact import search
 from hashbench.data.neighbours.index import NeighbourIndex
+from hashbench.data.preprocessing import normalise_rows, standardised
 from hashbench.data.sparse import compact
 from hashbench.data.split import draw_split
-from hashbench.data.view import Preprocessor, mix, row_norms
+from hashbench.data.view import mix
 
 
 @given(st.integers(0, 1000), st.floats(0, 1), st.floats(0, 1))
@@ -63,7 +63,7 @@ def test_search_agrees_with_faiss_across_tiles(scale):
 def test_a_view_acts_as_the_centred_scaled_matrix(form):
     rng = np.random.default_rng(0)
     raw = (rng.random((60, 30)) * (rng.random((60, 30)) < 0.1)).astype(np.float32)
-    X = Preprocessor.fit(form(raw), scale=True)(form(raw))
+    X = standardised(form(raw))
     dense = raw - raw.mean(axis=0)
     dense /= np.sqrt((dense**2).sum(axis=1).mean())
     M, W = rng.normal(size=(30, 4)), csr_array(rng.random((60, 60)) * (rng.random((60, 60)) < 0.1))
@@ -73,7 +73,7 @@ def test_a_view_acts_as_the_centred_scaled_matrix(form):
         (X.T @ (dense @ M), dense.T @ dense @ M),
         (X.T @ mix(W, X), dense.T @ (W @ dense)),
         (X[5:9], dense[5:9]),
-        (row_norms(X), (dense**2).sum(axis=1)),
+        (X.squared_norms, (dense**2).sum(axis=1)),
     ]:
         assert np.asarray(found) == pytest.approx(expected, abs=1e-4)
 
@@ -87,3 +87,19 @@ def test_row_normalisation_is_scikit_learns(form):
         "sqrt": normalize(X, "l1") ** 0.5,
     }.items():
         assert csr_array(normalise_rows(form(X), kind)).toarray() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda X: X.mean(axis=0),
+        lambda X: np.eye(4) @ X,
+        lambda X: X - 1,
+        lambda X: X[:, 0],
+        np.abs,
+        lambda X: X.T.sum(),
+    ],
+)
+def test_a_view_that_lacks_an_operation_says_what_to_use(use):
+    with pytest.raises((AttributeError, TypeError), match=r"np\.asarray"):
+        use(standardised(np.eye(4, dtype=np.float32)))

@@ -40,7 +40,7 @@ def test_nuswide_keeps_well_tagged_images_and_the_commonest_tags(home):
     commonest = sorted(counts, key=lambda tag: (-counts[tag], tag))[:150]
     data = NusWide(tags=150).load()
     assert np.array_equal(data.views[0], words[keep]) and np.array_equal(data.labels, labels[keep])
-    assert issparse(data.views[1]) and "paper" not in data.facts
+    assert issparse(data.views[1]) and data.facts.paper is None
     assert np.array_equal(
         data.views[1].toarray(), np.array([[tag in own for tag in commonest] for own in tags])[keep]
     )
@@ -193,7 +193,13 @@ def test_paper_configs_run_on_stand_ins_and_say_so(home, name):
         make(home / loader, size=250)
         write(home / loader / "expected.json", "{}")
     assert "`queries` option" in cli("run", name, status=2).stderr
-    small = ["datasets.mirflickr25k.queries=50", "datasets.nuswide.tags=200", "seeds=1", "tune=false"]
+    small = [
+        "datasets.mirflickr25k.queries=50",
+        "datasets.nuswide.tags=200",
+        "seeds=1",
+        "tune=false",
+        "figures=[]",
+    ]
     cli("run", name, "--out", "o", *(word for item in small for word in ("--set", item)))
     assert {row["dataset"] for row in rows("o/runs.csv")} == set(MAKERS)
     assert not [file for file in os.listdir("o") if file.startswith("comparison")]

@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 from hashbench.core.errors import InputError
 from hashbench.evaluation import Bits, Codesets, evaluate
-from hashbench.evaluation.codesets import storage_bits
+from hashbench.evaluation.codes import storage_bits
 
 
 def ranked(distances, relevant, *metrics):

@@ -51,7 +51,7 @@ BAD = [
     (BASE + 'slurm: {partition: "a\\nrm x"}', "slurm.partition"),
     (BASE + "tables: {columns: [bitz]}", "tables.0.columns"),
     (BASE + "tables: {only: {pdr: 0.3}}", "the config has no 0.3"),
-    (BASE + "figures: {x: alpha}", "not pdr, bits or a swept number"),
+    (BASE + "figures: {x: alpha}", "not pdr, bits, train or a swept number"),
     (BASE + "extends: nowhere.yaml", "nowhere.yaml"),
     (BASE + "pdr: 0.9\ntune: true\ntuning: {rows: 50}", "tuning.rows"),
     (method("pm2"), "Did you mean 'pm2h'"),
@@ -142,15 +142,15 @@ def test_ways_of_typing_a_config_give_the_same_runs(content):
         "datasets.0.normalize=l2",
         "methods.cvh.fill=zeros",
         "methods.cvh.ridge=1",
-        "database=cross",
-        "metrics=map",
+        "datasets.0.centre=false",
+        "datasets.0.train=500",
         "pdr=0.1",
         "bits=9",
         "seeds=[1]",
         "tune=true",
     ],
 )
-def test_whatever_can_change_a_number_changes_the_key(change):
+def test_whatever_can_change_a_code_changes_the_key(change):
     assert not keys(config()) & keys("c.yaml", change)
 
 

@@ -11,6 +11,7 @@ import scipy.io
 from helpers import cli, config, example, finish, means, rows, start, stored, write
 
 from hashbench.experiment import fit
+from hashbench.experiment.storage.store import open_experiment
 from hashbench.hashing import PM2H
 
 
@@ -99,6 +100,43 @@ def test_a_file_that_is_no_method_exits_2(source, words):
     assert words in cli("run", config(methods="mine.py:Mine"), status=2).stderr
 
 
+DECLARING = """
+    from typing import Literal
+    import numpy as np
+    from hashbench.hashing import Method, Model
+
+    class Plain(Method):
+        supervised = True
+        def fit(self, train, bits, seed):
+            return Model(train.labels[:, :bits], lambda X, view: np.asarray(X)[:, :bits])
+
+    class Annotated(Plain):
+        supervised: bool = True
+
+    class Cased(Plain):
+        norm: Literal["L1", "L2"] = "L2"
+        k: int = 0
+        K: int = 0
+        weights: dict[str, float] = {}
+        shape: tuple[int, int] | None = None
+        def fit(self, train, bits, seed):
+            assert (self.norm, self.k, self.K, self.weights, self.shape) == ("L1", 1, 3, {"Text": 2}, (4, 5))
+            return super().fit(train, bits, seed)
+"""
+
+
+def test_declarations_and_parameters_reach_the_worker_as_they_were_written():
+    write("mine.py", DECLARING)
+    cased = {"method": "mine.py:Cased", "Norm": "l1", "k": 1, "weights": {"Text": 2}, "shape": [4, 5]}
+    config(methods=["mine.py:Plain", "mine.py:Annotated", cased], keep="models")
+    out, err = finish(start("run", "c.yaml", "--out", "o", "--set", "methods.cased.K=3"))
+    assert all(method.supervised for method in open_experiment(Path("o"))[1].methods) and "upervised" in out
+    assert (
+        "UserWarning" not in err and "models of Plain were not kept: its hash function is Python code" in err
+    )
+    assert "0 to do" in cli("run", "c.yaml", "--out", "o", "--set", "methods.cased.K=3").stderr
+
+
 HELPED = """
     import {helper}
     from hashbench.baselines import CVH
@@ -111,13 +149,13 @@ HELPED = """
 
 def test_editing_a_method_or_its_helper_reruns_only_its_runs():
     write("mine.py", HELPED.format(helper="settings")), write("settings.py", "RIDGE = 0.1")
-    finish(start("run", config(methods=["cvh", "mine.py:Mine"], figures=[]), "--out", "o"))
+    finish(start("run", config(methods=["cvh", "mine.py:Mine"]), "--out", "o"))
     assert np.array_equal(means("o", method="Mine"), means("o", method="CVH"))
     write("settings.py", "RIDGE = 9.9")
     _, err = finish(start("run", "c.yaml", "--out", "o"))
-    assert "1 stored, 1 to do" in err and "because the code changed" in err and len(stored("o")) == 3
+    assert "1 stored, 1 to do" in err and "because the code changed" in err and len(stored("o", "fits")) == 3
     assert not np.array_equal(means("o", method="Mine"), means("o", method="CVH"))
-    write("mine.py", HELPED.format(helper="settings") + "    # A note.\n")
+    write("mine.py", HELPED.format(helper="settings") + "    X = 1\n")
     assert "1 stored, 1 to do" in finish(start("run", "c.yaml", "--out", "o", "--dry-run"))[0]
 
 
@@ -141,7 +179,7 @@ def read(path):
 @pytest.mark.parametrize("suffix", ["mat", "h5"])
 def test_codes_made_from_an_export_score_as_the_method_does_inside(suffix):
     outside = {"method": "external", "name": "Outside", "codes": "{dataset}_{pdr}_{seed}_{bits}.mat"}
-    config(methods=["pm2h", outside], pdr=0.4, seeds=2, database=["unified", "cross", "heldout"], figures=[])
+    config(methods=["pm2h", outside], pdr=0.4, seeds=2, database=["unified", "cross", "heldout"])
     cli("export", "c.yaml", "--out", "x", "--format", suffix)
     assert "mfeat_0.4_0_8.mat does not exist" in cli("run", "c.yaml", status=2).stderr
     data = read(f"x/mfeat.{suffix}")

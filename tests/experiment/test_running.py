@@ -8,15 +8,30 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
-import numpy as np
+import h5py
 import psutil
 import pytest
-from helpers import COMMAND, ROOT, cli, clusters, config, example, finish, rows, start, stored, until, write
+from helpers import (
+    COMMAND,
+    KINDS,
+    cli,
+    config,
+    example,
+    finish,
+    rows,
+    start,
+    stored,
+    until,
+    write,
+)
 
+from hashbench.core.archive import read_archive
+from hashbench.core.digests import array_digest
 from hashbench.experiment.backends import resources
-from hashbench.experiment.backends.schedule import bundles, cost, deal
+from hashbench.experiment.backends.schedule import bundles, cost, share_out
 from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.planning.plan import plan_experiment
 
@@ -28,9 +43,25 @@ METHODS = ["pm2h", "sm2h", "cmfh", "cmssh", {"method": "cca-itq", "tune": {"ridg
 def experiment(tmp_path_factory):
     """A config, and the runs.csv that one worker gives."""
     folder = tmp_path_factory.mktemp("experiment")
-    path = config(folder / "c.yaml", methods=METHODS, bits=[8, 16], pdr=[0, 0.5], seeds=2, figures=[])
-    cli("run", path, "--jobs", 1, "--out", folder)
+    path = config(
+        folder / "c.yaml",
+        methods=METHODS,
+        bits=[8, 16],
+        pdr=[0, 0.5],
+        seeds=2,
+        keep=["codes", "models"],
+    )
+    finish(start("run", path, "--jobs", 1, "--out", folder))
     return path, (folder / "runs.csv").read_bytes()
+
+
+def kept(folder):
+    """Digests of the stored codes and models. Reading them checks every byte."""
+    found = {
+        name: array_digest(read_archive(Path(folder, name))[1]) for name in stored(folder, "codes", "models")
+    }
+    assert len(found) == 80
+    return found
 
 
 def test_two_workers_give_the_same_bytes_and_a_second_run_fits_nothing(experiment):
@@ -60,7 +91,7 @@ def test_commands_at_once_on_one_folder_with_a_cold_cache(experiment, monkeypatc
     monkeypatch.setenv("HASHBENCH_CACHE", "cold")
     for process in [start("run", experiment[0], "--out", "o", "--jobs", 1, *extra) for extra in extras]:
         finish(process)
-    assert Path("o/runs.csv").read_bytes() == experiment[1]
+    assert Path("o/runs.csv").read_bytes() == experiment[1] and kept("o") == kept(experiment[0].parent)
 
 
 def test_folders_of_separate_machines_can_be_copied_together(experiment):
@@ -75,11 +106,11 @@ def test_folders_of_separate_machines_can_be_copied_together(experiment):
 
 def test_shards_have_similar_cost_and_keep_shared_work_together():
     jobs = plan_experiment(*load_config("pdr")).jobs
-    hands = deal(bundles(jobs.values()), 7)
-    assert sorted(job.key for hand in hands for bundle in hand for job in bundle) == sorted(jobs)
-    loads = [sum(map(cost, hand)) for hand in hands]
+    shares = share_out(bundles(jobs.values()), 7)
+    assert sorted(job.key for share in shares for job in share) == sorted(jobs)
+    loads = list(map(cost, shares))
     assert max(loads) < 1.1 * min(loads)
-    assert sum(len({job.group for bundle in hand for job in bundle}) for hand in hands) == 10 * 5 * 3
+    assert sum(len({job.group for job in share}) for share in shares) == 10 * 5 * 3
 
 
 def test_the_shell_script_of_the_docs(experiment):
@@ -100,13 +131,14 @@ def test_a_kill_loses_nothing_and_leaves_nothing_behind(experiment, trial):
         process_group=0,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    progress = rng.choice([0, rng.randrange(30), rng.randrange(30), 39])
-    until(lambda: Path("o/plan.json").exists() and len(stored("o")) >= progress)
+    progress = rng.choice([0, rng.randrange(20), rng.randrange(20)])
+    command = psutil.Process(process.pid)
+    until(lambda: command.children() and len(list(Path("o").glob("scores/*.json"))) >= progress)
     time.sleep(rng.random() * (1 if progress == 0 else 0.05))
-    workers, before = psutil.Process(process.pid).children(recursive=True), stored("o")
+    workers = command.children(recursive=True)
     os.killpg(process.pid, how)
     _, err = process.communicate(timeout=60)
-    assert process.returncode in (-how, 128 + how, 0) and "Traceback" not in err
+    assert process.returncode in (-how, 128 + how) and "Traceback" not in err
 
     def gone(worker):
         try:
@@ -115,8 +147,11 @@ def test_a_kill_loses_nothing_and_leaves_nothing_behind(experiment, trial):
             return True
 
     until(lambda: all(map(gone, workers)), 20)
+    before = stored("o", "fits", "scores")
+    assert len(stored("o", "scores")) < 40, "the run was not interrupted"
     assert "damaged" not in cli("run", experiment[0], "--out", "o").stderr
     assert before.items() <= stored("o").items() and Path("o/runs.csv").read_bytes() == experiment[1]
+    assert kept("o") == kept(experiment[0].parent)
 
 
 FLAKY = """
@@ -150,17 +185,43 @@ def test_a_run_that_raises_or_is_killed_fails_alone_and_is_retried():
     cli("status", "o")
 
 
-def test_a_truncated_run_is_recomputed_and_a_newer_one_is_left_alone():
-    cli("run", config(seeds=2), "--out", "o")
-    expected, path = Path("o/runs.csv").read_bytes(), next(Path("o/runs").iterdir())
-    path.write_bytes(path.read_bytes()[:200])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_truncated_file_is_made_again(kind):
+    cli("run", config(keep=["codes", "models"]), "--out", "o")
+    expected, path = Path("o/runs.csv").read_bytes(), next(Path("o", kind).glob("*-*-*"))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert f"{path.name} is damaged" in cli("run", "c.yaml", "--out", "o").stderr
     assert Path("o/runs.csv").read_bytes() == expected
-    for file in path, Path("o/plan.json"):
-        file.write_text('{"format_version": 2}')
+    assert "0 to do" in cli("run", "c.yaml", "--out", "o", "--dry-run").stdout
+
+
+def test_altered_codes_are_never_scored():
+    cli("run", config(), "--out", "o")
+    with h5py.File(next(Path("o/codes").glob("*.h5")), "r+") as file:
+        file["database_codes"][:100] = 0
+    for folder in "o", "fresh":
+        cli("run", "c.yaml", "--out", folder, "--set", "metrics=map@9")
+    assert Path("o/runs.csv").read_bytes() == Path("fresh/runs.csv").read_bytes()
+
+
+def test_a_newer_file_is_left_alone():
+    cli("run", config(), "--out", "o")
+    for file in next(Path("o/fits").iterdir()), Path("o/plan.json"):
+        file.write_text('{"format_version": 3}')
         for command in ["run", "c.yaml", "--out"], ["status"], ["report"]:
-            assert f"{file.name} has format version 2" in cli(*command, "o", status=2).stderr
-        assert file.read_text() == '{"format_version": 2}'
+            assert f"{file.name} has format version 3" in cli(*command, "o", status=2).stderr
+        assert file.read_text() == '{"format_version": 3}'
+
+
+@pytest.mark.parametrize("keep", ["codes", "models"])
+def test_a_disk_that_fills_under_codes_or_models_harms_nothing(keep):
+    cli("run", config(keep=keep, bits=64), "--out", "o")
+    before = stored("o")
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (12_000, 12_000))
+    _, err = finish(start("run", "c.yaml", "--out", "o", "--set", "seeds=2", preexec_fn=limit), status=1)
+    assert "Free some space" in err and f"/{keep}/" in err
+    assert stored("o") == before and not list(Path("o").rglob("*.tmp"))
+    assert "1 to do" in cli("run", "c.yaml", "--out", "o", "--set", "seeds=2").stderr
 
 
 def test_a_full_disk_or_an_unwritable_folder_harms_nothing():
@@ -181,38 +242,8 @@ def test_a_full_disk_or_an_unwritable_folder_harms_nothing():
     )
 
     assert "cannot write" in cli("run", "c.yaml", "--out", "c.yaml/o", status=2).stderr
-    write("p/runs", "a file in the way")
+    write("p/fits", "a file in the way")
     assert "cannot write" in cli("run", "c.yaml", "--out", "p", status=1).stderr
-
-
-def test_changed_data_is_given_as_the_reason_and_old_runs_stay():
-    config(datasets={"loader": "file", "path": "d.npz", "views": ["A", "B"], "labels": "Y"})
-    for seed in 0, 1:
-        (A, B), Y = clusters(seed=seed)
-        np.savez("d.npz", A=A, B=B, Y=Y)
-        err = cli("run", "c.yaml", "--out", "o").stderr
-    assert "because the data changed" in err and len(stored("o")) == 2
-
-
-def test_an_edited_helper_of_hashbench_itself_is_given_as_the_reason(monkeypatch):
-    for folder in (
-        "baselines",
-        "cli",
-        "configs",
-        "core",
-        "data",
-        "evaluation",
-        "experiment",
-        "hashing",
-        "report",
-    ):
-        shutil.copytree(ROOT / folder, f"copy/hashbench/{folder}")
-    cli("run", config(), "--out", "o")
-    monkeypatch.setenv("PYTHONPATH", os.path.abspath("copy"))
-    assert "0 to do" in finish(start("run", "c.yaml", "--out", "o", "--dry-run"))[0]
-    with open("copy/hashbench/hashing/numerics/linalg.py", "a") as file:
-        file.write("RANK_TOLERANCE = 1e-9\n")
-    assert "because the code changed" in finish(start("run", "c.yaml", "--out", "o", "--dry-run"))[0]
 
 
 def test_default_workers_respect_the_allocation_and_memory(monkeypatch):

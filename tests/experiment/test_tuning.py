@@ -38,7 +38,7 @@ def test_tuning_never_sees_a_query_or_a_hidden_view(database):
 
     def tuned(folder):
         np.savez("d.npz", A=A, B=B, Y=Y)
-        cli("run", "c.yaml", "--out", folder, "--jobs", 1, "--set", "figures=[]")
+        cli("run", "c.yaml", "--out", folder, "--jobs", 1)
         return choices(folder)
 
     clean = tuned("clean")
@@ -61,7 +61,7 @@ def test_the_best_point_is_used_stored_resumed_and_reported():
     (choice,) = Path("o/tuning").iterdir()
     written = choice.stat().st_mtime_ns
     cli("run", "c.yaml", "--out", "o", "--set", "bits=[8, 16]")
-    assert len(stored("o")) == 4 and choice.stat().st_mtime_ns == written
+    assert len(stored("o", "fits")) == 4 and choice.stat().st_mtime_ns == written
 
     assert "No parameter was tuned" in " ".join(
         cli("run", "c.yaml", "--out", "o", "--set", "tune=false").stdout.split()

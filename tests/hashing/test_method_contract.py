@@ -2,22 +2,28 @@
 
 import numpy as np
 import pytest
-from helpers import clusters, dataset, trial
+from helpers import BUILT_IN, clusters, dataset, scored, trial
 from scipy.sparse import csr_array
 
 from hashbench.baselines import CMFH, CMSSH, CVH
 from hashbench.core.errors import InputError
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
-from hashbench.experiment.planning.registry import METHODS
-from hashbench.experiment.protocol.trial import Trial
-from hashbench.experiment.protocol.tuning import points, with_values
+from hashbench.experiment.protocol.tuning import points
 from hashbench.hashing import KPM2H, PM2H, SM2H
+from hashbench.hashing.method import uses_labels
 
-DEFAULTS = [kind() for name, kind in METHODS.items() if name != "external"]
-VARIANTS = [PM2H(solver="lbfgs"), CMFH(fill="zeros"), CMFH(fill="drop"), CVH(affinity="neighbours")]
+VARIANTS = [
+    PM2H(solver="lbfgs"),
+    CMFH(fill="zeros"),
+    CMFH(fill="drop"),
+    CVH(affinity="neighbours"),
+    SM2H(pairs="labels"),
+    CMSSH(pairs="labels"),
+]
+defaults = pytest.mark.parametrize("method", BUILT_IN)
 every_method = pytest.mark.parametrize(
-    "method", DEFAULTS + VARIANTS, ids=lambda method: type(method).__name__
+    "method", BUILT_IN + VARIANTS, ids=lambda method: type(method).__name__
 )
 
 
@@ -34,11 +40,8 @@ def same(first, second):
 @every_method
 def test_retrieves_above_chance_under_each_convention(method):
     split = trial()
-    hasher = split.fit(method, 16, 0)
-    for scores in split.score(
-        hasher.codes, split.encoder(hasher), ["unified", "cross", "heldout"], ["map"]
-    ).values():
-        assert scores.values["map"] > scores.chance["map"] + 0.05
+    for value, chance in scored(split, split.fit(method, 16, 0), "unified", "cross", "heldout").values():
+        assert value > chance + 0.05
 
 
 @every_method
@@ -52,7 +55,10 @@ def test_hidden_views_queries_and_labels_change_nothing(method):
         view[unseen] = view[rng.choice(clean.split.train, len(unseen))] * rng.choice(
             [1, 1e4], (len(unseen), 1)
         )
-    spoiled = Trial(dataset(views, rng.permutation(classes)), clean.split, scale=True)
+    # A supervised method may see the training labels, and still none of the queries'.
+    unseen = clean.split.queries if uses_labels(method) else np.arange(len(classes))
+    classes[unseen] = rng.permutation(classes[unseen])
+    spoiled = trial(data=dataset(views, classes))
     assert same(learned(clean, method), learned(spoiled, method))
 
 
@@ -65,11 +71,11 @@ def test_supervised_forms_use_labels_and_leave_none_behind(method):
         fit(method, clusters()[0], 16)
 
 
-@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+@defaults
 def test_shared_work_changes_no_result(method):
     used = trial()
     for values in points(method.grid)[::5]:
-        other = with_values(method, values)
+        other = method.model_validate(method.model_dump() | values)
         assert same(learned(used, other), learned(trial(), other))
         assert same(learned(used, other, 8), learned(trial(), other, 8))
 
@@ -95,30 +101,30 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+@defaults
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_awkward_features_give_useful_codes_of_the_asked_length(method, kind):
     views, classes = clusters(size=120)
     views = [AWKWARD[kind](view) for view in views]
     observed = np.arange(120)[:, None] % 7 != [0, 1]
-    hasher = fit(method, views, 32, observed=observed)
+    hasher = fit(method, views, 32, observed=observed, labels=classes)
     assert hasher.codes.bits <= 32 if isinstance(method, SM2H) else hasher.codes.bits == 32
-    assert evaluate(hasher.encode(views[1], 1), hasher.codes, classes, classes, "map")["map"] > 0.3
+    assert evaluate(hasher.encode(views[1], 1), hasher.codes_for(1), classes, classes, "map")["map"] > 0.3
 
 
-@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+@defaults
 def test_a_view_with_no_information_is_no_crash(method):
-    views, _ = clusters()
-    assert len(fit(method, [views[0], np.ones((200, 3))], 16).encode(np.ones((2, 3)), 1)) == 2
+    views, classes = clusters()
+    assert len(fit(method, [views[0], np.ones((200, 3))], 16, labels=classes).encode(np.ones((2, 3)), 1)) == 2
 
 
-@pytest.mark.parametrize("method", DEFAULTS, ids=lambda method: type(method).__name__)
+@defaults
 def test_sparse_storage_gives_the_codes_of_dense_storage(method, monkeypatch):
     views = [np.maximum(view, 0) for view in clusters()[0]]
     observed = np.arange(200)[:, None] % 7 != [0, 1]
-    dense = np.asarray(fit(method, views, 8, observed=observed).codes)
-    monkeypatch.setattr("hashbench.data.dataset._SPARSE_BELOW", 2)
-    sparse = np.asarray(fit(method, views, 8, observed=observed).codes)
+    dense = np.asarray(fit(method, views, 8, observed=observed, labels=clusters()[1]).codes)
+    monkeypatch.setattr("hashbench.data.features._SPARSE_BELOW", 2)
+    sparse = np.asarray(fit(method, views, 8, observed=observed, labels=clusters()[1]).codes)
     # An eigenvector's sign is arbitrary, so compare the distances between codes.
     products = [(2.0 * codes - 1) @ (2.0 * codes - 1).T for codes in (dense, sparse)]
     assert np.corrcoef(*map(np.ravel, products))[0, 1] > 0.9
@@ -133,5 +139,7 @@ def test_fit_takes_nan_rows_as_a_mask_and_leaves_its_input_alone():
     assert np.array_equal(masked.codes, fit(PM2H(), holed, 8).codes)
 
 
-def test_default_grids_are_of_one_size():
-    assert {len(points(method.grid)) for method in DEFAULTS} == {16}
+@defaults
+def test_default_grids_are_of_one_size_and_each_parameter_is_explained(method):
+    assert len(points(method.grid)) == 16
+    assert all(field.description for field in type(method).model_fields.values())

@@ -11,7 +11,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.experiment.protocol.tuning import at_size
 from hashbench.hashing import PM2H
-from hashbench.hashing.numerics.anchors import AnchorMap
+from hashbench.hashing.numerics.anchors import anchor_features
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.pm2h import factorise
 
@@ -38,13 +38,13 @@ def textbook(train, V, B, alpha=10, lam=0.1):
 
 @pytest.fixture(scope="module")
 def train():
-    return trial().prepared.train
+    return trial().prepared().train
 
 
 def test_both_solvers_reach_a_stationary_point_of_the_papers_objective(train):
     reached = []
     for solver in "cg", "lbfgs":
-        V, B, objective = factorise(train, PM2H(solver=solver, tolerance=1e-7), 4, 0)
+        V, B, objective = factorise(train, PM2H(solver=solver, tolerance=1e-7).factorisation(), 4, 0)
         value, gradient = textbook(train, V, B)
         assert objective[-1] == pytest.approx(value, rel=1e-4)
         assert np.linalg.norm(gradient) < 0.01 * np.linalg.norm(textbook(train, 0 * V, B)[1])
@@ -53,7 +53,7 @@ def test_both_solvers_reach_a_stationary_point_of_the_papers_objective(train):
 
 
 def test_rotation_keeps_the_objective_and_lowers_the_quantisation_error(train):
-    V, B, _ = factorise(train, PM2H(), 8, 0)
+    V, B, _ = factorise(train, PM2H().factorisation(), 8, 0)
     start = random_rotation(V.shape[1], 8, np.random.default_rng(0))
     Q = quantising_rotation(V, start)
     assert textbook(train, V @ Q, [Q.T @ Bt for Bt in B])[0] == pytest.approx(
@@ -71,7 +71,7 @@ def test_hash_functions_are_scikit_learns_ridge(train):
 
 
 def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
-    one = trial(0).prepared.train
+    one = trial(0).prepared().train
 
     def copied(view, queries, among, k):
         nearest, distances = one.neighbours(view, k)
@@ -92,8 +92,8 @@ def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
 def test_anchor_features_reproduce_the_centred_gaussian_kernel(form):
     X = np.random.default_rng(0).poisson(1, (50, 8)).astype(np.float32)
-    phi = AnchorMap(View(form(X)), anchors=50, width=0.5, root=True, rng=np.random.default_rng(0))
+    phi = anchor_features(View(form(X)), count=50, width=0.5, root=True, rng=np.random.default_rng(0))
     U = normalize(np.sqrt(X) - np.sqrt(X).mean(axis=0))
     K, centre = rbf_kernel(U, gamma=1 / (0.5 * np.mean(pairwise_distances(U) ** 2))), np.eye(50) - 1 / 50
-    F = phi(View(form(X))) @ phi.whitening
+    F = phi.map(View(form(X))) @ phi.whitening
     assert pytest.approx(centre @ K @ centre, abs=1e-3) == F @ F.T

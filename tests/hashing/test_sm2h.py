@@ -2,15 +2,13 @@ from math import comb, log2
 
 import numpy as np
 import pytest
-from helpers import trial
+from helpers import scored, trial
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.decomposition import sparse_encode
 from sklearn.metrics import pairwise_distances
 
 from hashbench.data.loaders.mfeat import Mfeat
-from hashbench.data.split import draw_split
-from hashbench.experiment.protocol.trial import Trial
 from hashbench.hashing import SM2H
 from hashbench.hashing.numerics.hypergraph import hypergraph
 from hashbench.hashing.numerics.lasso import lasso
@@ -19,12 +17,11 @@ from hashbench.hashing.sm2h import learn_dictionaries
 
 @pytest.fixture(scope="module")
 def digits():
-    data = Mfeat().load()
-    return Trial(data, draw_split(data, 0.2, 0, 0.4), scale=True)
+    return trial(data=Mfeat().load())
 
 
 def test_the_laplacian_is_the_dense_formula_and_positive_semidefinite():
-    train = trial(size=40).prepared.train
+    train = trial(size=40).prepared().train
     first, total = len(train.views[0]), sum(map(len, train.views))
     columns, weights = [], []
     for offset, X in zip((0, first), train.views, strict=True):
@@ -55,7 +52,9 @@ def test_new_items_get_scikit_learns_lasso(seed, atoms, weight):
 
 @pytest.mark.parametrize(("sparsity", "balance"), [(0.6, 1), (0.2, 10)])
 def test_both_views_end_about_equally_sparse_with_short_atoms(digits, sparsity, balance):
-    D, A, _ = learn_dictionaries(digits.prepared.train, SM2H(atoms=32, sparsity=sparsity, balance=balance), 0)
+    D, A, _ = learn_dictionaries(
+        digits.prepared().train, SM2H(sparsity=sparsity, balance=balance).learning(32), 0
+    )
     shares = [np.mean(At != 0) for At in A]
     assert shares == pytest.approx([sparsity] * 2, abs=0.08) and abs(shares[0] - shares[1]) < 0.05
     assert max(np.linalg.norm(Dt, axis=1).max() for Dt in D) <= 1 + 1e-9
@@ -63,9 +62,8 @@ def test_both_views_end_about_equally_sparse_with_short_atoms(digits, sparsity, 
 
 def test_without_any_link_between_the_views_cross_retrieval_falls_toward_chance(digits):
     def above_chance(method):
-        hasher = digits.fit(method, 32, 0)
-        scores = digits.score(None, digits.encoder(hasher), ["cross"], ["map"])["cross", 1]
-        return scores.values["map"] - scores.chance["map"]
+        value, chance = scored(digits, digits.fit(method, 32, 0), "cross")["cross", "1"]
+        return value - chance
 
     unlinked = above_chance(SM2H(pair_weight=0, start="independent"))
     assert unlinked < 0.04 and above_chance(SM2H()) > 0.25
@@ -74,7 +72,7 @@ def test_without_any_link_between_the_views_cross_retrieval_falls_toward_chance(
 
 @given(st.integers(2, 300))
 def test_a_codeset_never_takes_more_bits_than_its_column(bits):
-    atoms, size = SM2H()._sizes(bits)
+    atoms, size = SM2H().sizes(bits)
     assert log2(comb(atoms, size) * 2**size) <= bits
 
 
@@ -84,6 +82,6 @@ def test_sizes_can_be_set():
 
 
 def test_the_views_scales_do_not_matter(digits):
-    raw = Trial(digits.dataset, digits.split, scale=False)
+    raw = trial(data=digits.dataset, scale=False)
     scaled, unscaled = (np.asarray(split.fit(SM2H(), 16, 0).codes) for split in (digits, raw))
     assert (scaled == unscaled).all(axis=1).mean() > 0.98

@@ -1,6 +1,4 @@
-"""Binary codes, ranked by Hamming distance."""
-
-from __future__ import annotations
+"""Ranking binary codes by Hamming distance, without sorting."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,56 +7,25 @@ import numpy as np
 from numba.extending import intrinsic
 
 from hashbench.core.compiled import kernel
-from hashbench.core.errors import InputError
 from hashbench.data.view import blocks
+from hashbench.evaluation.codes import Bits
 from hashbench.evaluation.ties import Ties, mark_relevant
 
-MOST_BITS = 16_384
 _STRETCH = 4096  # Items whose distances are computed together, inside the first-level cache.
 _COPIES = 4  # Histograms filled in turn, so that equal neighbours do not wait on each other.
 
 
-class Bits:
-    """One binary code a row. A value above 0 is a set bit, so projections, 0/1 and -1/+1 all serve."""
-
-    def __init__(self, values: Any):
-        values = np.asarray(values)
-        if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= MOST_BITS:
-            raise InputError(
-                f"codes must be a real matrix with one row an item and 1 to {MOST_BITS:,} columns, but have "
-                f"shape {values.shape} and type {values.dtype}."
-            )
-        if not np.isfinite(values).all():
-            raise InputError("codes hold NaN or infinite values. Check the method for a division by zero.")
-        self.bits: int = values.shape[1]
-        self._packed = np.ascontiguousarray(np.packbits(values > 0, axis=1))
-
-    def __len__(self) -> int:
-        return len(self._packed)
-
-    def __getitem__(self, rows: Any) -> Bits:
-        return Bits(np.asarray(self)[rows])
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.asarray(np.unpackbits(self._packed, axis=1, count=self.bits).view(bool), dtype)
-
-    def _describe(self) -> str:
-        return f"{self.bits} bits"
-
-    def _informative(self) -> int:
-        """How many bits differ between any two items."""
-        return int(np.bitwise_count(np.bitwise_or.reduce(self._packed ^ self._packed[0])).sum())
-
-    def _rank(
-        self, database: Bits, labels: np.ndarray, label_planes: np.ndarray
-    ) -> Iterator[tuple[Any, Ties]]:
-        planes = np.ascontiguousarray(database._packed.T)
-        for rows in blocks(len(self), 1 + 2**16 // self.bits):
-            counts = np.zeros((rows.stop - rows.start, 2 * self.bits + 2), np.uint32)
-            _count(self._packed[rows], planes, labels[rows], label_planes, counts)
-            partners = database._packed[np.arange(rows.start, rows.stop) % len(database)]
-            distances = np.bitwise_count(self._packed[rows] ^ partners).sum(axis=1, dtype=np.int64)
-            yield rows, Ties.from_counts(counts, distances)
+def rank(
+    queries: Bits, database: Bits, labels: np.ndarray, label_planes: np.ndarray
+) -> Iterator[tuple[Any, Ties]]:
+    """Blocks of queries, each with its ties. Group d holds the items at distance d."""
+    planes = np.ascontiguousarray(database.stored.T)
+    for rows in blocks(len(queries), 1 + 2**16 // queries.bits):
+        counts = np.zeros((rows.stop - rows.start, 2 * queries.bits + 2), np.uint32)
+        _count(queries.stored[rows], planes, labels[rows], label_planes, counts)
+        partners = database.stored[np.arange(rows.start, rows.stop) % len(database)]
+        distances = np.bitwise_count(queries.stored[rows] ^ partners).sum(axis=1, dtype=np.int64)
+        yield rows, Ties.from_counts(counts, distances)
 
 
 @intrinsic

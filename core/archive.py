@@ -1,0 +1,70 @@
+"""HDF5 files of arrays and a JSON header, sealed with a digest so that damage is always noticed.
+
+The cache, stored codes and saved models are such files. Nothing in them is pickled.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from hashbench.core.digests import Arrays, array_digest, digest
+from hashbench.core.errors import Damaged, InputError, newer_format
+from hashbench.core.files import replacing
+
+Header = dict[str, Any]
+
+
+def write_archive(path: Path, version: int, header: Header, arrays: Arrays, option: str = "--out") -> None:
+    """`version` is that of the file's format.
+
+    `option` is the setting that moves the file elsewhere, for the message if it cannot be written.
+    """
+    # Through a Python file, a full disk is an ordinary OSError.
+    with (
+        replacing(path, option) as temporary,
+        temporary.open("w+b") as stream,
+        h5py.File(stream, "w") as file,
+    ):
+        file.attrs["format_version"] = version
+        file.attrs["header"] = json.dumps(header)
+        file.attrs["seal"] = digest([header, array_digest(arrays)])
+        for name, array in arrays.items():
+            file[name] = array
+
+
+def read_header(path: Path, newest: int) -> Header:
+    """Quick, and notices a file that is cut short or whose format is above `newest`.
+
+    Only `read_archive` checks every byte.
+    """
+    with _opened(path) as file:
+        version = int(file.attrs["format_version"])
+        if version <= newest:
+            return dict(json.loads(file.attrs["header"]))
+    raise newer_format(path, version, newest)
+
+
+def read_archive(path: Path) -> tuple[Header, Arrays]:
+    with _opened(path) as file:
+        header = json.loads(file.attrs["header"])
+        arrays = {name: file[name][...] for name in file}
+        if file.attrs["seal"] != digest([header, array_digest(arrays)]):
+            raise ValueError("its content does not match its digest")
+    return header, arrays
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            yield file
+    except MemoryError:
+        raise
+    except PermissionError:
+        raise InputError(f"cannot read {path}. Check its permissions.") from None
+    except Exception as error:  # HDF5 reports damage through many types of error.
+        raise Damaged(f"{path} is damaged, cut short or not one of hashbench's own files.") from error

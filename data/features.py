@@ -1,0 +1,67 @@
+"""A matrix of features, checked and put in the storage that suits it."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from hashbench.core.errors import InputError
+from hashbench.data.sparse import compact
+from hashbench.data.view import Matrix, blocks
+
+_SPARSE_BELOW = 0.1
+LARGEST = 1e15  # Squares, and sums of them, must fit single precision.
+
+
+def features(
+    matrix: Any, name: str, hidden: np.ndarray | None = None, sparse: bool | None = None
+) -> tuple[Matrix, np.ndarray]:
+    """Checked features, and which rows are present: those that are neither all NaN nor `hidden`.
+
+    Unless `sparse` says which, storage follows the share of zeros. It never follows the source, so a
+    dense and a sparse copy give one result.
+    """
+    matrix = csr_array(matrix) if issparse(matrix) else np.asarray(matrix)
+    if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"{name} must be a matrix of real numbers, with one row for each example, but has shape "
+            f"{matrix.shape} and type {matrix.dtype}."
+        )
+    with np.errstate(over="ignore"):
+        matrix = compact(matrix) if issparse(matrix) else np.array(matrix, np.float32, order="C")
+
+    present = _count_in_rows(matrix, np.isnan) < matrix.shape[1]
+    if hidden is not None:
+        present &= ~hidden
+    if issparse(matrix):
+        matrix.data[np.repeat(~present, np.diff(matrix.indptr))] = 0
+    else:
+        matrix[~present] = 0
+
+    values = matrix.data if issparse(matrix) else matrix
+    if not (values.max(initial=0) < LARGEST and values.min(initial=0) > -LARGEST):
+        row = np.flatnonzero(_count_in_rows(matrix, lambda part: ~(np.abs(part) < LARGEST)))[0]
+        raise InputError(
+            f"{name} has an infinite, NaN or huge (over {LARGEST:g}) value in example {row + 1}. "
+            "Correct it, or make the whole example NaN to mark this view as missing."
+        )
+    if sparse is None:
+        sparse = np.count_nonzero(values) < _SPARSE_BELOW * present.sum() * matrix.shape[1]
+    if sparse:
+        return compact(matrix), present
+    dense = matrix.toarray() if issparse(matrix) else matrix
+    dense += 0  # Turns -0.0, which sparse storage drops, into 0.0.
+    return dense, present
+
+
+def zero_rows(matrix: Matrix) -> np.ndarray:
+    """Whether each row is all zeros."""
+    return _count_in_rows(matrix, lambda part: part != 0) == 0
+
+
+def _count_in_rows(matrix: Matrix, test: Any) -> np.ndarray:
+    """How many stored values of each row pass the test."""
+    if not issparse(matrix):
+        return np.concatenate([test(matrix[rows]).sum(axis=1) for rows in blocks(len(matrix))])
+    row_of_value = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return np.bincount(row_of_value[test(matrix.data)], minlength=matrix.shape[0])

@@ -1,0 +1,102 @@
+"""What is done to a view's raw features before a method sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import diags_array, issparse
+
+from hashbench.core.saveable import saveable
+from hashbench.data.sparse import compact
+from hashbench.data.view import Matrix, View, blocks, squared_row_norms
+
+Normalisation = Literal["none", "l1", "l2", "sqrt"]
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """The steps that are asked for, in the order in which they are taken."""
+
+    normalize: Normalisation = "none"
+    """How each row is rescaled. A data set's own `normalize` option comes before this."""
+    centre: bool = True
+    """Subtract the training mean."""
+    drop_constant: bool = False
+    """Leave out the columns that centring makes all zero."""
+    scale: bool = True
+    """Multiply each view by one number, so that its mean squared row norm is 1."""
+
+
+def normalise_rows(matrix: Matrix, kind: str) -> Matrix:
+    """Rows of unit `l1` or `l2` norm, or the signed square root of `l1` rows (`sqrt`)."""
+    if kind == "none":
+        return matrix
+    norms = np.sqrt(squared_row_norms(matrix)) if kind == "l2" else abs(matrix).sum(axis=1, dtype=np.float64)
+    matrix = diags_array((1 / np.where(norms > 0, norms, 1)).astype(np.float32)) @ matrix
+    matrix = compact(matrix) if issparse(matrix) else matrix
+    if kind == "sqrt":
+        values = matrix.data if issparse(matrix) else matrix
+        np.copysign(np.sqrt(np.abs(values)), values, out=values)
+    return matrix
+
+
+@saveable("preprocessor")
+@dataclass(frozen=True)
+class Preprocessor:
+    """`Preprocessing` with the numbers that it takes from one view's training rows."""
+
+    normalize: str
+    mean: np.ndarray
+    constant: np.ndarray
+    """Whether each column holds nothing but its mean."""
+    drop_constant: bool
+    factor: float
+    sparse: bool
+    """Whether the training rows were held as a sparse matrix. New items must be held alike."""
+
+    @classmethod
+    def fit(cls, matrix: Matrix, steps: Preprocessing) -> Preprocessor:
+        matrix = normalise_rows(matrix, steps.normalize)
+        size, width = matrix.shape
+        mean = np.zeros(width)
+        if steps.centre:
+            mean = sum(matrix[rows].astype(np.float64).sum(axis=0) for rows in blocks(size)) / size
+        spread = _squared_deviations(matrix, mean)
+        factor = float((spread.sum() / size) ** -0.5) if steps.scale and spread.any() else 1.0
+        drop = steps.drop_constant and bool(spread.any())
+        return cls(steps.normalize, mean, spread == 0, drop, factor, issparse(matrix))
+
+    def __call__(self, matrix: Matrix) -> View:
+        matrix, mean = normalise_rows(matrix, self.normalize), self.mean
+        if self.drop_constant and self.constant.any():
+            kept = np.flatnonzero(~self.constant)
+            matrix, mean = matrix[:, kept] if self.sparse else matrix.take(kept, axis=1), mean[kept]
+        elif self.sparse and mean[self.constant].any():
+            # A sparse view subtracts its mean after each product, where a large constant would drown
+            # the rest.
+            matrix, mean = compact(matrix * ~self.constant), mean * ~self.constant
+        if self.sparse:
+            return View(matrix * np.float32(self.factor), (mean * self.factor).astype(np.float32))
+        centred = matrix - mean.astype(np.float32)
+        centred *= np.float32(self.factor)
+        return View(centred)
+
+
+def _squared_deviations(matrix: Matrix, mean: np.ndarray) -> np.ndarray:
+    """Each column's sum of (x - mean)^2. Subtracting first keeps it exact beside a large mean."""
+    size, width = matrix.shape
+    if issparse(matrix):
+        stored = np.bincount(matrix.indices, (matrix.data - mean[matrix.indices]) ** 2, width)
+        return stored + (size - np.bincount(matrix.indices, minlength=width)) * mean**2
+    total = np.zeros(width)
+    for rows in blocks(size, 256):
+        deviations = matrix[rows] - mean
+        total += np.einsum("ij,ij->j", deviations, deviations)
+    return total
+
+
+def standardised(matrix: Matrix) -> View:
+    """The matrix centred, with a mean squared row norm of 1."""
+    return Preprocessor.fit(matrix, Preprocessing())(matrix)

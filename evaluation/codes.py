@@ -1,0 +1,185 @@
+"""The two kinds of code: binary codes, and sets of signed indices."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from math import comb
+from typing import Any, Self
+
+import numpy as np
+
+from hashbench.core.errors import InputError
+from hashbench.data.view import blocks
+
+MOST_BITS = 16_384
+LARGEST_CODESET = 64
+
+
+class Codes(ABC):
+    """One code for each item. They index and iterate as the rows of an array do.
+
+    `codes[3]` is one code, as an array. `codes[2:5]` and `codes[mask]` are codes of the same kind.
+    """
+
+    bits: int
+    stored: np.ndarray
+    """The compact form, with one row for each item."""
+
+    @abstractmethod
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The kind and length, in words. Codes can be compared if these are equal."""
+
+    @abstractmethod
+    def informative_bits(self) -> int:
+        """How many bits differ between any two items."""
+
+    @abstractmethod
+    def real_values(self) -> np.ndarray:
+        """What is summed when several modalities are hashed together."""
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, int | np.integer):
+            return np.asarray(self[[rows]])[0]
+        if isinstance(rows, tuple):
+            return np.asarray(self)[rows]
+        return self.with_stored(self.stored[rows])
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter(np.asarray(self))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self)} codes, {self.describe()}>"
+
+    def with_stored(self, stored: np.ndarray) -> Self:
+        """Codes of this kind and length, from their compact form."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), stored=np.ascontiguousarray(stored), _coefficients=None)
+        return other
+
+
+class Bits(Codes):
+    """Binary codes, ranked by Hamming distance.
+
+    Args:
+        values: A matrix with one row for each item and one column for each bit. A value above 0 is a set
+            bit, so projections, 0/1 and -1/+1 all serve. `np.asarray` gives the bits back as booleans.
+    """
+
+    def __init__(self, values: Any):
+        values = np.asarray(values)
+        if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= MOST_BITS:
+            raise InputError(
+                f"codes must be a real matrix with one row an item and 1 to {MOST_BITS:,} columns, but have "
+                f"shape {values.shape} and type {values.dtype}."
+            )
+        if not np.isfinite(values).all():
+            raise InputError("codes hold NaN or infinite values. Check the method for a division by zero.")
+        self.bits = values.shape[1]
+        self.stored = np.ascontiguousarray(np.packbits(values > 0, axis=1))
+
+    def packed(self) -> np.ndarray:
+        """Eight bits to a byte, with zeros to fill the last: what faiss's binary indexes take."""
+        return self.stored.copy()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.bits
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(np.unpackbits(self.stored, axis=1, count=self.bits).view(bool), dtype)
+
+    def describe(self) -> str:
+        return f"{self.bits} bits"
+
+    def informative_bits(self) -> int:
+        return int(np.bitwise_count(np.bitwise_or.reduce(self.stored ^ self.stored[0])).sum())
+
+    def real_values(self) -> np.ndarray:
+        return np.where(self, np.float32(1), np.float32(-1))
+
+
+def storage_bits(atoms: int, size: int) -> int:
+    """The bits that it takes to number every signed set of at most `size` out of `atoms` indices."""
+    return (sum(comb(atoms, members) * 2**members for members in range(size + 1)) - 1).bit_length()
+
+
+class Codesets(Codes):
+    """Sets of signed indices, ranked by sensitive Jaccard distance.
+
+    Two codesets are as similar as the mean of the Jaccard indices of their positive and of their
+    negative parts; two empty parts count 0. `np.asarray` gives -1, 0 or +1 for each atom.
+
+    Args:
+        coefficients: A matrix with one row for each item and one column for each atom.
+        size: A set holds the signed indices of this many of the largest coefficients that are not zero.
+    """
+
+    def __init__(self, coefficients: Any, size: int):
+        A = np.asarray(coefficients)
+        if A.ndim != 2 or A.dtype.kind not in "biuf" or not 1 <= size <= min(A.shape[1], LARGEST_CODESET):
+            raise InputError(
+                f"codesets need a real matrix and a size from 1 to its columns (at most {LARGEST_CODESET}), "
+                f"but have shape {A.shape} and size {size}."
+            )
+        if not np.isfinite(A).all():
+            raise InputError(
+                "coefficients hold NaN or infinite values. Check the method for a division by zero."
+            )
+        self.atoms: int = A.shape[1]
+        self.size = size
+        self.bits = storage_bits(self.atoms, size)
+        self.stored = np.zeros(A.shape, np.int8)
+        self._coefficients: np.ndarray | None = A
+        for rows in blocks(len(A)):
+            block = A[rows].astype(np.float64)
+            largest = np.argsort(-np.abs(block), axis=1, kind="stable")[:, :size]
+            np.put_along_axis(self.stored[rows], largest, np.sign(np.take_along_axis(block, largest, 1)), 1)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.atoms
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.stored, dtype)
+
+    def describe(self) -> str:
+        return f"sets of {self.size} of {self.atoms} indices"
+
+    def informative_bits(self) -> int:
+        return self.bits if (self.stored != self.stored[0]).any() else 0
+
+    def real_values(self) -> np.ndarray:
+        return self.stored if self._coefficients is None else self._coefficients
+
+
+def as_codes(values: Any) -> Codes:
+    return values if isinstance(values, Codes) else Bits(values)
+
+
+def placed(parts: Sequence[tuple[Any, Codes]], size: int) -> Codes:
+    """`size` codes, from parts that each say which rows they are. Other rows have an empty code."""
+    first = parts[0][1]
+    stored = np.zeros((size, first.stored.shape[1]), first.stored.dtype)
+    for rows, codes in parts:
+        if codes.describe() != first.describe():
+            raise InputError(f"codes of {first.describe()} and of {codes.describe()} cannot be mixed.")
+        stored[rows] = codes.stored
+    return first.with_stored(stored)
+
+
+def kind_of(codes: Codes) -> dict[str, int]:
+    """What `from_stored` needs besides the compact form."""
+    return {"codeset": codes.size} if isinstance(codes, Codesets) else {"bits": codes.bits}
+
+
+def from_stored(stored: np.ndarray, kind: dict[str, int]) -> Codes:
+    if "codeset" in kind:
+        return Codesets(stored[:0], kind["codeset"]).with_stored(stored)
+    return Bits(np.zeros((0, kind["bits"]))).with_stored(stored)

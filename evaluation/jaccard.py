@@ -1,0 +1,94 @@
+"""Ranking codesets by sensitive Jaccard distance, without sorting."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hashbench.core.compiled import kernel
+from hashbench.data.sparse import parts
+from hashbench.data.view import blocks
+from hashbench.evaluation.codes import Codesets
+from hashbench.evaluation.ties import Ties, mark_relevant
+
+
+def rank(
+    queries: Codesets, database: Codesets, labels: np.ndarray, label_planes: np.ndarray
+) -> Iterator[tuple[Any, Ties]]:
+    """Blocks of queries, each with its ties. Queries with equally many members of each sign go together."""
+    members, sizes = _members(queries)
+    held, item_sizes = _members(database)
+    inverted = parts(held.T.tocsr())[:2]
+    classes, item_class = np.unique(item_sizes, axis=0, return_inverse=True)
+    for positive, negative in np.unique(sizes, axis=0):
+        groups = _groups(positive, negative, classes)
+        origins = (item_class.ravel() * groups[0].size).astype(np.uint32)
+        alike = np.flatnonzero((sizes == (positive, negative)).all(axis=1))
+        width = 2 * (int(groups.max()) + 1)
+        for block in blocks(len(alike), 1 + 2**18 // width):
+            rows = alike[block]
+            counts, partner = np.zeros((len(rows), width), np.uint32), np.zeros(len(rows), np.int64)
+            starts, indices, _ = parts(members[rows])
+            steps = np.where(indices < queries.atoms, negative + 1, 1).astype(np.uint32)
+            _count(
+                *(starts, indices, steps, *inverted, origins, groups.ravel()),
+                *(labels[rows], label_planes, rows % len(database), counts, partner),
+            )
+            yield rows, Ties.from_counts(counts, partner)
+
+
+def _members(codes: Codesets) -> tuple[csr_array, np.ndarray]:
+    """Items x (positive indices, then negative ones), and each item's number of either."""
+    sides = codes.stored > 0, codes.stored < 0
+    return csr_array(np.hstack(sides)), np.column_stack([side.sum(axis=1) for side in sides])
+
+
+def _groups(positive: int, negative: int, classes: np.ndarray) -> np.ndarray:
+    """The place in a query's ranking of each (item's sizes, shared positives, shared negatives).
+
+    Each similarity is one division of two small integers, so equal fractions give equal numbers.
+    """
+    item_positive, item_negative = classes[:, 0, None, None], classes[:, 1, None, None]
+    a = np.minimum(np.arange(positive + 1)[:, None], item_positive)
+    b = np.minimum(np.arange(negative + 1), item_negative)
+    u, v = np.maximum(positive + item_positive - a, 1), np.maximum(negative + item_negative - b, 1)
+    similarity = (a * v + b * u) / (2 * u * v)
+    return np.unique(-similarity, return_inverse=True)[1].reshape(similarity.shape).astype(np.uint32)
+
+
+@kernel(
+    "i4[::1], i4[::1], u4[::1], i4[::1], i4[::1], u4[::1], u4[::1],"
+    "u1[:, ::1], u1[:, ::1], i8[::1], u4[:, ::1], i8[::1]"
+)
+def _count(
+    starts: Any,
+    indices: Any,
+    steps: Any,
+    holder_starts: Any,
+    holders: Any,
+    origins: Any,
+    groups: Any,
+    labels: Any,
+    label_planes: Any,
+    partner_rows: Any,
+    counts: Any,
+    partner: Any,
+) -> None:
+    """Histogram (group, relevant). Each shared index moves an item one step through the table of groups."""
+    relevant, cells = np.empty(len(origins), np.uint8), np.empty_like(origins)
+    copies = np.empty((4, counts.shape[1]), np.uint32)
+    for q in range(len(counts)):
+        mark_relevant(labels[q], label_planes, relevant)
+        for item in range(len(cells)):
+            cells[item] = origins[item]
+        for entry in range(starts[q], starts[q + 1]):
+            step, index = steps[entry], indices[entry]
+            for at in range(np.uintp(holder_starts[index]), np.uintp(holder_starts[index + 1])):
+                cells[np.uint32(holders[at])] += step
+        copies[:] = 0
+        for item in range(len(cells)):
+            copies[item & 3, np.uint32(2 * groups[cells[item]] + relevant[item])] += 1
+        for cell in range(counts.shape[1]):
+            counts[q, cell] = copies[0, cell] + copies[1, cell] + copies[2, cell] + copies[3, cell]
+        partner[q] = groups[cells[partner_rows[q]]]

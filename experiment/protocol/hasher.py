@@ -1,0 +1,151 @@
+"""A fitted method, with all that it takes to hash new items."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hashbench.core.errors import InputError
+from hashbench.data.features import features
+from hashbench.data.modalities import view_named
+from hashbench.data.preprocessing import Preprocessor, normalise_rows
+from hashbench.data.view import Matrix, blocks
+from hashbench.evaluation.codes import Bits, Codes, as_codes, kind_of, placed
+from hashbench.experiment.storage.models import write_model
+from hashbench.hashing.functions import HashFunctions
+from hashbench.hashing.joint import combined
+from hashbench.hashing.method import Model
+
+_BLOCK = 256
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Hasher:
+    """A fitted method. `fit` and `load` make one.
+
+    Attributes:
+        codes: One code for each training example, in the order given. Where the method learns one for each
+            modality, this is their sum, and `codes_for` gives those that a query should search.
+        objective: The objective after each round, for a method that iterates.
+        bits: The length of the codes.
+        modalities: The names of the views, if they have any.
+    """
+
+    codes: Codes
+    objective: list[float]
+    bits: int
+    modalities: Sequence[str]
+    normalize: Sequence[str]
+    preprocessors: Sequence[Preprocessor]
+    model: Model
+    separate: Sequence[Codes] = ()
+    """For a method that learns one code for each modality: the codes that each view's queries search."""
+    about: dict[str, Any] = field(default_factory=dict)
+    """The method's name and parameters, for whoever opens a saved model."""
+
+    def __repr__(self) -> str:
+        return f"<Hasher: {self.about.get('method')}, {self.codes.describe()}, {len(self.normalize)} views>"
+
+    def encode(self, X: Any, view: int | str | Sequence[int | str]) -> Codes:
+        """The codes of new items.
+
+        Args:
+            X: Their raw features, dense or sparse, with one row for each item.
+            view: The view that these are from: its number, counted from 0, or its name. With a list of
+                views, X is a list of matrices, which are hashed together.
+        """
+        named = list(view) if isinstance(view, list | tuple) else [view]
+        given = list(X) if isinstance(view, list | tuple) else [X]
+        views = [self._view(name) for name in named]
+        if not views or len(set(views)) != len(given) or len(views) != len(given):
+            raise InputError("to hash views together, give different views, and one matrix for each.")
+        matrices = {t: self._checked_input(matrix, t) for t, matrix in zip(views, given, strict=True)}
+        sizes = {matrix.shape[0] for matrix in matrices.values()}
+        if len(sizes) > 1:
+            raise InputError("the matrices have unequal row counts. Give each one row for each item.")
+        return self.hash_rows(dict(sorted(matrices.items())), np.arange(sizes.pop()))
+
+    def codes_for(self, view: int | str) -> Codes:
+        """The training examples' codes that a query from this view searches."""
+        return self.separate[self._view(view)] if self.separate else self.codes
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as one HDF5 file, which `hashbench.experiment.load` and `hashbench encode` read."""
+        if reason := self.why_unsaveable():
+            raise InputError(f"this model cannot be saved: {reason}.")
+        content = {
+            "bits": self.bits,
+            "normalize": self.normalize,
+            "preprocessors": self.preprocessors,
+            "functions": self.model.encode,
+            "codes": [codes.stored for codes in (self.codes, *self.separate)],
+            "objective": np.array(self.objective),
+        }
+        header = {"about": self.about, "modalities": list(self.modalities), "kind": kind_of(self.codes)}
+        write_model(Path(path), header, content)
+
+    def why_unsaveable(self) -> str | None:
+        if isinstance(self.model.encode, HashFunctions) and not self.model.combine:
+            return None
+        return (
+            "its hash function is Python code, and only data is saved. "
+            "A linear method can return hashbench.hashing.linear_model(codes, projections)"
+        )
+
+    def hash_rows(self, matrices: dict[int, Matrix], rows: np.ndarray) -> Codes:
+        """The codes of some rows of matrices, by view, that are already checked and normalised."""
+        if not isinstance(self.model.encode, HashFunctions):
+            return self._hash_batch(matrices, rows)
+        # BLAS rounds differently for different shapes. With every block filled to one size, an item's
+        # code does not depend on the items that come with it.
+        parts = []
+        for block in blocks(len(rows), _BLOCK):
+            codes = self._hash_batch(matrices, np.resize(rows[block], _BLOCK))
+            parts.append((block, codes[: block.stop - block.start]))
+        return placed(parts, len(rows))
+
+    def _hash_batch(self, matrices: dict[int, Matrix], rows: np.ndarray) -> Codes:
+        outputs = {t: self.model.encode(self.preprocessors[t](X[rows]), t) for t, X in matrices.items()}
+        return checked_codes(combined(outputs, self.model), len(rows), self.bits, "encode")
+
+    def _view(self, given: object) -> int:
+        count = len(self.preprocessors)
+        if isinstance(given, str) and self.modalities and not given.strip().isdecimal():
+            return view_named(given, self.modalities)
+        if isinstance(given, int | np.integer) and 0 <= given < count:
+            return int(given)
+        raise InputError(f"view must be a number from 0 to {count - 1}, or a modality's name, not {given!r}.")
+
+    def _checked_input(self, X: Any, view: int) -> Matrix:
+        preprocessor = self.preprocessors[view]
+        matrix, present = features(X, "the input", sparse=preprocessor.sparse)
+        name, width = self.modalities[view] if self.modalities else f"view {view}", len(preprocessor.mean)
+        if matrix.shape[1] != width:
+            remedy = "Transpose it" if matrix.shape[0] == width else "Check that it is that modality"
+            raise InputError(
+                f"the input is {matrix.shape[0]} x {matrix.shape[1]}, and {name} has {width} columns. "
+                f"{remedy}."
+            )
+        if not present.all():
+            raise InputError(f"row {np.flatnonzero(~present)[0] + 1} of the input is all NaN. Remove it.")
+        return normalise_rows(matrix, self.normalize[view])
+
+
+def checked_codes(values: Any, rows: int, bits: int, step: str) -> Codes:
+    """What a method's `step` gave, as codes. A codeset may take fewer bits than it is allowed."""
+    try:
+        codes = as_codes(values)
+    except InputError as error:
+        raise InputError(f"{step}: {error}") from None
+    fits = codes.bits == bits if isinstance(codes, Bits) else codes.bits <= bits
+    if len(codes) != rows or not fits:
+        raise InputError(
+            f"{step} gave codes of the wrong shape: {len(codes)} rows of {codes.bits} bits, "
+            f"where {rows} rows of {bits} bits are needed."
+        )
+    return codes

@@ -1,0 +1,35 @@
+"""The file of a saved model. Changing it means a new format version and a migration."""
+
+from pathlib import Path
+from typing import Any
+
+from hashbench.core.archive import Header, read_archive, read_header, write_archive
+from hashbench.core.digests import Arrays
+from hashbench.core.errors import Damaged, InputError
+from hashbench.core.saveable import from_data, to_data
+
+MODEL_FORMAT = 1
+
+
+def write_model(path: Path, header: Header, content: dict[str, Any]) -> None:
+    arrays: Arrays = {}
+    try:
+        data = {name: to_data(value, arrays) for name, value in content.items()}
+    except TypeError as error:
+        raise InputError(f"this model cannot be saved: {error}.") from None
+    write_archive(path, MODEL_FORMAT, header | {"holds": "model", "content": data}, arrays)
+
+
+def read_model(path: Path) -> tuple[Header, dict[str, Any]]:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Check the path; models/index.csv lists a folder's models.")
+    try:
+        if read_header(path, MODEL_FORMAT).get("holds") != "model":
+            raise InputError(f"{path} is not a saved model. Give a file from an experiment's models/ folder.")
+        header, arrays = read_archive(path)
+    except Damaged as error:
+        raise Damaged(f"{error} Copy it again, or delete it and run its config to make it anew.") from None
+    try:
+        return header, {name: from_data(data, arrays) for name, data in header["content"].items()}
+    except (LookupError, TypeError):
+        raise InputError(f"{path} holds a newer kind of hash function. Upgrade hashbench.") from None

@@ -1,0 +1,109 @@
+"""Which plan a folder shows, and the files of its report.
+
+The tables beside plan.json are always that plan's. When the same config is edited, its old tables go.
+When another config takes the folder, they move with their plan to a folder under earlier/.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+from hashbench.core.digests import digest
+from hashbench.core.files import replacing, slug, write_text
+from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.storage.store import EARLIER, Store, as_text
+
+_LISTING = ".report-files"
+_PROGRESS = ".report-progress"
+_SUFFIXES = {".csv", ".tex", ".pdf", ".png", ".md", ".html", ".bib"}
+_INDEXES = ("codes/index.csv", "models/index.csv")
+
+
+def adopt(store: Store, plan: Plan) -> Path | None:
+    """Make this the folder's plan. Returns where the tables of another config went, if there were any."""
+    folder, moved_to = store.folder, None
+    earlier_file = (folder / "plan.json").read_bytes() if (folder / "plan.json").is_file() else b""
+    earlier = store.stored_plan()
+    # The new plan is written first, so that a full disk takes nothing away.
+    with replacing(folder / "plan.json") as temporary:
+        temporary.write_bytes(as_text(plan).encode())
+        if earlier and earlier.identity == plan.identity:
+            return None
+        files = _report_files(folder, earlier)
+        if earlier and not (earlier.origin and plan.origin and earlier.origin.same_as(plan.origin)):
+            moved_to = _set_aside(store, earlier)
+            if earlier.runs_format == 1 and earlier_file:  # Byte for byte.
+                write_text(moved_to / "plan.json", earlier_file.decode())
+            if files:
+                _replace_listed(moved_to, files)
+        for name in files:
+            with suppress(FileNotFoundError):  # Another shard is doing the same.
+                if moved_to:
+                    (moved_to / name).parent.mkdir(exist_ok=True)
+                    (folder / name).replace(moved_to / name)
+                else:
+                    (folder / name).unlink()
+        for name in _LISTING, _PROGRESS:
+            (folder / name).unlink(missing_ok=True)
+    return moved_to
+
+
+def report_folder(store: Store, plan: Plan) -> Path:
+    """Where a plan's report belongs: in the folder itself, unless another plan has taken that meanwhile."""
+    current = store.stored_plan()
+    return _set_aside(store, plan) if current and current.identity != plan.identity else store.folder
+
+
+def _set_aside(store: Store, plan: Plan) -> Path:
+    origin = [plan.origin.relative_path, plan.origin.overrides] if plan.origin else plan.identity
+    shelf = Store(store.folder / EARLIER / f"{slug(plan.name)}-{digest(origin)[:8]}")
+    before = shelf.stored_plan()
+    if before is None or before.identity != plan.identity:
+        _replace_listed(shelf.folder, [])
+        write_text(shelf.folder / "plan.json", as_text(plan))
+    return shelf.folder
+
+
+def shows_more(folder: Path, plan: Plan, done: int) -> bool:
+    """Whether the folder's report is of this plan, and has more finished runs than `done`."""
+    with suppress(OSError, ValueError):
+        identity, shown = (folder / _PROGRESS).read_text().split()
+        intact = all((folder / name).exists() for name in _report_files(folder, plan))
+        return intact and identity == plan.identity and int(shown) > done
+    return False
+
+
+def put_report(folder: Path, plan: Plan, done: int, files: dict[str, str | bytes]) -> None:
+    _replace_listed(folder, list(files))
+    write_text(folder / _PROGRESS, f"{plan.identity} {done}\n")
+    for name, content in files.items():
+        with replacing(folder / name) as temporary:
+            temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def _replace_listed(folder: Path, names: list[str]) -> None:
+    """List the files of a new report, and remove those of the last one that it lacks."""
+    for name in set(_report_files(folder, None)) - set(names):
+        with suppress(OSError):
+            (folder / name).unlink()
+    write_text(folder / _LISTING, "".join(f"{name}\n" for name in names))
+
+
+def _report_files(folder: Path, plan: Plan | None) -> list[str]:
+    """The names of the files that the last report wrote. Nothing else in the folder is ever touched."""
+    try:
+        names = (folder / _LISTING).read_text().split()
+    except (OSError, ValueError):
+        return _recognised(folder, plan) if plan else []
+    return [
+        name
+        for name in names
+        if name in _INDEXES or (Path(name).name == name and Path(name).suffix in _SUFFIXES)
+    ]
+
+
+def _recognised(folder: Path, plan: Plan) -> list[str]:
+    """For a folder that was copied without its hidden files."""
+    label = f"\\label{{tab:{slug(plan.name)}-".encode()
+    tables = [path.name for path in folder.glob("*.tex") if label in path.read_bytes()]
+    sheets = ["runs.csv", "summary.csv", "tuning.csv", "comparison.csv", "report.md"]
+    return tables + [name for name in sheets if (folder / name).exists()]
