@@ -1,7 +1,12 @@
 # Every target sets up .venv first. PYTHON must be 3.11 or later.
-PYTHON ?= python3
 CONFIG ?= configs/pdr.yaml
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
+PYTHON ?= python3
 BIN := .venv/bin
+endif
 
 .PHONY: run test lint bench reference
 
@@ -24,13 +29,13 @@ bench: .venv/dev-installed
 reference: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" results/reference/regenerate
 
-$(BIN)/python:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/dev-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@ .venv/installed

@@ -15,6 +15,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.linalg import view_weights
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 
 
@@ -23,18 +24,31 @@ class CCAITQ(FilledMethod):
 
     title = "CCA-ITQ"
     many_modalities = True
-    grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30], "power": [1, 3]}
+    tunes_at_full_size = True
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.1, 1, 10, 100], "power": [0, 1], "balance": [1, 8]}
 
     ridge: float = Field(0.1, ge=0)
     """The ridge of the CCA, relative to the mean variance of a view's features."""
     power: float = Field(1.0, ge=0, le=100)
     """Directions are weighted by this power of their correlations."""
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    """The weight of each later modality over that of the first, in the unified code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        directions, correlations = train.shared(canonical_directions, self.ridge)
-        weights = (correlations[:bits] / correlations[:1]) ** self.power
-        W = [Wt[:, :bits] * weights for Wt in directions]
-        Z = [X @ Wt for X, Wt in zip(train.views, W, strict=True)]
-        start = random_rotation(len(weights), bits, stream(seed, "rotation"))
-        Q = quantising_rotation(np.vstack(Z), start)
-        return linear_model(np.sum(Z, axis=0) @ Q, [Wt @ Q for Wt in W])
+        W, Z, Q = train.shared(_directions_and_rotation, self.ridge, self.power, bits, seed)
+        weights = view_weights(self.balance, len(W))
+        unified = np.sum([weight * Zt for weight, Zt in zip(weights, Z, strict=True)], axis=0)
+        return linear_model(unified @ Q, [weight * Wt @ Q for weight, Wt in zip(weights, W, strict=True)])
+
+
+def _directions_and_rotation(
+    train: TrainingSet, ridge: float, power: float, bits: int, seed: int
+) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
+    """Each view's projection, the training examples' values under it, and the rotation."""
+    directions, correlations = train.shared(canonical_directions, ridge)
+    weights = (correlations[:bits] / correlations[:1]) ** power
+    W = [Wt[:, :bits] * weights for Wt in directions]
+    Z = [X @ Wt for X, Wt in zip(train.views, W, strict=True)]
+    Q = quantising_rotation(np.vstack(Z), random_rotation(len(weights), bits, stream(seed, "rotation")))
+    return W, Z, Q

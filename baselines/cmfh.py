@@ -26,7 +26,13 @@ class CMFH(FilledMethod):
     """One latent matrix that factorises every view and that linear hash functions can reach."""
 
     many_modalities = True
-    grid: ClassVar[dict[str, list[Any]]] = {"lambda": [0.1, 0.5], "mu": [1, 100], "gamma": [0.01, 0.1, 1, 10]}
+    tunes_at_full_size = True
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "lambda": [0.1, 0.5],
+        "mu": [0.1, 10, 100, 1000],
+        "gamma": [0.1, 10],
+    }
     growth: ClassVar[dict[str, float]] = {"mu": 1}
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")

@@ -5,7 +5,7 @@ similar and -1 if not. The weak classifier is sign(p'x + a) sign(q'y + b): p and
 singular vectors of sum_i w_i s_i x_i y_i', and a and b come from a search over thresholds.
 """
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -17,19 +17,31 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.linalg import view_weights
 
 _LEVELS = 16  # Thresholds are tried at the quantiles that cut a projection into this many parts.
 _SPARE_VECTORS = 4
 _POWER_STEPS = 3
 
 
+class Boosting(NamedTuple):
+    """The parameters that the bits depend on. Fits that agree on them share their boosting."""
+
+    pairs: str
+    negatives: int
+    candidates: int
+    shrinkage: float
+    sample: int
+
+
 class CMSSH(FilledMethod):
     """One boosting round a bit, on similar and dissimilar pairs across the views."""
 
+    drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
-        "shrinkage": [0.25, 0.5, 0.75, 1],
+        "shrinkage": [0.5, 1],
         "candidates": [1, 4],
-        "negatives": [1, 3],
+        "balance": [0.25, 1, 4, 16],
     }
 
     pairs: Literal["views", "labels"] = "views"
@@ -42,42 +54,53 @@ class CMSSH(FilledMethod):
     """Each bit's vote is scaled by this before the pairs are weighted anew."""
     sample: int = Field(10_000, ge=10)
     """The most examples that it trains on."""
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    """The weight of each later modality over that of the first, in the unified code."""
 
     @property
     def supervised(self) -> bool:
         return self.pairs == "labels"
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        rng = stream(seed, "pairs")
-        rows = np.sort(rng.permutation(train.size)[: self.sample])
-        X, Y = (view[rows] for view in train.views)
-        labels = train.labels[rows] if self.supervised and train.labels is not None else None
-        i, j, s = _pairs(len(rows), self.negatives, labels, rng)
-        w = np.where(s > 0, 0.5 / max((s > 0).sum(), 1), 0.5 / max((s < 0).sum(), 1))
-        starts = np.searchsorted(i, np.arange(len(rows) + 1))
+        settings = Boosting(*(getattr(self, name) for name in Boosting._fields))
+        projections, thresholds, loss = train.shared(boost, settings, bits, seed)
+        weighted = zip(view_weights(self.balance, 2), projections, thresholds, strict=True)
+        encode = HashFunctions([[Linear(weight * W, weight * offset)] for weight, W, offset in weighted])
+        return Model(encode(train.views[0], 0) + encode(train.views[1], 1), encode, loss)
 
-        P, Q = np.zeros((X.shape[1], bits)), np.zeros((Y.shape[1], bits))
-        thresholds, loss = np.zeros((2, bits), np.float32), [1.0]
-        basis = rng.standard_normal(
-            (Y.shape[1], min(self.candidates + _SPARE_VECTORS, X.shape[1], Y.shape[1]))
-        )
-        for bit in range(bits):
-            signed = csr_array(((w * s).astype(np.float32), j, starts), shape=(len(rows), len(rows)))
-            left, basis = _singular_vectors(X, signed, Y, basis)
-            px, qy = (X @ left[:, : self.candidates]).T, (Y @ basis[:, : self.candidates]).T
-            options = [_best_thresholds(x, y, i, j, w * s) for x, y in zip(px, qy, strict=True)]
-            best = int(np.argmax([edge for edge, _, _ in options]))
-            edge, a, b = options[best]
-            P[:, bit], Q[:, bit], thresholds[:, bit] = left[:, best], basis[:, best], (a, b)
 
-            vote = self.shrinkage * np.arctanh(np.clip(edge, 0, 1 - 1e-9))
-            correct = ((px[best] > a)[i] == (qy[best] > b)[j]) == (s > 0)
-            w = w * np.where(correct, np.exp(-vote), np.exp(vote))
-            loss.append(loss[-1] * w.sum())
-            w /= w.sum()
+def boost(
+    train: TrainingSet, settings: Boosting, bits: int, seed: int
+) -> tuple[list[np.ndarray], np.ndarray, list[float]]:
+    """Each view's projections and thresholds, and the exponential loss after each bit."""
+    rng = stream(seed, "pairs")
+    rows = np.sort(rng.permutation(train.size)[: settings.sample])
+    X, Y = (view[rows] for view in train.views)
+    labels = train.labels[rows] if settings.pairs == "labels" and train.labels is not None else None
+    i, j, s = _pairs(len(rows), settings.negatives, labels, rng)
+    w = np.where(s > 0, 0.5 / max((s > 0).sum(), 1), 0.5 / max((s < 0).sum(), 1))
+    starts = np.searchsorted(i, np.arange(len(rows) + 1))
 
-        encode = HashFunctions([[Linear(P, thresholds[0])], [Linear(Q, thresholds[1])]])
-        return Model(encode(train.views[0], 0) + encode(train.views[1], 1), encode, loss[1:])
+    P, Q = np.zeros((X.shape[1], bits)), np.zeros((Y.shape[1], bits))
+    thresholds, loss = np.zeros((2, bits), np.float32), [1.0]
+    basis = rng.standard_normal(
+        (Y.shape[1], min(settings.candidates + _SPARE_VECTORS, X.shape[1], Y.shape[1]))
+    )
+    for bit in range(bits):
+        signed = csr_array(((w * s).astype(np.float32), j, starts), shape=(len(rows), len(rows)))
+        left, basis = _singular_vectors(X, signed, Y, basis)
+        px, qy = (X @ left[:, : settings.candidates]).T, (Y @ basis[:, : settings.candidates]).T
+        options = [_best_thresholds(x, y, i, j, w * s) for x, y in zip(px, qy, strict=True)]
+        best = int(np.argmax([edge for edge, _, _ in options]))
+        edge, a, b = options[best]
+        P[:, bit], Q[:, bit], thresholds[:, bit] = left[:, best], basis[:, best], (a, b)
+
+        vote = settings.shrinkage * np.arctanh(np.clip(edge, 0, 1 - 1e-9))
+        correct = ((px[best] > a)[i] == (qy[best] > b)[j]) == (s > 0)
+        w = w * np.where(correct, np.exp(-vote), np.exp(vote))
+        loss.append(loss[-1] * w.sum())
+        w /= w.sum()
+    return [P, Q], thresholds, loss[1:]
 
 
 def _pairs(
@@ -116,7 +139,10 @@ def _best_thresholds(
     cuts, levels = [], []
     for values in (x, y):
         ordered, places = np.sort(values), np.arange(1, _LEVELS) * (len(values) - 1) // _LEVELS
-        cuts.append((ordered[places] + ordered[places + 1]) / 2)
+        # Many items can share a value. A cut must lie clear of it, or round-off would decide their bit.
+        next_value = np.searchsorted(ordered, ordered[places], "right")
+        above = np.append(ordered, ordered[-1] + np.ptp(ordered))[next_value]
+        cuts.append((ordered[places] + above) / 2)
         levels.append((values > cuts[-1][:, None]).sum(axis=0, dtype=np.int16))
     mass = np.bincount(levels[0][i] * _LEVELS + levels[1][j], signed, _LEVELS**2).reshape(_LEVELS, _LEVELS)
     below = mass.cumsum(axis=0).cumsum(axis=1)

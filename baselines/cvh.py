@@ -22,16 +22,19 @@ from hashbench.data.view import mix
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import canonical, canonical_directions
 from hashbench.hashing.numerics.graphs import affinity
-from hashbench.hashing.numerics.linalg import PrincipalAxes
+from hashbench.hashing.numerics.linalg import PrincipalAxes, view_weights
 
 
 class CVH(FilledMethod):
     """Spectral hashing across views: uncorrelated bits, no rotation."""
 
     many_modalities = True
+    tunes_at_full_size = True
+    drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "affinity": ["identity", "neighbours"],
-        "ridge": [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30],
+        "ridge": [0.1, 1, 10, 100],
+        "balance": [1, 8],
     }
 
     ridge: float = Field(0.1, ge=0)
@@ -40,14 +43,25 @@ class CVH(FilledMethod):
     """S: each example with itself alone, which makes the method CCA, or with its neighbours too."""
     neighbours: int = Field(7, ge=1, le=1000)
     """How many nearest neighbours that affinity joins an example to."""
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    """The weight of each later modality over that of the first, in the unified code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if self.affinity == "identity":
             directions, _ = train.shared(canonical_directions, self.ridge)
         else:
-            directions, _ = canonical(train.shared(_graph_moments, self.neighbours), self.ridge)
-        W = [np.pad(Wt[:, :bits], ((0, 0), (0, max(0, bits - Wt.shape[1])))) for Wt in directions]
+            directions, _ = train.shared(_graph_directions, self.neighbours, self.ridge)
+        past_the_rank = (0, 0), (0, max(0, bits - directions[0].shape[1]))
+        weights = view_weights(self.balance, len(directions))
+        W = [
+            weight * np.pad(Wt[:, :bits], past_the_rank)
+            for weight, Wt in zip(weights, directions, strict=True)
+        ]
         return linear_model(np.sum([X @ Wt for X, Wt in zip(train.views, W, strict=True)], axis=0), W)
+
+
+def _graph_directions(train: TrainingSet, k: int, ridge: float) -> tuple[list[np.ndarray], np.ndarray]:
+    return canonical(train.shared(_graph_moments, k), ridge)
 
 
 def _graph_moments(train: TrainingSet, k: int) -> PrincipalAxes:

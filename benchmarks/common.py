@@ -10,9 +10,8 @@ from scipy.sparse import csr_array
 
 from hashbench.data.dataset import Dataset
 from hashbench.data.sparse import compact
-from hashbench.data.split import draw_split
 from hashbench.data.view import blocks
-from hashbench.experiment.protocol.trial import Trial
+from hashbench.experiment.protocol.trial import Setting, Trial
 
 T = TypeVar("T")
 LABELS, WORDS, TAGS, TAGS_A_ROW, LATENT = 81, 500, 2000, 13, 48
@@ -41,12 +40,14 @@ def generated(rows: int) -> Dataset:
     tags = compact(
         csr_array((np.ones(len(columns)), columns, TAGS_A_ROW * np.arange(rows + 1)), (rows, TAGS))
     )
-    return Dataset((words, tags.sign()), labels, np.ones((rows, 2), bool), np.zeros(rows, bool))
+    return Dataset(
+        (words, tags.sign()), labels, np.ones((rows, 2), bool), np.zeros(rows, bool), np.zeros(rows, bool)
+    )
 
 
 def trial(rows: int, pdr: float) -> Trial:
     """A split on which nothing has been shared yet."""
-    return Trial(generated(rows), draw_split(generated(rows), 0.1, 0, pdr), scale=True)
+    return Setting(0.1, 0, pdr).trial(generated(rows))
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:

@@ -1,50 +1,49 @@
-"""Whether parameters chosen on a sample suit the full size, with and without the methods' `growth`.
+"""Whether the parameters that tuning chooses suit the full size, for every method and its default grid.
 
-Every score is a validation mAP on held-out training rows. Only differences between scores are shown.
+The loss is the validation mAP, on a fifth of all training rows, by which the choice falls short of the
+grid's best point. Only such differences between scores are shown.
 """
 
+import os
 from collections.abc import Sequence
-from typing import Any
-from unittest import mock
 
 import numpy as np
-from scipy.stats import spearmanr
 
 from benchmarks.common import generated
-from hashbench.baselines import CMFH
 from hashbench.data.dataset import Dataset
-from hashbench.data.loaders.catalog import loader_named
-from hashbench.data.split import Split, draw_split
-from hashbench.experiment.protocol.trial import Trial
-from hashbench.experiment.protocol.tuning import cross_validate, folds
-from hashbench.hashing import PM2H, Method
+from hashbench.data.loaders.mfeat import Mfeat
+from hashbench.data.split import Split
+from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.protocol.trial import Setting, Trial
+from hashbench.experiment.protocol.tuning import Search, cross_validate, folds
+from hashbench.hashing import Method
 
-CASES: list[tuple[Method, dict[str, list[Any]]]] = [
-    (PM2H(), {"alpha": [2, 10, 50, 250], "lambda": [0.01, 0.1, 1], "gamma": [0.1, 1, 10, 100]}),
-    (CMFH(), {"mu": [1, 100], "gamma": [0.01, 0.1, 1, 10, 100, 1000]}),
-]
+FIRST = "pm2h sm2h kpm2h cmfh cca-itq cvh cmssh"
 
 
 def run(rows: int) -> None:
-    _compare("digits", loader_named("mfeat")().load(), 300, 5)
-    _compare("generated", generated(rows // 4), 3000, 1)
+    for method in os.environ.get("METHODS", FIRST).split():
+        _compare(method, "digits", Mfeat().load(), 300)
+        _compare(method, "generated", generated(rows // 4), 3000)
 
 
-def _compare(name: str, dataset: Dataset, sample: int, full_folds: int) -> None:
-    split = draw_split(dataset, 0.2, 0, 0.4)
-    size = len(split.train)
-    for method, grid in CASES:
+def _compare(method: str, name: str, dataset: Dataset, sample: int) -> None:
+    kind, trial = METHODS[method], Setting(0.2, 0, 0.4).trial(dataset)
+    split = trial.split
+    truth = _scores(kind, trial, folds(split, len(split.train), 5, seed=1)[:1])
+    verdicts = []
+    for full_size in sorted({False, kind.tunes_at_full_size}):
+        chosen = _scores(kind, trial, folds(split, sample, 5, 0, full_size)).argmax()
+        verdicts.append(
+            f"{'at full size' if full_size else 'on the sample'}: {truth.max() - truth[chosen]:.3f} lost"
+        )
+    print(
+        f"Tuning {method}, {name}, {sample:,} of {len(split.train):,} rows", *verdicts, sep=" | ", flush=True
+    )
 
-        def scores(parts: Sequence[Split], method: Method = method, grid: Any = grid) -> np.ndarray:
-            trials = [Trial(dataset, part, scale=True, reveal=False) for part in parts]
-            return np.array(cross_validate(method, grid, trials, size, 32, "unified", 0))
 
-        full, scaled = scores(folds(split, size, 5, 0)[:full_folds]), scores(folds(split, sample, 5, 0))
-        with mock.patch.object(type(method), "growth", {}):
-            unscaled = scores(folds(split, sample, 5, 0))
-        verdicts = [
-            f"{how}: rank correlation {spearmanr(full, found)[0]:.2f}, "
-            f"mAP lost {full.max() - full[found.argmax()]:.3f}"
-            for how, found in (("scaled", scaled), ("unscaled", unscaled))
-        ]
-        print(f"Tuning {type(method).__name__}, {name}, {sample:,} of {size:,} rows", *verdicts, sep=" | ")
+def _scores(kind: type[Method], trial: Trial, splits: Sequence[Split]) -> np.ndarray:
+    search = Search("", kind.grid, bits=32, rows=0, folds=len(splits), database="unified")
+    return np.array(
+        cross_validate(kind, {}, search, list(map(trial.fold, splits)), len(trial.split.train), 0)
+    )

@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
+import click
 import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import replacing
 from hashbench.core.options import explaining
-from hashbench.data.formats.arrays import locate_array
+from hashbench.data.formats.arrays import READERS, ArrayFile, split_reference
+from hashbench.data.formats.sources import Source
 from hashbench.data.modalities import view_named
 from hashbench.evaluation import Bits
 from hashbench.experiment import load
 from hashbench.experiment.protocol.export import write_arrays
 
-_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".csv", ".tsv", ".txt")
-
 
 def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -> str:
     """Write the codes of a file's items, and say what was written."""
-    if out.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"--out {out} is not of a known type. End it in one of {', '.join(_SUFFIXES)}.")
+    if out.suffix.lower() not in READERS:
+        raise InputError(f"--out {out} is not of a known type. End it in one of {', '.join(READERS)}.")
     hasher = load(model)
     if packed and not isinstance(hasher.codes, Bits):
         raise InputError(
@@ -27,10 +27,14 @@ def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -
         )
     with explaining("--modality"):
         view = view_named(modality, hasher.modalities or [str(t + 1) for t in range(len(hasher.normalize))])
-    file, variable = locate_array(features)
+    path, variable = split_reference(features)
+    file = ArrayFile(Source(Path(path)))
     if out.exists() and (out.samefile(model) or out.samefile(file.source.path)):
         raise InputError(f"--out {out} is one of the inputs, which would be lost. Choose another name.")
-    matrix = file[variable]
+    reading = file.entry(variable).readings[0]
+    matrix = file.read(variable, reading)
+    if reading.doubt:
+        click.echo(f"Warning: {reading.doubt}", err=True)
     with explaining(file.describe(variable)):
         codes = hasher.encode(matrix, view)
 

@@ -142,21 +142,25 @@ def encode(**options: Any) -> None:
 
 
 @main.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=_FILE, required=False)
+@click.option("--query-codes", metavar="X", help="[default: query_codes]")
+@click.option("--database-codes", metavar="X", help="[default: database_codes]")
+@click.option("--query-labels", metavar="X", help="[default: query_labels]")
+@click.option("--database-labels", metavar="X", help="[default: database_labels]")
 @click.option(
     "--metric", "metrics", multiple=True, metavar="NAME", help="Repeatable.  [default: precision@100, map]"
 )
-def evaluate(file: Path, metrics: tuple[str, ...]) -> None:
+def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -> None:
     """Score codes made elsewhere, as CSV.
 
-    FILE (.npz, .h5 or .mat) holds query_codes, database_codes, query_labels and database_labels, with
-    one row an item. Codes are 0/1 or -1/+1.
+    Each X is a variable of FILE, or OTHER_FILE[:VARIABLE]. Files are .mat, .h5, .npz, .npy or text, with
+    one row for each item. Codes are 0/1 or -1/+1. Labels are a column of classes or a 0/1 matrix.
     """
     from hashbench.cli.output import show_scores
-    from hashbench.evaluation.files import score_file
+    from hashbench.evaluation.files import score_files
     from hashbench.evaluation.score import DEFAULT_METRICS
 
-    show_scores(score_file(file, metrics or DEFAULT_METRICS))
+    show_scores(*score_files(file, names, metrics or DEFAULT_METRICS))
 
 
 @main.command()
@@ -200,7 +204,7 @@ def data() -> None:
 def info(name: str) -> None:
     """Show a data set's files, sizes, labels and chance precision.
 
-    NAME may also be the path of a .mat, .h5 or .npz file, whose variables are then listed.
+    NAME may also be the path of a file. Its variables are then listed, with a data set entry to edit.
     """
     from hashbench.data.loaders.info import describe
 

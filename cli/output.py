@@ -1,9 +1,12 @@
 """Results go to stdout, and everything else to stderr."""
 
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import click
 
+from hashbench.core.files import cache_folder
 from hashbench.evaluation.score import Scores
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.store import Store
@@ -17,6 +20,8 @@ def note(text: str) -> None:
 
 
 def show_report(store: Store, plan: Plan) -> None:
+    if not os.access(Path.home(), os.W_OK):
+        os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
     from hashbench.report.write import write_report  # Only this needs matplotlib.
 
     written = write_report(store, plan)
@@ -46,7 +51,9 @@ def _some(say: Callable[[str], None], kind: str, items: Sequence[object]) -> Non
         say(f"{kind}: {len(items) - _LISTED} more")
 
 
-def show_scores(scores: Scores) -> None:
+def show_scores(scores: Scores, warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        note(f"Warning: {warning}")
     click.echo("metric,value")
     for metric, value in scores.values.items():
         click.echo(f"{metric},{value:.10g}")

@@ -12,7 +12,7 @@ from hashbench.core.errors import StorageError
 from hashbench.experiment.backends import slurm as cluster
 from hashbench.experiment.backends.local import preparation, run_here
 from hashbench.experiment.backends.resources import default_workers, memory_need
-from hashbench.experiment.backends.shards import runs_of_shard
+from hashbench.experiment.backends.shards import is_last_shard, runs_of_shard
 from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.reading import locate
 from hashbench.experiment.config.schema import load_config
@@ -37,14 +37,14 @@ def run_experiment(
     name, loaded = load_config(config, overrides)
     store = Store((out or Path("results", name)).absolute())
     if slurm and not dry_run:
-        cluster.require_slurm()
+        cluster.require_slurm(store.folder)
     earlier = store.stored_plan()
     experiment = plan_experiment(name, loaded, origin_of(locate(config), overrides, store.folder), earlier)
     runs = runs_of_shard(experiment, *shard) if shard else experiment.plan.runs
     work = remaining(experiment, store, runs, earlier)
     experiment.check_sizes(work.jobs)
     need = memory_need(work.jobs or experiment.jobs.values())
-    workers = jobs or default_workers(need)
+    workers = jobs or default_workers(need, work.jobs)
 
     say = click.echo if dry_run else note
     total = len({run.key for run in work.runs})
@@ -76,12 +76,15 @@ def run_experiment(
         except StorageError as error:
             note(f"Error: {error}")
             return 1
-    return _conclude(experiment, work, store, bool(shard))
+    return _conclude(experiment, work, store, shard)
 
 
 def _on_cluster(experiment: Experiment, work: Work, store: Store, wait: bool) -> None:
     plan = experiment.plan
-    ids = cluster.submit(work.jobs, store, experiment.config.slurm, partial(show_report, store, plan))
+    submission = cluster.Submission(
+        work.jobs, store, experiment.config.slurm, partial(show_report, store, plan)
+    )
+    ids = cluster.submit(submission)
     click.echo("Submitted jobs: " + ", ".join(f"{number} ({stage})" for stage, number in ids.items()))
     if not wait:
         note(f"Follow them with: hashbench status {store.folder}")
@@ -89,7 +92,7 @@ def _on_cluster(experiment: Experiment, work: Work, store: Store, wait: bool) ->
     keys = {job.key for job in work.jobs}
     submitted = list({run.key: run for run in work.runs if run.key in keys}.values())
     with progress(len(submitted)) as bar:
-        cluster.wait(list(ids.values()), lambda: bar.reach(len(survey(store, plan, submitted).done)))
+        cluster.wait(submission, lambda: bar.reach(len(survey(store, plan, submitted).done)))
 
 
 def _describe(experiment: Experiment, work: Work, need: float, workers: int) -> None:
@@ -108,9 +111,9 @@ def _describe(experiment: Experiment, work: Work, need: float, workers: int) -> 
     click.echo(f"Memory: roughly {need / 1e9:.1f} GB for each of {workers} workers.")
 
 
-def _conclude(experiment: Experiment, work: Work, store: Store, sharded: bool) -> int:
+def _conclude(experiment: Experiment, work: Work, store: Store, shard: tuple[int, int] | None) -> int:
     plan = experiment.plan
-    if sharded and survey(store, plan).missing:
+    if shard and not is_last_shard(store, plan, *shard):
         note(f"The shard that ends last writes the report; so does: hashbench report {store.folder}")
     else:
         show_report(store, plan)

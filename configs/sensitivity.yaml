@@ -1,8 +1,8 @@
-# PM2H's sensitivity to alpha and to lambda, each with the other at its default.
+# PM2H's sensitivity to alpha and to lambda, each with the other parameters at their tuned values.
 datasets: [nuswide, mirflickr25k]
 methods:
-  - {method: pm2h, name: PM2H over alpha, alpha: [0.1, 0.5, 2, 10, 30, 100, 1000]}
-  - {method: pm2h, name: PM2H over lambda, lambda: [0.0001, 0.001, 0.01, 0.1, 1]}
+  - {method: pm2h, name: PM2H over alpha, tune: once, alpha: [0.1, 0.5, 2, 10, 30, 100, 1000]}
+  - {method: pm2h, name: PM2H over lambda, tune: once, lambda: [0.0001, 0.001, 0.01, 0.1, 1]}
 bits: 32
 pdr: 0.4
 seeds: 10

@@ -6,15 +6,18 @@ methods:
   - {method: sm2h, name: SM2H without heterogeneous edges, pair_weight: 0}
   - {method: sm2h, name: SM2H without those or a paired start, pair_weight: 0, start: independent}
   - {method: sm2h, name: SM2H with label edges, pairs: labels}
+  - {method: sm2h, name: SM2H with separate codes, codes: separate}
   - cmssh
   - cvh
 bits: [16, 32, 64]
 pdr: 0
 seeds: 10
-database: [cross, heldout]
+database: [cross, unified, heldout]
 metrics: [map, percentage@0.2]
 tables:
   - {name: map, columns: [query, bits], only: {database: cross, metric: map}}
+  # Learned codes have seen their partner, so they stand beside other learned codes.
+  - {name: map learned, columns: [query, bits], only: {database: unified, metric: map}}
   - {name: percentage, columns: [query, bits], only: {metric: percentage@0.2}}
 figures:
   - {name: map, x: bits, only: {database: cross, metric: map}}

@@ -1,10 +1,17 @@
 """Compilation of hot loops with numba."""
 
 import functools
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+
+from hashbench.core.digests import digest
+from hashbench.core.files import cache_folder
+from hashbench.core.sourcecode import own_code
 
 inline = numba.njit(inline="always")
 
@@ -12,17 +19,25 @@ inline = numba.njit(inline="always")
 def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Compile a function on its first call, for one signature, and keep the result on disk.
 
-    With a single signature, processes that fill numba's cache at the same moment all write the
-    same entry; with several, they can mix up each other's entries.
+    With one signature and one CPU type to a folder, processes that fill numba's cache at the same moment
+    all write the same entry. With several, they can mix up each other's entries.
     """
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @functools.cache
         def build() -> Callable[..., None]:
-            compiler = numba.njit(
-                f"void({signature})", cache=True, nogil=True, error_model="numpy", **options
+            compiler = functools.partial(
+                numba.njit, f"void({signature})", nogil=True, error_model="numpy", **options
             )
-            return compiler(function)
+            previous = numba.config.CACHE_DIR
+            try:
+                with suppress(OSError, RuntimeError):  # Where nothing can be written, nothing is kept.
+                    numba.config.CACHE_DIR = _folder(function.__module__)
+                    os.makedirs(numba.config.CACHE_DIR, exist_ok=True)
+                    return compiler(cache=True)(function)
+                return compiler()(function)
+            finally:
+                numba.config.CACHE_DIR = previous
 
         @functools.wraps(function)
         def call(*arguments: Any) -> None:
@@ -31,3 +46,10 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
         return call
 
     return decorate
+
+
+def _folder(module: str) -> str:
+    """numba misses an edit to a helper in another file, so the folder's name covers those too."""
+    cpu = f"{get_host_cpu_name()}-{digest(get_host_cpu_features().flatten())[:8]}"
+    home = os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "compiled"
+    return os.path.join(home, cpu, own_code(module)[:12])

@@ -112,7 +112,10 @@ def assemble(
     facts: Facts | None = None,
     observed: np.ndarray | None = None,
 ) -> Dataset:
-    """A data set from named matrices and boolean labels. The `last` rows are fixed queries."""
+    """A data set from named matrices and boolean labels. The `last` rows are fixed queries.
+
+    It takes the matrices over, and may alter them.
+    """
     if any(np.shape(matrix)[:1] != (len(labels),) for _, matrix in views):
         counts = ", ".join(f"{name} has {np.shape(matrix)[0]:,}" for name, matrix in views)
         raise InputError(
@@ -121,7 +124,7 @@ def assemble(
         )
     checked, present = [], []
     for t, (name, matrix) in enumerate(views):
-        view, has_view = features(matrix, name, None if observed is None else ~observed[:, t])
+        view, has_view = features(matrix, name, None if observed is None else ~observed[:, t], copy=False)
         checked.append(view)
         present.append(has_view)
     fixed_queries = np.arange(len(labels)) >= len(labels) - last

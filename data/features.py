@@ -14,12 +14,12 @@ LARGEST = 1e15  # Squares, and sums of them, must fit single precision.
 
 
 def features(
-    matrix: Any, name: str, hidden: np.ndarray | None = None, sparse: bool | None = None
+    matrix: Any, name: str, hidden: np.ndarray | None = None, sparse: bool | None = None, copy: bool = True
 ) -> tuple[Matrix, np.ndarray]:
     """Checked features, and which rows are present: those that are neither all NaN nor `hidden`.
 
     Unless `sparse` says which, storage follows the share of zeros. It never follows the source, so a
-    dense and a sparse copy give one result.
+    dense and a sparse copy give one result. Without `copy`, the matrix may be altered.
     """
     matrix = csr_array(matrix) if issparse(matrix) else np.asarray(matrix)
     if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind not in "biuf":
@@ -28,7 +28,11 @@ def features(
             f"{matrix.shape} and type {matrix.dtype}."
         )
     with np.errstate(over="ignore"):
-        matrix = compact(matrix) if issparse(matrix) else np.array(matrix, np.float32, order="C")
+        matrix = (
+            compact(matrix)
+            if issparse(matrix)
+            else np.array(matrix, np.float32, order="C", copy=copy or None)
+        )
 
     present = _count_in_rows(matrix, np.isnan) < matrix.shape[1]
     if hidden is not None:

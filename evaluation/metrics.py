@@ -4,6 +4,7 @@ A group has n items, r of them relevant; N items, R of them relevant, come befor
 See McSherry and Najork (ECIR 2008) and He et al. (CVPR 2018).
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -112,7 +113,7 @@ class Metric:
                 )
             return cls(family, (int(cut),))
         if at and f"{family}@T" in METRICS:
-            if not (cut.replace(".", "", 1).isdecimal() and 0 < float(cut) <= 1):
+            if not (re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", cut) and 0 < float(cut) <= 1):
                 raise InputError(
                     f"in '{name}', T must be a fraction above 0 and up to 1, as in {family}@0.2."
                 )
@@ -120,7 +121,10 @@ class Metric:
         raise InputError(f"unknown metric '{name}'. {suggest(name, METRICS)}")
 
     def __str__(self) -> str:
-        return "@".join([self.family, *map(str, self.cut)])
+        cuts = [
+            np.format_float_positional(cut, trim="0") if isinstance(cut, float) else cut for cut in self.cut
+        ]
+        return "@".join([self.family, *map(str, cuts)])
 
     @property
     def needs_partners(self) -> bool:

@@ -54,9 +54,10 @@ class KPM2H(Method):
     """This project's own method: PM2H on kernel canonical features, with kernel hash functions."""
 
     many_modalities = True
+    drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "ridge": [1.5, 5],
-        "alpha": [20, 45],
+        "alpha": [10, 90],
         "balance": [1, 4],
         "gamma": [0.05, 0.5],
     }

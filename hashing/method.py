@@ -69,6 +69,7 @@ class Method(Options):
         many_modalities: Whether `fit` takes more than two views. A class that defines `fit` says so itself.
         separate_codes: Whether `fit` returns `SeparateCodes`. It may be a property.
         drops_constant_columns: Whether columns that never vary in training are left out of its views.
+        tunes_at_full_size: Whether tuning fits on all the training rows, because a sample misleads it.
     """
 
     title: ClassVar[str] = ""
@@ -78,6 +79,7 @@ class Method(Options):
     many_modalities: ClassVar[bool] = False
     separate_codes: ClassVar[Any] = False
     drops_constant_columns: ClassVar[bool] = False
+    tunes_at_full_size: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:

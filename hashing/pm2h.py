@@ -48,11 +48,12 @@ class PM2H(Method):
     """
 
     many_modalities = True
+    drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
-        "alpha": [10, 50],
-        "lambda": [0.01, 0.1],
-        "balance": [1, 4],
-        "gamma": [0.1, 10],
+        "alpha": [10, 40],
+        "lambda": [0.03, 0.3],
+        "balance": [1, 8],
+        "gamma": [0.1, 3],
     }
     growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5}
 

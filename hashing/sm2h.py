@@ -21,7 +21,7 @@ from hashbench.data.training import TrainingSet, complete_examples
 from hashbench.data.view import View
 from hashbench.evaluation.codes import LARGEST_CODESET, Codesets, storage_bits
 from hashbench.hashing.functions import HashFunctions
-from hashbench.hashing.method import Method, Model
+from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.hypergraph import hypergraph
 from hashbench.hashing.numerics.lasso import improve, lasso
@@ -66,11 +66,12 @@ class SM2H(Method):
     """Sparse codes on one dictionary for each view, tied together by a hypergraph. Codes are sets."""
 
     many_modalities = True
+    drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "alpha": [3, 10],
-        "pair_weight": [30, 100],
+        "pair_weight": [30, 300],
         "balance": [1, 4],
-        "active": [4, 6],
+        "active": [3, 6],
     }
 
     atoms: int | None = Field(None, ge=1, le=4096)
@@ -91,6 +92,8 @@ class SM2H(Method):
     """What those hyperedges join: the views of an example, or all that carry a label (supervised)."""
     start: Literal["paired", "independent"] = "paired"
     """Whether all dictionaries start from the same complete examples."""
+    codes: Literal["unified", "separate"] = "unified"
+    """An example's code comes from the sum of its views' coefficients; or each view keeps its own."""
     neighbours: int = Field(15, ge=1, le=1000)
     """How many nearest neighbours share a hyperedge with each vertex."""
     rounds: int = Field(15, ge=1)
@@ -102,6 +105,10 @@ class SM2H(Method):
     def supervised(self) -> bool:
         return self.pairs == "labels"
 
+    @property
+    def separate_codes(self) -> bool:
+        return self.codes == "separate"
+
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         atoms, size = self.sizes(bits)
         D, A, objective = train.shared(learn_dictionaries, self.learning(atoms), seed)
@@ -109,6 +116,8 @@ class SM2H(Method):
             [SparseCoder(Dt, lasso_weight(X, Dt, self.active), size)]
             for X, Dt in zip(train.views, D, strict=True)
         ]
+        if self.separate_codes:
+            return Model(SeparateCodes([Codesets(At, size) for At in A]), HashFunctions(coders), objective)
         unified = np.zeros((train.size, atoms), np.float32)
         for rows, At in zip(train.rows, A, strict=True):
             unified[rows] += At

@@ -13,6 +13,7 @@ from hashbench.report.words import SYNTHETIC, method_label
 def warnings(results: Results) -> list[str]:
     survey, plan = results.survey, results.plan
     found = [f"{data.title}: {SYNTHETIC}" for data in plan.datasets if data.summary.facts.synthetic]
+    found += [f"{data.title}: {text}" for data in plan.datasets for text in data.summary.facts.warnings]
     if not survey.complete:
         found.append(
             f"UNFINISHED: {len(survey.done)} of {len(plan.runs)} runs are done; "

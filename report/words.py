@@ -44,7 +44,7 @@ def caption(results: Results, points: Sequence[Point]) -> str:
     setting = " and ".join(label(results, axis, values[axis][0]) for axis in fixed)
     described = [
         f"{data.title} ({data.train[0]:,} training examples, {data.summary.queries:,} queries"
-        f"{'' if data.scale else ', views not scaled'})"
+        f"{'' if data.scale else ', views not scaled'}{''.join('; ' + text for text in data.summary.facts.caveats)})"
         for data in datasets
     ]
     sentences = [SYNTHETIC] if any(data.summary.facts.synthetic for data in datasets) else []

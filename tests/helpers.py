@@ -39,7 +39,7 @@ def real(name):
 def cli(*arguments, status=0):
     """The command with its runs in this process, which saves starting workers. `start` has real ones."""
 
-    def in_this_process(phases, count, finished):
+    def in_this_process(phases, count, finished, threads):
         for step in (step for phase in phases for batch in phase for step in batch):
             step()
             finished(step)
@@ -108,7 +108,7 @@ def python(script):
 def example(page, name):
     """The code block of a page under docs/ whose first lines name this file."""
     blocks = re.findall(r"```\w*\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
-    (block,) = [block for block in blocks if f"# {name}" in block.splitlines()[:2]]
+    (block,) = [block for block in blocks if {f"# {name}", f"% {name}"} & set(block.splitlines()[:2])]
     return write(name, block)
 
 

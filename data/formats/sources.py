@@ -45,9 +45,16 @@ class Source:
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"cannot read {self}: {error}. Check the file, or download it again.") from error
 
+    def seekable(self) -> Path | IO[bytes]:
+        """For readers that jump about: the path, or a member of an archive in memory."""
+        if not self.member:
+            return self.path
+        with self.open() as stream:
+            return io.BytesIO(stream.read())
+
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        with self.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", errors="replace") as text:
+        with self.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", errors="backslashreplace") as text:
             yield text
 
     def lines(self) -> Iterator[tuple[int, str]]:

@@ -1,6 +1,7 @@
 """Downloading the files of a data set that have a direct address."""
 
 import sys
+import time
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,12 @@ from hashbench.core.errors import InputError
 from hashbench.core.files import replacing
 from hashbench.data.formats.sources import Download, Folder
 from hashbench.data.loaders.catalog import loader_named
+
+_TIMEOUT = 30
+"""Seconds of silence from the server."""
+_BUSY = (429, 500, 502, 503, 504)
+_PAUSES = (1, 3, 9)
+"""Seconds before each new try of a busy server."""
 
 
 def fetch(name: str, mirror: str | None, say: Callable[[str], None]) -> None:
@@ -32,10 +39,16 @@ def fetch(name: str, mirror: str | None, say: Callable[[str], None]) -> None:
 
 def _download(url: str, target: Path, item: Download, folder: Path) -> None:
     remedy = f"Try again, or get {item.name} by hand and put it in {folder}."
-    try:
-        pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=2**16)(url, str(target), None)
-    except OSError as error:
-        raise InputError(f"cannot download {url}: {error}. {remedy}") from error
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=2**16, timeout=_TIMEOUT)
+    for pause in (*_PAUSES, None):
+        try:
+            downloader(url, str(target), None)
+            break
+        except OSError as error:
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            if pause is None or status not in _BUSY:
+                raise InputError(f"cannot download {url}: {error}. {remedy}") from error
+            time.sleep(pause)
     intact = pooch.file_hash(str(target)) == item.sha256 if item.sha256 else zipfile.is_zipfile(target)
     if not intact:
         raise InputError(f"{url} sent something other than the expected file, which was not kept. {remedy}")

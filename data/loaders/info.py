@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.sources import Folder, Source, abridged
+from hashbench.data.formats.arrays import is_file_name
+from hashbench.data.formats.sources import Folder, abridged
 from hashbench.data.loaders.catalog import LOADERS, loader_named
+from hashbench.data.loaders.starter import describe_file
 from hashbench.data.split import query_count
 from hashbench.data.view import blocks
 
@@ -17,8 +18,10 @@ from hashbench.data.view import blocks
 def describe(name: str) -> Iterator[str]:
     """Lines about a loader's data set, or about the variables of the file at this path."""
     if name.lower() not in LOADERS and Path(name).is_file():
-        yield f"{name}. {ArrayFile(Source(Path(name))).contents()}"
+        yield from describe_file(Path(name))
         return
+    if is_file_name(name):
+        raise InputError(f"{name} does not exist. Check the path.")
     if name.lower() == "file":
         raise InputError("give the file's path to see its variables: hashbench data info mine.mat")
     loader = loader_named(name)()
@@ -39,7 +42,7 @@ def describe(name: str) -> Iterator[str]:
     dataset = loader.load()
     labels = dataset.labels
     yield f"Examples: {len(dataset):,}, of which {query_count(dataset, loader.query_size):,} are queries"
-    for modality, view in enumerate(dataset.views, 1):
+    for modality, view in zip(loader.modality_names(), dataset.views, strict=True):
         storage = f"sparse, {view.nnz / len(dataset):.1f} set a row" if issparse(view) else "dense"
         yield f"Modality {modality}: {view.shape[1]:,} features, {storage}"
     sizes = labels.sum(axis=0)

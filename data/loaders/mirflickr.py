@@ -1,7 +1,6 @@
 """MIRFLICKR-25k (Huiskes and Lew, MIR 2008), with the features of Costa, Traina and Traina (SAC 2014)."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -17,6 +16,7 @@ _FEATURES = (
     "https://raw.githubusercontent.com/alceufc/mirflickr_features/cba7c860680937efa276357bafbf9cd29cba04a8/"
 )
 _SIFT, _GIST = "mirflickr_sift_100.txt", "mirflickr_GIST.txt"
+_IMAGES, _POSITIVES = 25_000, {24: 92_902, 38: 117_906}
 _STRICT = "baby bird car clouds dog female flower male night people portrait river sea tree"
 _LOOSE = "animals food indoor lake plant_life sky structures sunset transport water"
 _LABELS = sorted(f"{_STRICT} {_LOOSE}".split())
@@ -50,14 +50,17 @@ class MirFlickr(Loader):
         same_rows(*((source, len(view)) for source, view in views.items()))
         sift, gist = views.values()
         labels = np.column_stack([_marked(sources[name], len(sift)) for name in _LABEL_FILES[: self.labels]])
-        facts = Facts(synthetic="stand-in" in sources)
-        if (*sift.shape, gist.shape[1], self.labels) == (25_000, 100, 512, 38):
-            facts = replace(facts, paper="mirflickr25k")
-            if (total := labels.sum()) != 117_906:
-                raise InputError(
-                    f"the label files beside {sources[_LABEL_FILES[0]]} list {total:,} images in all, not "
-                    f"117,906. One is cut short or altered: download {_ANNOTATIONS} again."
-                )
+        if len(sift) == _IMAGES and (total := labels.sum()) != _POSITIVES[self.labels]:
+            raise InputError(
+                f"the label files beside {sources[_LABEL_FILES[0]]} list {total:,} images in all, not "
+                f"{_POSITIVES[self.labels]:,}. One is cut short or altered: download {_ANNOTATIONS} again."
+            )
+        as_in_paper = (*sift.shape, gist.shape[1], self.labels) == (_IMAGES, 100, 512, 38)
+        facts = Facts(
+            caveats=[f"{self.labels} labels"],
+            synthetic="stand-in" in sources,
+            paper="mirflickr25k" if as_in_paper else None,
+        )
         return assemble([(str(source), view) for source, view in views.items()], labels, 0, facts)
 
 
@@ -93,4 +96,8 @@ def _marked(source: Source, images: int) -> np.ndarray:
                     source, number, f"an image number from 1 to {images} (the features' rows)", line
                 )
             marked[int(value) - 1] = True
+    if not marked.any():
+        raise InputError(
+            f"{source} lists no image, so it is empty or cut short. Download {_ANNOTATIONS} again."
+        )
     return marked

@@ -13,6 +13,7 @@ from hashbench.data.formats.sources import Download, Folder, Source
 from hashbench.data.loaders.loader import Loader
 
 _IMAGES, _WORDS, _CONCEPTS, _TAGS, _MIN_TAGS = 269_648, 500, 81, 2000, 10
+_VOCABULARY, _POSITIVES = 5018, 503_848
 _PAGE = "from the links at github.com/NExTplusplus/NUS-WIDE"
 
 
@@ -72,10 +73,22 @@ class NusWide(Loader):
                 "Lower `tags` or, if the file is cut short, download it again."
             )
         tagged = _tag_matrix(sources["tags"], vocabulary)
-        images = tagged.shape[0]
+        images, warnings = tagged.shape[0], []
+        if len(vocabulary) != _VOCABULARY:
+            fault = (
+                f"lists {len(vocabulary):,} tags, not the official {_VOCABULARY:,}, so other images are kept."
+            )
+            if images == _IMAGES and len(vocabulary) < _VOCABULARY:
+                raise InputError(f"{sources['vocabulary']} {fault} It is cut short: download it again.")
+            warnings.append(f"{sources['vocabulary'].name} {fault} It may be cut short.")
         same_rows((sources["tags"], images), *((source, len(column)) for source, column in columns.items()))
 
         labels = np.column_stack(list(columns.values()))
+        if images == _IMAGES and labels.sum() != _POSITIVES:
+            raise InputError(
+                f"the label files beside {next(iter(columns))} mark {labels.sum():,} images in all, not "
+                f"{_POSITIVES:,}. One is altered: download Groundtruth.zip again."
+            )
         keep = np.diff(tagged.indptr) >= self.min_tags
         if self.concepts < _CONCEPTS:
             labels = labels[:, _commonest(labels, self.concepts)]
@@ -98,7 +111,14 @@ class NusWide(Loader):
             _TAGS,
             _CONCEPTS,
         )
+        caveats = [
+            "all 81 concepts" if self.concepts == _CONCEPTS else f"the {self.concepts} commonest concepts"
+        ]
+        if self.min_tags:
+            caveats.append(f"images with at least {self.min_tags} tags")
         facts = Facts(
+            caveats=[*caveats, f"the {self.tags:,} commonest tags"],
+            warnings=warnings,
             notes=[f"{len(words):,} of {images:,} images are kept; the PM2H paper keeps about 110,000."],
             synthetic="stand-in" in sources,
             paper="nuswide" if as_in_paper else None,

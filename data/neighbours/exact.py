@@ -25,12 +25,20 @@ def search(X: Matrix, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[n
     rows = np.full((len(queries), k), np.iinfo(np.int32).max, np.int32)
     distances = np.full((len(queries), k), np.inf)
     if issparse(X):
+        X = _without_constant_columns(X)
         inverted = parts(X[among].T.tocsr())
         _search_sparse(*parts(X), *inverted, squared_row_norms(X), queries, among, rows, distances)
     else:
         _search_dense(np.require(X, np.float32, ("C", "W")), queries, among, rows, distances)
     order = np.lexsort((rows, distances))
     return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1)
+
+
+def _without_constant_columns(X: Matrix) -> Matrix:
+    """They change no distance, and a large one would drown the others in |a|^2 + |b|^2 - 2 a.b."""
+    full = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0])
+    constant = full[np.ptp(X[:, full].toarray(), axis=0) == 0] if len(full) else full
+    return X[:, np.setdiff1d(np.arange(X.shape[1]), constant)] if len(constant) else X
 
 
 def _search_dense(

@@ -38,7 +38,8 @@ class _Shared:
 
     group: tuple[Any, ...]
     trial: Trial
-    folds: list[Trial] = field(default_factory=list)
+    folds: dict[bool, list[Trial]] = field(default_factory=dict)
+    """By whether they are of the full size."""
     failed_searches: dict[str, Exception] = field(default_factory=dict)
 
 
@@ -130,7 +131,7 @@ def _train(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Hasher]:
     if job.search:
         choice = store.find(Choice, job.search.key) or _tune(job, job.search, shared, store)
         parameters = parameters | points(job.search.grid)[choice.best_place]
-    method = kind.model_validate(parameters)
+    method = kind.model_validate(parameters | job.after_tuning)
 
     provenance, start = _provenance(job), time.perf_counter()
     hasher = shared.trial.fit(method, job.bits, job.setting.seed)
@@ -156,11 +157,13 @@ def _tune(job: Job, search: Search, shared: _Shared, store: Store) -> Choice:
     if search.key in shared.failed_searches:
         raise shared.failed_searches[search.key]
     start, whole, seed = time.perf_counter(), shared.trial, job.setting.seed
-    if not shared.folds:
-        shared.folds = [whole.fold(split) for split in folds(whole.split, search.rows, search.folds, seed)]
+    if search.full_size not in shared.folds:
+        splits = folds(whole.split, search.rows, search.folds, seed, search.full_size)
+        shared.folds[search.full_size] = list(map(whole.fold, splits))
+    trials = shared.folds[search.full_size]
     kind = method_named(job.reference).kind
     try:
-        scores = cross_validate(kind, job.parameters, search, shared.folds, len(whole.split.train), seed)
+        scores = cross_validate(kind, job.parameters, search, trials, len(whole.split.train), seed)
     except Exception as error:
         shared.failed_searches[search.key] = error
         raise

@@ -31,4 +31,9 @@ def run_here(
             advance()
 
     batches = [[Run(job, store) for job in bundle] for bundle in bundles(jobs)]
-    run_phases([[[step] for step in prepare], batches], workers, finished)
+    run_phases(
+        [[[step] for step in prepare], batches],
+        workers,
+        finished,
+        max((job.threads for job in jobs), default=1),
+    )

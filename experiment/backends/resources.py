@@ -1,5 +1,6 @@
 """What a run needs, and what this process may use."""
 
+import math
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +11,7 @@ import psutil
 from hashbench.experiment.planning.jobs import Job
 
 _LIBRARIES = 300e6
+_ROOT = Path("/")
 
 
 def memory_need(jobs: Iterable[Job]) -> float:
@@ -26,32 +28,54 @@ def memory_need(jobs: Iterable[Job]) -> float:
     return max(map(need, jobs), default=_LIBRARIES)
 
 
-def default_workers(need: float) -> int:
-    return max(1, min(_cores(), int(_free_memory() // need)))
+def default_workers(need: float, jobs: Iterable[Job] = (), cores: int | None = None) -> int:
+    """As many as the cores and the memory that this process may use allow."""
+    threads = max((job.threads for job in jobs), default=1)
+    return max(1, min(min(cores or _cores(), _cores()) // threads, int(_free_memory() // need)))
 
 
 def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(KeyError, ValueError):
-        cores = min(cores, int(os.environ["SLURM_CPUS_PER_TASK"]))
-    for quota, period in _group_limits("cpu.max"):
-        cores = min(cores, -(-quota // period))
-    return cores
+    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    limits.append(_setting("SLURM_CPUS_PER_TASK"))
+    for folder in _control_groups("cpu"):
+        # Version 2 has the quota and the period in one file, and version 1 in two.
+        numbers = _numbers(folder / "cpu.max") or _numbers(
+            folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us"
+        )
+        if len(numbers) == 2:
+            limits.append(math.ceil(numbers[0] / numbers[1]))
+    return min(limit for limit in limits if limit > 0)
 
 
 def _free_memory() -> float:
-    limits = [psutil.virtual_memory().available, *(limit for (limit,) in _group_limits("memory.max"))]
-    with suppress(KeyError, ValueError):
-        limits.append(int(os.environ["SLURM_MEM_PER_NODE"]) * 2**20 or limits[0])
-    return min(limits)
+    cpus = _setting("SLURM_CPUS_ON_NODE") or _setting("SLURM_CPUS_PER_TASK") or 1
+    limits = [psutil.virtual_memory().available]
+    limits += [_setting("SLURM_MEM_PER_NODE") * 2**20, _setting("SLURM_MEM_PER_CPU") * cpus * 2**20]
+    for folder in _control_groups("memory"):
+        limits += _numbers(folder / "memory.max") + _numbers(folder / "memory.limit_in_bytes")
+    return min(limit for limit in limits if limit > 0)
 
 
-def _group_limits(name: str) -> list[list[int]]:
-    """The limits that a container or a scheduler has set on this process's Linux control groups."""
-    limits = []
-    with suppress(OSError):
-        own = Path(Path("/proc/self/cgroup").read_text().rpartition("::/")[2].strip())
-        for group in (own, *own.parents):
-            with suppress(OSError, ValueError):
-                limits.append([int(word) for word in Path("/sys/fs/cgroup", group, name).read_text().split()])
-    return limits
+def _setting(name: str) -> int:
+    """0 if it is not set."""
+    text = os.environ.get(name, "")
+    return int(text) if text.isdecimal() else 0
+
+
+def _control_groups(controller: str) -> list[Path]:
+    """The folders in which a container or a scheduler may have set this process's limits, on Linux."""
+    folders = []
+    with suppress(OSError, ValueError):
+        for line in (_ROOT / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                own = Path(path.lstrip("/"))
+                folders += [_ROOT / "sys/fs/cgroup" / controllers / group for group in (own, *own.parents)]
+    return folders
+
+
+def _numbers(*files: Path) -> list[int]:
+    """Nothing, if a file is absent or says `max`."""
+    with suppress(OSError, ValueError):
+        return [int(word) for file in files for word in file.read_text().split()]
+    return []

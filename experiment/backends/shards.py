@@ -1,8 +1,17 @@
 """Running a part of an experiment, with no word passed between the parts."""
 
+import os
+import time
+
+from hashbench.core.files import write_text
 from hashbench.experiment.backends.schedule import bundles, share_out
 from hashbench.experiment.planning.plan import Experiment
-from hashbench.experiment.storage.plans import PlannedRun
+from hashbench.experiment.storage.plans import Plan, PlannedRun
+from hashbench.experiment.storage.store import Store
+from hashbench.experiment.storage.survey import survey
+
+_PATIENCE = 70
+"""Seconds. NFS remembers for up to 60 that a file was absent."""
 
 
 def runs_of_shard(experiment: Experiment, shard: int, count: int) -> list[PlannedRun]:
@@ -10,3 +19,18 @@ def runs_of_shard(experiment: Experiment, shard: int, count: int) -> list[Planne
     shares = share_out(bundles(experiment.jobs.values()), count)
     own = {job.key for job in shares[shard]} if shard < len(shares) else set()
     return [run for run in experiment.plan.runs if run.key in own]
+
+
+def is_last_shard(store: Store, plan: Plan, shard: int, count: int) -> bool:
+    """Note that this shard has ended, and say whether the report is its to write."""
+    folder = store.folder / "shards" / f"{plan.identity[:12]}-of-{count}"
+    write_text(folder / str(shard), "")
+    deadline = time.monotonic() + _PATIENCE
+    while survey(store, plan).missing:
+        if sum(name.isdecimal() for name in os.listdir(folder)) < count:
+            return False
+        # Every shard has ended, so the missing files are on their way through a network file system.
+        if time.monotonic() > deadline:
+            break
+        time.sleep(1)
+    return True

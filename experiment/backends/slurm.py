@@ -1,56 +1,84 @@
-"""Running on SLURM: shared preparation, then an array of tasks, then a job that writes the report."""
+"""Running on SLURM: shared preparation, then an array of tasks, then a job that writes the report.
+
+If tasks met their time limit, that last job submits what is left, a bounded number of times.
+"""
 
 import re
 import shutil
 import subprocess
 import time
+import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-import submitit
-
 from hashbench.core.errors import InputError
-from hashbench.core.files import cannot_write
+from hashbench.core.files import cannot_write, write_text
 from hashbench.experiment.backends.local import preparation, run_here
 from hashbench.experiment.backends.resources import default_workers, memory_need
 from hashbench.experiment.backends.schedule import bundles, share_out
-from hashbench.experiment.backends.steps import FindNeighbours
+from hashbench.experiment.backends.steps import FindNeighbours, Run
 from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.schema import Slurm
 from hashbench.experiment.planning.jobs import Job
+from hashbench.experiment.storage.records import Failure
 from hashbench.experiment.storage.store import Store
 
+_CUT_OFF = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
 
-def require_slurm() -> None:
+
+@dataclass(frozen=True)
+class Submission:
+    jobs: Sequence[Job]
+    store: Store
+    settings: Slurm
+    report: Callable[[], object]
+    attempt: int = 0
+    name: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+
+    @property
+    def listing(self) -> Path:
+        """The file that holds the job ids of its latest attempt."""
+        return self.store.folder / "slurm" / f"{self.name}.jobs"
+
+
+def require_slurm(folder: Path) -> None:
     if not shutil.which("sbatch"):
         raise InputError(
             "--slurm needs SLURM's `sbatch`, which is not on the PATH. Run this on a cluster's login node, "
             "or leave --slurm out. With another scheduler, use --shard I/N."
         )
+    for path in str(folder), str(folder.resolve()):
+        if not path.isprintable() or set(path) & set("%\\"):
+            raise InputError(
+                f"SLURM does not take {path!r} as plain text: it has a %, a backslash or a line break. "
+                "Choose another --out."
+            )
 
 
-def submit(
-    jobs: Sequence[Job], store: Store, settings: Slurm, report: Callable[[], object]
-) -> dict[str, str]:
+def submit(submission: Submission) -> dict[str, str]:
     """Submit all stages, and return their job ids by name."""
+    import submitit  # Slow to import, and for clusters only.
+
+    jobs, store, settings = submission.jobs, submission.store, submission.settings
     shares = share_out(bundles(jobs), min(settings.array_size, _largest_array()))
-    stages: dict[str, list[Callable[[], object]]] = {
-        "prepare": [partial(_task, preparation(jobs), [], store, settings.cpus)] if preparation(jobs) else [],
-        "runs": [partial(_task, [], share, store, settings.cpus) for share in shares],
-        "report": [report],
-    }
     ids: dict[str, str] = {}
+
+    def executor(stage: str) -> Any:
+        made = submitit.SlurmExecutor(store.folder / "slurm")
+        made.update_parameters(job_name=f"hashbench-{stage}", **_parameters(submission, list(ids.values())))
+        return made
+
     try:
-        for stage, tasks in stages.items():
-            if tasks:
-                executor = _executor(store, settings)
-                after = {"dependency": f"afterany:{list(ids.values())[-1]}"} if ids else {}
-                executor.update_parameters(
-                    job_name=f"hashbench-{stage}", array_parallelism=len(tasks), **after
-                )
-                first = executor.submit_array(tasks)[0] if stage == "runs" else executor.submit(tasks[0])
-                ids[stage] = first.job_id.partition("_")[0]
+        if prepare := preparation(jobs):
+            ids["prepare"] = executor("prepare").submit(_task, prepare, [], store, settings.cpus).job_id
+        array = executor("runs")
+        array.update_parameters(array_parallelism=len(shares))
+        tasks = [partial(_task, [], share, store, settings.cpus) for share in shares]
+        ids["runs"] = array.submit_array(tasks)[0].job_id.partition("_")[0]
+        ids["report"] = executor("report").submit(_conclude, submission, ids["runs"]).job_id
     except (submitit.core.utils.FailedJobError, OSError) as error:
         if ids:
             _ask("scancel", *ids.values())
@@ -59,40 +87,72 @@ def submit(
         raise InputError(
             f"sbatch refused the job:\n{str(error).strip()}\nCorrect the config's `slurm` block."
         ) from None
+    write_text(submission.listing, ",".join(ids.values()))
     return ids
 
 
-def _executor(store: Store, settings: Slurm) -> submitit.SlurmExecutor:
-    if "%" in str(store.folder):
-        raise InputError(f"SLURM reads the % in {store.folder} as a placeholder. Choose another --out.")
-    executor = submitit.SlurmExecutor(store.folder / "slurm")
-    parameters: dict[str, Any] = {
+def _parameters(submission: Submission, earlier_stages: list[str]) -> dict[str, Any]:
+    settings = submission.settings
+    options = {key: value for key, value in settings.options.items() if value is not False}
+    own = options.pop("dependency", None)
+    conditions = [f"afterany:{stage}" for stage in earlier_stages[-1:]]
+    # SLURM cannot join "any of" (?) with "all of" (,), so the first stage alone waits for such a condition.
+    if own and not submission.attempt and not (conditions and "?" in str(own)):
+        conditions.append(str(own))
+    parameters = {
         "partition": settings.partition,
         "account": settings.account,
         "time": settings.time,
         "mem": settings.memory,
         "cpus_per_task": settings.cpus,
+        "dependency": ",".join(conditions),
         "setup": settings.setup,
-        "additional_parameters": settings.options,
+        "additional_parameters": options,
     }
-    executor.update_parameters(
-        stderr_to_stdout=True, use_srun=False, **{key: value for key, value in parameters.items() if value}
-    )
-    return executor
+    given = {key: value for key, value in parameters.items() if value}
+    return given | {"stderr_to_stdout": True, "use_srun": False, "wckey": None}
 
 
 def _task(prepare: Sequence[FindNeighbours], jobs: Sequence[Job], store: Store, cpus: int) -> None:
     with terminable():  # submitit ignores SIGTERM, which would keep a cancelled task running.
-        run_here(prepare, jobs, store, min(cpus, default_workers(memory_need(jobs))))
+        run_here(prepare, jobs, store, default_workers(memory_need(jobs), jobs, cpus))
 
 
-def wait(ids: Sequence[str], tick: Callable[[], None]) -> None:
-    """Return once none of the jobs is queued or running. `sacct` may be absent, so this asks `squeue`."""
+def _conclude(submission: Submission, array: str) -> None:
+    with terminable():
+        submission.report()
+        store = submission.store
+        left = [
+            job
+            for job in submission.jobs
+            if not (Run(job, store).is_stored() or store.find(Failure, job.key))
+        ]
+        if not (left and _was_cut_off(array)):
+            return
+        stuck = submission.attempt > 0 and len(left) == len(submission.jobs)
+        if stuck or submission.attempt >= submission.settings.retries:
+            print(f"{len(left)} runs are still missing after the time limit. Raise slurm.time.")
+        else:
+            ids = submit(replace(submission, jobs=left, attempt=submission.attempt + 1))
+            print(f"Tasks were cut off, so {len(left)} runs were submitted again: {ids}")
+
+
+def _was_cut_off(array: str) -> bool:
+    """Not every cluster has `sacct`, and `squeue` forgets a job a few minutes after its end."""
+    states = _ask("squeue", "--noheader", "--states=all", "--format=%T", f"--jobs={array}").stdout
+    states += _ask("sacct", "--noheader", "--allocations", "--format=State%20", f"--jobs={array}").stdout
+    return any(state in states for state in _CUT_OFF)
+
+
+def wait(submission: Submission, tick: Callable[[], None]) -> None:
+    """Return once none of its jobs is queued or running."""
     pause = 1.0
     while True:
-        answer = _ask("squeue", "--noheader", "--format=%i", f"--jobs={','.join(ids)}")
+        ids = submission.listing.read_text()
+        answer = _ask("squeue", "--noheader", "--format=%i", f"--jobs={ids}")
         tick()
-        if not answer.stdout.strip() and (answer.returncode == 0 or "Invalid job id" in answer.stderr):
+        ended = not answer.stdout.strip() and (answer.returncode == 0 or "Invalid job id" in answer.stderr)
+        if ended and submission.listing.read_text() == ids:
             return
         time.sleep(pause)
         pause = min(1.1 * pause, 30)

@@ -44,7 +44,7 @@ class Run:
     store: Store
 
     def __call__(self) -> None:
-        if self._stored():  # Another command has done it meanwhile.
+        if self.is_stored():  # Another command has done it meanwhile.
             return
         with _logged(self.store.log(self.job.key)):
             try:
@@ -61,10 +61,10 @@ class Run:
                 self.store.forget_failure(self.job.key)
 
     def died(self, how: str) -> None:
-        if not self._stored():
+        if not self.is_stored():
             self._fail(f"its worker {how}")
 
-    def _stored(self) -> bool:
+    def is_stored(self) -> bool:
         job, fit = self.job, self.store.find(Fit, self.job.key)
         if fit is None or unkept(self.store, job.keep, fit):
             return False
@@ -85,8 +85,8 @@ def _logged(path: Path) -> Iterator[None]:
         log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
     except OSError as error:
         raise cannot_write(path, error) from error
-    terminal = os.dup(2)
-    for stream in (1, 2):
+    originals = {stream: os.dup(stream) for stream in (1, 2)}
+    for stream in originals:
         os.dup2(log, stream)
     try:
         yield
@@ -94,9 +94,11 @@ def _logged(path: Path) -> Iterator[None]:
         with suppress(OSError):
             sys.stdout.flush()
             sys.stderr.flush()
-            if not os.fstat(log).st_size:
-                path.unlink()
-        for stream in (1, 2):
-            os.dup2(terminal, stream)
+        empty = not os.fstat(log).st_size
+        for stream, original in originals.items():
+            os.dup2(original, stream)
+            os.close(original)
         os.close(log)
-        os.close(terminal)
+        if empty:  # Windows removes no file that is open.
+            with suppress(OSError):
+                path.unlink()

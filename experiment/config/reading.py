@@ -1,13 +1,16 @@
 """From a config's file, those that it extends and `--set`, to one plain mapping with absolute paths."""
 
 import os
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from hashbench.core.errors import InputError, suggest
+from hashbench.core.files import data_folder
 from hashbench.core.options import explaining, listed, matching
+from hashbench.data.formats.arrays import is_file_name, split_reference
 from hashbench.experiment.config import yamlfile
 
 _LONGEST_CHAIN = 20
@@ -87,9 +90,8 @@ def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
         if raw.get(key) is not None:
             raw[key] = [{word: entry} if isinstance(entry, str) else entry for entry in listed(raw[key])]
     for entry in _mappings(raw.get("datasets")):
-        for holder in _mappings([entry, entry.get("labels"), *listed(entry.get("views"))]):
-            if isinstance(holder.get("path"), str):
-                holder["path"] = _absolute(holder["path"], folder)
+        if str(entry.get("loader")).strip().lower() == "file":
+            _locate_arrays(entry, folder)
     if isinstance(raw.get("methods"), list):
         raw["methods"] = [
             _method_entry(entry) if isinstance(entry, dict) else entry for entry in raw["methods"]
@@ -101,6 +103,28 @@ def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
         elif name.lower() == "external" and isinstance(entry.get("codes"), str):
             entry["codes"] = _absolute(entry["codes"], folder)
     return raw
+
+
+def _locate_arrays(entry: dict[str, Any], folder: Path) -> None:
+    """Make a data set's paths absolute, and tell the names of files from those of variables."""
+
+    def located(array: Any) -> Any:
+        if isinstance(array, str):
+            file, variable = split_reference(array)
+            # Beside a `path`, data.txt may be the field `txt` of a struct.
+            if is_file_name(file) and (
+                variable or "path" not in entry or os.path.isfile(_absolute(file, folder))
+            ):
+                array = {"path": file, "variable": variable}
+        if isinstance(array, dict) and isinstance(array.get("path"), str):
+            array["path"] = _absolute(array["path"], folder)
+        return array
+
+    located(entry)
+    parts = entry["parts"].values() if isinstance(entry.get("parts"), dict) else []
+    for part in _mappings([entry, *parts]):
+        for key in {"views", "labels", "observed"} & part.keys():
+            part[key] = list(map(located, part[key])) if isinstance(part[key], list) else located(part[key])
 
 
 def _copied(value: Any, fold: bool) -> Any:
@@ -134,6 +158,7 @@ def _mappings(entries: Any) -> list[dict[str, Any]]:
 
 
 def _absolute(path: str, folder: Path) -> str:
+    path = re.sub(r"\$HASHBENCH_DATA\b|\$\{HASHBENCH_DATA\}", lambda _: str(data_folder().absolute()), path)
     return str((folder / os.path.expanduser(os.path.expandvars(path))).absolute())
 
 

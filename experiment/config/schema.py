@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_validator
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import Many, Name, Options, explaining, listed
@@ -26,6 +26,8 @@ class Tuning(Options):
     """None tunes each length apart."""
     rows: int = Field(3000, ge=50)
     folds: int = Field(5, ge=2, le=20)
+    full_size: bool = True
+    """False keeps every method to the sample."""
 
     @field_validator("bits", mode="before")
     @classmethod
@@ -41,11 +43,23 @@ class Slurm(Options):
     cpus: int = Field(1, ge=1)
     array_size: int = Field(1000, ge=1)
     setup: Annotated[list[str], BeforeValidator(listed)] = Field([])
-    options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z_-]*$")], _Word] = Field({})
+    options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z_-]*$")], StrictBool | _Word] = Field({})
+    """Other options of sbatch. `true` gives a flag with no value."""
+    retries: int = Field(3, ge=0, le=100)
+    """How many times the runs that a time limit cut off are submitted again."""
+
+    @field_validator("options")
+    @classmethod
+    def _not_ours(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if "array" in given:
+            raise ValueError("hashbench makes the array itself. Remove `array`, and set `array_size`.")
+        return given
 
     @field_validator("time")
     @classmethod
     def _duration(cls, given: str) -> str:
+        if re.fullmatch(r"\d+:\d+", given):
+            raise ValueError(f"SLURM reads '{given}' as minutes and seconds. For hours, write {given}:00.")
         if not re.fullmatch(r"(\d+-)?\d+(:\d+){0,2}", given):
             raise ValueError(f"'{given}' is not a time. Write minutes, H:MM:SS or D-H:MM:SS.")
         return given
@@ -71,6 +85,7 @@ class Config(Options):
     database: Many[_Modalities] = Field(["unified"])
     metrics: Many[str] = Field(list(DEFAULT_METRICS))
     keep: Annotated[list[Literal["codes", "models"]], BeforeValidator(listed)] = Field(["codes"])
+    threads: int = Field(1, ge=1, le=1024)
     tune: bool | None = None
     tuning: Tuning = Tuning()
     tables: Annotated[list[TableLayout], BeforeValidator(listed)] | None = None

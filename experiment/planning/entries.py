@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import NoneType, UnionType
@@ -43,6 +43,8 @@ class Variant:
     swept: dict[str, Any]
     grid: Grid
     """What tuning tries; empty if the variant is not tuned."""
+    after_tuning: dict[str, Any] = field(default_factory=dict)
+    """Under `tune: once`, the swept values. Tuning does not see them, and they replace what it chose."""
 
     @property
     def params(self) -> str:
@@ -50,25 +52,34 @@ class Variant:
 
     @cached_property
     def method(self) -> Method:
-        return self._with({key: values[0] for key, values in self.grid.items()})
+        return self._with({key: values[0] for key, values in self.grid.items()} | self.after_tuning)
 
     @cached_property
     def tried(self) -> list[Method]:
         """The method at each value in the grid, one parameter at a time."""
         first = {key: values[0] for key, values in self.grid.items()}
         changes = [{key: value} for key, values in self.grid.items() for value in values]
-        return [self._with(first | change) for change in changes] or [self.method]
+        return [*(self._with(first | change) for change in changes), self.method]
 
     @cached_property
     def identity(self) -> Any:
         """The parameters that are not tuned, alike for all ways of typing them."""
-        return {key: value for key, value in _plain(self.method).items() if key not in self.grid}
+        return {key: value for key, value in _plain(self.tried[0]).items() if key not in self.grid}
 
     @cached_property
     def grid_identity(self) -> Grid:
         """The same for the grid."""
         tried = iter(self.tried)
         return {key: [_plain(next(tried))[key] for _ in values] for key, values in self.grid.items()}
+
+    def limits(self) -> Grid:
+        """The values in the grid that their parameter cannot go past."""
+        kind, found = self.registered.kind, {}
+        for key, values in self.grid_identity.items():
+            rules = kind.model_fields[kind.field_named(key)].metadata
+            bounds = [getattr(rule, end, None) for rule in rules for end in ("ge", "le")]
+            found[key] = [value for value in values if value in bounds]
+        return found
 
     def _with(self, values: dict[str, Any]) -> Method:
         return self.registered.kind.model_validate(self.given | values)
@@ -77,10 +88,10 @@ class Variant:
 def _plain(method: Method) -> dict[str, Any]:
     """The parameters as JSON. A set is sorted, since its order differs between processes."""
     values = {}
-    for name, field in type(method).model_fields.items():
+    for name, parameter in type(method).model_fields.items():
         value = getattr(method, name)
         value = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
-        values[field.alias or name] = to_jsonable_python(value, fallback=repr)
+        values[parameter.alias or name] = to_jsonable_python(value, fallback=repr)
     return values
 
 
@@ -119,23 +130,27 @@ def method_entries(config: Config) -> list[Variant]:
         with explaining(f"methods.{names[-1]}"):
             own_tune = options.pop("tune", None)
             choices = _choices(registered.kind, options)
-            grid = _grid(registered.kind, own_tune, config.tune, choices)
+            once = str(own_tune).lower() == "once"
+            fixed = {key: values for key, values in choices.items() if not (once and len(values) > 1)}
+            grid = _grid(registered.kind, True if once else own_tune, config.tune, fixed)
         if (runs := runs_each * (len(variants) + math.prod(map(len, choices.values())))) > MOST_RUNS:
             raise InputError(
                 f"this config asks for at least {runs:,} runs, past the limit of {MOST_RUNS:,}. "
                 "Use fewer seeds, bits, PDRs or swept values, or split it."
             )
         with explaining(f"methods.{names[-1]}"):
-            variants += _sweep(names[-1], registered, choices, grid)
+            variants += _sweep(names[-1], registered, choices, grid, once and bool(grid))
     _distinct(names, "methods")
     return variants
 
 
-def _sweep(name: str, registered: Registered, choices: Grid, grid: Grid) -> list[Variant]:
+def _sweep(name: str, registered: Registered, choices: Grid, grid: Grid, once: bool) -> list[Variant]:
     variants = {}
     for point in points(choices):
-        variant = Variant(name, registered, point, {}, grid)
-        used = _plain(variant.tried[0])
+        later = {key: value for key, value in point.items() if once and len(choices[key]) > 1}
+        given = {key: value for key, value in point.items() if key not in later}
+        variant = Variant(name, registered, given, {}, grid, later)
+        used = _plain(variant.tried[-1])
         swept = {key: used[key] for key, values in choices.items() if len(values) > 1}
         variants[spelled(swept)] = replace(variant, swept=swept)
     return list(variants.values())
@@ -146,15 +161,15 @@ def _choices(kind: type[Method], options: dict[str, Any]) -> Grid:
     choices: Grid = {}
     for key, value in options.items():
         name = kind.field_named(key)
-        field = kind.model_fields[name]
+        parameter = kind.model_fields[name]
         values = listed(value)
         is_sweep_of_lists = bool(values) and all(isinstance(item, list) for item in values)
-        if isinstance(value, list) and _takes_list(field.annotation) and not is_sweep_of_lists:
+        if isinstance(value, list) and _takes_list(parameter.annotation) and not is_sweep_of_lists:
             values = [value]
-        repeated = (field.alias or name) in choices and not isinstance(key, Override)
+        repeated = (parameter.alias or name) in choices and not isinstance(key, Override)
         if not values or repeated:
             raise InputError(f"'{key}' must be given once, with at least one value.")
-        choices[field.alias or name] = values
+        choices[parameter.alias or name] = values
     return choices
 
 
@@ -173,7 +188,9 @@ def _grid(kind: type[Method], own: Any, overall: bool | None, fixed: Grid) -> Gr
             raise InputError(f"'{both[0]}' is both set and tuned. Remove one.")
     else:
         if str(own).lower() not in ("none", "true", "yes", "on", "false", "no", "off"):
-            raise InputError(f"`tune` is {own!r}. Write true, false or a grid such as {{alpha: [2, 10]}}.")
+            raise InputError(
+                f"`tune` is {own!r}. Write true, false, once or a grid such as {{alpha: [2, 10]}}."
+            )
         wanted = overall if own is None else TypeAdapter(bool).validate_python(own)
         grid = {
             key: values for key, values in _choices(kind, kind.grid).items() if wanted and key not in fixed

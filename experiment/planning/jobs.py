@@ -34,6 +34,8 @@ class Job:
     parameters: dict[str, Any]
     """As the config gives them."""
     search: Search | None
+    after_tuning: dict[str, Any]
+    """Parameters that replace what tuning chose."""
     file: Source | None
     """Of external codes."""
     bits: int
@@ -41,6 +43,7 @@ class Job:
     metrics: list[str]
     scoring_code: str
     keep: list[str]
+    threads: int
     columns: int
     uses_neighbour_lists: bool
 

@@ -146,16 +146,18 @@ def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, 
         code = digest([code, own_code(tuning.__name__)])
 
     def key(*rest: object) -> str:
-        return f"{digest([identity, asdict(setting), rest])[:20]}-{summary.digest[:12]}-{code[:12]}"
+        settings = digest([identity, asdict(setting), config.threads, rest])
+        return f"{settings[:20]}-{summary.digest[:12]}-{code[:12]}"
 
     search, how = None, None
     if variant.grid:
         judged_on = database_named(config.database[0], summary.modalities)
-        how = config.tuning.bits or run.bits, config.tuning.rows, config.tuning.folds, judged_on
+        full_size = config.tuning.full_size and method.tunes_at_full_size and run.train > config.tuning.rows
+        how = config.tuning.bits or run.bits, config.tuning.rows, config.tuning.folds, judged_on, full_size
         search = tuning.Search(key("search", variant.grid_identity, how), variant.grid, *how)
     searches = method.neighbours_needed(run.pdr > 0 or not summary.whole) > 0
     return Job(
-        key=key(variant.grid_identity, how, run.bits),
+        key=key(variant.grid_identity, how, run.bits, variant.swept if variant.after_tuning else {}),
         data=Data(entry.loader, summary),
         setting=setting,
         reference=registered.reference,
@@ -163,12 +165,14 @@ def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, 
         family=registered.family,
         parameters=variant.given,
         search=search,
+        after_tuning=variant.after_tuning,
         file=file,
         bits=run.bits,
         cells=sorted(data.cells),
         metrics=sorted(config.metrics),
         scoring_code=own_code(scoring.__name__),
         keep=[] if file else list(config.keep),
+        threads=config.threads,
         columns=method.working_columns(run.bits),
         uses_neighbour_lists=searches and setting.train is None and not summary.separate_train,
     )
@@ -183,5 +187,7 @@ def _describe_method(variant: Variant) -> PlannedMethod:
         builtin=reference if reference in METHODS else None,
         parameters=variant.method.model_dump(mode="json"),
         grid=variant.grid_identity,
+        limits=variant.limits(),
+        tuned_at_full_size=variant.method.tunes_at_full_size,
         supervised=any(map(uses_labels, variant.tried)),
     )

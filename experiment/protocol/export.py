@@ -18,15 +18,9 @@ _LARGEST_MAT_VARIABLE = 2**31
 
 
 def write_data(path: Path, dataset: Dataset) -> Path:
-    """`present` marks the views that really exist.
-
-    A missing one is also a row of NaN, if its view is dense.
-    """
-    arrays: dict[str, Any] = {}
-    for t, view in enumerate(dataset.views):
-        whole = issparse(view) or dataset.observed[:, t].all()
-        arrays[f"X{t + 1}"] = view if whole else np.where(dataset.observed[:, [t]], view, np.float32("nan"))
-    return write_arrays(path, arrays | {"labels": dataset.labels, "present": dataset.observed})
+    """`present` marks the views that really exist. The row of one that does not is zeros."""
+    views = {f"X{number}": view for number, view in enumerate(dataset.views, 1)}
+    return write_arrays(path, views | {"labels": dataset.labels, "present": dataset.observed})
 
 
 def write_split(path: Path, dataset: Dataset, split: Split) -> Path:

@@ -13,7 +13,7 @@ from hashbench.data.formats.sources import Source
 from hashbench.data.split import Split
 from hashbench.data.training import TrainingSet
 from hashbench.evaluation.codes import Bits
-from hashbench.evaluation.files import read_bits
+from hashbench.evaluation.files import checked_bits
 from hashbench.experiment.protocol.cells import Part
 from hashbench.hashing.method import Method, Model
 
@@ -65,7 +65,7 @@ class CodeFile:
 
     def read(self, part: Part) -> Bits:
         rows = len(self._split.queries if part.side == "query" else self._split.database)
-        codes = read_bits(self._file, part.name)
+        codes = checked_bits(self._file.describe(part.name), self._file[part.name])
         if (len(codes), codes.bits) != (rows, self._bits):
             transposed = (codes.bits, len(codes)) == (rows, self._bits)
             raise InputError(

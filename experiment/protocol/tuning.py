@@ -1,6 +1,7 @@
 """Choosing parameters by cross-validation inside one seed's training set."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,25 +28,29 @@ class Search:
     rows: int
     folds: int
     database: str
+    full_size: bool = False
 
 
 def points(grid: Grid) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
 
-def folds(split: Split, rows: int, count: int, seed: int) -> list[Split]:
+def folds(split: Split, rows: int, count: int, seed: int, full_size: bool = False) -> list[Split]:
     """Splits of a sample of the training rows, in which a fold's complete rows are the queries.
 
-    Rows with different views are dealt out apart, so that each fold has the training set's PDR.
+    Rows with different views are shared out apart, so that each fold has the training set's PDR.
+    With `full_size` the queries are the same, but the rows outside the sample train too. Folds are then
+    held out together, as far as that takes no more than the usual share of the training set.
     """
     order = stream(seed, "folds").permutation(len(split.train))
     order = order[np.argsort(patterns(split.observed[order]), kind="stable")]
     size = min(rows, len(order))
     sample = order[np.arange(size) * len(order) // size]
+    turns = math.ceil(count * size / len(order)) if full_size else count
     splits = []
-    for fold in range(count):
-        held = np.sort(sample[fold::count])
-        kept = np.setdiff1d(sample, held)
+    for turn in range(turns):
+        held = np.sort(sample[turn::turns])
+        kept = np.setdiff1d(order if full_size else sample, held)
         queries = held[split.observed[held].all(axis=1)]
         splits.append(Split(split.train[kept], split.train[queries], split.observed[kept], split.train[kept]))
     return splits

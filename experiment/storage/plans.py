@@ -81,6 +81,9 @@ class PlannedMethod(Record):
     parameters: dict[str, Any]
     grid: dict[str, list[Any]]
     supervised: bool
+    limits: dict[str, list[Any]] = Field({})
+    """The values in the grid that their parameter cannot go past."""
+    tuned_at_full_size: bool = False
 
 
 class PlannedRun(Record):
@@ -100,6 +103,7 @@ class PlannedTuning(Record):
     bits: int | None
     rows: int
     folds: int
+    full_size: bool = False
 
 
 class Origin(Record):

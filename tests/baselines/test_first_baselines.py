@@ -4,7 +4,7 @@ import scipy.linalg
 from helpers import trial
 from sklearn.neighbors import KNeighborsRegressor
 
-from hashbench.baselines import CCAITQ, CMFH, CVH
+from hashbench.baselines import CCAITQ, CMFH, CMSSH, CVH
 from hashbench.baselines.cmfh import initial_codes
 from hashbench.baselines.cmssh import _best_thresholds
 from hashbench.baselines.filling import completed
@@ -88,3 +88,10 @@ def test_filling_in_is_a_weighted_mean_of_the_nearest_complete_examples():
         regressor.fit(filled[1 - missing][train.complete], filled[missing][train.complete])
         assert filled[missing][rows] == pytest.approx(regressor.predict(filled[1 - missing][rows]), abs=1e-5)
         assert not np.asarray(zeros[missing][rows]).any()
+
+
+@pytest.mark.parametrize("kind", [CCAITQ, CVH, CMSSH])
+def test_balance_weighs_the_second_view_in_the_unified_code(train, kind):
+    even = kind().fit(train, 8, 0)
+    first, second = (even.encode(X, t) for t, X in enumerate(train.views))
+    assert kind(balance=4).fit(train, 8, 0).codes == pytest.approx(0.4 * (first + 4 * second), abs=1e-4)

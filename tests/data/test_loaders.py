@@ -95,6 +95,7 @@ def on_line(number, change):
         ("mirflickr25k", "mirflickr_sift_100.txt", on_line(103, lambda line: line[8:]), "line 103"),
         ("mirflickr25k", "mirflickr_sift_100.txt", lambda lines: lines[:50], "@data"),
         ("mirflickr25k", "mirflickr_GIST.txt", lambda lines: lines[:-3], "has 57 rows"),
+        ("mirflickr25k", "sky.txt", lambda lines: [], "lists no image"),
         ("mirflickr25k", "sky.txt", on_line(1, lambda line: b"0"), "line 1"),
     ],
 )
@@ -105,6 +106,18 @@ def test_a_faulty_file_is_named_with_its_line(home, name, file, spoil, words):
     path.write_bytes(b"\n".join(spoil(path.read_bytes().splitlines())))
     message = cli("run", config(datasets=name), status=2).stderr
     assert file in message and words in message
+
+
+def test_a_short_tag_list_and_a_subset_of_concepts_are_named(home):
+    trees.nuswide(home / "nuswide")
+    result = cli(
+        "run",
+        config(datasets={"loader": "nuswide", "concepts": 21, "tags": 50, "min_tags": 0}, metrics="map"),
+        "--out",
+        "o",
+    )
+    assert "lists 2,100 tags, not the official 5,018" in result.stderr
+    assert "the 21 commonest concepts" in Path("o/table.tex").read_text()
 
 
 def test_two_different_files_of_one_name_are_both_named(home):
@@ -164,6 +177,21 @@ def test_fetch_keeps_only_whole_files_and_goes_on_where_it_stopped(home, mirror)
     last.write_bytes(whole)
     assert cli(*fetch).stdout.count("Downloading") == 1
     assert len(MirFlickr().load()) == 60
+
+
+def test_fetch_tries_a_busy_server_again_and_gives_up_on_a_silent_one(home, mirror, monkeypatch):
+    answers, release = [503, 503, None], threading.Event()
+
+    def respond(handler):
+        status = answers.pop(0)
+        handler.send_error(status) if status else release.wait(30)
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", respond)
+    monkeypatch.setattr("hashbench.data.loaders.fetch._PAUSES", (0, 0, 0))
+    monkeypatch.setattr("hashbench.data.loaders.fetch._TIMEOUT", 1)
+    message = cli("data", "fetch", "wiki", "--mirror", mirror, status=2).stderr
+    release.set()
+    assert "timed out" in message and not answers and not files(home)
 
 
 def test_fetch_checks_wikis_digests(home, mirror):

@@ -14,6 +14,7 @@ from hashbench.data.formats.sources import Source
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.data.loaders.user_files import File
 from hashbench.data.loaders.wiki import Wiki
+from hashbench.data.split import draw_split
 
 (A, B), Y = clusters(size=40)
 B = B * (B > 4)
@@ -86,18 +87,43 @@ def test_the_common_layout_needs_no_names():
     assert load("common.mat", None, None).digest == load("d.npz", queries={"last": 10}).digest
 
 
+def test_a_database_part_is_searched_and_unread_matrices_are_named():
+    extra = {"I": A[5:25], "T": B[5:25], "L": Y[5:25]}
+    np.savez("db.npz", **COMMON, **{f"{name}_db": M for name, M in extra.items()})
+    np.savez("re.npz", **COMMON, **{f"{name}_re": M for name, M in extra.items()})
+    guessed = load("db.npz", None, None)
+    split = draw_split(guessed, 0.2, 0, 0)
+    for rows, expected in (split.train, A[:30]), (split.database, A[5:25]), (split.queries, A[30:]):
+        assert np.array_equal(guessed.views[0][rows], expected)
+    endings = {"query": "te", "database": "re", "train": "tr"}
+    parts = {role: {"views": [f"I_{end}", f"T_{end}"], "labels": f"L_{end}"} for role, end in endings.items()}
+    assert load("re.npz", None, None, parts=parts).digest == guessed.digest
+    assert (
+        "I_re, T_re, left unread. The database is the training set"
+        in load("re.npz", None, None).facts.warnings[0]
+    )
+
+
+@pytest.mark.parametrize("views", [["I_tr", "T_tr", "P_tr"], ["I", "T", "P"]])
+def test_naming_a_third_view_keeps_the_fixed_split(views):
+    np.savez("d.npz", **COMMON, P_tr=A[:30, :5], P_te=A[30:, :5])
+    data = load("d.npz", views, "L_tr")
+    assert data.fixed_queries.sum() == 10 and np.array_equal(data.views[2], A[:, :5])
+    assert len(load("d.npz", ["I_tr", "T_tr"], "L_tr")) == 30
+
+
 @pytest.mark.parametrize(
     ("arrays", "names", "words"),
     [
         ({"A": A, "B": B, "Y": Y}, {}, "It holds: A (40 x 12), B (40 x 9), Y (40)"),
-        (COMMON | {"I_db": A}, {}, "separate database (I_db)"),
-        ({"A": A, "Y": Y}, None, "no numeric array 'B'. It holds: A (40 x 12)"),
+        (COMMON | {"I_db": A}, {}, "without T_db, L_db"),
+        ({"A": A, "Y": Y}, None, "no readable array 'B'. It holds: A (40 x 12)"),
         ({"A": A, "B": B[:39], "Y": Y}, None, "unequal row counts"),
         ({"A": np.where(np.eye(40, 12, -6), np.inf, A), "B": B, "Y": Y}, None, "value in example 7"),
         ({"A": np.where(np.eye(40, 12, -2), np.nan, A), "B": B, "Y": Y}, None, "value in example 3"),
         ({"A": A.astype(str), "B": B, "Y": Y}, None, "real numbers"),
         ({"A": A, "B": B, "Y": A}, None, "not labels"),
-        ({"A": A.astype(object), "B": B, "Y": Y}, None, "plain arrays"),
+        ({"A": A.astype(object), "B": B, "Y": Y}, None, "pickled Python objects"),
     ],
 )
 def test_a_faulty_file_is_named_with_its_variable(arrays, names, words):

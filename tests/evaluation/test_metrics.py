@@ -166,11 +166,47 @@ def test_evaluate_reads_each_format_and_sign_convention(arrays):
     [
         ({"query_codes": np.zeros((5, 8))}, "8 bits"),
         ({"query_codes": np.full((5, 16), 0.3)}, "Take the sign"),
-        ({"query_labels": np.zeros(4)}, "4 rows of query labels"),
-        ({"query_labels": np.array([{}] * 5)}, "plain arrays"),
+        ({"query_labels": np.zeros(4)}, "unequal row counts"),
+        ({"query_labels": np.array([{}] * 5)}, "pickled"),
+        ({"query_codes": np.resize([-1, 0, 1], (5, 16))}, "27 zeros among"),
+        ({"query_labels": np.array(list("abcab"))}, "some hold names"),
         ({"database_codes": np.zeros((50, 16)), "database_labels": np.zeros(50)}, "Lower K"),
     ],
 )
 def test_evaluate_refuses_what_it_cannot_score(arrays, change, words):
     np.savez("a.npz", **arrays | change)
     assert words in cli("evaluate", "a.npz", status=2).stderr
+
+
+def test_evaluate_takes_any_names_files_and_orientation(arrays):
+    np.savez("a.npz", **arrays)
+    expected = cli("evaluate", "a.npz").stdout
+    names = np.array(["cat", "horse", "sea lion"])
+    scipy.io.savemat(
+        "b.mat", {"qB": arrays["query_codes"].T, "qL": names[arrays["query_labels"]].astype(object)}
+    )
+    np.savetxt("db.csv", arrays["database_codes"], "%d", ",")
+    np.savetxt("labels.txt", names[arrays["database_labels"]], "%s", header="class", comments="")
+    database = ["--database-codes", "db.csv", "--database-labels", "labels.txt"]
+    result = cli("evaluate", "b.mat", "--query-codes", "qB", "--query-labels", "qL", *database)
+    assert result.stdout == expected and "was transposed" in result.stderr
+    assert (
+        cli("evaluate", "--query-codes", "b.mat:qB", "--query-labels", "b.mat:qL", *database).stdout
+        == expected
+    )
+    assert "--query-codes" in cli("evaluate", *database, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda B: np.packbits(B, axis=1), lambda B: np.packbits(B, axis=1) * 1.0, lambda B: B - B[::-1]]
+)
+def test_python_refuses_packed_and_ternary_codes(arrays, spoil):
+    arrays |= {name: spoil(codes) for name, codes in arrays.items() if "codes" in name}
+    with pytest.raises(ValueError, match=r"packed bytes|zeros among"):
+        evaluate(**arrays)
+
+
+def test_a_tiny_percentage_keeps_its_name():
+    assert list(evaluate([[0], [1]], [[0], [1]], [0, 1], [0, 1], "percentage@0.00005")) == [
+        "percentage@0.00005"
+    ]

@@ -2,6 +2,8 @@
 
 import os
 import runpy
+import shutil
+import subprocess
 from pathlib import Path
 
 import h5py
@@ -199,3 +201,29 @@ def test_codes_made_from_an_export_score_as_the_method_does_inside(suffix):
 
     Path("mfeat_0.4_0_8.mat").write_bytes(Path("mfeat_0.4_1_8.mat").read_bytes())
     assert "split_id of another" in cli("run", "c.yaml", "--out", "o", status=1).stderr
+
+
+MY_METHOD = """
+    function [codes, hash1, hash2] = my_method(X1, X2, observed, bits)
+      both = all(observed, 2);
+      m1 = mean(X1(both, :)); m2 = mean(X2(both, :));
+      [U, ~, V] = svd((X1(both, :) - m1)' * (X2(both, :) - m2));
+      mix = randn(10, bits);
+      hash1 = @(X) (X - m1) * U(:, 1:10) * mix > 0;
+      hash2 = @(X) (X - m2) * V(:, 1:10) * mix > 0;
+      codes = (hash1(X1) & observed(:, 1)) | (hash2(X2) & ~observed(:, 1));
+    end
+"""
+
+
+@pytest.mark.skipif(not shutil.which("octave"), reason="needs Octave")
+def test_the_matlab_script_of_the_docs_gives_a_row_in_the_table():
+    (
+        write("my_method.m", MY_METHOD),
+        example("own-method.md", "make_codes.m"),
+        example("own-method.md", "outside.yaml"),
+    )
+    cli("export", "outside.yaml", "--out", "splits")
+    subprocess.run(["octave", "--no-gui", "--quiet", "make_codes.m"], check=True)
+    cli("run", "outside.yaml", "--out", "o", "--set", "figures=[]")
+    assert (means("o", method="Mine") > 2 * means("o", method="Chance")).all()

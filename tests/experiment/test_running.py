@@ -21,16 +21,18 @@ from helpers import (
     config,
     example,
     finish,
+    python,
     rows,
     start,
     stored,
     until,
     write,
 )
+from llvmlite.binding import get_host_cpu_name
 
 from hashbench.core.archive import read_archive
 from hashbench.core.digests import array_digest
-from hashbench.experiment.backends import resources
+from hashbench.experiment.backends import resources, shards
 from hashbench.experiment.backends.schedule import bundles, cost, share_out
 from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.planning.plan import plan_experiment
@@ -53,6 +55,13 @@ def experiment(tmp_path_factory):
     )
     finish(start("run", path, "--jobs", 1, "--out", folder))
     return path, (folder / "runs.csv").read_bytes()
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def kept(folder):
@@ -139,13 +148,6 @@ def test_a_kill_loses_nothing_and_leaves_nothing_behind(experiment, trial):
     os.killpg(process.pid, how)
     _, err = process.communicate(timeout=60)
     assert process.returncode in (-how, 128 + how) and "Traceback" not in err
-
-    def gone(worker):
-        try:
-            return worker.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
     until(lambda: all(map(gone, workers)), 20)
     before = stored("o", "fits", "scores")
     assert len(stored("o", "scores")) < 40, "the run was not interrupted"
@@ -246,9 +248,88 @@ def test_a_full_disk_or_an_unwritable_folder_harms_nothing():
     assert "cannot write" in cli("run", "c.yaml", "--out", "p", status=1).stderr
 
 
-def test_default_workers_respect_the_allocation_and_memory(monkeypatch):
+@pytest.mark.parametrize(
+    ("settings", "files"),
+    [
+        ({"SLURM_CPUS_PER_TASK": "8", "SLURM_MEM_PER_NODE": "96"}, {}),
+        ({"SLURM_CPUS_PER_TASK": "8", "SLURM_MEM_PER_CPU": "12"}, {}),
+        (
+            {},
+            {
+                "0::/job/step": {
+                    "job/cpu.max": "750000 100000",
+                    "job/step/cpu.max": "max 100000",
+                    "job/memory.max": "99000000",
+                }
+            },
+        ),
+        (
+            {},
+            {
+                "4:cpu,cpuacct:/job\n3:memory:/job": {
+                    "cpu,cpuacct/job/cpu.cfs_quota_us": "800000",
+                    "cpu,cpuacct/job/cpu.cfs_period_us": "100000",
+                    "cpu,cpuacct/cpu.cfs_quota_us": "-1",
+                    "cpu,cpuacct/cpu.cfs_period_us": "100000",
+                    "memory/job/memory.limit_in_bytes": "99000000",
+                }
+            },
+        ),
+    ],
+    ids=["per node", "per cpu", "cgroup 2", "cgroup 1"],
+)
+def test_default_workers_respect_the_allocation(monkeypatch, settings, files):
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64), raising=False)
-    monkeypatch.setattr(resources, "_group_limits", lambda name: [])
-    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "8")
-    monkeypatch.setenv("SLURM_MEM_PER_NODE", "100")
+    monkeypatch.setattr(resources, "_ROOT", Path("root"))
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    for groups, limits in files.items():
+        write("root/proc/self/cgroup", groups)
+        for name, text in limits.items():
+            write(f"root/sys/fs/cgroup/{name}", text)
     assert [resources.default_workers(need) for need in (1e6, 30e6, 1e12)] == [8, 3, 1]
+
+
+PARENT = """
+    import ctypes, os, subprocess
+    from hashbench.hashing import Method
+
+    class Parent(Method):
+        def fit(self, train, bits, seed):
+            forked = os.fork() or ctypes.PyDLL(None).sleep(100)  # It holds the worker's pipes open.
+            apart = subprocess.Popen(["sleep", "100"], start_new_session=True).pid
+            with open("part", "w") as file:
+                print(os.getpid(), forked, apart, file=file)
+            os.rename("part", "pids")
+            ctypes.PyDLL(None).sleep(100)  # No other thread of the worker can run meanwhile.
+"""
+
+
+@pytest.mark.parametrize(("victim", "status"), [("worker", 1), ("command", -9)])
+def test_no_process_of_a_run_outlives_a_kill(victim, status):
+    write("mine.py", PARENT)
+    process = start("run", config(methods="mine.py:Parent"), "--out", "o")
+    until(Path("pids").exists)
+    started = [psutil.Process(int(pid)) for pid in Path("pids").read_text().split()]
+    (started[0] if victim == "worker" else process).kill()
+    until(lambda: all(map(gone, started)), 20)
+    finish(process, status)
+
+
+def test_the_last_shard_waits_for_files_that_a_network_has_not_shown_yet(monkeypatch):
+    cli("run", config(seeds=2), "--out", "o", "--shard", "0/2")
+    (late,) = Path("o/scores").iterdir()
+    late.rename("in-transit")
+    monkeypatch.setattr(shards.time, "sleep", lambda seconds: Path("in-transit").rename(late))
+    assert "UNFINISHED" not in cli("run", "c.yaml", "--out", "o", "--shard", "1/2").stderr
+    assert {row["n"] for row in rows("o/summary.csv")} == {"2"}
+
+
+def test_compiled_code_is_kept_in_the_cache_for_each_cpu_type(monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    monkeypatch.setenv("HASHBENCH_CACHE", "cache")
+    python(
+        "from hashbench.data import sparse as s; import numpy; s.transposed_product(s.compact([[1]]), "
+        "numpy.eye(1))"
+    )
+    assert list(Path("cache/compiled").glob(f"{get_host_cpu_name()}-*/**/*.nbi"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -75,4 +76,40 @@ def test_the_sbatch_script_of_the_docs(monkeypatch):
     command = ["sbatch", "--parsable", example("clusters.md", "shards.sbatch"), config(seeds=5), "o"]
     job = subprocess.check_output(command, text=True).strip()
     until(lambda: not queued([job]), 240)
+    assert Path("o/runs.csv").read_bytes() == local()
+
+
+@pytest.mark.parametrize("folder", ["o\necho TEXT", "100%j", "a\\b"])
+def test_a_path_that_slurm_would_not_take_as_text_is_refused(monkeypatch, folder):
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    assert "Choose another --out" in cli("run", config(), "--slurm", "--out", folder, status=2).stderr
+
+
+@private_slurm
+def test_own_options_and_dependencies_add_to_the_stages():
+    held = subprocess.check_output(["sbatch", "--parsable", "--hold", "--wrap", "true"], text=True).strip()
+    options = {"dependency": f"afterok:{held}", "exclusive": True, "requeue": False, "nice": 5}
+    folder = "it's $(here) #1"
+    out = cli("run", config(slurm={"options": options}), "--slurm", "--out", folder).stdout
+    runs, report = re.findall(r"(\d+) \(", out)
+    shown = subprocess.check_output(["scontrol", "show", "job", report], text=True)
+    assert f"afterany:{runs}" in shown and f"afterok:{held}" in shown and "Nice=5" in shown
+    script = next(Path(folder).glob(f"slurm/{report}_submission.sh")).read_text()
+    assert "#SBATCH --exclusive\n" in script and "wckey" not in script and "requeue" not in script
+    subprocess.run(["scontrol", "release", held], check=True)
+    until(lambda: not queued([report]), 240)
+    cli("status", folder)
+
+
+@private_slurm
+def test_a_task_that_meets_its_time_limit_is_made_up():
+    # The first task gives itself no more time, and waits for SLURM to end it.
+    expire = [
+        'if [ "$SLURM_JOB_NAME" = hashbench-runs ] && mkdir once; then',
+        "scontrol update job=$SLURM_JOB_ID EndTime=now+2; sleep 200",
+        "fi",
+    ]
+    config(slurm={"setup": expire})
+    finish(start("run", "c.yaml", "--slurm", "--wait", "--out", "o"))
+    assert any("TIME LIMIT" in log.read_text() for log in Path("o/slurm").glob("*.out"))
     assert Path("o/runs.csv").read_bytes() == local()

@@ -6,6 +6,7 @@ import pytest
 from helpers import cli, clusters, config, rows, stored, trial
 
 from hashbench.experiment.protocol.tuning import folds
+from hashbench.experiment.storage.records import Choice
 
 DATA = {"loader": "file", "path": "d.npz", "views": ["A", "B"], "labels": "Y"}
 
@@ -67,3 +68,32 @@ def test_the_best_point_is_used_stored_resumed_and_reported():
         cli("run", "c.yaml", "--out", "o", "--set", "tune=false").stdout.split()
     )
     assert not Path("o/tuning.csv").exists()
+
+
+def test_tune_once_sweeps_one_parameter_with_the_others_at_their_tuned_values():
+    swept = {"method": "cca-itq", "name": "Swept", "tune": "once", "ridge": [0.1, 1, 10, 100]}
+    cli(
+        "run",
+        config(
+            methods=[swept, {"method": "cca-itq", "tune": True}], tuning={"rows": 200, "folds": 2, "bits": 8}
+        ),
+        "--out",
+        "o",
+    )
+    (choice,) = Path("o/tuning").iterdir()
+    chosen = Choice.model_validate_json(choice.read_text()).best
+    used = [json.loads(path.read_text())["parameters"] for path in Path("o/fits").iterdir()]
+    assert {(values["power"], values["balance"]) for values in used} == {(chosen["power"], chosen["balance"])}
+    assert {values["ridge"] for values in used} == {0.1, 1, 10, 100}
+
+
+def test_folds_at_full_size_have_the_samples_queries_and_never_train_on_them():
+    split = trial(size=1000).split
+    sampled, whole = (folds(split, 200, 5, 0, full_size) for full_size in (False, True))
+    assert sorted(np.concatenate([f.queries for f in whole])) == sorted(
+        np.concatenate([f.queries for f in sampled])
+    )
+    for fold in whole:
+        assert len(fold.train) >= 0.8 * len(split.train) and set(fold.train) <= set(split.train) - set(
+            fold.queries
+        )

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from helpers import BUILT_IN, clusters, dataset, scored, trial
+from helpers import BUILT_IN, clusters, dataset, scored, tagged, trial
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from hashbench.baselines import CMFH, CMSSH, CVH
@@ -10,7 +12,7 @@ from hashbench.core.errors import InputError
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
 from hashbench.experiment.protocol.tuning import points
-from hashbench.hashing import KPM2H, PM2H, SM2H
+from hashbench.hashing import KPM2H, PM2H, SM2H, Preprocessing
 from hashbench.hashing.method import uses_labels
 
 VARIANTS = [
@@ -19,6 +21,7 @@ VARIANTS = [
     CMFH(fill="drop"),
     CVH(affinity="neighbours"),
     SM2H(pairs="labels"),
+    SM2H(codes="separate"),
     CMSSH(pairs="labels"),
 ]
 defaults = pytest.mark.parametrize("method", BUILT_IN)
@@ -143,3 +146,19 @@ def test_fit_takes_nan_rows_as_a_mask_and_leaves_its_input_alone():
 def test_default_grids_are_of_one_size_and_each_parameter_is_explained(method):
     assert len(points(method.grid)) == 16
     assert all(field.description for field in type(method).model_fields.values())
+
+
+@defaults
+@pytest.mark.parametrize("density", [0.05, 0.5])
+@settings(max_examples=3)
+@given(constant=st.sampled_from([0, 7, 1.7e9]), offset=st.sampled_from([-3, 50]), column=st.integers(0, 12))
+def test_a_constant_column_or_an_offset_moves_no_score(method, density, constant, offset, column):
+    if isinstance(method, KPM2H):
+        method = KPM2H(root=False)
+    if method.adapt_preprocessing(Preprocessing()).normalize != "none":
+        offset = 0  # Rows are then rescaled before they are centred.
+    views, classes = tagged(density, 200)
+    changed = [np.insert(view, column, constant, axis=1) for view in (views[0] + offset, views[1])]
+    before, after = (trial(data=dataset(X, classes)) for X in (views, changed))
+    expected, found = (scored(split, split.fit(method, 8, 0), "unified") for split in (before, after))
+    assert np.array([*found.values()]) == pytest.approx(np.array([*expected.values()]), abs=0.01)

@@ -1,0 +1,102 @@
+"""HDF5 files, as h5py, `hashbench export` and MATLAB's version 7.3 write them.
+
+Arrays have the orientation that their author saw, which for MATLAB is the transpose of what is stored.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import h5py
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+
+from hashbench.data.formats.entries import Found, Unreadable, entry
+from hashbench.data.formats.sources import Source
+
+MATLAB_OBJECT = (
+    "a MATLAB object such as a table, string or categorical (convert it with table2array or cellstr)"
+)
+_DEEPEST = 8
+
+
+def hdf5(source: Source) -> Iterator[Found]:
+    root = h5py.File(source.seekable(), "r", locking=False)
+    for name, node in root.items():
+        if not name.startswith("#"):
+            yield from _walk(name, node, 0)
+
+
+def _walk(name: str, node: Any, depth: int) -> Iterator[Found]:
+    if node is None:
+        yield Unreadable(name, "a link to a file or an array that is not there")
+    elif depth > _DEEPEST:
+        yield Unreadable(name, f"nested over {_DEEPEST} deep")
+    elif "MATLAB_empty" in node.attrs:
+        yield Unreadable(name, "empty")
+    elif "MATLAB_object_decode" in node.attrs:
+        yield Unreadable(name, MATLAB_OBJECT)
+    elif "MATLAB_sparse" in node.attrs:
+        yield _matlab_sparse(name, node)
+    elif isinstance(node, h5py.Group):
+        if {"data", "indices", "indptr"} <= set(node) and ("shape" in node or "shape" in node.attrs):
+            yield _compressed_sparse(name, node)
+        else:
+            for field, child in node.items():
+                yield from _walk(f"{name}.{field}", child, depth + 1)
+    elif isinstance(node, h5py.Dataset):
+        yield from _dataset(name, node, depth)
+
+
+def _dataset(name: str, node: Any, depth: int) -> Iterator[Found]:
+    if h5py.check_ref_dtype(node.dtype):
+        items = [node.file[reference] for reference in node[()].ravel()]
+        if any(map(_is_char, items)) and all(
+            _is_char(item) or "MATLAB_empty" in item.attrs for item in items
+        ):
+            names = np.array([" ".join(_char_rows(item)) for item in items]).reshape(node.shape).T
+            yield entry(name, names.shape, names.copy, True)
+        else:
+            for index, item in enumerate(items):
+                yield from _walk(f"{name}[{index}]", item, depth + 1)
+    elif _is_char(node):
+        names = np.array(_char_rows(node))
+        yield entry(name, names.shape, names.copy, True) if len(names) > 1 else Unreadable(name, "one string")
+    elif h5py.check_string_dtype(node.dtype) and node.shape:
+        yield entry(name, node.shape, lambda: node.asstr("utf-8", "backslashreplace")[()].astype(str), True)
+    elif node.dtype.kind not in "biuf" or node.shape is None:
+        yield Unreadable(
+            name, "one string" if h5py.check_string_dtype(node.dtype) else f"of type {node.dtype}"
+        )
+    elif "MATLAB_class" in node.attrs:
+        yield entry(name, node.shape[::-1], lambda: node[()].T)
+    else:
+        yield entry(name, node.shape, lambda: node[()])
+
+
+def _is_char(node: Any) -> bool:
+    return node.attrs.get("MATLAB_class") in (b"char", "char")
+
+
+def _char_rows(node: Any) -> list[str]:
+    if "MATLAB_empty" in node.attrs:
+        return []
+    return [row.astype("<u2").tobytes().decode("utf-16-le", "replace") for row in np.atleast_2d(node[()].T)]
+
+
+def _matlab_sparse(name: str, node: Any) -> Found:
+    shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
+    if "data" not in node:
+        return entry(name, shape, lambda: csc_array(shape))
+    return entry(
+        name, shape, lambda: csc_array(tuple(node[part][()] for part in ("data", "ir", "jc")), shape)
+    )
+
+
+def _compressed_sparse(name: str, node: Any) -> Found:
+    """By rows, unless the group says otherwise or its sizes fit columns alone."""
+    shape = tuple(int(size) for size in (node["shape"][()] if "shape" in node else node.attrs["shape"]))
+    by_columns = "csc" in str(dict(node.attrs)) or len(node["indptr"]) != shape[0] + 1
+    kind = csc_array if by_columns else csr_array
+    return entry(
+        name, shape, lambda: kind(tuple(node[part][()] for part in ("data", "indices", "indptr")), shape)
+    )

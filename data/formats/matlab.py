@@ -1,0 +1,60 @@
+"""MATLAB's .mat files. Those of version 7.3 are HDF5."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import h5py
+import numpy as np
+import scipy.io
+from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque
+from scipy.sparse import issparse
+
+from hashbench.core.errors import InputError
+from hashbench.data.formats.entries import Found, Unreadable, entry
+from hashbench.data.formats.hdf5 import MATLAB_OBJECT, hdf5
+from hashbench.data.formats.sources import Source
+
+
+def mat(source: Source) -> Iterator[Found]:
+    with source.open() as stream:
+        start = stream.read(64)
+    if start.startswith(b"#"):
+        raise InputError(f"{source} is in Octave's text format. In Octave, save it again with `save -v7`.")
+    if start.startswith(b"MATLAB 7.3") or h5py.is_hdf5(source.path):
+        yield from hdf5(source)
+        return
+    for name, value in scipy.io.loadmat(source.seekable(), spmatrix=False).items():
+        if not name.startswith("__"):
+            yield from _walk(name, value)
+
+
+def _walk(name: str, value: Any) -> Iterator[Found]:
+    if issparse(value):
+        yield entry(name, value.shape, value.copy)
+    elif isinstance(value, MatlabOpaque | MatlabObject | MatlabFunction) or not isinstance(value, np.ndarray):
+        yield Unreadable(name, MATLAB_OBJECT)
+    elif value.dtype.kind in "biuf":
+        yield entry(name, value.shape, value.copy)
+    elif value.dtype.kind == "U":
+        yield entry(name, value.shape, value.copy, True) if value.size > 1 else Unreadable(name, "one string")
+    elif value.dtype.names:
+        for index, record in enumerate(value.ravel("F")):
+            prefix = f"{name}[{index}]" if value.size > 1 else name
+            for field in value.dtype.names:
+                yield from _walk(f"{prefix}.{field}", record[field])
+    elif value.dtype == object and _is_cell_of_strings(value):
+        names = np.array(["".join(map(str, item.ravel())) for item in value.ravel()]).reshape(value.shape)
+        yield entry(name, names.shape, names.copy, True)
+    elif value.dtype == object:
+        for index, item in enumerate(value.ravel("F")):
+            yield from _walk(f"{name}[{index}]", item)
+    else:
+        yield Unreadable(name, f"an array of type {value.dtype}")
+
+
+def _is_cell_of_strings(cell: np.ndarray) -> bool:
+    """Empty elements may stand among the strings."""
+    filled = [item for item in cell.ravel() if not isinstance(item, np.ndarray) or item.size]
+    return bool(filled) and all(
+        isinstance(x, np.ndarray) and x.dtype.kind == "U" and x.size == 1 for x in filled
+    )
