@@ -37,7 +37,9 @@ class Boosting(NamedTuple):
 class CMSSH(FilledMethod):
     """One boosting round a bit, on similar and dissimilar pairs across the views."""
 
+    learns_codes = False
     drops_constant_columns = True
+    tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "shrinkage": [0.5, 1],
         "candidates": [1, 4],

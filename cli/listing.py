@@ -8,8 +8,10 @@ from hashbench.core.errors import InputError
 from hashbench.core.options import Options
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.loaders.loader import Loader
+from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import METRICS
 from hashbench.experiment.config.reading import shipped
+from hashbench.experiment.planning.quoted import Quoted
 from hashbench.experiment.planning.registry import METHODS, installed, method_named
 
 
@@ -23,12 +25,15 @@ def listing() -> Iterator[str]:
             continue
         grid = [f"{key}={json.dumps(values, separators=(',', ':'))}" for key, values in kind.grid.items()]
         yield _entry(name, _summary(kind), *_options(kind), f"tune: {' '.join(grid)}" if grid else "")
+    yield _entry("quoted", _summary(Quoted), *_options(Quoted))
     yield "\nData sets, with their options"
     yield _entry("(all)", *_options(Loader))
     for name, loader in LOADERS.items():
         yield _entry(name, _summary(loader), *_options(loader, without=Loader.model_fields))
     yield "\nMetrics, each the expected value over tied ranks"
     yield from (_entry(name, _summary(function)) for name, function in METRICS.items())
+    yield "\nCurves"
+    yield from (_entry(name, text) for name, text in CURVES.items())
     yield "\nShipped configs"
     for name, path in shipped().items():
         yield _entry(name, path.read_text("utf-8").splitlines()[0].lstrip("# "))

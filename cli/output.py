@@ -62,6 +62,8 @@ def show_scores(scores: Scores, warnings: Sequence[str]) -> None:
             f"Queries with no relevant item: {scores.unanswerable_queries}. "
             "They score 0 and stay in the mean."
         )
+    for radius, share in scores.empty_balls.items():
+        note(f"Queries with no item within radius {radius}: {share:.1%}. They score 0 and stay in the mean.")
     if scores.collapsed:
         note("Warning: the codes collapsed to one value, so they tell nothing about the items.")
     if any(metric.startswith("map@") for metric in scores.values):

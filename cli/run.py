@@ -106,6 +106,8 @@ def _describe(experiment: Experiment, work: Work, need: float, workers: int) -> 
         click.echo(" ".join([f"{data.name}: {', '.join([*sizes, *facts.caveats])}.", *facts.notes]))
         for warning in facts.warnings:
             note(f"Warning: {data.name}: {warning}")
+    for warning in (text for row in experiment.plan.quoted for text in row.warnings):
+        note(f"Warning: {warning}")
     if searches := {job.search.key for job in work.jobs if job.search}:
         click.echo(f"Tuning: {len(searches)} searches of {experiment.config.tuning.folds} folds.")
     click.echo(f"Memory: roughly {need / 1e9:.1f} GB for each of {workers} workers.")

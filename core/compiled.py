@@ -2,6 +2,7 @@
 
 import functools
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,12 @@ from hashbench.core.files import cache_folder
 from hashbench.core.sourcecode import own_code
 
 inline = numba.njit(inline="always")
+_BUILD_TIMES: list[float] = []
+
+
+def seconds_spent() -> float:
+    """On compiling, or on loading what was compiled before, in this process."""
+    return sum(_BUILD_TIMES)
 
 
 def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -29,7 +36,7 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
             compiler = functools.partial(
                 numba.njit, f"void({signature})", nogil=True, error_model="numpy", **options
             )
-            previous = numba.config.CACHE_DIR
+            previous, start = numba.config.CACHE_DIR, time.perf_counter()
             try:
                 with suppress(OSError, RuntimeError):  # Where nothing can be written, nothing is kept.
                     numba.config.CACHE_DIR = _folder(function.__module__)
@@ -38,6 +45,7 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
                 return compiler()(function)
             finally:
                 numba.config.CACHE_DIR = previous
+                _BUILD_TIMES.append(time.perf_counter() - start)
 
         @functools.wraps(function)
         def call(*arguments: Any) -> None:

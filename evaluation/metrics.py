@@ -29,7 +29,7 @@ def precision(ties: Ties, k: int) -> np.ndarray:
 
 def recall(ties: Ties, k: int) -> np.ndarray:
     """The share of the relevant items that are among the first K."""
-    return (ties.r * _share_within(ties, k)).sum(axis=1) / np.maximum(ties.r.sum(axis=1), 1)
+    return (ties.r * _share_within(ties, k)).sum(axis=1) / ties.relevant
 
 
 def percentage(ties: Ties, fraction: float) -> np.ndarray:
@@ -56,7 +56,7 @@ def _precision_sum(n: np.ndarray, r: np.ndarray, N: np.ndarray, R: np.ndarray, s
 def average_precision(ties: Ties) -> np.ndarray:
     """Mean average precision over the whole ranking."""
     total = _precision_sum(ties.n, ties.r, ties.N, ties.R, ties.size).sum(axis=1)
-    return total / np.maximum(ties.r.sum(axis=1), 1)
+    return total / ties.relevant
 
 
 def average_precision_at(ties: Ties, k: int) -> np.ndarray:
@@ -87,12 +87,49 @@ def average_precision_at(ties: Ties, k: int) -> np.ndarray:
     return scores
 
 
+def precision_within(ties: Ties, radius: int) -> np.ndarray:
+    """The share of the items within Hamming distance R that are relevant; 0 if there is none."""
+    ball = slice(radius + 1)
+    return ties.r[:, ball].sum(axis=1) / np.maximum(ties.n[:, ball].sum(axis=1), 1)
+
+
+def recall_within(ties: Ties, radius: int) -> np.ndarray:
+    """The share of the relevant items that lie within Hamming distance R."""
+    return ties.r[:, : radius + 1].sum(axis=1) / ties.relevant
+
+
+def ndcg(ties: Ties, k: int) -> np.ndarray:
+    """The first K items' gains, 2^(shared labels) - 1, over log2(rank + 1), as a share of the best
+    order's."""
+    k = min(k, ties.size)
+    gains = 2.0 ** np.arange(ties.counts.shape[2]) - 1
+    found = _discounted(ties.counts @ gains / np.maximum(ties.n, 1), ties.n, k)
+    by_grade = np.einsum("qgl->ql", ties.counts, dtype=np.int64)
+    ideal = _discounted(gains[::-1], by_grade[:, ::-1], k)
+    return found / np.where(ideal > 0, ideal, 1)
+
+
+def _discounted(mean_gains: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
+    """The discounted gain of the first k ranks, for groups whose items are all worth the group's mean."""
+    ends = sizes.cumsum(axis=1)
+    weights = _summed_discounts(k)
+    return (mean_gains * (weights[np.minimum(ends, k)] - weights[np.minimum(ends - sizes, k)])).sum(axis=1)
+
+
+@lru_cache(maxsize=4)
+def _summed_discounts(k: int) -> np.ndarray:
+    return np.append(0, np.cumsum(1 / np.log2(np.arange(k) + 2)))
+
+
 METRICS: dict[str, Callable[..., np.ndarray]] = {
     "precision@K": precision,
     "recall@K": recall,
     "map": average_precision,
     "map@K": average_precision_at,
     "percentage@T": percentage,
+    "precision@rR": precision_within,
+    "recall@rR": recall_within,
+    "ndcg@K": ndcg,
 }
 
 
@@ -100,12 +137,17 @@ METRICS: dict[str, Callable[..., np.ndarray]] = {
 class Metric:
     family: str
     cut: tuple[float, ...] = ()
+    by_radius: bool = False
 
     @classmethod
     def parse(cls, name: str) -> "Metric":
         family, at, cut = (part.strip() for part in name.lower().partition("@"))
         if not at and family in METRICS:
             return cls(family)
+        if cut.startswith("r") and f"{family}@rR" in METRICS:
+            if not (cut[1:].isdecimal() and len(cut) <= 6):
+                raise InputError(f"in '{name}', R must be a whole number from 0 to 99999, as in {family}@r2.")
+            return cls(family, (int(cut[1:]),), by_radius=True)
         if at and f"{family}@K" in METRICS:
             if not (cut.isdecimal() and len(cut) <= 9 and int(cut) >= 1):
                 raise InputError(
@@ -121,6 +163,8 @@ class Metric:
         raise InputError(f"unknown metric '{name}'. {suggest(name, METRICS)}")
 
     def __str__(self) -> str:
+        if self.by_radius:
+            return f"{self.family}@r{self.cut[0]}"
         cuts = [
             np.format_float_positional(cut, trim="0") if isinstance(cut, float) else cut for cut in self.cut
         ]
@@ -130,9 +174,14 @@ class Metric:
     def needs_partners(self) -> bool:
         return self.family == "percentage"
 
+    @property
+    def has_chance(self) -> bool:
+        """When all items tie, a ball holds all or none, so its recall has no chance level."""
+        return not (self.by_radius and self.family == "recall")
+
     def check(self, queries: int, items: int) -> None:
         """Refuse sizes for which the metric has no meaning."""
-        if self.family == "precision" and self.cut[0] > items:
+        if self.family == "precision" and not self.by_radius and self.cut[0] > items:
             raise InputError(f"{self} needs {self.cut[0]} database items, and there are {items}. Lower K.")
         if self.needs_partners and queries != items:
             raise InputError(
@@ -141,5 +190,7 @@ class Metric:
             )
 
     def __call__(self, ties: Ties) -> np.ndarray:
-        placeholder = "" if not self.cut else "@K" if isinstance(self.cut[0], int) else "@T"
-        return METRICS[self.family + placeholder](ties, *self.cut)
+        if not self.cut:
+            return METRICS[self.family](ties)
+        placeholder = "rR" if self.by_radius else "K" if isinstance(self.cut[0], int) else "T"
+        return METRICS[f"{self.family}@{placeholder}"](ties, *self.cut)

@@ -12,8 +12,11 @@ from hashbench.core.errors import InputError
 from hashbench.data.labels import label_matrices
 from hashbench.evaluation import hamming, jaccard
 from hashbench.evaluation.codes import Bits, Codes
+from hashbench.evaluation.curves import Curve, positions, summed_points
 from hashbench.evaluation.metrics import Metric
+from hashbench.evaluation.ties import Labels
 
+_MOST_SHARED = 255
 DEFAULT_METRICS = ("precision@100", "map")
 
 
@@ -22,6 +25,10 @@ class Scores:
     values: dict[str, float]
     chance: dict[str, float]
     """The scores when all items tie."""
+    curves: dict[str, Curve]
+    chance_curves: dict[str, Curve]
+    empty_balls: dict[int, float]
+    """For each radius that a metric uses, the share of the queries with no item inside it."""
     informative_bits: int | None
     """How many bits differ between any two database items. None for codesets."""
     unanswerable_queries: int
@@ -36,8 +43,12 @@ def score(
     query_labels: np.ndarray,
     database_labels: np.ndarray,
     metrics: Sequence[str],
+    curves: Sequence[str] = (),
 ) -> Scores:
-    """Rank the database for each query. Labels are boolean matrices; relevant means sharing one."""
+    """Rank the database for each query. Labels are boolean matrices; relevant means sharing one.
+
+    Codesets have no Hamming radius, so the metrics and the curve of one are left out for them.
+    """
     if queries.describe() != database.describe():
         raise InputError(
             f"the queries have {queries.describe()} and the database has {database.describe()}. "
@@ -49,26 +60,60 @@ def score(
                 f"there are {len(codes)} {name} codes and {len(labels)} rows of {name} labels. "
                 "Give each one row an item, and transpose any that has one column an item."
             )
-    parsed = list(dict.fromkeys(map(Metric.parse, metrics)))
+    binary = isinstance(queries, Bits)
+    parsed = [
+        metric for metric in dict.fromkeys(map(Metric.parse, metrics)) if binary or not metric.by_radius
+    ]
     for metric in parsed:
         metric.check(len(queries), len(database))
-    packed = np.ascontiguousarray(np.packbits(query_labels, axis=1))
-    planes = np.ascontiguousarray(np.packbits(database_labels, axis=1).T)
+    cuts = [int(m.cut[0]) for m in parsed if m.family in ("precision", "recall") and not m.by_radius]
+    at = {
+        name: positions(name, len(database), queries.bits, cuts)
+        for name in curves
+        if binary or name != "radius"
+    }
+
     values, chance = np.empty((2, len(parsed), len(queries)))
-    unanswerable = 0
-    rank: Any = hamming.rank if isinstance(queries, Bits) else jaccard.rank
-    for rows, ties in rank(queries, database, packed, planes):
+    sums = {name: np.zeros((2, len(at[name]))) for name in at}
+    empty = {int(metric.cut[0]): 0 for metric in parsed if metric.by_radius}
+    shares = np.empty(len(queries))
+    rank: Any = hamming.rank if binary else jaccard.rank
+    for rows, ties in rank(queries, database, _packed(query_labels, database_labels, parsed)):
         merged = ties.merged()
-        unanswerable += int((merged.r == 0).sum())
+        shares[rows] = merged.r[:, 0] / len(database)
         for m, metric in enumerate(parsed):
             values[m, rows], chance[m, rows] = metric(ties), metric(merged)
+        for name in at:
+            sums[name] += summed_points(name, ties, at[name])
+        for radius in empty:
+            empty[radius] += int((ties.n[:, : radius + 1].sum(axis=1) == 0).sum())
 
-    def means(table: np.ndarray) -> dict[str, float]:
-        return {str(metric): float(row.mean()) for metric, row in zip(parsed, table, strict=True)}
+    def by_chance(name: str) -> Curve:
+        """A random ranking has the share of relevant items as its precision, at every K."""
+        x = at[name] / len(database) * np.mean(shares > 0) if name == "pr" else at[name] * 1.0
+        return Curve(at[name].tolist(), x.tolist(), [float(shares.mean())] * len(x))
 
-    collapsed = any(len(codes) > 1 and not codes.informative_bits() for codes in (queries, database))
-    informative = database.informative_bits() if isinstance(database, Bits) else None
-    return Scores(means(values), means(chance), informative, unanswerable, collapsed)
+    return Scores(
+        values={str(metric): float(row.mean()) for metric, row in zip(parsed, values, strict=True)},
+        chance={str(m): float(row.mean()) for m, row in zip(parsed, chance, strict=True) if m.has_chance},
+        curves={name: Curve(at[name].tolist(), *(sums[name] / len(queries)).tolist()) for name in at},
+        chance_curves={name: by_chance(name) for name in at if name != "radius"},
+        empty_balls={radius: count / len(queries) for radius, count in empty.items()},
+        informative_bits=database.informative_bits() if binary else None,
+        unanswerable_queries=int((shares == 0).sum()),
+        collapsed=any(len(codes) > 1 and not codes.informative_bits() for codes in (queries, database)),
+    )
+
+
+def _packed(query_labels: np.ndarray, database_labels: np.ndarray, metrics: Sequence[Metric]) -> Labels:
+    """Only NDCG needs to know how many labels are shared."""
+    most_shared = 1
+    if any(metric.family == "ndcg" for metric in metrics):
+        most_shared = max(1, min(int(labels.sum(axis=1).max()) for labels in (query_labels, database_labels)))
+    if most_shared > _MOST_SHARED:
+        raise InputError(f"NDCG takes examples with at most {_MOST_SHARED} labels each. Use another metric.")
+    queries, items = (np.packbits(labels, axis=1) for labels in (query_labels, database_labels))
+    return Labels(np.ascontiguousarray(queries), np.ascontiguousarray(items.T), most_shared + 1)
 
 
 def refuse_ternary(name: str, values: np.ndarray) -> None:
@@ -116,9 +161,12 @@ def evaluate(
     named = ("query_labels", query_labels), ("database_labels", database_labels)
     labels = label_matrices(*named)
     codes = _given_codes("query_codes", query_codes), _given_codes("database_codes", database_codes)
-    scores = score(*codes, labels[0], labels[1], [metrics] if isinstance(metrics, str) else metrics)
+    names = [str(Metric.parse(name)) for name in ([metrics] if isinstance(metrics, str) else metrics)]
+    scores = score(*codes, labels[0], labels[1], names)
     if scores.collapsed:
         warnings.warn(
             "All queries, or all items, have one code. Only values above 0 are set bits.", stacklevel=2
         )
-    return scores.values
+    if blank := [name for name in names if name not in scores.values]:
+        warnings.warn(f"Codesets have no Hamming radius, so {blank[0]} is NaN.", stacklevel=2)
+    return {name: scores.values.get(name, float("nan")) for name in names}

@@ -2,29 +2,44 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import intrinsic
 
 from hashbench.core.compiled import inline
 
 
+class Labels(NamedTuple):
+    """Labels as the ranking loops take them, eight to a byte."""
+
+    queries: np.ndarray
+    """Queries x bytes."""
+    planes: np.ndarray
+    """Bytes x items: plane p holds byte p of every item, so the loops run on vectors."""
+    grades: int
+    """An item's grade is the number of labels that it shares with the query. With 2, it is 0 or 1."""
+
+
 @dataclass(frozen=True)
 class Ties:
-    """For each query (row) and each group of equally distant items (column, nearest first):
+    """For each query and each group of equally distant items (nearest first), the items of each grade.
 
-    `n` items, `r` of them relevant. `partner` is the group of the item with the query's own row number.
+    `partner` is the group of the item with the query's own row number.
     """
 
-    n: np.ndarray
-    r: np.ndarray
+    counts: np.ndarray
     partner: np.ndarray
 
-    @classmethod
-    def from_counts(cls, counts: np.ndarray, partner: np.ndarray) -> "Ties":
-        """From histograms whose cell 2 g holds group g's irrelevant items, and 2 g + 1 its relevant ones."""
-        relevant = counts[:, 1::2].astype(np.int64)
-        return cls(counts[:, ::2] + relevant, relevant, partner)
+    @cached_property
+    def r(self) -> np.ndarray:
+        """The relevant items in each group."""
+        return np.einsum("qgl->qg", self.counts[:, :, 1:], dtype=np.int64)
+
+    @cached_property
+    def n(self) -> np.ndarray:
+        """The items in each group."""
+        return self.counts[:, :, 0] + self.r
 
     @cached_property
     def N(self) -> np.ndarray:
@@ -36,21 +51,34 @@ class Ties:
         """The relevant items before each group."""
         return self.r.cumsum(axis=1) - self.r
 
+    @cached_property
+    def relevant(self) -> np.ndarray:
+        """The relevant items of each query, or 1 if it has none, so that it scores 0."""
+        return np.maximum(self.r.sum(axis=1), 1)
+
     @property
     def size(self) -> int:
         return int(self.n[0].sum())
 
     def merged(self) -> "Ties":
         """The ranking in which all items tie, whose score is chance."""
-        return Ties(self.n.sum(1, keepdims=True), self.r.sum(1, keepdims=True), np.zeros_like(self.partner))
+        return Ties(np.einsum("qgl->ql", self.counts)[:, None], np.zeros_like(self.partner))
+
+
+@intrinsic
+def popcount(typing_context: Any, value: Any) -> Any:
+    return value(value), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @inline
-def mark_relevant(query_labels: Any, label_planes: Any, relevant: Any) -> None:
-    """Flag the items that share a label with a query. Plane p holds byte p of every item's packed labels."""
-    relevant[:] = 0
+def grade_items(query_labels: Any, label_planes: Any, grades: int, grade: Any) -> None:
+    """Fill in each item's grade for one query."""
+    grade[:] = 0
     for p in range(len(query_labels)):
         wanted = query_labels[p]
-        if wanted:
-            for item in range(len(relevant)):
-                relevant[item] |= np.uint8(np.uint8(label_planes[p, item] & wanted) != 0)
+        if wanted and grades == 2:
+            for item in range(len(grade)):
+                grade[item] |= np.uint8(np.uint8(label_planes[p, item] & wanted) != 0)
+        elif wanted:
+            for item in range(len(grade)):
+                grade[item] += popcount(np.uint8(label_planes[p, item] & wanted))

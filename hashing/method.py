@@ -66,6 +66,8 @@ class Method(Options):
         growth: For a parameter whose effect depends on the number of rows N, the power of N that keeps
             the effect.
         supervised: Whether `fit` needs `train.labels`. Tables mark such methods. It may be a property.
+        learns_codes: False if its training codes are only what its hash functions give. Otherwise, those of
+            a supervised method come from the labels, and `unified` tables say so.
         many_modalities: Whether `fit` takes more than two views. A class that defines `fit` says so itself.
         separate_codes: Whether `fit` returns `SeparateCodes`. It may be a property.
         drops_constant_columns: Whether columns that never vary in training are left out of its views.
@@ -76,6 +78,7 @@ class Method(Options):
     grid: ClassVar[dict[str, list[Any]]] = {}
     growth: ClassVar[dict[str, float]] = {}
     supervised: ClassVar[Any] = False
+    learns_codes: ClassVar[bool] = True
     many_modalities: ClassVar[bool] = False
     separate_codes: ClassVar[Any] = False
     drops_constant_columns: ClassVar[bool] = False

@@ -1,14 +1,17 @@
-"""Intervals and significance over seeds."""
+"""Means, intervals and significance over seeds."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import scipy.stats
 
-_LEVEL = 0.05
-_NO_VARIANCE = 1e-12
+from hashbench.evaluation.curves import Curve
+
+LEVEL = 0.05
 FEWEST_SEEDS = 3
+_NO_VARIANCE = 1e-12
 
 
 class Summary(NamedTuple):
@@ -19,6 +22,16 @@ class Summary(NamedTuple):
     high: float | None
 
 
+class Comparison(NamedTuple):
+    """Of one method with another, over the same seeds. With too few, or no variance, there is no p."""
+
+    difference: float
+    low: float | None
+    high: float | None
+    p: float | None
+    p_holm: float | None
+
+
 def summarise(values: Iterable[float]) -> Summary:
     """The mean, the sample standard deviation and Student's 95% interval. One value has no spread."""
     sample = np.sort(np.fromiter(values, float))
@@ -26,16 +39,43 @@ def summarise(values: Iterable[float]) -> Summary:
     if n == 1:
         return Summary(mean, None, n, None, None)
     std = float(sample.std(ddof=1)) if np.ptp(sample) > _NO_VARIANCE else 0.0
-    half = float(scipy.stats.t.ppf(1 - _LEVEL / 2, n - 1)) * std / n**0.5
+    half = _critical_t(n) * std / n**0.5
     return Summary(mean, std, n, mean - half, mean + half)
 
 
+@cache
+def _critical_t(n: int) -> float:
+    return float(scipy.stats.t.ppf(1 - LEVEL / 2, n - 1))
+
+
+def mean_curve(curves: Sequence[Curve]) -> tuple[list[int], list[float], list[Summary]]:
+    """The positions, the mean x and the y at each, over the seeds."""
+    xs, ys = (
+        zip(*(curve.x for curve in curves), strict=True),
+        zip(*(curve.y for curve in curves), strict=True),
+    )
+    return curves[0].at, [summarise(x).mean for x in xs], list(map(summarise, ys))
+
+
+def compare(own: Sequence[float], others: Sequence[Sequence[float]]) -> list[Comparison]:
+    """Two-sided paired t-tests against each of the others, with Holm's correction over them all."""
+    differences = np.asarray(own) - np.reshape(others, (len(others), len(own)))
+    summaries = list(map(summarise, differences))
+    testable = np.array([len(own) >= FEWEST_SEEDS and bool(summary.std) for summary in summaries], bool)
+    p = np.ones(len(others))
+    if testable.any():
+        p[testable] = scipy.stats.ttest_1samp(differences[testable], 0, axis=1).pvalue
+    order, holm = np.argsort(p), np.empty(len(p))
+    holm[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)
+    comparisons = []
+    for place, (mean, _, _, low, high) in enumerate(summaries):
+        tested = (float(p[place]), float(holm[place])) if testable[place] else (None, None)
+        comparisons.append(Comparison(mean, low, high, *tested))
+    return comparisons
+
+
 def beats_all(best: Sequence[float], others: Sequence[Sequence[float]]) -> bool:
-    """Whether two-sided paired t-tests, with Holm's correction, all find `best` above the other."""
-    if not others or len(best) < FEWEST_SEEDS:
-        return False
-    differences = np.asarray(best) - np.asarray(others)
-    if (differences.std(axis=1) <= _NO_VARIANCE).any() or (differences.mean(axis=1) <= 0).any():
-        return False
-    p = np.sort(scipy.stats.ttest_1samp(differences, 0, axis=1).pvalue)
-    return bool((p <= _LEVEL / np.arange(len(p), 0, -1)).all())
+    tests = compare(best, others)
+    return bool(tests) and all(
+        test.difference > 0 and test.p_holm is not None and test.p_holm <= LEVEL for test in tests
+    )

@@ -2,109 +2,221 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import fmean
 
-from hashbench.experiment.config.layout import TableLayout
-from hashbench.experiment.planning.entries import CHANCE
-from hashbench.report.grid import Block, Cell, Table
-from hashbench.report.results import Point, Results, distinct, split_up, varying
+from hashbench.experiment.config.layout import TIMES, TableLayout
+from hashbench.report.captions import caption_and_note
+from hashbench.report.document import GAP, Block, Cell, Row, Table
+from hashbench.report.results import CHANCE_ROW, Point, Results, distinct, grouped, split_up, varying
 from hashbench.report.statistics import beats_all, summarise
-from hashbench.report.words import caption, label, method_label
+from hashbench.report.words import FROM_LABELS, QUOTED, details, label
 
 _WIDEST = 10
-_LEGEND = {
-    "*": "*: above every other method in its column (paired t-tests over seeds, Holm's correction, 5%).",
-    "b": "A superscript such as 9b: only that many bits are informative.",
+_CORNERS = {"bits": "Bits", "pdr": "PDR", "train": "Training rows"}
+_CELL_MARKS = {
+    "*": "*: above all others run in its group (paired t-tests over seeds, Holm's correction, 5%).",
+    "b": "A mark such as 9b: only that many bits are informative.",
     "c": "c: codes collapsed to one value in some seed.",
-    "n": "UNFINISHED: a superscript n= gives the seeds so far.",
+    "n": "UNFINISHED: a mark n= gives the seeds so far.",
 }
+_ROW_MARKS = {
+    QUOTED: f"{QUOTED}: quoted from another paper, whose protocol may differ.",
+    FROM_LABELS: f"{FROM_LABELS}: its unified codes are learned from the database's own labels.",
+}
+RowKey = tuple[str, str]
 
 
-def default_layout(results: Results) -> TableLayout:
-    points = list(results.samples)
-    inner = varying(points, ["bits", "pdr"])[:1]
+def default_layouts(results: Results) -> list[TableLayout]:
+    points = results.select(results.plan.metrics)
+    inner = varying(points, ["bits", "pdr", "train", "missing"])[:1]
+    layout: dict[str, object]
     if not inner:
         few = len(distinct(points, ["metric", "query"])) <= _WIDEST // 2
-        return TableLayout.model_validate(
-            {"blocks": "dataset", "columns": ["metric"] * few + ["query"], "std": True}
-        )
-    if len(distinct(points, ["query", *inner])) <= _WIDEST:
-        return TableLayout.model_validate({"blocks": "metric", "columns": ["query", *inner]})
-    return TableLayout.model_validate({"blocks": "query", "columns": inner})
+        layout = {"blocks": "dataset", "columns": ["metric", "query"] if few else ["query"], "std": True}
+    elif len(distinct(points, ["query", *inner])) <= _WIDEST:
+        layout = {"blocks": "metric", "columns": ["query", *inner]}
+    else:
+        layout = {"blocks": "query", "columns": inner}
+    times = [{"name": "times", "kind": "time"}] if results.plan.timing else []
+    return [TableLayout.model_validate(item) for item in (layout, *times)]
 
 
 def tables(results: Results) -> Iterator[Table]:
-    for layout in [default_layout(results)] if results.plan.tables is None else results.plan.tables:
-        for name, points in split_up(
-            layout.name, results.select(layout.only), layout.blocks + layout.columns
-        ).items():
+    for layout in default_layouts(results) if results.plan.tables is None else results.plan.tables:
+        measures = results.plan.metrics
+        if layout.kind == "time":
+            measures = list(TIMES if any(method.grid for method in results.plan.methods) else TIMES[1:])
+        chosen = results.select(measures, layout.only, layout.chance)
+        for name, points in split_up(layout.name, chosen, [*layout.blocks, *layout.column_axes]):
             yield _table(results, layout, name, points)
 
 
 def _table(results: Results, layout: TableLayout, name: str, points: list[Point]) -> Table:
-    axes = [*layout.blocks, *layout.columns]
-    lookup = {(point.at(axes), point.row): point for point in points}
-    rows, columns = distinct(points, ["method", "params"]), distinct(points, layout.columns)
+    # Data sets of one size each share a column, though `train` differs between them.
+    across = [axis for axis in layout.column_axes if axis != "train" or varying(points, [axis])] or ["metric"]
+    columns = _nested(points, across)
     titled = varying(points, layout.blocks)
     blocks = []
-    for block in distinct(points, layout.blocks):
-        contests = [[lookup.get((block + column, row)) for row in rows] for column in columns]
-        cells = [_column(results, contest, layout.std) for contest in contests]
-        title = [
-            label(results, axis, value)
-            for axis, value in zip(layout.blocks, block, strict=True)
-            if axis in titled
-        ]
-        lines = [
-            (method_label(results, row), list(line))
-            for row, line in zip(rows, zip(*cells, strict=True), strict=True)
-        ]
-        blocks.append(Block(", ".join(title), lines))
+    for inside in grouped(points, layout.blocks).values():
+        at = {(point.row, point.at(across)): point for point in inside}
+        title = [label(results, axis, inside) for axis in titled]
+        for place, (group, rows) in enumerate(_groups(results, inside)):
+            cells = [_column(results, [at.get((row, column)) for row in rows], layout) for column in columns]
+            lines = [
+                _row(results, row, list(line), inside)
+                for row, line in zip(rows, zip(*cells, strict=True), strict=True)
+            ]
+            heading = ", ".join(filter(None, [*title, group])) if title else group.capitalize()
+            blocks.append(Block(heading if group or place == 0 else "", lines, continues=place > 0))
 
-    *outer, inner = layout.columns
-    corner = {"bits": "Bits", "pdr": "PDR"}.get(inner, "")
-    headings = [
-        (
-            *(label(results, axis, value) for axis, value in zip(outer, column, strict=False)),
-            f"{column[-1]:.9g}" if corner else label(results, inner, column[-1]),
-        )
-        for column in columns
+    caption, note = caption_and_note(results, points, layout.caption)
+    note = " ".join([note, *legend(blocks), *_blank_notes(results, points), *_empty_balls(results, points)])
+    return Table(
+        name, caption, note, _headings(results, points, across), blocks, _CORNERS.get(across[-1], "")
+    )
+
+
+def _headings(results: Results, points: Sequence[Point], axes: Sequence[str]) -> list[tuple[str, ...]]:
+    """For each column, its heading at each level. The corner names a numeric last level."""
+    headings: list[tuple[str, ...]] = []
+    for (value,), inside in grouped(points, axes[:1]).items():
+        if len(axes) > 1:
+            headings += [
+                (label(results, axes[0], inside), *rest) for rest in _headings(results, inside, axes[1:])
+            ]
+        else:
+            headings.append((f"{value:,.9g}" if axes[0] in _CORNERS else label(results, axes[0], inside),))
+    return headings
+
+
+def _nested(points: Sequence[Point], axes: Sequence[str]) -> list[tuple[object, ...]]:
+    """The columns, in the order of `_headings`."""
+    if not axes:
+        return [()]
+    return [
+        key + rest for key, inside in grouped(points, axes[:1]).items() for rest in _nested(inside, axes[1:])
     ]
-    return Table(name, f"{caption(results, points)} {legend(blocks)}".strip(), headings, blocks, corner)
 
 
-def _column(results: Results, points: Sequence[Point | None], std: bool) -> list[Cell]:
-    """One cell a method. Nothing is called best while a method in the column lacks seeds."""
-    cells = [cell(results, point, std) if point else Cell("") for point in points]
-    rivals = {place: point for place, point in enumerate(points) if point and point.method != CHANCE}
-    if len(rivals) < 2 or any(map(results.unfinished, rivals.values())):
+def _groups(results: Results, points: Sequence[Point]) -> list[tuple[str, list[RowKey]]]:
+    """Methods that used labels stand apart from those that did not. Chance comes last."""
+    rows = [row for row in distinct(points, ["method", "params"]) if row != CHANCE_ROW]
+    # A quoted method is shown only where it has a score.
+    rows = [
+        row
+        for row in rows
+        if row not in results.quoted or any(results.values(p) for p in points if p.row == row)
+    ]
+    chance = [CHANCE_ROW] if any(point.row == CHANCE_ROW for point in points) else []
+    supervised = [row for row in rows if results.is_supervised(row)]
+    if not supervised:
+        return [("", rows + chance)] if rows + chance else []
+    others = [row for row in rows if row not in supervised]
+    groups = ("unsupervised", others), ("supervised", supervised), ("", chance)
+    return [(name, members) for name, members in groups if members]
+
+
+def _row(results: Results, row: RowKey, cells: list[Cell], points: Sequence[Point]) -> Row:
+    if quoted := results.quoted.get(row):
+        return Row(row[0], cells, QUOTED, quoted.latex, cite=quoted.cite)
+    method = results.methods.get(row)
+    flagged = (
+        method and method.codes_from_labels and any(_has_learned_codes(results, point) for point in points)
+    )
+    return Row(row[0], cells, FROM_LABELS if flagged else "", method.latex if method else None, details(row))
+
+
+def _has_learned_codes(results: Results, point: Point) -> bool:
+    return point.database == "unified" and not results.datasets[point.dataset].summary.separate_train
+
+
+def _column(results: Results, points: Sequence[Point | None], layout: TableLayout) -> list[Cell]:
+    """One cell for each method of a group. Nothing is called best while one of them lacks seeds."""
+    digits = (3 if layout.kind == "scores" else 2) if layout.digits is None else layout.digits
+    cells = [cell(results, point, digits, layout.std) if point else Cell("") for point in points]
+    entered = {place: point for place, point in enumerate(points) if point and point.row != CHANCE_ROW}
+    means = {place: summarise(values).mean for place, p in entered.items() if (values := results.values(p))}
+    if layout.kind == "time" or len(means) < 2 or any(map(results.unfinished, entered.values())):
         return cells
-    samples = {
-        place: [value for _, value in sorted(results.samples[point].values.items())]
-        for place, point in rivals.items()
-    }
-    means = {place: summarise(sample).mean for place, sample in samples.items()}
+
+    # Scores that print alike share their place.
+    printed = {place: float(f"{mean:.{digits}f}") for place, mean in means.items()}
+    ranking = sorted(set(printed.values()), reverse=True)
+    for place, value in printed.items():
+        rank = ranking.index(value)
+        cells[place] = replace(cells[place], bold=rank == 0, underlined=layout.second and rank == 1)
     best = max(means, key=means.__getitem__)
-    for place, mean in means.items():
-        cells[place] = replace(cells[place], bold=f"{mean:.3f}" == f"{means[best]:.3f}")
-    if beats_all(samples[best], [sample for place, sample in samples.items() if place != best]):
+    measured = {
+        place: results.values(entered[place]) for place in means if entered[place].row in results.methods
+    }
+    if best in measured and beats_all(measured.pop(best), list(measured.values())):
         cells[best] = replace(cells[best], mark=",".join(filter(None, ["*", cells[best].mark])))
     return cells
 
 
-def cell(results: Results, point: Point, std: bool = False) -> Cell:
-    sample = results.samples[point]
-    if not sample.values:
-        return Cell("-", mark="n=0")
-    summary = summarise(sample.values.values())
-    spread = f" ± {summary.std:.3f}" if std and summary.std is not None else ""
-    marks = ["c"] if sample.collapsed else [f"{sample.informative}b"] if sample.informative else []
-    marks += [f"n={summary.n}"] * results.unfinished(point)
-    return Cell(f"{summary.mean:.3f}{spread}", mark=",".join(marks))
+def cell(results: Results, point: Point, digits: int = 3, std: bool = False) -> Cell:
+    sample, values = results.samples[point], results.values(point)
+    if not values:
+        return Cell(GAP, mark="n=0" if results.unfinished(point) and not sample.finished else "")
+    summary, marks = summarise(values), []
+    text = f"{summary.mean:.{digits}f}"
+    if point.metric in TIMES and float(text) == 0:
+        text = f"<{10.0**-digits:.{digits}f}"
+    if std and summary.std is not None:
+        text += f" ± {summary.std:.{digits}f}"
+    if sample.collapsed or sample.informative:
+        marks.append("c" if sample.collapsed else f"{sample.informative}b")
+    if results.unfinished(point):
+        marks.append(f"n={summary.n}")
+    return Cell(text, mark=",".join(marks))
 
 
-def legend(blocks: Sequence[Block]) -> str:
-    cells = [cell for block in blocks for _, line in block.rows for cell in line]
-    marks = "".join(cell.mark for cell in cells)
-    notes = ["±: standard deviation."] * any("±" in cell.text for cell in cells)
-    notes += ["Best in bold."] * any(cell.bold for cell in cells)
-    return " ".join([*notes, *(note for mark, note in _LEGEND.items() if mark in marks)])
+def legend(blocks: Sequence[Block]) -> list[str]:
+    rows = [row for block in blocks for row in block.rows]
+    cells = [cell for row in rows for cell in row.cells]
+    notes = []
+    if any("±" in cell.text for cell in cells):
+        notes.append("±: standard deviation.")
+    if any(cell.bold for cell in cells):
+        notes.append("Best in bold.")
+    if any(cell.underlined for cell in cells):
+        notes.append("Second best underlined.")
+    notes += [note for mark, note in _CELL_MARKS.items() if any(mark in cell.mark for cell in cells)]
+    return notes + [note for mark, note in _ROW_MARKS.items() if any(mark == row.mark for row in rows)]
+
+
+def _blank_notes(results: Results, points: Sequence[Point]) -> list[str]:
+    """Why cells are blank, and what a database means for methods with one code for each modality."""
+    reasons = set()
+    for point in points:
+        if results.values(point) or results.unfinished(point):
+            continue
+        if point.row in results.quoted:
+            if any(point.row == other.row and results.values(other) for other in points):
+                reasons.add("not quoted")
+        elif point.metric in TIMES:
+            reasons.add("not measured")
+        elif point.row == CHANCE_ROW:
+            if point.metric.startswith("recall@r"):
+                reasons.add("recall within a radius has no chance level")
+        elif point.database == "unified" and "+" in point.query and point.row in results.separate:
+            reasons.add("a joint query has no separate codes to search")
+        else:
+            reasons.add("codesets have no Hamming radius")
+    notes = [f"{GAP}: {'; '.join(sorted(reasons))}."] if reasons else []
+    if apart := dict.fromkeys(
+        p.method for p in points if p.row in results.separate and p.database == "unified"
+    ):
+        notes.append(
+            f"With one code for each modality ({', '.join(apart)}), a query searches the others' codes."
+        )
+    return notes
+
+
+def _empty_balls(results: Results, points: Sequence[Point]) -> list[str]:
+    shares = [fmean(balls) for point in points if (balls := results.samples[point].empty_balls)]
+    if not any(shares):
+        return []
+    return [
+        f"A query with no item inside the radius scores 0: up to {max(shares):.0%} of them (see summary.csv)."
+    ]

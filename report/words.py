@@ -1,85 +1,97 @@
-"""Labels and captions, as plain text."""
+"""What rows, columns and panels are called, as plain text."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from hashbench.experiment.planning.entries import CHANCE
-from hashbench.report.results import AXES, Point, Results, distinct, varying
+from hashbench.data.modalities import numbered, views_numbered
+from hashbench.experiment.storage.plans import PlannedData
+from hashbench.report.results import Point, Results
 
 SYNTHETIC = "SYNTHETIC STAND-IN FEATURES: these numbers say nothing about any method."
-_DATABASES = {
-    "unified": "the training examples under their own codes",
-    "cross": "the training examples hashed from the other modality",
-    "heldout": "the queries' own other modality",
+QUOTED, FROM_LABELS = "†", "‡"
+_MEASURES = {
+    "pr": "Precision against recall",
+    "topn": "Precision of the top K",
+    "radius": "Precision against recall by Hamming radius",
+    "objective": "The objective",
+    "tune_seconds": "Tuning (s)",
+    "fit_seconds": "Training (s)",
+    "encode_seconds": "Hashing (s)",
 }
 
 
-def label(results: Results, axis: str, value: Any) -> str:
+def label(results: Results, axis: str, points: Sequence[Point]) -> str:
+    """What to call an axis's value, which these points share."""
+    value = getattr(points[0], axis)
     match axis:
         case "dataset":
             return results.datasets[value].title
         case "metric":
-            return "mAP" + value[3:] if value.startswith("map") else value.capitalize()
+            return measure_label(value)
         case "pdr":
             return f"PDR {value:.9g}"
         case "bits":
             return f"{value} bits"
+        case "train":
+            return f"{value:,} training rows"
         case "query":
-            return f"Modality {value}"
-    return str(value).capitalize()
+            return _query_label(results, points)
+        case "missing":
+            return "Any missing" if value == "even" else f"{_spelled(results, points, value)} missing"
+    return f"From {_spelled(results, points, value)}" if value[:1].isdecimal() else value.capitalize()
 
 
-def method_label(results: Results, row: tuple[str, str], without: str = "") -> str:
-    name, params = row
-    details = [part for part in params.split(";") if part and part.partition("=")[0].lower() != without]
-    details += ["supervised"] if name != CHANCE and results.methods[row].supervised else []
-    return f"{name} ({', '.join(details)})" if details else name
+def measure_label(name: str) -> str:
+    family, at, cut = name.partition("@")
+    return _MEASURES.get(name) or {"map": "mAP", "ndcg": "NDCG"}.get(family, family.capitalize()) + at + cut
 
 
-def caption(results: Results, points: Sequence[Point]) -> str:
-    """What is shown and under which protocol."""
-    values = {axis: [value for (value,) in distinct(points, [axis])] for axis in AXES}
-    datasets = [results.datasets[name] for name in values["dataset"]]
-    fixed = [axis for axis in ("bits", "pdr") if axis not in varying(points)]
-    setting = " and ".join(label(results, axis, values[axis][0]) for axis in fixed)
-    described = [
-        f"{data.title} ({data.train[0]:,} training examples, {data.summary.queries:,} queries"
-        f"{'' if data.scale else ', views not scaled'}{''.join('; ' + text for text in data.summary.facts.caveats)})"
-        for data in datasets
-    ]
-    sentences = [SYNTHETIC] if any(data.summary.facts.synthetic for data in datasets) else []
-    sentences += [
-        f"{_joined([label(results, 'metric', metric) for metric in values['metric']])} on "
-        f"{_joined(described)}"
-        f"{' at ' if setting else ''}{setting}, for queries from "
-        f"{'each modality' if len(values['query']) > 1 else 'modality ' + str(values['query'][0])}.",
-        "Database: " + "; ".join(f"{_DATABASES[name]} ({name})" for name in values["database"]) + ".",
-        "Scores are expected values over tied ranks.",
-    ]
-    drawn = [data.title for data in datasets if not data.summary.fixed_split]
-    varied = ["the split" if len(drawn) == len(datasets) else f"the split of {_joined(drawn)}"] * bool(drawn)
-    varied += ["the missing views"] * any(values["pdr"]) + ["any random start"]
-    if results.seeds > 1:
-        sentences.append(f"Means of {results.seeds} seeds, which vary {_joined(varied)}.")
-    else:
-        sentences.append("One seed.")
-    return " ".join([*sentences, _tuning(results, points)]).strip()
+def _spelled(results: Results, points: Sequence[Point], modalities: str) -> str:
+    """Their names, or their numbers where the points' data sets name them differently."""
+    names = {results.datasets[point.dataset].spelled("query", modalities) for point in points}
+    return names.pop() if len(names) == 1 else modalities
 
 
-def _tuning(results: Results, points: Sequence[Point]) -> str:
-    methods = [results.methods[row] for row in distinct(points, ["method", "params"]) if row[0] != CHANCE]
-    tuned = list(dict.fromkeys(method.name for method in methods if method.grid))
-    if not tuned:
-        return "No parameter was tuned." if all(method.builtin != "external" for method in methods) else ""
-    how = results.plan.tuning
-    who = "Parameters" if all(method.grid for method in methods) else f"Parameters of {_joined(tuned)}"
-    sampled = any(point.train > how.rows for point in points)
-    limits = [f"at {how.bits} bits"] * bool(how.bits) + [f"on at most {how.rows:,} rows"] * sampled
+def _query_label(results: Results, points: Sequence[Point]) -> str:
+    if not points[0].query:
+        return ""
+    source = _spelled(results, points, points[0].query)
+    targets = {_target(results.datasets[point.dataset], point) for point in points}
+    if len(targets) > 1:
+        return f"{source} query"
+    target = targets.pop()
+    if target == "all":
+        return f"{source}→all"
+    # One side by name and the other by number would mislead.
+    named = _spelled(results, points, target)
     return (
-        " ".join([f"{who} were tuned by {how.folds}-fold cross-validation with training labels", *limits])
-        + "."
+        f"{source}→{named}"
+        if (source == points[0].query) == (named == target)
+        else f"{points[0].query}→{target}"
     )
 
 
-def _joined(items: Sequence[str]) -> str:
+def _target(data: PlannedData, point: Point) -> str:
+    """The modalities that the database's codes come from."""
+    if point.database == "unified":
+        return "all"
+    if point.database in ("cross", "heldout"):
+        return numbered(
+            [t for t in range(len(data.summary.features)) if t not in views_numbered(point.query)]
+        )
+    return point.database
+
+
+def details(row: tuple[str, str], without: Sequence[str] = ()) -> str:
+    """A row's swept values, in brackets."""
+    parts = [part for part in row[1].split(";") if part and part.partition("=")[0] not in without]
+    return f" ({', '.join(parts)})" if parts else ""
+
+
+def method_label(results: Results, row: tuple[str, str], without: Sequence[str] = ()) -> str:
+    """For places with no group of supervised methods."""
+    supervised = " (supervised)" if results.is_supervised(row) else ""
+    return f"{row[0]}{details(row, without)}{QUOTED if row in results.quoted else ''}{supervised}"
+
+
+def joined(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,22 +1,34 @@
-"""All the files of a report, from a folder's plan and stored runs."""
+"""From a plan and its stored runs to one document, and from that to all the files of a report."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import yaml
 
 from hashbench.core.files import slug
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.shelf import put_report, report_folder, shows_more
 from hashbench.experiment.storage.store import Store
 from hashbench.experiment.storage.survey import survey
-from hashbench.report import latex, page, plain, published, sheets
-from hashbench.report.figures import figures
+from hashbench.report import published, sheets
+from hashbench.report.appendix import sections
+from hashbench.report.document import Document, Picture, Table
+from hashbench.report.figures.pictures import pictures
+from hashbench.report.references import bibliography
+from hashbench.report.render import html, latex, markdown, section, terminal
 from hashbench.report.results import Results
 from hashbench.report.tables import tables
+from hashbench.report.warnings import warnings
+
+Named = TypeVar("Named", Table, Picture)
 
 
 @dataclass(frozen=True)
 class Written:
+    """What the terminal shows."""
+
     tables: str
-    """For the terminal."""
     warnings: list[str]
     where: str
 
@@ -24,55 +36,78 @@ class Written:
 def write_report(store: Store, plan: Plan) -> Written:
     """The plan's own results, whatever else writes to the folder."""
     results = Results(plan, survey(store, plan))
-    files: dict[str, str | bytes | None] = {
-        "runs.csv": sheets.runs(results),
-        "summary.csv": sheets.summary(results),
-        "tuning.csv": sheets.choices(results),
-        "comparison.csv": published.comparison_sheet(results),
-    }
-
-    def unused(name: str, suffix: str) -> str:
-        stem, number = slug(name), 1
-        while stem + suffix in files:
-            stem, number = f"{slug(name)}-{number + 1}", number + 1
-        return stem
-
-    all_tables, shown = [*tables(results), *published.comparison_tables(results)], []
-    for table in all_tables:
-        stem = unused(table.name, ".tex")
-        files[f"{stem}.tex"] = latex.render(table, f"{slug(plan.name)}-{stem}")
-        shown.append(f"### {stem}.tex\n\n{plain.markdown(table)}")
-    drawn = []
-    for picture in figures(results):
-        stem = unused(picture.name, ".pdf")
-        files |= {f"{stem}.pdf": picture.pdf, f"{stem}.png": picture.png}
-        drawn.append(f"### {stem}.pdf\n\n![{stem}]({stem}.png)\n\n{plain.escape(picture.caption)}")
-
-    warnings = page.warnings(results)
-    sections = {
-        "Warnings": "\n".join(f"- {plain.escape(warning)}" for warning in warnings),
-        "Tables": "\n\n".join(shown),
-        "Figures": "\n\n".join(drawn),
-        "Tuning": page.tuning(results),
-        "Data": page.data_notes(results),
-        "Fit times": page.fit_times(results),
-        "Provenance": page.provenance(results),
-    }
-    body = "".join(f"\n## {title}\n\n{text}\n" for title, text in sections.items() if text)
-    files["report.md"] = f"# {plain.escape(plan.name)}\n{body}"
-    terminal = "\n\n".join(map(plain.terminal, all_tables))
+    document = _document(results)
+    files = _files(results, document)
+    shown = "\n\n\n".join(map(terminal.render, document.tables))
 
     folder, done = report_folder(store, plan), len(results.survey.done)
     if shows_more(folder, plan, done):
-        return Written(
-            terminal, warnings, f"The report in {folder} has more finished runs, and was left as it is."
-        )
+        where = f"The report in {folder} has more finished runs, and was left as it is."
+        return Written(shown, document.warnings, where)
     if folder == store.folder:
         files |= {f"{what}/index.csv": sheets.index(results, store, what) for what in plan.keep}
     put_report(folder, plan, done, {name: content for name, content in files.items() if content})
+
+    # Another command may have taken the folder, or finished more runs, while these files were being written.
     current = store.stored_plan()
     if folder == store.folder and current and current.identity != plan.identity:
-        # Another config took the folder while these files were being written.
         write_report(store, current)
         return write_report(store, plan)
-    return Written(terminal, warnings, f"Tables, figures and report.md are in {folder}")
+    if not results.survey.complete and survey(store, plan).complete:
+        return write_report(store, plan)
+    return Written(shown, document.warnings, f"Tables, figures and report.html are in {folder}")
+
+
+def _document(results: Results) -> Document:
+    drawn, not_drawn = pictures(results)
+    return Document(
+        title=results.plan.name,
+        warnings=[*warnings(results), *not_drawn],
+        tables=_with_file_names(
+            table for table in (*tables(results), *published.comparison_tables(results)) if table.rows
+        ),
+        pictures=_with_file_names(drawn),
+        sections=sections(results),
+        config=yaml.safe_dump(
+            results.plan.config, sort_keys=False, default_flow_style=None, allow_unicode=True
+        ),
+    )
+
+
+def _with_file_names(items: Iterable[Named]) -> list[Named]:
+    named: dict[str, Named] = {}
+    for item in items:
+        stem, number = slug(item.name), 1
+        while stem in named:
+            number += 1
+            stem = f"{slug(item.name)}-{number}"
+        named[stem] = replace(item, name=stem)
+    return list(named.values())
+
+
+def _files(results: Results, document: Document) -> dict[str, str | bytes | None]:
+    """By name. A file with nothing to say is None."""
+    plan, prefix = results.plan, slug(results.plan.name)
+    sources = {table.name: latex.render(table, f"{prefix}-{table.name}") for table in document.tables}
+    files: dict[str, str | bytes | None] = {
+        "runs.csv": sheets.runs(results),
+        "summary.csv": sheets.summary(results),
+        "tests.csv": sheets.tests(results),
+        "times.csv": sheets.times(results),
+        "curves.csv": sheets.curves(results),
+        "objectives.csv": sheets.objectives(results),
+        "tuning.csv": sheets.choices(results),
+        "comparison.csv": published.comparison_sheet(results),
+        "references.bib": bibliography(plan),
+        "report.md": markdown.render(document),
+        "report.html": html.render(document, sources),
+    }
+    files |= {f"{name}.tex": source for name, source in sources.items()}
+    for picture in document.pictures:
+        files |= {f"{picture.name}.pdf": picture.pdf, f"{picture.name}.png": picture.png}
+    if plan.section:
+        files |= {
+            "section/section.tex": section.section(document, plan, prefix),
+            "section/main.tex": section.MAIN,
+        }
+    return files

@@ -49,6 +49,6 @@ def test_wiki_agrees_with_other_implementations(monkeypatch):
 def test_the_sm2h_experiment_has_percentages_and_marks_supervision(monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     text = cli("run", "sm2h", "--out", "o", "--set", "seeds=1", "--set", "bits=16").stdout
-    assert "SM2H with label edges (supervised)" in text
+    assert text.index("Supervised") < text.index("SM2H with label edges")
     assert {row["database"] for row in rows("o/runs.csv", metric="percentage@0.2")} == {"heldout"}
     assert means("o", method="Chance", metric="percentage@0.2") == pytest.approx([0.2] * 2)

@@ -6,10 +6,10 @@ which the other arrays' row counts decide.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from hashbench.core.errors import InputError
 from hashbench.data.formats.entries import ONLY, Entry, Reading
 from hashbench.data.formats.sources import Source
 
+_SEPARATORS = "\t;,|"
 _SAMPLE = 30
 _BLOCK_CELLS = 100_000
 _MOST_HEADINGS = 5
@@ -78,6 +79,27 @@ def table(source: Source) -> Iterator[Entry]:
     yield Entry(ONLY, readings, holds_names)
 
 
+def records(source: Source, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
+    """The numbered rows of a small table with named columns, each by its headings in lower case."""
+    _scan(source)
+    lines = [line for line in _lines(source) if not _EMPTY_LINE.fullmatch(line[1])]
+    for place, (_, text) in enumerate(lines[:_SAMPLE]):
+        separator = next((mark for mark in _SEPARATORS if mark in text), None)
+        header = [cell.lower() for cell in _cells(text, separator)]
+        if set(required) <= set(header):
+            rows = [(number, _cells(row, separator)) for number, row in lines[place + 1 :]]
+            for number, cells in rows:
+                if any(cells[len(header) :]):
+                    raise InputError(
+                        f"{source}, line {number}: it has more cells than the header. Quote any with a comma."
+                    )
+            return [
+                (number, dict(zip_longest(header, cells[: len(header)], fillvalue="")))
+                for number, cells in rows
+            ]
+    raise InputError(f"{source} has no header line with the columns {', '.join(required)}. Add one.")
+
+
 def _lines(source: Source) -> Iterator[Line]:
     with source.text() as text:
         for number, line in enumerate(text, 1):
@@ -104,7 +126,7 @@ def _scan(source: Source) -> tuple[list[int], list[int], list[Line]]:
 
 def _separator(line: str) -> str | None:
     unquoted = re.sub(r'"[^"]*"', "0", line).strip(" ")
-    if separator := next((mark for mark in "\t;,|" if mark in unquoted), None):
+    if separator := next((mark for mark in _SEPARATORS if mark in unquoted), None):
         return separator
     # Spaces separate numbers, but belong to a name.
     return (

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from hashbench.core import compiled
 from hashbench.core.digests import array_digest
 from hashbench.core.errors import Damaged, InputError
 from hashbench.core.sourcecode import own_code
@@ -67,14 +68,14 @@ class Executor:
             _external(job, shared.trial, store) if job.file else _own(job, shared, store)
         )
 
-        start = time.perf_counter()
-        results = scoring.score_cells(shared.trial, codes, fit.separate, job.cells, job.metrics)
+        start = _clock()
+        results = scoring.score_cells(shared.trial, codes, fit.separate, job.cells, job.metrics, job.curves)
         scores = Scores(
             key=job.key,
             outcome=fit.outcome,
             code=job.scoring_code,
             cells=job.cells,
-            measures=job.metrics,
+            measures=job.measures,
             results=[CellScores(cell=cell, **to_jsonable_python(scores)) for cell, scores in results.items()],
             encode_seconds=encode_seconds,
             score_seconds=_since(start),
@@ -83,8 +84,8 @@ class Executor:
 
     def _split(self, job: Job) -> _Shared:
         dataset = self.dataset(job.data)
-        if self._shared is None or self._shared.group != job.group:
-            self._shared = _Shared(job.group, job.setting.trial(dataset))
+        if self._shared is None or self._shared.group != job.group or job.timing:
+            self._shared = _Shared(job.group, job.setting.trial(dataset, alone=job.timing))
             gc.collect(1 if len(dataset) < 10_000 else 2)
         return self._shared
 
@@ -105,7 +106,7 @@ def _own(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Encoded, float]:
         fit, hasher = _train(job, shared, store)
 
     # Parts that an earlier config needed are made again too, so that one file serves both.
-    start = time.perf_counter()
+    start = _clock()
     parts = {*stored, *scoring.needed_parts(job.cells, modalities, fit.separate)}
     codes = {part: trial.codes(hasher, part) for part in sorted(parts)}
     seconds = _since(start)
@@ -133,7 +134,7 @@ def _train(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Hasher]:
         parameters = parameters | points(job.search.grid)[choice.best_place]
     method = kind.model_validate(parameters | job.after_tuning)
 
-    provenance, start = _provenance(job), time.perf_counter()
+    provenance, start = _provenance(job), _clock()
     hasher = shared.trial.fit(method, job.bits, job.setting.seed)
     fit = Fit(
         key=job.key,
@@ -156,7 +157,7 @@ def _train(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Hasher]:
 def _tune(job: Job, search: Search, shared: _Shared, store: Store) -> Choice:
     if search.key in shared.failed_searches:
         raise shared.failed_searches[search.key]
-    start, whole, seed = time.perf_counter(), shared.trial, job.setting.seed
+    start, whole, seed = _clock(), shared.trial, job.setting.seed
     if search.full_size not in shared.folds:
         splits = folds(whole.split, search.rows, search.folds, seed, search.full_size)
         shared.folds[search.full_size] = list(map(whole.fold, splits))
@@ -204,5 +205,10 @@ def _provenance(job: Job) -> Provenance:
     )
 
 
+def _clock() -> float:
+    """Seconds, without those spent on compiling, which a process does once for all its runs."""
+    return time.perf_counter() - compiled.seconds_spent()
+
+
 def _since(start: float) -> float:
-    return round(time.perf_counter() - start, 4)
+    return round(_clock() - start, 4)

@@ -68,7 +68,7 @@ class Run:
         job, fit = self.job, self.store.find(Fit, self.job.key)
         if fit is None or unkept(self.store, job.keep, fit):
             return False
-        path = self.store.scores_path(job.key, fit.outcome, job.scoring_code, job.cells, job.metrics)
+        path = self.store.scores_path(job.key, fit.outcome, job.scoring_code, job.cells, job.measures)
         with suppress(Damaged):
             return read_json(path, Scores.model_validate) is not None
         return False

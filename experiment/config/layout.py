@@ -1,13 +1,40 @@
 """The `tables:` and `figures:` of a config: which axes of the results go where."""
 
+import re
+from itertools import accumulate
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hashbench.core.options import Many, Name, Options, listed
 
 Axis = Literal["dataset", "database", "metric", "pdr", "bits", "query", "missing", "train"]
 Axes = Annotated[list[Axis], BeforeValidator(listed)]
+NUMERIC_AXES = ("pdr", "bits", "train")
+TIMES = ("tune_seconds", "fit_seconds", "encode_seconds")
+"""The values of the axis `metric` in a table or figure of times."""
+
+
+def _one_paragraph(text: str) -> str:
+    text = " ".join(text.split())
+    if not 1 <= len(text) <= 2000 or not text.isprintable():
+        raise ValueError("it needs 1 to 2,000 printable characters. Change it.")
+    return text
+
+
+def _balanced(text: str) -> str:
+    bare = re.sub(r"\\.", "", text)
+    depths = list(accumulate(int(mark == "{") - int(mark == "}") for mark in f" {bare}"))
+    if min(depths) < 0 or depths[-1] or bare.count("$") % 2 or set(bare) & set("%&#"):
+        raise ValueError(
+            "it would break the table: close every { and $, and put a backslash before %, & and #. "
+            "In YAML, put it in single quotes."
+        )
+    return text
+
+
+Latex = Annotated[str, AfterValidator(_one_paragraph), AfterValidator(_balanced)]
+"""A name that goes into LaTeX as it is."""
 
 
 class Only(Options):
@@ -24,32 +51,75 @@ class Only(Options):
     train: Many[float] | None = None
 
 
-class TableLayout(Options):
+class _Layout(Options):
+    only: Only = Only()
+    chance: bool = True
+    """Whether the score of a random ranking is shown."""
+    caption: Annotated[str, AfterValidator(_one_paragraph)] | None = None
+    """Plain text. The protocol is then stated in a note."""
+
+
+class TableLayout(_Layout):
     """Methods are the rows, in one block for each value of the axes in `blocks`."""
 
     name: Name = "table"
+    kind: Literal["scores", "time"] = "scores"
     blocks: Axes = Field([])
-    columns: Annotated[Axes, Field(min_length=1)] = Field(["query"])
-    only: Only = Only()
+    columns: Annotated[Axes, Field(min_length=1)] | None = None
     std: bool = False
+    digits: int | None = Field(None, ge=0, le=10)
+    second: bool = False
+    """Whether the second best is underlined."""
+
+    @property
+    def column_axes(self) -> list[Axis]:
+        if self.columns:
+            return self.columns
+        usual: list[Axis] = ["query"] if self.kind == "scores" else ["metric", "bits"]
+        return [axis for axis in usual if axis not in self.blocks] or ["dataset"]
 
     @model_validator(mode="after")
     def _distinct(self) -> "TableLayout":
-        _each_once([*self.blocks, *self.columns])
+        _each_once([*self.blocks, *self.column_axes])
         return self
 
 
-class FigureLayout(Options):
-    """Methods are the lines. `x` is pdr, bits or a swept parameter; `panels` are rows, then columns."""
+class FigureLayout(_Layout):
+    """Methods are the lines.
+
+    `x` is pdr, bits, train or a swept parameter; `panels` are rows, then columns.
+    """
 
     name: Name = "figure"
-    x: Name
-    panels: Annotated[Axes, Field(max_length=2)] = Field(["query"])
-    only: Only = Only()
+    kind: Literal["lines", "pr", "topn", "radius", "convergence", "heatmap", "time"] = "lines"
+    x: Name | None = None
+    y: Name | None = None
+    """A heat map's second swept parameter."""
+    panels: Annotated[Axes, Field(max_length=2)] | None = None
+    bands: bool = True
+    """Whether 95% intervals are shaded."""
+
+    @property
+    def panel_axes(self) -> list[Axis]:
+        if self.panels is not None:
+            return self.panels
+        return ["dataset"] if self.kind in ("convergence", "time") else ["query"]
+
+    @property
+    def along(self) -> str:
+        """The x axis of lines and times."""
+        x = self.x or ("train" if self.kind == "time" else "")
+        return x.lower() if x.lower() in NUMERIC_AXES else x
 
     @model_validator(mode="after")
-    def _distinct(self) -> "FigureLayout":
-        _each_once([self.x.lower(), *self.panels])
+    def _suits_its_kind(self) -> "FigureLayout":
+        if self.kind == "lines" and not self.x:
+            raise ValueError("`x` is missing. Give pdr, bits, train or a swept parameter, or another `kind`.")
+        if self.x and self.kind not in ("lines", "time", "heatmap"):
+            raise ValueError(f"a figure of kind {self.kind} has its own x axis. Remove `x`.")
+        if self.y and self.kind != "heatmap":
+            raise ValueError("only a heat map takes `y`. Remove it.")
+        _each_once([*filter(None, [self.along, self.y]), *self.panel_axes])
         return self
 
 

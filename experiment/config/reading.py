@@ -17,7 +17,7 @@ _LONGEST_CHAIN = 20
 _NAMED_BY = {"datasets": "loader", "methods": "method"}
 
 
-_ENTRY_KEYS = ("method", "name", "tune")
+_ENTRY_KEYS = ("method", "name", "tune", "latex")
 
 
 class Override(str):
@@ -102,7 +102,13 @@ def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
             entry["method"] = f"{_absolute(file, folder)}:{name}"
         elif name.lower() == "external" and isinstance(entry.get("codes"), str):
             entry["codes"] = _absolute(entry["codes"], folder)
+        elif is_quoted(entry) and isinstance(entry.get("scores"), str):
+            entry["scores"] = _absolute(entry["scores"], folder)
     return raw
+
+
+def is_quoted(entry: dict[str, Any]) -> bool:
+    return str(entry.get("method")).strip().lower() == "quoted"
 
 
 def _locate_arrays(entry: dict[str, Any], folder: Path) -> None:
@@ -150,7 +156,7 @@ def _folded(mapping: dict[str, Any], only: Sequence[str] | None = None) -> dict[
 def _method_entry(entry: dict[str, Any]) -> dict[str, Any]:
     """The parameters of a user's own method keep their letter case."""
     entry = _folded(entry, _ENTRY_KEYS)
-    return _folded(entry) if str(entry.get("method")).lower() == "external" else entry
+    return _folded(entry) if str(entry.get("method")).lower() == "external" or is_quoted(entry) else entry
 
 
 def _mappings(entries: Any) -> list[dict[str, Any]]:

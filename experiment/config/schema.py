@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_v
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import Many, Name, Options, explaining, listed
+from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import DEFAULT_METRICS
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
@@ -84,6 +85,9 @@ class Config(Options):
     query: Many[_Modalities] | None = None
     database: Many[_Modalities] = Field(["unified"])
     metrics: Many[str] = Field(list(DEFAULT_METRICS))
+    curves: Annotated[list[Literal["pr", "topn", "radius"]], BeforeValidator(listed)] = Field([])
+    timing: bool = False
+    section: bool = False
     keep: Annotated[list[Literal["codes", "models"]], BeforeValidator(listed)] = Field(["codes"])
     threads: int = Field(1, ge=1, le=1024)
     tune: bool | None = None
@@ -92,6 +96,12 @@ class Config(Options):
     figures: Annotated[list[FigureLayout], BeforeValidator(listed)] | None = None
     published: bool = False
     slurm: Slurm = Slurm()
+
+    @property
+    def all_curves(self) -> list[str]:
+        """Those of `curves`, and those that a figure draws."""
+        wanted = {*self.curves, *(figure.kind for figure in self.figures or [])}
+        return [name for name in CURVES if name in wanted]
 
     @field_validator("seeds", mode="before")
     @classmethod

@@ -68,6 +68,7 @@ def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> Planned
     return PlannedData(
         name=entry.name,
         title=entry.title,
+        loader=entry.kind,
         summary=summary,
         centre=entry.loader.centre,
         scale=entry.loader.scale,

@@ -15,7 +15,8 @@ from hashbench.core.errors import InputError
 from hashbench.core.options import Name, explaining, listed
 from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.loaders.loader import Loader
-from hashbench.experiment.config.reading import Override
+from hashbench.experiment.config.layout import Latex
+from hashbench.experiment.config.reading import Override, is_quoted
 from hashbench.experiment.config.schema import MOST_RUNS, Config
 from hashbench.experiment.planning.registry import Registered, method_named
 from hashbench.experiment.protocol.tuning import Grid, points
@@ -30,6 +31,7 @@ class DataEntry:
     name: str
     title: str
     loader: Loader
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Variant:
     """What tuning tries; empty if the variant is not tuned."""
     after_tuning: dict[str, Any] = field(default_factory=dict)
     """Under `tune: once`, the swept values. Tuning does not see them, and they replace what it chose."""
+    latex: str | None = None
 
     @property
     def params(self) -> str:
@@ -81,6 +84,12 @@ class Variant:
             found[key] = [value for value in values if value in bounds]
         return found
 
+    def defaults(self) -> dict[str, float]:
+        """Of the numbers that are tuned."""
+        kind = self.registered.kind
+        found = {key: kind.model_fields[kind.field_named(key)].default for key in self.grid}
+        return {key: value for key, value in found.items() if isinstance(value, int | float)}
+
     def _with(self, values: dict[str, Any]) -> Method:
         return self.registered.kind.model_validate(self.given | values)
 
@@ -112,8 +121,10 @@ def data_entries(config: Config) -> list[DataEntry]:
             loader = loader_named(kind).model_validate(options)
         path = getattr(loader, "path", None)
         default = _name(Path(path).stem[:100]) if path else kind.lower()
-        entries.append(DataEntry(name or default, name or (default if path else loader.title), loader))
-    _distinct([entry.name for entry in entries], "datasets")
+        entries.append(
+            DataEntry(name or default, name or (default if path else loader.title), loader, kind.lower())
+        )
+    distinct_names([entry.name for entry in entries], "datasets")
     return entries
 
 
@@ -125,7 +136,11 @@ def method_entries(config: Config) -> list[Variant]:
     for place, raw in enumerate(config.methods):
         with explaining(f"methods.{place}"):
             kind, name, options = _take(raw, "method", "pm2h")
+            if is_quoted(raw):
+                continue
             registered = method_named(kind)
+            latex = None if "latex" in registered.kind.model_fields else options.pop("latex", None)
+            latex = TypeAdapter(Latex | None).validate_python(latex)
         names.append(name or _name(registered.title))
         with explaining(f"methods.{names[-1]}"):
             own_tune = options.pop("tune", None)
@@ -139,8 +154,11 @@ def method_entries(config: Config) -> list[Variant]:
                 "Use fewer seeds, bits, PDRs or swept values, or split it."
             )
         with explaining(f"methods.{names[-1]}"):
-            variants += _sweep(names[-1], registered, choices, grid, once and bool(grid))
-    _distinct(names, "methods")
+            swept = _sweep(names[-1], registered, choices, grid, once and bool(grid))
+        variants += [replace(variant, latex=latex) for variant in swept]
+    if not variants:
+        raise InputError("methods: every entry is quoted. Add a method to run.")
+    distinct_names(names, "methods")
     return variants
 
 
@@ -216,7 +234,7 @@ def _name(given: Any) -> str:
     return TypeAdapter(Name).validate_python(str(given))
 
 
-def _distinct(names: list[str], key: str) -> None:
+def distinct_names(names: list[str], key: str) -> None:
     seen = set()
     for name in names:
         if name.casefold() in seen:

@@ -41,6 +41,8 @@ class Job:
     bits: int
     cells: list[Cell]
     metrics: list[str]
+    curves: list[str]
+    timing: bool
     scoring_code: str
     keep: list[str]
     threads: int
@@ -51,6 +53,10 @@ class Job:
     def group(self) -> tuple[Any, ...]:
         """Equal for runs that share work."""
         return self.data.summary.digest, self.setting, self.family
+
+    @property
+    def measures(self) -> list[str]:
+        return [*self.metrics, *self.curves]
 
     @property
     def train_rows(self) -> int:

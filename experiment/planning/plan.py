@@ -17,6 +17,7 @@ from hashbench.experiment.planning.datasets import database_named, plan_data, se
 from hashbench.experiment.planning.entries import DataEntry, Variant, data_entries, method_entries
 from hashbench.experiment.planning.jobs import Data, Job
 from hashbench.experiment.planning.layouts import check_layouts
+from hashbench.experiment.planning.quoted import quoted_rows
 from hashbench.experiment.planning.registry import METHODS
 from hashbench.experiment.protocol import scoring, tuning
 from hashbench.experiment.protocol.external import External
@@ -82,7 +83,8 @@ def plan_experiment(
             del dataset  # The next one may be as large.
         datasets.append(plan_data(config, entry, known[fingerprint]))
     checks.check_cells(datasets, variants)
-    check_layouts(config, datasets, variants)
+    quoted = quoted_rows(config, datasets, [variant.name for variant in variants])
+    check_layouts(config, datasets, variants, [row.name for row in quoted])
 
     runs, jobs = _runs(config, entries, datasets, variants)
     plan = Plan(
@@ -95,6 +97,11 @@ def plan_experiment(
         pdr=config.pdr,
         seeds=config.seeds,
         metrics=config.metrics,
+        curves=config.all_curves,
+        quoted=quoted,
+        timing=config.timing,
+        threads=config.threads,
+        section=config.section,
         keep=config.keep,
         tune=config.tune,
         tuning=PlannedTuning(**config.tuning.model_dump()),
@@ -146,7 +153,7 @@ def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, 
         code = digest([code, own_code(tuning.__name__)])
 
     def key(*rest: object) -> str:
-        settings = digest([identity, asdict(setting), config.threads, rest])
+        settings = digest([identity, asdict(setting), config.threads, config.timing, rest])
         return f"{settings[:20]}-{summary.digest[:12]}-{code[:12]}"
 
     search, how = None, None
@@ -170,11 +177,16 @@ def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, 
         bits=run.bits,
         cells=sorted(data.cells),
         metrics=sorted(config.metrics),
+        curves=config.all_curves,
+        timing=config.timing,
         scoring_code=own_code(scoring.__name__),
         keep=[] if file else list(config.keep),
         threads=config.threads,
         columns=method.working_columns(run.bits),
-        uses_neighbour_lists=searches and setting.train is None and not summary.separate_train,
+        uses_neighbour_lists=searches
+        and not config.timing
+        and setting.train is None
+        and not summary.separate_train,
     )
 
 
@@ -187,7 +199,10 @@ def _describe_method(variant: Variant) -> PlannedMethod:
         builtin=reference if reference in METHODS else None,
         parameters=variant.method.model_dump(mode="json"),
         grid=variant.grid_identity,
+        latex=variant.latex,
+        codes_from_labels=any(uses_labels(method) and method.learns_codes for method in variant.tried),
         limits=variant.limits(),
+        defaults=variant.defaults(),
         tuned_at_full_size=variant.method.tunes_at_full_size,
         supervised=any(map(uses_labels, variant.tried)),
     )

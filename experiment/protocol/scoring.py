@@ -20,7 +20,12 @@ def needed_parts(cells: Sequence[Cell], modalities: int, separate: bool) -> list
 
 
 def score_cells(
-    trial: Trial, codes: Mapping[Part, Codes], separate: bool, cells: Sequence[Cell], metrics: Sequence[str]
+    trial: Trial,
+    codes: Mapping[Part, Codes],
+    separate: bool,
+    cells: Sequence[Cell],
+    metrics: Sequence[str],
+    curves: Sequence[str] = (),
 ) -> dict[Cell, Scores]:
     """The scores of each cell that has a meaning."""
     labels, results = trial.dataset.labels, {}
@@ -30,7 +35,12 @@ def score_cells(
             kept, rows = trial.searched(database)
             wanted = applicable(metrics, cell.database)
             results[cell] = score(
-                codes[queries], codes[database][kept], labels[trial.split.queries], labels[rows], wanted
+                codes[queries],
+                codes[database][kept],
+                labels[trial.split.queries],
+                labels[rows],
+                wanted,
+                curves,
             )
     return results
 

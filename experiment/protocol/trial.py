@@ -36,9 +36,10 @@ class Setting:
     def split(self, dataset: Dataset) -> Split:
         return draw_split(dataset, self.queries, self.seed, self.pdr, self.train, self.missing)
 
-    def trial(self, dataset: Dataset) -> Trial:
+    def trial(self, dataset: Dataset, alone: bool = False) -> Trial:
+        """`alone` leaves the cached neighbours aside, so that a timed fit pays for its own search."""
         trial = Trial(dataset, self.split(dataset), Preprocessing(centre=self.centre, scale=self.scale))
-        if self.train is not None or dataset.train_only.any():
+        if alone or self.train is not None or dataset.train_only.any():
             # Lists of every row's neighbours would cost far more than a search of the training rows.
             trial.indexes = tuple(map(NeighbourIndex, dataset.views))
         return trial

@@ -25,13 +25,16 @@ def plan_from_format_1(old: Json) -> Plan:
         "origin": None,
         "keep": [],
         "scoring_code": "",
-        "datasets": [_data(data, cells) for data in old["datasets"]],
+        "datasets": [
+            _data(data, entry, cells) for data, entry in zip(old["datasets"], config["datasets"], strict=True)
+        ],
+        "methods": [method | {"codes_from_labels": method["supervised"]} for method in old["methods"]],
         "runs": [run | {"missing": "even", "train": train[run["dataset"]]} for run in old["runs"]],
     }
     return Plan.model_validate(old | settings | changed)
 
 
-def _data(old: Json, cells: list[tuple[str, str]]) -> Json:
+def _data(old: Json, entry: Json, cells: list[tuple[str, str]]) -> Json:
     summary = {
         "fingerprint": "",
         "modalities": [],
@@ -44,7 +47,11 @@ def _data(old: Json, cells: list[tuple[str, str]]) -> Json:
         "facts": {key: old[key] for key in ("notes", "synthetic", "paper")},
     }
     protocol = {"centre": True, "normalize": [], "train": [old["train"]], "missing": ["even"]}
-    return old | protocol | {"summary": old | summary, "cells": cells, "skipped": []}
+    return (
+        old
+        | protocol
+        | {"loader": entry["loader"].lower(), "summary": old | summary, "cells": cells, "skipped": []}
+    )
 
 
 def result_from_format_1(old: Json) -> Result:

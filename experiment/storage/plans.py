@@ -45,6 +45,7 @@ class DataSummary(Record):
 class PlannedData(Record):
     name: str
     title: str
+    loader: str
     summary: DataSummary
     centre: bool
     scale: bool
@@ -83,7 +84,32 @@ class PlannedMethod(Record):
     supervised: bool
     limits: dict[str, list[Any]] = Field({})
     """The values in the grid that their parameter cannot go past."""
+    defaults: dict[str, Any] = Field({})
+    """Of the parameters in the grid."""
     tuned_at_full_size: bool = False
+    latex: str | None = None
+    codes_from_labels: bool = False
+
+
+class QuotedScore(Record):
+    dataset: str
+    bits: int
+    pdr: float
+    database: str
+    query: str
+    metric: str
+    value: float
+
+
+class QuotedRow(Record):
+    """A method's scores as another paper gives them."""
+
+    name: str
+    latex: str | None
+    cite: str | None
+    supervised: bool
+    scores: list[QuotedScore]
+    warnings: list[str]
 
 
 class PlannedRun(Record):
@@ -131,6 +157,10 @@ class Plan(File):
     seeds: list[int]
     metrics: list[str]
     curves: list[str] = Field([])
+    quoted: list[QuotedRow] = Field([])
+    timing: bool = False
+    threads: int = 1
+    section: bool = False
     keep: list[str]
     tune: bool | None
     tuning: PlannedTuning

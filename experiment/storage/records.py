@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from hashbench.evaluation.curves import CURVES, Curve
 from hashbench.experiment.protocol.cells import Cell
 
 FORMAT_VERSION = 2
@@ -70,14 +71,6 @@ class Fit(File):
     provenance: Provenance
 
 
-class Curve(Record):
-    """Means over the queries, at each K or radius."""
-
-    at: list[int]
-    x: list[float]
-    y: list[float]
-
-
 class CellScores(Record):
     """A metric or curve that has no meaning for the method's kind of code is absent."""
 
@@ -109,7 +102,13 @@ class Scores(File):
     score_seconds: float | None
 
     def covers(self, cells: list[Cell], measures: list[str]) -> bool:
-        return set(cells) <= set(self.cells) and set(measures) <= set(self.measures)
+        """A curve has a point at each metric's K, so with curves the metrics must be the same."""
+        enough = (
+            set(measures) == set(self.measures)
+            if set(measures) & set(CURVES)
+            else set(measures) <= set(self.measures)
+        )
+        return enough and set(cells) <= set(self.cells)
 
 
 class Failure(File):

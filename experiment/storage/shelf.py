@@ -15,7 +15,7 @@ from hashbench.experiment.storage.store import EARLIER, Store, as_text
 _LISTING = ".report-files"
 _PROGRESS = ".report-progress"
 _SUFFIXES = {".csv", ".tex", ".pdf", ".png", ".md", ".html", ".bib"}
-_INDEXES = ("codes/index.csv", "models/index.csv")
+_IN_FOLDERS = ("codes/index.csv", "models/index.csv", "section/section.tex", "section/main.tex")
 
 
 def adopt(store: Store, plan: Plan) -> Path | None:
@@ -97,7 +97,7 @@ def _report_files(folder: Path, plan: Plan | None) -> list[str]:
     return [
         name
         for name in names
-        if name in _INDEXES or (Path(name).name == name and Path(name).suffix in _SUFFIXES)
+        if name in _IN_FOLDERS or (Path(name).name == name and Path(name).suffix in _SUFFIXES)
     ]
 
 

@@ -1,9 +1,13 @@
 """What is plotted is what the CSV files say."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from helpers import cli, config, rows
+from helpers import cli, config, means, rows
 from matplotlib.figure import Figure
+
+from hashbench.experiment.protocol.trial import Trial
 
 
 @pytest.fixture
@@ -42,3 +46,66 @@ def test_lines_and_bands_are_the_means_and_intervals(drawn):
         ]
         assert np.unique(axes.collections[0].get_paths()[0].vertices[:, 1]) == pytest.approx(sorted(bounds))
     assert query == 2
+
+
+def lines_of(axes):
+    return [line.get_xydata() for line in axes.lines]
+
+
+def test_curves_are_added_with_no_training_and_drawn_as_their_csv_says(drawn, monkeypatch):
+    cli("run", config(methods=["cvh", "sm2h"], seeds=2, metrics="precision@30", figures=None), "--out", "o")
+    assert not drawn, "one point makes no figure"
+    monkeypatch.setattr(Trial, "fit", None)
+    cli("run", "c.yaml", "--out", "o", "--set", "curves=[pr, topn, radius]")
+    for figure, curve in zip(drawn, ["pr", "topn", "radius"], strict=True):
+        methods = ["CVH"] if curve == "radius" else ["CVH", "SM2H", "Chance"]
+        for line, method in zip(lines_of(figure.axes[1]), methods, strict=True):
+            points = rows("o/curves.csv", curve=curve, method=method, query=2)
+            assert line == pytest.approx(np.array([(row["x"], row["y"]) for row in points], float))
+    (at_30,) = rows("o/curves.csv", curve="pr", method="SM2H", query=1, at=30)
+    assert float(at_30["y"]) == pytest.approx(means("o", method="SM2H", query=1)[0])
+    assert "Codesets have no Hamming radius" in Path("o/report.md").read_text()
+
+
+def test_convergence_times_and_a_heat_map_show_their_csv(drawn):
+    swept = {"method": "cmfh", "mu": [1, 100], "gamma": [0.01, 0.1, 1]}
+    largest = {"train": 200}
+    figures = [
+        {"kind": "convergence", "only": largest},
+        {"kind": "time", "bands": False},
+        {"kind": "heatmap", "x": "gamma", "y": "mu", "only": largest},
+    ]
+    config(
+        datasets={"loader": "mfeat", "train": [100, 200]},
+        methods=swept,
+        metrics="map",
+        timing=True,
+        figures=figures,
+    )
+    cli("run", "c.yaml", "--out", "o")
+    convergence, times, heat = drawn
+    first = {"param_mu": 1, "param_gamma": 0.01}
+    objective = np.array([float(row["objective"]) for row in rows("o/objectives.csv", **first, **largest)])
+    assert lines_of(convergence.axes[0])[0][:, 1] == pytest.approx(objective / objective[0])
+    seconds = [(row["train"], row["fit_seconds"]) for row in rows("o/times.csv", **first)]
+    assert (
+        lines_of(times.axes[0])[0] == pytest.approx(np.array(seconds, float))
+        and not times.axes[0].collections
+    )
+    expected = [
+        [means("o", param_mu=mu, param_gamma=g, query=1, **largest)[0] for g in swept["gamma"]]
+        for mu in swept["mu"]
+    ]
+    assert heat.axes[0].images[0].get_array().data == pytest.approx(np.array(expected))
+
+
+def test_a_dozen_lines_differ_without_their_colours(drawn):
+    methods = [{"method": "cvh", "name": f"M{number}"} for number in range(12)]
+    cli(
+        "run",
+        config(methods=methods, bits=[4, 8], metrics="map", figures={"x": "bits", "chance": False}),
+        "--out",
+        "o",
+    )
+    lines = drawn[0].axes[0].lines
+    assert len({line.get_marker() for line in lines}) == len(lines) == 12 and drawn[0].get_figwidth() < 3.5

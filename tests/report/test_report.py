@@ -9,10 +9,12 @@ from helpers import ROOT, cli, config, pdflatex, real, rows
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hashbench.report.published import _BITS, _PUBLISHED
+from hashbench.experiment.planning.quoted import read_quotations
+from hashbench.report.published import PUBLISHED
 from hashbench.report.statistics import beats_all, summarise
 
 STORED = ROOT / "tests/stored/format-1"
+THEIRS = {(q.dataset, q.method, int(q.query), q.bits): q.value for q in read_quotations(PUBLISHED)}
 
 
 @pytest.fixture
@@ -91,7 +93,7 @@ def test_published_values_stand_beside_ours_for_the_papers_data_only(folder):
     found = rows(folder / "comparison.csv")
     assert {row["method"] for row in found} == {"PM2H", "CVH"}
     for row in found:
-        value = _PUBLISHED["mirflickr25k", row["method"], int(row["query"])][_BITS.index(int(row["bits"]))]
+        value = THEIRS["mirflickr25k", row["method"], int(row["query"]), int(row["bits"])]
         assert float(row["difference"]) == pytest.approx(float(row["ours"]) - value)
         assert row["published_below_chance"] == str(value < 0.54).lower()
     assert "95% interval" in pdflatex(folder)
@@ -103,13 +105,7 @@ def test_published_values_are_the_papers():
         (row["dataset"], row["method"], int(row["query"]), int(row["bits"])): float(row["value"])
         for row in rows(real("../reference/pm2h_published.csv"))
     }
-    ours = {
-        (*key, bits): v
-        for key, values in _PUBLISHED.items()
-        for bits, v in zip(_BITS, values, strict=True)
-        if v
-    }
-    assert ours == expected
+    assert expected == THEIRS
 
 
 def test_names_stay_text_everywhere():

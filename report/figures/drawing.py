@@ -1,0 +1,176 @@
+"""Figures at the width of a paper's column, whose lines differ in dash and marker as well as colour."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
+
+COLUMN_INCHES, PAGE_INCHES = 3.2, 6.5
+_COLOURS = "#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#B07800", "#3E9BD1"  # After Okabe and Ito
+_MARKERS = "os^Dv*PX<p>hd"
+_DASHES = "-", (0, (4, 1.5)), "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (2, 1))
+_MOST_MARKERS = 8
+_STYLE: dict[Any, Any] = {
+    "font.size": 7,
+    "axes.titlesize": 7,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.linewidth": 0.9,
+    "lines.markersize": 3.4,
+    "lines.markeredgewidth": 0.6,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    style: int | None
+    """Its place among the experiment's methods, which gives it one look in every figure. None for chance."""
+    x: Sequence[float]
+    y: Sequence[float]
+    band: tuple[Sequence[float], Sequence[float]] | None = None
+    unfinished: Sequence[bool] = ()
+    latex: str | None = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x_label: str
+    y_label: str
+    lines: list[Line]
+    ticks: list[float] = field(default_factory=list)
+    """Where x takes a few chosen values."""
+    log_x: bool = False
+    log_y: bool = False
+
+
+@contextmanager
+def paper_style() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
+        yield
+
+
+def line_figure(panels: list[list[Panel | None]]) -> Figure:
+    """Panels in rows, with one legend below."""
+    lines = {line.name: line for row in panels for panel in row if panel for line in panel.lines}
+    columns = len(panels[0])
+    width = COLUMN_INCHES if columns <= 2 else PAGE_INCHES
+    legend_columns = max(1, min(len(lines), int(width * 17 / (max(map(len, lines)) + 8))))
+    # Many lines need taller panels to be told apart.
+    panel_height = 1.5 + 0.06 * min(max(len(lines) - 7, 0), 10) + (0.4 if columns == 1 else 0)
+    height = panel_height * len(panels) + 0.25 + 0.14 * math.ceil(len(lines) / legend_columns)
+    figure = Figure((width, height), layout="constrained")
+    handles: dict[str, Any] = {}
+    for (i, j), axes in np.ndenumerate(figure.subplots(len(panels), columns, squeeze=False)):
+        if (panel := panels[i][j]) is None:
+            axes.set_visible(False)
+            continue
+        handles |= {line.name: _draw(axes, line) for line in panel.lines}
+        _scale(axes, panel)
+        set_title(axes, panel.title, width / columns)
+        left = panels[i][j - 1] if j else None
+        axes.set_ylabel("" if left and left.y_label == panel.y_label else panel.y_label)
+        axes.set_xlabel(panel.x_label if i == len(panels) - 1 else "")
+
+    order = sorted(lines.values(), key=lambda line: math.inf if line.style is None else line.style)
+    options: dict[str, Any] = {
+        "frameon": False,
+        "handlelength": 2.8,
+        "columnspacing": 1,
+        "ncols": legend_columns,
+    }
+    legend = figure.legend(
+        [handles[line.name] for line in order],
+        [line.name for line in order],
+        loc="outside lower center",
+        **options,
+    )
+    for text, line in zip(legend.get_texts(), order, strict=True):
+        if line.latex and _is_drawable(line.latex):
+            text.set(text=line.latex, parse_math=True)
+    return figure
+
+
+def set_title(axes: Axes, title: str, inches: float) -> None:
+    axes.set_title(textwrap.fill(title, max(10, int(15.5 * inches))))
+
+
+def _draw(axes: Axes, line: Line) -> Any:
+    if line.style is None:
+        return axes.plot(line.x, line.y, color="0.45", linestyle=":")[0]
+    k = line.style
+    colour, marker = _COLOURS[k % len(_COLOURS)], _MARKERS[k % len(_MARKERS)]
+    # On a long curve a few markers are spread along it, each line's at its own places.
+    every = ((k * 0.037) % 0.2, 0.2) if len(line.x) > _MOST_MARKERS else None
+    face = colour if k < len(_COLOURS) else "white"
+    look = {
+        "color": colour,
+        "marker": marker,
+        "markerfacecolor": face,
+        "linestyle": _DASHES[k % len(_DASHES)],
+    }
+    (handle,) = axes.plot(line.x, line.y, markevery=every, **look)  # type: ignore[arg-type]
+    if line.band:
+        axes.fill_between(line.x, *line.band, color=colour, alpha=0.13, linewidth=0)
+    if any(line.unfinished):
+        x, y = np.compress(line.unfinished, line.x), np.compress(line.unfinished, line.y)
+        axes.scatter(x, y, s=45, facecolors="none", edgecolors="red", linewidths=0.6)
+    return handle
+
+
+def _scale(axes: Axes, panel: Panel) -> None:
+    plain = FuncFormatter(lambda value, _: f"{value:g}")
+    if panel.log_x:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(plain)
+    if panel.log_y:
+        axes.set_yscale("log")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        axes.yaxis.set_major_formatter(plain)
+    else:
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.minorticks_off()
+    if ticks := panel.ticks:
+        while len(ticks) > 5 or (len(ticks) > 3 and max(len(f"{tick:g}") for tick in ticks) > 5):
+            ticks = ticks[::2]
+        axes.set_xticks(ticks, [f"{tick:.9g}" for tick in ticks])
+    elif not panel.log_x:
+        whole = all(float(x).is_integer() for line in panel.lines for x in line.x)
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=whole))
+
+
+def _is_drawable(latex: str) -> bool:
+    """Whether matplotlib, which knows LaTeX's mathematics only, would set it as LaTeX does."""
+    try:
+        MathTextParser("path").parse(latex)
+    except ValueError:
+        return False
+    return not set("".join(latex.split("$")[::2])) & set("\\{}~")
+
+
+def saved(figure: Figure, stamps: Sequence[str]) -> tuple[bytes, bytes]:
+    """As PDF and as PNG, with any warnings across the top."""
+    if stamps:
+        figure.suptitle("\n".join(stamps), fontsize=7, fontweight="bold")
+    pdf, png = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=220)
+    figure.set_layout_engine(None)  # It is laid out now, and doing that again is half the time.
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return pdf.getvalue(), png.getvalue()

@@ -1,0 +1,142 @@
+"""The figures that a config asks for, or that suit its axes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from matplotlib.figure import Figure
+
+from hashbench.experiment.config.layout import NUMERIC_AXES, FigureLayout
+from hashbench.report.captions import caption_and_note
+from hashbench.report.document import Picture
+from hashbench.report.figures.drawing import COLUMN_INCHES, line_figure, paper_style, saved
+from hashbench.report.figures.heatmap import Titled, heatmap
+from hashbench.report.figures.panels import Panels, position, swept_name
+from hashbench.report.results import (
+    CHANCE_ROW,
+    OBJECTIVE,
+    Point,
+    Results,
+    distinct,
+    grouped,
+    split_up,
+    varying,
+)
+from hashbench.report.words import QUOTED, details, label
+
+
+def default_layouts(results: Results) -> list[FigureLayout]:
+    points = results.select(results.plan.metrics)
+    swept = [
+        key for m in results.plan.methods for key, value in m.swept.items() if type(value) in (int, float)
+    ]
+    rows = varying(points, ["database", "dataset", "metric"])[:1]
+    along = dict.fromkeys([*varying(points, NUMERIC_AXES), *swept])
+    layouts = [{"name": f"figure {x}"[:100], "x": x, "panels": [*rows, "query"]} for x in along]
+    rows = varying(points, ["database", "dataset"])[:1]
+    layouts += [
+        {"name": f"figure {kind}", "kind": kind, "panels": [*rows, "query"]} for kind in results.plan.curves
+    ]
+    return list(map(FigureLayout.model_validate, layouts))
+
+
+def pictures(results: Results) -> tuple[list[Picture], list[str]]:
+    """The figures, and a warning for each that was asked for and has nothing to show."""
+    found, warnings, asked = [], [], results.plan.figures
+    for layout in default_layouts(results) if asked is None else asked:
+        with paper_style():
+            drawn = list(
+                _heatmaps(results, layout) if layout.kind == "heatmap" else _line_pictures(results, layout)
+            )
+        if not drawn and asked and results.survey.complete:
+            warnings.append(
+                f"The figure '{layout.name}' is not drawn: no method has more than one point in it."
+            )
+        found += drawn
+    return found, warnings
+
+
+def _line_pictures(results: Results, layout: FigureLayout) -> Iterator[Picture]:
+    measures = {
+        "lines": results.plan.metrics,
+        "time": layout.only.metric or ["fit_seconds"],
+        "convergence": [OBJECTIVE],
+    }
+    chosen = results.select(measures.get(layout.kind, [layout.kind]), layout.only, layout.chance)
+    if layout.along:
+        chosen = [p for p in chosen if p.row == CHANCE_ROW or position(results, p, layout.along) is not None]
+    for name, points in split_up(layout.name, chosen, [layout.along, *layout.panel_axes]):
+        builder = Panels(results, layout, points)
+        panels = [[item and builder.panel(*item) for item in row] for row in _grid(results, layout, points)]
+        lines = [line for row in panels for panel in row if panel for line in panel.lines]
+        if any(len(line.x) > 1 for line in lines if line.style is not None):
+            remarks = ["Bands are 95% intervals of the mean."] if any(line.band for line in lines) else []
+            if any(QUOTED in line.name for line in lines):
+                remarks.append(f"{QUOTED}: quoted from another paper.")
+            if layout.kind == "radius" and any(
+                p.row in results.methods and not results.values(p) for p in points
+            ):
+                remarks.append("Codesets have no Hamming radius, and are left out.")
+            yield _picture(results, layout, name, points, line_figure(panels), remarks)
+
+
+def _heatmaps(results: Results, layout: FigureLayout) -> Iterator[Picture]:
+    """One for each method that sweeps both parameters, at each value of any third."""
+    by_method = defaultdict(list)
+    for point in results.select(results.plan.metrics, layout.only, chance=False):
+        swept = list(results.methods[point.row].swept) if point.row in results.methods else []
+        named = [swept_name(results, point, name) for name in (layout.x, layout.y) if name]
+        if len(swept) >= 2 and all(named):
+            others = [name for name in swept if name not in named]
+            x = named[0] if layout.x else others.pop(0)
+            y = named[-1] if layout.y else others.pop(0)
+            assert x and y
+            by_method[point.method + details(point.row, [x, y]), x, y].append(point)
+    for (method, x, y), own in by_method.items():
+        stem = layout.name if len(by_method) == 1 else f"{layout.name} {method}"
+        for name, points in split_up(stem, own, layout.panel_axes):
+            if any(map(results.values, points)):
+                figure = heatmap(results, _grid(results, layout, points), x, y)
+                yield _picture(results, layout, name, points, figure, [], subject=f"{method}: ")
+
+
+def _grid(results: Results, layout: FigureLayout, points: Sequence[Point]) -> list[list[Titled | None]]:
+    """Each panel's title and points. The last axis runs across, and the one before it down."""
+    axes = layout.panel_axes
+    inside, titled = grouped(points, axes), varying(points, axes)
+    if layout.kind != "heatmap":  # There, the y axis names the metric.
+        titled = [axis for axis in titled if axis != "metric"]
+
+    def panel(key: tuple[object, ...]) -> Titled | None:
+        if key not in inside:
+            return None
+        return ", ".join(label(results, axis, inside[key]) for axis in titled), inside[key]
+
+    return [
+        [panel(down + across) for across in distinct(points, axes[-1:])]
+        for down in distinct(points, axes[:-1])
+    ]
+
+
+def _picture(
+    results: Results,
+    layout: FigureLayout,
+    name: str,
+    points: list[Point],
+    figure: Figure,
+    remarks: list[str],
+    subject: str = "",
+) -> Picture:
+    stamps = []
+    if any(results.datasets[point.dataset].summary.facts.synthetic for point in points):
+        stamps.append("SYNTHETIC STAND-INS: not a result")
+    if any(map(results.unfinished, points)):
+        stamps.append("UNFINISHED: some points lack seeds")
+    caption, note = caption_and_note(results, points, layout.caption)
+    caption, note = (caption, subject + note) if layout.caption else (subject + caption, note)
+    return Picture(
+        name,
+        caption,
+        " ".join([note, *remarks]),
+        figure.get_figwidth() > COLUMN_INCHES,
+        *saved(figure, stamps),
+    )

@@ -1,0 +1,1 @@
+"""One document, in each form that a reader wants."""

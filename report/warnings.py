@@ -1,0 +1,99 @@
+"""What a reader must know before trusting the report."""
+
+from collections import Counter
+from collections.abc import Iterator
+from statistics import fmean
+
+from hashbench.experiment.storage.plans import PlannedMethod
+from hashbench.experiment.storage.records import Choice
+from hashbench.report.appendix import platforms, searches
+from hashbench.report.results import Results
+from hashbench.report.words import SYNTHETIC
+
+_WORTH_A_WORD = 0.005
+"""Of validation mAP, between the two values of a parameter that has no more."""
+
+
+def warnings(results: Results) -> list[str]:
+    plan, found = results.plan, []
+    for data in plan.datasets:
+        facts = data.summary.facts
+        found += [
+            f"{data.title}: {text}" for text in ([SYNTHETIC] if facts.synthetic else []) + facts.warnings
+        ]
+        for cell in data.skipped:
+            query = data.spelled("query", cell.query)
+            found.append(
+                f"{data.title}: the query {query} leaves no modality for `{cell.database}`, "
+                "and is skipped there."
+            )
+    found += [text for row in plan.quoted for text in row.warnings]
+    found += _about_runs(results)
+    if plan.tune:
+        untuned = dict.fromkeys(method.name for method in plan.methods if not method.grid)
+        found += [f"{name} was not tuned: it has no grid, or its entry turns tuning off." for name in untuned]
+    for (dataset, row), choices in searches(results).items():
+        if edges := list(_edges(results.methods[row], choices)):
+            found.append(
+                f"Tuning {row[0]} on {dataset} chose the edge of its grid: {', '.join(edges)}. "
+                "A wider grid may score higher."
+            )
+    return list(dict.fromkeys(found))
+
+
+def _about_runs(results: Results) -> Iterator[str]:
+    survey, plan = results.survey, results.plan
+    if not survey.complete:
+        yield (
+            f"UNFINISHED: {len(survey.done)} of {len(plan.runs)} runs are done; {len(survey.failed)} failed "
+            "and "
+            f"{len(survey.missing)} are missing. Marked cells have fewer seeds than planned."
+        )
+    for path in survey.damaged:
+        yield f"{path.parent.name}/{path.name} is damaged or cut short, and is left out."
+    collapsed = Counter(
+        (run.method, run.dataset)
+        for run, result in survey.done
+        if any(
+            scores.collapsed
+            for scores in result.scores.results
+            if scores.cell in plan.data[run.dataset].cells
+        )
+    )
+    for (method, dataset), count in collapsed.items():
+        yield (
+            f"The codes of {method} on {dataset} collapsed to one value, for all queries or all items, in "
+            f"{count} of its runs. Such scores say nothing about the method."
+        )
+    if len(mixed := platforms(results)) > 1:
+        yield (
+            f"These runs mix {len(mixed)} CPU types or sets of library versions, "
+            "which can move a run's score "
+            "as another random start does. The report lists them under Provenance."
+        )
+    if "models" in plan.keep:
+        unsaved = {run.method: result.fit.unsaveable for run, result in survey.done if result.fit.unsaveable}
+        yield from (f"The models of {method} were not kept: {reason}." for method, reason in unsaved.items())
+
+
+def _edges(method: PlannedMethod, choices: list[Choice]) -> Iterator[str]:
+    """The numbers that most searches took from one end of the grid, where the parameter could go further."""
+    for name, values in method.grid.items():
+        if len(values) < 2 or not all(type(value) in (int, float) for value in values):
+            continue
+        for end in {min(values), max(values)} - set(method.limits.get(name, [])):
+            count = sum(choice.best[name] == end for choice in choices)
+            often = 2 * count > len(choices)
+            if len(values) == 2:
+                # Each of two values is an edge, so it takes more: a clear gain, away from the default.
+                gain = fmean(_gain(choice, name, end) for choice in choices)
+                often = count == len(choices) and gain > _WORTH_A_WORD and end != method.defaults.get(name)
+            if often:
+                yield f"{name}={end:g} in {count} of {len(choices)}"
+
+
+def _gain(choice: Choice, name: str, value: float) -> float:
+    """By how much the best point with this value beats the best without it."""
+    scored = list(zip(choice.scores, choice.tried, strict=True))
+    with_it = max(score for score, point in scored if point[name] == value)
+    return with_it - max((score for score, point in scored if point[name] != value), default=with_it)

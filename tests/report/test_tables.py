@@ -1,0 +1,197 @@
+"""Tables with quoted rows, groups and times, in each form."""
+
+import html
+from pathlib import Path
+
+import pytest
+import scipy.stats
+from helpers import cli, config, means, pdflatex, rows, write
+
+from hashbench.data.neighbours import index
+
+QUOTED = "dataset,bits,query,metric,value\nmfeat,8,1,map,0.9\nDigits,16,KL→Fou,mAP,0.25\n"
+
+
+def quoting(**keys):
+    entry = {"method": "quoted", "name": "Theirs", "scores": "q.csv", "cite": "jiang2017"}
+    return config(
+        **{"methods": ["cvh", "cca-itq", entry], "bits": [8, 16], "metrics": "map", "seeds": 3} | keys
+    )
+
+
+def line(name, path="o/table.tex"):
+    (found,) = [text for text in Path(path).read_text().splitlines() if text.startswith(name)]
+    return [cell.strip(" \\") for cell in found.split("&")]
+
+
+def test_a_quoted_row_is_marked_cited_left_untested_and_has_gaps():
+    write("q.csv", QUOTED + "wiki,8,1,map,0.3\nmfeat,16,1,map,-\n")
+    assert "line 4 (data set wiki)" in cli("run", quoting(), "--out", "o").stderr
+    assert line("Theirs") == [
+        r"Theirs\textsuperscript{\dag{}}~\cite{jiang2017}",
+        "textbf{0.900}",
+        "--",
+        "--",
+        "0.250",
+    ]
+    assert "textbf" not in line("CCA-ITQ")[1] and "textbf" in line("CCA-ITQ")[2]
+    assert "Theirs" not in Path("o/tests.csv").read_text() + Path("o/runs.csv").read_text()
+    bibliography = Path("o/references.bib").read_text()
+    assert (
+        all(key in bibliography for key in ("jiang2017", "kumar2011", "duin1998"))
+        and "ding2014" not in bibliography
+    )
+
+    (test,) = rows("o/tests.csv", bits=16, query=1)
+    samples = [
+        [float(row["value"]) for row in rows("o/runs.csv", method=test[side], bits=16, query=1)]
+        for side in ("method", "other")
+    ]
+    expected = scipy.stats.ttest_rel(*samples)
+    found = [float(test[key]) for key in ("p", "ci_low", "ci_high")]
+    assert found == pytest.approx([expected.pvalue, *expected.confidence_interval()], rel=1e-5)
+
+    table = Path("o/table.tex").read_text()
+    saved = 'My table;;;;\r\n"Dataset";Bits;Query;Metric;Value;\r\nmfeat;8;Fou;map;0,9;\r\n;;;;\r\nMFEAT;16;2;map;0,25;\r\n'
+    Path("q.csv").write_bytes(saved.encode("utf-8-sig"))
+    assert "0 to do" in cli("run", "c.yaml", "--out", "o").stderr and Path("o/table.tex").read_text() == table
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (
+            QUOTED.replace("0.9", "90.1"),
+            "line 2: the value 90.1 is not a share from 0 to 1. If it is in percent",
+        ),
+        (QUOTED.replace("0.9", "0.9%"), "in percent"),
+        (QUOTED + "mfeat,8,1,map,0.8\n", "two values for one cell, on lines 2 and 4"),
+        (QUOTED.replace(",8,", ",9,").replace(",16,", ",17,"), "line 2 (bits 9)"),
+        ("dataset,bits,value\n", "no header line"),
+        (
+            "method,dataset,bits,query,metric,value\nOther,mfeat,8,1,map,0.9\n",
+            "no score of Theirs. It has Other",
+        ),
+    ],
+)
+def test_a_faulty_quotation_is_refused_before_any_run(content, words):
+    write("q.csv", content)
+    assert words in cli("run", quoting(), status=2).stderr
+
+
+def test_groups_have_their_own_best_and_options_shape_the_table():
+    labelled = {"method": "sm2h", "pairs": "labels"}
+    methods = [
+        "cvh",
+        {"method": "cca-itq", "latex": r"w/o $\mathcal{L}_{txt}$"},
+        "cmfh",
+        labelled,
+        {"method": "cmssh", "pairs": "labels"},
+    ]
+    layout = {
+        "digits": 4,
+        "second": True,
+        "caption": "Mine & 100%",
+        "chance": False,
+        "columns": ["metric", "query"],
+    }
+    cli("run", config(methods=methods, metrics=["map", "precision@r2"], tables=layout), "--out", "o")
+    source = Path("o/table.tex").read_text()
+    unsupervised, supervised = source.split("Supervised")
+    assert (unsupervised.count("textbf"), unsupervised.count(r"\underline"), supervised.count("textbf")) == (
+        4,
+        4,
+        2,
+    )
+    assert f"{means('o', method='CVH', metric='map')[0]:.4f}" in line("CVH")[1]
+    assert (
+        line("SM2H")[0].endswith(r"\ddag{}}")
+        and line("SM2H")[3:] == ["--", "--"]
+        and line("CMSSH")[0] == "CMSSH"
+    )
+    assert r"{w/o $\mathcal{L}_{txt}$}" in source and "Chance" not in source and "phantom" not in source
+    text = " ".join(pdflatex("o").split())
+    assert "Mine & 100%" in text and "codesets have no Hamming radius" in text and "Database: unified" in text
+
+
+def test_a_table_of_any_size_fits_the_page():
+    methods = [{"method": "cvh", "name": f"A method with number {number}"} for number in range(30)]
+    layout = {"blocks": "metric", "columns": ["query", "bits"], "std": True}
+    cli("run", config(methods=methods, bits=[2, 4, 6, 8, 100], seeds=2, tables=layout), "--out", "o")
+    assert pdflatex("o").count("number 29") >= 4
+
+
+def test_timed_runs_each_pay_for_their_neighbours(monkeypatch):
+    searches, search = [], index.search
+    monkeypatch.setattr(index, "search", lambda *arguments: searches.append(1) or search(*arguments))
+    config(
+        datasets={"loader": "mfeat", "train": 300}, methods=["cvh", "cmfh"], pdr=0.4, tables={"kind": "time"}
+    )
+    assert (
+        "Runs shared work" in " ".join(cli("run", "c.yaml", "--out", "o").stdout.split())
+        and len(searches) == 2
+    )
+    timed = cli("run", "c.yaml", "--out", "o", "--set", "timing=true")
+    assert (
+        "2 to do" in timed.stderr
+        and "shared no work" in " ".join(timed.stdout.split())
+        and len(searches) == 2 + 4
+    )
+    assert all(
+        float(row[key]) > 0
+        for row in rows("o/times.csv")
+        for key in ("fit_seconds", "encode_seconds", "score_seconds")
+    )
+
+
+def test_headings_name_the_modalities():
+    data = {"loader": "mfeat", "modalities": ["I", "T"]}
+    layout = {"columns": ["database", "query"], "only": {"query": ["i", "T+I"]}}
+    result = cli(
+        "run",
+        config(
+            datasets=data,
+            database=["unified", "cross", "T"],
+            query=["I", "T", "I+T"],
+            metrics="map",
+            tables=layout,
+        ),
+        "--out",
+        "o",
+    )
+    assert ["I→all", "I+T→all", "I→T", "I→T", "I+T→T"] in [
+        text.split() for text in result.stdout.splitlines()
+    ]
+    assert "the query I+T leaves no modality for `cross`" in result.stderr
+
+
+def test_the_edge_of_a_grid_is_pointed_out():
+    methods = [
+        {"method": "cca-itq", "name": name, "tune": {"power": grid}}
+        for name, grid in (("Edge", [20, 40, 80]), ("Inside", [0, 1, 80]))
+    ]
+    message = cli("run", config(methods=methods, tuning={"rows": 400, "folds": 2}), "--out", "o").stderr
+    assert "Tuning Edge on mfeat chose the edge of its grid: power=20" in message and "Inside" not in message
+
+
+def test_names_stay_text_in_the_page_and_the_sheets():
+    name = "=<script>a_b & c</script>"
+    write("q.csv", f"method,dataset,bits,query,metric,value\n<i>x</i>,{name},8,1,map,0.5\n")
+    methods = [{"method": "cvh", "name": name}, "cmfh", {"method": "quoted", "scores": "q.csv"}]
+    cli(
+        "run",
+        config(
+            datasets={"loader": "mfeat", "name": name},
+            methods=methods,
+            metrics="map",
+            curves="topn",
+            figures=None,
+        ),
+        "--out",
+        "o",
+    )
+    page = Path("o/report.html").read_text()
+    assert html.escape(name) in page and "<script>a" not in page and "<i>x" not in page
+    assert "http" not in page.replace("data:image", "").split("base64,")[0] and 'src="data:image/png' in page
+    assert all(rows(f"o/{sheet}.csv", dataset=f"'{name}") for sheet in ("tests", "times", "curves"))
+    assert "script" not in Path("o/references.bib").read_text()
