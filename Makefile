@@ -8,10 +8,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: run test lint bench reference
+.PHONY: run torch test lint bench reference
 
 run: .venv/installed
 	$(BIN)/hashbench run $(CONFIG)
+
+# The neural methods' tests skip until this has been made.
+torch: .venv/dev-installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch==2.13.0
 
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal

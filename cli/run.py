@@ -16,7 +16,7 @@ from hashbench.experiment.backends.shards import is_last_shard, runs_of_shard
 from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.reading import locate
 from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.planning.plan import Experiment, origin_of, plan_experiment
+from hashbench.experiment.planning.plan import Experiment, check_machine, origin_of, plan_experiment
 from hashbench.experiment.planning.work import Work, remaining
 from hashbench.experiment.storage.shelf import adopt
 from hashbench.experiment.storage.store import Store
@@ -43,6 +43,8 @@ def run_experiment(
     runs = runs_of_shard(experiment, *shard) if shard else experiment.plan.runs
     work = remaining(experiment, store, runs, earlier)
     experiment.check_sizes(work.jobs)
+    if not slurm:
+        check_machine(experiment, work.jobs)
     need = memory_need(work.jobs or experiment.jobs.values())
     workers = jobs or default_workers(need, work.jobs)
 

@@ -71,6 +71,7 @@ class Method(Options):
         many_modalities: Whether `fit` takes more than two views. A class that defines `fit` says so itself.
         separate_codes: Whether `fit` returns `SeparateCodes`. It may be a property.
         drops_constant_columns: Whether columns that never vary in training are left out of its views.
+        most_rows: The largest training set that it takes, if it has a limit.
         tunes_at_full_size: Whether tuning fits on all the training rows, because a sample misleads it.
     """
 
@@ -82,6 +83,7 @@ class Method(Options):
     many_modalities: ClassVar[bool] = False
     separate_codes: ClassVar[Any] = False
     drops_constant_columns: ClassVar[bool] = False
+    most_rows: ClassVar[int | None] = None
     tunes_at_full_size: ClassVar[bool] = False
 
     @abstractmethod
@@ -97,7 +99,10 @@ class Method(Options):
         return replace(asked, drop_constant=self.drops_constant_columns)
 
     def check_bits(self, bits: int) -> None:
-        """Raise ValueError, before any run, if the parameters do not suit this length or this machine."""
+        """Raise ValueError, before any run, if the parameters do not suit this length."""
+
+    def check_machine(self) -> None:
+        """Raise ValueError if this machine lacks what a fit needs. A cluster's login node is not asked."""
 
     def neighbours_needed(self, partial: bool) -> int:
         """How many neighbours a row needs, so that the search is done once and before the runs."""

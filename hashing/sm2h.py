@@ -23,6 +23,7 @@ from hashbench.evaluation.codes import LARGEST_CODESET, Codesets, storage_bits
 from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.dictionary import update_atoms
 from hashbench.hashing.numerics.hypergraph import hypergraph
 from hashbench.hashing.numerics.lasso import improve, lasso
 from hashbench.hashing.numerics.linalg import inner, view_weights
@@ -182,7 +183,7 @@ def learn_dictionaries(
             improve(D[t] @ D[t].T + alpha * np.eye(K), C, lambdas[t], At)
 
             AA, AX = (At.T @ At).astype(np.float64), scales[t] * (X.T @ At).T.astype(np.float64)
-            _update_atoms(D[t], AA, AX)
+            update_atoms(D[t], AA, AX)
             value += (
                 energy[t] + np.vdot(D[t], AA @ D[t] - 2 * AX) + lambdas[t] * np.abs(At).sum(dtype=np.float64)
             )
@@ -213,13 +214,6 @@ def _shared_part(train: TrainingSet) -> tuple[np.ndarray, list[np.ndarray]]:
     weighted = [(W * correlations)[:, :_START_RANK] for W in directions]
     Z = np.sum([X @ W for X, W in zip(pairs.views, weighted, strict=True)], axis=0)
     return Z, [(X.T @ Z).T.astype(np.float64) for X in pairs.views]
-
-
-def _update_atoms(D: np.ndarray, AA: np.ndarray, AX: np.ndarray) -> None:
-    """Give each atom in turn its least-squares value within the unit ball (Mairal et al., JMLR 2010)."""
-    for j in np.flatnonzero(np.diag(AA)):
-        atom = D[j] + (AX[j] - AA[j] @ D) / AA[j, j]
-        D[j] = atom / max(1.0, np.sqrt(atom @ atom))
 
 
 def lasso_weight(X: View, D: np.ndarray, target: float) -> float:

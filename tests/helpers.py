@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
 
@@ -159,4 +160,18 @@ def scored(split, hasher, *databases):
     return {cell: (scores.values["map"], scores.chance["map"]) for cell, scores in results.items()}
 
 
-BUILT_IN = [pytest.param(kind(), id=name) for name, kind in METHODS.items() if name != "external"]
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
+_QUICK = {
+    "lssh": {"atoms": 32, "rounds": 4},
+    "ucch": {"width": 32, "epochs": 6, "negatives": 32, "batch": 64, "step": 0.01},
+    "djsrh": {"width": 32, "epochs": 6, "image_step": 0.1, "text_step": 0.1},
+    "dcmh": {"width": 64, "epochs": 12, "batch": 40, "step": 0.3},
+}
+BUILT_IN = [
+    pytest.param(
+        kind(**_QUICK.get(name, {})), id=name, marks=[needs_torch] if "device" in kind.model_fields else []
+    )
+    for name, kind in METHODS.items()
+    if name != "external"
+]
+"""Every method, with the slowest cut down."""

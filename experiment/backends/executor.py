@@ -134,6 +134,7 @@ def _train(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Hasher]:
         parameters = parameters | points(job.search.grid)[choice.best_place]
     method = kind.model_validate(parameters | job.after_tuning)
 
+    method.check_machine()  # Any library that this imports is kept out of the time.
     provenance, start = _provenance(job), _clock()
     hasher = shared.trial.fit(method, job.bits, job.setting.seed)
     fit = Fit(

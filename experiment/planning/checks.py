@@ -1,7 +1,8 @@
 """What can be known to fail before any run starts."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from hashbench.baselines import FilledMethod
 from hashbench.core.errors import InputError
@@ -19,21 +20,30 @@ from hashbench.experiment.protocol.scoring import applicable
 from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.protocol.tuning import folds
 from hashbench.experiment.storage.plans import PlannedData
-from hashbench.hashing import Method
 
 
 def check_lengths(config: Config, variants: Sequence[Variant]) -> None:
     for variant in variants:
         for method in variant.tried:
-            for bits in config.bits:
-                _check_bits(method, bits, f"methods.{variant.name}")
+            with _refusal(f"methods.{variant.name}"):
+                for bits in config.bits:
+                    method.check_bits(bits)
             if variant.grid and config.tuning.bits:
-                _check_bits(method, config.tuning.bits, f"methods.{variant.name}, at tuning.bits")
+                with _refusal(f"methods.{variant.name}, at tuning.bits"):
+                    method.check_bits(config.tuning.bits)
 
 
-def _check_bits(method: Method, bits: int, where: str) -> None:
+def check_machine(variants: Sequence[Variant]) -> None:
+    for variant in variants:
+        with _refusal(f"methods.{variant.name}"):
+            variant.method.check_machine()
+
+
+@contextmanager
+def _refusal(where: str) -> Iterator[None]:
+    """A method's own checks raise a plain ValueError."""
     try:
-        method.check_bits(bits)
+        yield
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
 
@@ -58,6 +68,9 @@ def check_sizes(
     config: Config, loader: Loader, data: PlannedData, dataset: Dataset, variants: Sequence[Variant]
 ) -> None:
     """`dataset` need not have its features."""
+    with explaining(f"datasets.{data.name}"):
+        for variant in variants:
+            fitting.check_rows(variant.method, variant.name, data.train[-1])
     # With two views and nothing really missing, sizes do not depend on the seed, so one stands for all.
     seeds = config.seeds[: 1 if data.summary.whole and len(data.summary.features) == 2 else 100]
     for train, pdr, missing, seed in itertools.product(data.train, config.pdr, data.missing, seeds):

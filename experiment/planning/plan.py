@@ -52,6 +52,15 @@ class Experiment:
                 checks.check_sizes(self.config, entry.loader, data, outline, self.variants)
 
 
+def check_machine(experiment: Experiment, jobs: Iterable[Job]) -> None:
+    """Refuse the methods among these jobs that this machine cannot run."""
+    keys = {job.key for job in jobs}
+    names = {(run.method, run.params) for run in experiment.plan.runs if run.key in keys}
+    checks.check_machine(
+        [variant for variant in experiment.variants if (variant.name, variant.params) in names]
+    )
+
+
 def origin_of(config: Path, overrides: Sequence[str], folder: Path) -> Origin:
     path = config.resolve()
     same_drive = path.anchor == folder.resolve().anchor

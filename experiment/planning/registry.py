@@ -23,8 +23,22 @@ METHODS: dict[str, type[Method]] = {
     "cca-itq": baselines.CCAITQ,
     "cvh": baselines.CVH,
     "cmssh": baselines.CMSSH,
+    "lssh": baselines.LSSH,
+    "stmh": baselines.STMH,
+    "fsh": baselines.FSH,
+    "jimfh": baselines.JIMFH,
+    "scm": baselines.SCM,
+    "dlfh": baselines.DLFH,
+    "batch": baselines.BATCH,
+    "gsph": baselines.GSPH,
+    "amsh": baselines.AMSH,
+    "ucch": baselines.UCCH,
+    "djsrh": baselines.DJSRH,
+    "dcmh": baselines.DCMH,
     "external": External,
 }
+_LINEAR_ON_FILLED = {"cmfh", "cca-itq", "cvh", "cmssh", "jimfh", "scm", "dlfh", "stmh"}
+"""These share the filling-in and the Gram matrices, and keep little else in memory."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,7 @@ class Registered:
         """Runs of one family on one split share work."""
         if self.reference not in METHODS:
             return self.code  # A plug-in could alter what it is given, so it shares with no other method.
-        return "filled" if issubclass(self.kind, baselines.FilledMethod) else self.reference
+        return "filled" if self.reference in _LINEAR_ON_FILLED else self.reference
 
 
 @cache

@@ -26,7 +26,9 @@ def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: i
     """`labels` are in the order of the rows that were prepared. Only a supervised method sees them."""
     train = prepared.train
     check_modalities(method, type(method).__name__, len(train.views))
+    check_rows(method, type(method).__name__, train.size)
     method.check_bits(bits)
+    method.check_machine()
     visible = labels[prepared.order] if uses_labels(method) and labels is not None else None
     model = method.fit_partial(train.with_labels(visible), bits, seed)
     if not isinstance(model, Model):
@@ -54,6 +56,14 @@ def check_modalities(method: Method, name: str, count: int) -> None:
         raise InputError(
             f"{name} takes two modalities, and the data has {count}. Leave it out, or name two views. "
             "A method of your own that takes more sets many_modalities = True."
+        )
+
+
+def check_rows(method: Method, name: str, rows: int) -> None:
+    if method.most_rows and rows > method.most_rows:
+        raise InputError(
+            f"{name} trains on at most {method.most_rows:,} examples, and there are {rows:,}. "
+            "Train on a subset, as with the data set's option `train: 10000`."
         )
 
 

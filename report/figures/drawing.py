@@ -71,7 +71,8 @@ def line_figure(panels: list[list[Panel | None]]) -> Figure:
     lines = {line.name: line for row in panels for panel in row if panel for line in panel.lines}
     columns = len(panels[0])
     width = COLUMN_INCHES if columns <= 2 else PAGE_INCHES
-    legend_columns = max(1, min(len(lines), int(width * 17 / (max(map(len, lines)) + 8))))
+    order = sorted(lines.values(), key=lambda line: math.inf if line.style is None else line.style)
+    legend_columns = _legend_columns([line.name for line in order], width)
     # Many lines need taller panels to be told apart.
     panel_height = 1.5 + 0.06 * min(max(len(lines) - 7, 0), 10) + (0.4 if columns == 1 else 0)
     height = panel_height * len(panels) + 0.25 + 0.14 * math.ceil(len(lines) / legend_columns)
@@ -88,7 +89,6 @@ def line_figure(panels: list[list[Panel | None]]) -> Figure:
         axes.set_ylabel("" if left and left.y_label == panel.y_label else panel.y_label)
         axes.set_xlabel(panel.x_label if i == len(panels) - 1 else "")
 
-    order = sorted(lines.values(), key=lambda line: math.inf if line.style is None else line.style)
     options: dict[str, Any] = {
         "frameon": False,
         "handlelength": 2.8,
@@ -105,6 +105,15 @@ def line_figure(panels: list[list[Panel | None]]) -> Figure:
         if line.latex and _is_drawable(line.latex):
             text.set(text=line.latex, parse_math=True)
     return figure
+
+
+def _legend_columns(names: Sequence[str], inches: float) -> int:
+    """The most that fit. A column is as wide as its longest name, and a sample line takes 7 letters."""
+    for count in range(len(names), 1, -1):
+        columns = np.array_split([len(name) for name in names], count)
+        if sum(column.max() + 7 for column in columns) <= 17 * inches:
+            return count
+    return 1
 
 
 def set_title(axes: Axes, title: str, inches: float) -> None:

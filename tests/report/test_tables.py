@@ -52,7 +52,8 @@ def test_a_quoted_row_is_marked_cited_left_untested_and_has_gaps():
     assert found == pytest.approx([expected.pvalue, *expected.confidence_interval()], rel=1e-5)
 
     table = Path("o/table.tex").read_text()
-    saved = 'My table;;;;\r\n"Dataset";Bits;Query;Metric;Value;\r\nmfeat;8;Fou;map;0,9;\r\n;;;;\r\nMFEAT;16;2;map;0,25;\r\n'
+    saved = 'My table;;;;\r\n"Dataset";Bits;Query;Metric;Value;\r\n'
+    saved += "mfeat;8;Fou;map;0,9;\r\n;;;;\r\nMFEAT;16;2;map;0,25;\r\n"
     Path("q.csv").write_bytes(saved.encode("utf-8-sig"))
     assert "0 to do" in cli("run", "c.yaml", "--out", "o").stderr and Path("o/table.tex").read_text() == table
 

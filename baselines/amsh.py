@@ -1,0 +1,105 @@
+"""Adaptive Marginalized Semantic Hashing (Luo, Zhang, Li, Jia and Chen, IEEE TMM 2023).
+
+Each view has its own rows, labels Y_t and codes B_t, so it needs no pairs. G_t is Y_t with rows of length 1,
+and margins E_t >= 0 loosen the labels to T_t = Y_t + (2 Y_t - 1) * E_t:
+
+    min  sum_t (|T_t - V_t P_t|^2 + eta |B_t - V_t|^2 + lambda |b G_t G_t' - B_t V_t'|^2)
+         + beta |b G_1 G_2' - V_1 V_2'|^2,        V_t' V_t = n_t I, V_t' 1 = 0
+
+The hash functions are kernel ridge regressions onto B_t, with margins too.
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
+from hashbench.hashing.functions import HashFunctions, Linear
+from hashbench.hashing.method import Method, Model, SeparateCodes
+from hashbench.hashing.numerics.kernels import kernel_views
+from hashbench.hashing.numerics.linalg import grams, ridge_solver, signs, spectrum
+from hashbench.hashing.numerics.regression import ridge
+from hashbench.hashing.numerics.supervision import label_flags, orth, unit_rows
+
+_START_ROWS = 1000
+
+
+class AMSH(Method):
+    """Supervised, and takes partial data as it is. One code for each modality, with kernel hash functions."""
+
+    supervised = True
+    separate_codes = True
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "width": [0.25, 1],
+        "beta": [0.001, 0.1],
+        "gamma": [0.001, 0.01, 0.1, 1],
+    }
+
+    eta: float = Field(1.0, ge=0)
+    """How closely the codes must follow their real-valued form V_t."""
+    lambda_: float = Field(1e-3, ge=0, alias="lambda")
+    """The weight of the labels' similarity within each view."""
+    beta: float = Field(1e-3, ge=0)
+    """The weight of the labels' similarity across the views."""
+    gamma: float = Field(0.01, gt=0)
+    """The ridge of the hash functions."""
+    anchors: int = Field(1500, ge=2, le=10_000)
+    """The most anchors of each view."""
+    width: float = Field(1.0, ge=0.01, le=100)
+    """The kernels' width, relative to the authors'."""
+    rounds: int = Field(15, ge=1)
+    """The number of rounds, of the codes and then of the hash functions."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        kernels, features = train.shared(kernel_views, (self.anchors, self.anchors), self.width, seed)
+        codes = features.shared(learn_codes, self.eta, self.lambda_, self.beta, self.rounds, bits, seed)
+        views = zip(kernels, features.views, features.shared(grams), codes, strict=True)
+        steps: list[Any] = [
+            [kernel, Linear(regression_with_margins(K, KK, B, self.gamma, self.rounds))]
+            for kernel, K, KK, B in views
+        ]
+        return Model(SeparateCodes(codes), HashFunctions(steps))
+
+    def working_columns(self, bits: int) -> int:
+        return 2 * bits + self.anchors // 4
+
+
+def learn_codes(
+    features: TrainingSet, eta: float, lam: float, beta: float, rounds: int, bits: int, seed: int
+) -> list[np.ndarray]:
+    rng = stream(seed, "codes")
+    Y = [label_flags(features)[rows] for rows in features.rows]
+    G, R = list(map(unit_rows, Y)), [2 * Yt - 1 for Yt in Y]
+    V = [_principal_start(K, bits, rng) for K in features.views]
+    B, T = [signs(Vt).astype(np.float64) for Vt in V], list(Y)
+    for _ in range(rounds):
+        P = [ridge(V[t], T[t], 0) for t in (0, 1)]
+        for t, other in (0, 1), (1, 0):
+            similar = G[t] @ (bits * (lam * G[t].T @ B[t] + beta * G[other].T @ V[other]))
+            V[t] = orth(T[t] @ P[t].T + eta * B[t] + similar, 1e-4, rng)
+        for t in 0, 1:
+            B[t] = signs(eta * V[t] + G[t] @ (lam * bits * G[t].T @ V[t])).astype(np.float64)
+            T[t] = Y[t] + R[t] * np.maximum(0, R[t] * (V[t] @ P[t] - Y[t]))
+    return B
+
+
+def _principal_start(K: View, bits: int, rng: np.random.Generator) -> np.ndarray:
+    """K on the leading principal axes of a sample. Past its rank, the columns are random."""
+    sample = np.asarray(K[np.sort(rng.permutation(len(K))[:_START_ROWS])], np.float64)
+    sample -= sample.mean(axis=0)
+    values, vectors = spectrum(sample @ sample.T)
+    V = K @ (sample.T @ (vectors / np.sqrt(values))[:, :bits])
+    return np.hstack([V, rng.standard_normal((len(K), bits - V.shape[1]))])
+
+
+def regression_with_margins(K: View, KK: np.ndarray, B: np.ndarray, gamma: float, rounds: int) -> np.ndarray:
+    """By turns: W = ridge(K, B * (1 + M)), and M = max(0, B * (K W) - 1). K' K is factorised once."""
+    solve = ridge_solver(KK, gamma)
+    W = solve(K.T @ B)
+    for _ in range(rounds - 1):
+        W = solve(K.T @ (B * np.maximum(1, B * (K @ W))))
+    return W

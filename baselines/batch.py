@@ -1,0 +1,78 @@
+"""Scalable Asymmetric Discrete Cross-Modal Hashing, BATCH (Wang et al., IEEE TKDE 2021).
+
+K_1 and K_2 are the views' kernel features, K_0 is the label matrix Y, and G is Y with rows of length 1:
+
+    min  |b G G' - B V'|^2 + omega |B - V|^2 + sum_t eta_t |K_t - V U_t|^2,     V' V = n I, V' 1 = 0
+
+G G' is never formed. The hash functions are ridge regressions from the kernel features onto B.
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.functions import HashFunctions, Linear
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.kernels import kernel_views
+from hashbench.hashing.numerics.linalg import grams, ridge_solver, signs
+from hashbench.hashing.numerics.regression import ridge
+from hashbench.hashing.numerics.supervision import label_flags, orth, random_signs, unit_rows
+
+
+class BATCH(FilledMethod):
+    """Supervised. One code from the labels and both views' kernel features, with kernel hash functions."""
+
+    supervised = True
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "width": [0.25, 1],
+        "omega": [0.01, 100],
+        "gamma": [0.001, 0.01, 0.1, 1],
+    }
+
+    eta_labels: float = Field(0.9, ge=0)
+    """eta_0: the weight of the labels' factorisation."""
+    eta_1: float = Field(0.05, ge=0)
+    """The weight of the first modality's."""
+    eta_2: float = Field(0.05, ge=0)
+    """The weight of the second modality's."""
+    omega: float = Field(0.01, ge=0)
+    """How closely the codes must follow their real-valued form V."""
+    gamma: float = Field(0.01, gt=0)
+    """The ridge of the hash functions."""
+    anchors_1: int = Field(500, ge=2, le=10_000)
+    """The most anchors of the first modality."""
+    anchors_2: int = Field(1000, ge=2, le=10_000)
+    """The most anchors of the second."""
+    width: float = Field(1.0, ge=0.01, le=100)
+    """The kernels' width, relative to the authors'."""
+    rounds: int = Field(6, ge=1)
+    """The number of rounds."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        kernels, features = train.shared(kernel_views, (self.anchors_1, self.anchors_2), self.width, seed)
+        Y, rng = label_flags(train), stream(seed, "codes")
+        G = unit_rows(Y)
+        terms: list[tuple[float, Any]] = [
+            (self.eta_labels, Y),
+            *zip((self.eta_1, self.eta_2), features.views, strict=True),
+        ]
+
+        B, V = random_signs(rng, train.size, bits), rng.standard_normal((train.size, bits))
+        for _ in range(self.rounds):
+            explained = sum(eta * (K @ ridge(V, K, 1e-3).T) for eta, K in terms)
+            V = orth(bits * G @ (G.T @ B) + self.omega * B + explained, 1e-6, rng)
+            B = signs(bits * G @ (G.T @ V) + self.omega * V).astype(np.float64)
+
+        views = zip(kernels, features.views, features.shared(grams), strict=True)
+        steps: list[Any] = [
+            [kernel, Linear(ridge_solver(KK, self.gamma)(K.T @ B))] for kernel, K, KK in views
+        ]
+        return Model(B, HashFunctions(steps))
+
+    def working_columns(self, bits: int) -> int:
+        return 2 * bits + (self.anchors_1 + self.anchors_2) // 8

@@ -1,0 +1,88 @@
+"""Generalized Semantic Preserving Hashing (Mandal, Chaudhury and Biswas, IEEE TIP 2019).
+
+Each view has its own rows, labels and codes, so it needs no pairs. With G_t the labels of view t's rows,
+scaled to length 1, and S = G_1 G_2', which is never formed:
+
+    min  |b S - A B'|^2,     entries of A and B in [-1, 1]
+
+The codes are the signs of A and B, and the hash functions are kernel logistic regressions onto them.
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.functions import HashFunctions
+from hashbench.hashing.method import Method, Model, SeparateCodes
+from hashbench.hashing.numerics.linalg import signs
+from hashbench.hashing.numerics.logistic import logistic_hash
+from hashbench.hashing.numerics.stopping import settled
+from hashbench.hashing.numerics.supervision import label_flags, random_signs, unit_rows
+
+_FEWEST_ROUNDS = 5
+
+
+class GSPH(Method):
+    """Supervised, and takes partial data as it is. One code for each modality, from the labels."""
+
+    supervised = True
+    separate_codes = True
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "anchors": [50, 200],
+        "width": [0.25, 1],
+        "gamma": [0.001, 0.01, 0.1, 1],
+    }
+
+    anchors: int = Field(50, ge=2, le=5000)
+    """The most anchors of each view's hash functions."""
+    width: float = Field(1.0, ge=0.01, le=100)
+    """The kernel's width, relative to the mean squared distance."""
+    gamma: float = Field(0.01, gt=0)
+    """The ridge of the logistic regressions."""
+    rounds: int = Field(99, ge=1)
+    """The most rounds."""
+    tolerance: float = Field(1e-6, ge=0)
+    """From round 5, stop once the error of the signs falls by no more than this share."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        codes, objective = train.shared(factorise_similarity, self.rounds, self.tolerance, bits, seed)
+        rng = stream(seed, "anchors")
+        steps = [
+            logistic_hash(X, B, self.anchors, self.width, self.gamma, rng)
+            for X, B in zip(train.views, codes, strict=True)
+        ]
+        return Model(SeparateCodes(codes), HashFunctions(steps), objective)
+
+    def working_columns(self, bits: int) -> int:
+        return bits + self.anchors
+
+
+def factorise_similarity(
+    train: TrainingSet, rounds: int, tolerance: float, bits: int, seed: int
+) -> tuple[list[np.ndarray], list[float]]:
+    """The two views' codes, and |S - sign(A) sign(B)' / b| after each round."""
+    G1, G2 = (unit_rows(label_flags(train)[rows]) for rows in train.rows)
+    rng = stream(seed, "codes")
+    A, B = random_signs(rng, len(G1), bits), random_signs(rng, len(G2), bits)
+    energy = np.vdot(G1.T @ G1, G2.T @ G2)
+    objective: list[float] = []
+    for done in range(1, rounds + 1):
+        A = projected_step(A, B, G1, G2)
+        B = projected_step(B, A, G2, G1)
+        first, second = signs(A).astype(np.float64), signs(B).astype(np.float64)
+        agreement, own = np.vdot(G1.T @ first, G2.T @ second), np.vdot(first.T @ first, second.T @ second)
+        objective.append(float(np.sqrt(max(energy - 2 * agreement / bits + own / bits**2, 0))))
+        if done >= _FEWEST_ROUNDS and settled(objective, tolerance):
+            break
+    return [first, second], objective
+
+
+def projected_step(A: np.ndarray, B: np.ndarray, G1: np.ndarray, G2: np.ndarray) -> np.ndarray:
+    """clip(A - (A B'B - b S B) / e), where e is the largest eigenvalue of B'B."""
+    BB = B.T @ B
+    gradient = A @ BB - G1 @ (A.shape[1] * G2.T @ B)
+    return np.clip(A - gradient / max(np.linalg.eigvalsh(BB)[-1], 1e-30), -1, 1)

@@ -1,0 +1,94 @@
+"""Joint and Individual Matrix Factorization Hashing (Wang, Wang, He, Gao and Tian, Pattern Recognition 2020).
+
+A shared factor V has a quarter of the bits, and each view's own factor V_t has the rest:
+
+    min  sum_t lambda_t (|X_t - V U_t|^2 + |X_t - V_t P_t|^2) + beta |V_2 - V_1 R|^2 + gamma (all eight norms)
+
+with lambda_1 = lambda and lambda_2 = 1 - lambda. The code is [V, V_2], so the order of the views matters.
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.core.errors import InputError
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.functions import HashFunctions, Linear
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.linalg import ridge_solver
+from hashbench.hashing.numerics.regression import projector, ridge
+
+
+class JIMFH(FilledMethod):
+    """One factor that both views share, joined to one of the text's own."""
+
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "lambda": [0.1, 0.5],
+        "beta": [0.001, 1],
+        "gamma": [1e-4, 0.1, 1, 10],
+    }
+
+    lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
+    """The weight of the first modality. The second has 1 - lambda."""
+    beta: float = Field(1e-3, gt=0)
+    """How closely the two views' own factors must agree."""
+    gamma: float = Field(1e-4, gt=0)
+    """The weight of the norms, and the ridge of the hash functions."""
+    rounds: int = Field(100, ge=1)
+    """The most rounds."""
+    tolerance: float = Field(1e-3, ge=0)
+    """Stop once the objective, with every norm left unsquared, moves by less than this amount."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        X, beta, gamma, weights = train.views, self.beta, self.gamma, (self.lambda_, 1 - self.lambda_)
+        rng, shared = stream(seed, "codes"), bits // 4
+        V, V1, V2 = (rng.random((train.size, width)) for width in (shared, bits - shared, bits - shared))
+        objective: list[float] = []
+        for _ in range(self.rounds):
+            R = ridge(V1, V2, gamma / beta)
+            U = [ridge(V, X[t], gamma / weights[t]) for t in (0, 1)]
+            P = [ridge(own, X[t], gamma / weights[t]) for t, own in enumerate((V1, V2))]
+            XU, XP = ([X[t] @ M[t].T for t in (0, 1)] for M in (U, P))
+            UU, PP = ([M[t] @ M[t].T for t in (0, 1)] for M in (U, P))
+
+            V = _times_inverse(
+                weights[0] * XU[0] + weights[1] * XU[1], weights[0] * UU[0] + weights[1] * UU[1], gamma
+            )
+            V1 = _times_inverse(
+                weights[0] * XP[0] + V2 @ (beta * R.T), weights[0] * PP[0] + beta * R @ R.T, gamma
+            )
+            V1R = V1 @ R
+            V2 = _times_inverse(weights[1] * XP[1] + beta * V1R, weights[1] * PP[1], beta + gamma)
+
+            value = beta * np.linalg.norm(V2 - V1R) + gamma * sum(map(np.linalg.norm, (V, V1, V2, R, *U, *P)))
+            for t, own in enumerate((V1, V2)):
+                energy = X[t].squared_norms.sum()
+                value += weights[t] * (_error(energy, V, XU[t], UU[t]) + _error(energy, own, XP[t], PP[t]))
+            objective.append(float(value))
+            if len(objective) > 1 and abs(objective[-2] - objective[-1]) < self.tolerance:
+                break
+
+        Z = np.hstack([V, V2])
+        mean = Z.mean(axis=0)
+        steps = [[Linear(projector(train, t, absolute=gamma)(Z), mean)] for t in (0, 1)]
+        return Model(Z - mean, HashFunctions(steps), objective)
+
+    def check_bits(self, bits: int) -> None:
+        if bits % 4:
+            raise InputError(
+                f"a quarter of its bits are shared, and {bits} is not a multiple of 4. Change `bits`."
+            )
+
+
+def _times_inverse(M: np.ndarray, G: np.ndarray, shift: float) -> np.ndarray:
+    """M (G + shift I)^-1."""
+    return M @ ridge_solver(G, shift)(np.eye(len(G)))
+
+
+def _error(energy: float, V: np.ndarray, XU: np.ndarray, UU: np.ndarray) -> float:
+    """|X - V U|, from |X|^2, X U' and U U'."""
+    return float(np.sqrt(max(energy - 2 * np.einsum("ij,ij", V, XU) + np.vdot(V.T @ V, UU), 0)))

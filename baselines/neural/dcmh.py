@@ -1,0 +1,99 @@
+"""Deep Cross-Modal Hashing (Jiang and Li, CVPR 2017), on given features.
+
+F and G hold the latest outputs of the image and text networks, B = sign(F + G), theta = F G' / 2, and
+S_ij is 1 if examples i and j share a label:
+
+    min  sum_ij (softplus(theta_ij) - S_ij theta_ij)
+         + gamma (|F - B|^2 + |G - B|^2) + eta (|F' 1|^2 + |G' 1|^2)
+
+Each epoch trains one network and then the other, on random batches set against all n examples. Its time
+is therefore quadratic in the rows. The steps are those of the authors' TensorFlow code.
+"""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.neural.training import Network, NeuralMethod, Tensor, row_reader, tensor
+from hashbench.core.streams import stream
+from hashbench.data.preprocessing import Preprocessing
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.functions import HashFunctions, Linear, Step
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.supervision import label_flags
+
+_LAST_STEP = 1e-6
+
+
+class DCMH(NeuralMethod):
+    """Neural and supervised. Outputs whose products give the likelihood of sharing a label."""
+
+    supervised = True
+    most_rows = 25_000
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "gamma": [0.1, 1],
+        "eta": [0.1, 1],
+        "step": [0.003, 0.01, 10**-1.5, 0.1],
+    }
+
+    width: int = Field(8192, ge=1, le=32_768)
+    """H: the width of the text network's hidden layer."""
+    gamma: float = Field(1.0, ge=0)
+    """How closely the outputs must follow the codes."""
+    eta: float = Field(1.0, ge=0)
+    """The weight of the term that balances each bit."""
+    step: float = Field(10**-1.5, gt=0)
+    """The first step size. It falls linearly to 1e-6."""
+    batch: int = Field(128, ge=1)
+    """The examples in a batch."""
+    epochs: int = Field(500, ge=1)
+    """The number of epochs. The last one's networks are kept."""
+    rescale: bool = True
+    """Whether features are brought to a mean square of 1. Much smaller ones leave it at chance."""
+
+    def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
+        return replace(super().adapt_preprocessing(asked), scale=asked.scale or self.rescale)
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        rng, device, n, m = stream(seed, "networks"), self.device, train.size, min(self.batch, train.size)
+        widths = [X.shape[1] for X in train.views]
+        gains = [width**0.5 if self.rescale else 1.0 for width in widths]
+        readers = [row_reader(X, device) for X in train.views]
+        networks = [
+            Network(sizes, device, rng, 0.01) for sizes in ([widths[0], bits], [widths[1], self.width, bits])
+        ]
+        tables = [tensor(rng.standard_normal((n, bits), np.float32), device) for _ in networks]
+        Y = tensor(label_flags(train).astype(np.float32), device)
+
+        B = (tables[0] + tables[1]).sign()
+        for epoch in range(self.epochs):
+            step = self.step + (_LAST_STEP - self.step) * epoch / self.epochs
+            for t, network in enumerate(networks):
+                for _ in range(n // m):
+                    rows = rng.choice(n, m, replace=False)
+                    own, outputs = tensor(rows, device), network(gains[t] * readers[t](rows))
+                    tables[t][own] = outputs.detach()
+                    S = (Y[own] @ Y.T).clamp_(max=1)
+                    outputs.backward(self.gradient(tables[t], tables[1 - t], B, S, own) / (m * n))
+                    for parameter in network.parameters:
+                        parameter.data.add_(parameter.grad, alpha=-step)
+                        parameter.grad = None
+            B = (tables[0] + tables[1]).sign()
+        if not all(table.isfinite().all() for table in tables):
+            raise ValueError("its training diverged. Lower `step`.")
+        steps = [_with_gain(network.steps(), gain) for network, gain in zip(networks, gains, strict=True)]
+        return Model(B.cpu().numpy(), HashFunctions(steps))
+
+    def gradient(self, F: Tensor, G: Tensor, B: Tensor, S: Tensor, rows: Tensor) -> Tensor:
+        """Of the objective, at these rows of F. S holds the same rows."""
+        likelihood = ((F[rows] @ G.T / 2).sigmoid_() - S) @ G / 2
+        return likelihood + 2 * self.gamma * (F[rows] - B[rows]) + 2 * self.eta * F.sum(dim=0)
+
+
+def _with_gain(steps: list[Step], gain: float) -> list[Step]:
+    """The first layer takes over the rescaling of its input."""
+    first = steps[0]
+    assert isinstance(first, Linear)
+    return [Linear(gain * first.W, first.offset), *steps[1:]]

@@ -1,0 +1,93 @@
+"""Deep Joint-Semantics Reconstructing Hashing (Su, Zhong and Zhang, ICCV 2019), on given features.
+
+In each batch of m pairs, C_t = 2 cos - 1 between the inputs of view t, and
+
+    C = beta C_1 + (1 - beta) C_2,        T = mu ((1 - eta) C + eta C C / m)
+    L = mse(U V' - T) + lambda (mse(U U' - T) + mse(V V' - T))
+
+U and V are the networks' outputs under unit(tanh(a x)), with a growing each epoch. The image network is
+the one layer that the authors add to AlexNet. The defaults are theirs for MIRFLICKR.
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.neural.training import (
+    Network,
+    NeuralMethod,
+    Tensor,
+    batches,
+    row_reader,
+    squashed_model,
+    unit,
+)
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.method import Model
+
+
+class DJSRH(NeuralMethod):
+    """Neural. Codes whose cosines reconstruct a similarity joined from both views."""
+
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "beta": [0.1, 0.3, 0.6, 0.9],
+        "image_step": [0.001, 0.01],
+        "balance": [1, 8],
+    }
+
+    width: int = Field(4096, ge=1, le=32_768)
+    """H: the width of the text network's hidden layer."""
+    beta: float = Field(0.9, ge=0, le=1)
+    """The weight of the images' similarity. The texts' has 1 - beta."""
+    eta: float = Field(0.4, ge=0, le=1)
+    """The weight of the second-order similarity."""
+    mu: float = Field(1.5, gt=0)
+    """The scale of the target."""
+    lambda_: float = Field(0.1, ge=0, alias="lambda")
+    """The weight of the reconstruction within each view."""
+    image_step: float = Field(0.001, gt=0)
+    """The step size of the image network."""
+    text_step: float = Field(0.01, gt=0)
+    """The step size of the text network."""
+    batch: int = Field(32, ge=2)
+    """m: the examples in a batch. The target depends on it."""
+    epochs: int = Field(80, ge=1)
+    """The number of epochs. The last one's networks are kept."""
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    """The weight of the second modality over that of the first, in the unified code."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        import torch
+
+        rng, device = stream(seed, "networks"), self.device
+        images, texts = (row_reader(X, device) for X in train.views)
+        f = Network([train.views[0].shape[1], bits], device, rng)
+        g = Network([train.views[1].shape[1], self.width, bits], device, rng)
+        groups = [
+            {"params": f.parameters, "lr": self.image_step},
+            {"params": g.parameters, "lr": self.text_step},
+        ]
+        optimiser = torch.optim.SGD(groups, momentum=0.9, weight_decay=5e-4, fused=True)
+
+        objective = []
+        for epoch in range(self.epochs):
+            sharpness, losses = (epoch + 1) ** 0.5, []
+            for rows in batches(train.size, self.batch, rng):
+                x, y = images(rows), texts(rows)
+                T = self._target(x, y)
+                U, V = unit((sharpness * f(x)).tanh()), unit((sharpness * g(y)).tanh())
+                across, *within = (((A @ B.T - T) ** 2).mean() for A, B in ((U, V), (U, U), (V, V)))
+                loss = across + self.lambda_ * sum(within)
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                losses.append(loss.item())
+            objective.append(float(np.mean(losses)))
+        return squashed_model(train, [f, g], sharpness, self.balance, objective)
+
+    def _target(self, x: Tensor, y: Tensor) -> Tensor:
+        Cx, Cy = (2 * rows @ rows.T - 1 for rows in (unit(x), unit(y)))
+        C = self.beta * Cx + (1 - self.beta) * Cy
+        return self.mu * ((1 - self.eta) * C + self.eta * C @ C / len(C))

@@ -1,0 +1,119 @@
+"""What the neural methods share: their device, their networks and their batches.
+
+Everything random is drawn with NumPy, so a seed gives the same start and batches on every device.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.core.errors import InputError
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View, blocks
+from hashbench.hashing.functions import HashFunctions, Linear, Step
+from hashbench.hashing.layers import Relu, Scale, Tanh, UnitRows
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.linalg import view_weights
+
+Tensor = Any
+_HELD_ON_DEVICE = 50_000_000
+"""The most numbers of a view that are made dense at once. A larger one is made dense batch by batch."""
+
+
+class NeuralMethod(FilledMethod):
+    drops_constant_columns = True
+
+    device: str = Field("cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
+    """Where it trains: cpu, cuda, cuda:N or mps."""
+
+    def check_bits(self, bits: int) -> None:
+        if not find_spec("torch"):
+            raise InputError(
+                "it needs PyTorch, which is the extra hashbench[torch]. In a clone, run: "
+                "pip install '.[torch]'"
+            )
+
+    def check_machine(self) -> None:
+        import torch
+
+        kind, _, number = self.device.partition(":")
+        present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+        if int(number or 0) >= present[kind]:
+            raise InputError(
+                f"PyTorch finds no GPU '{self.device}' on this machine. Set `device: cpu`, or use a machine "
+                "with a GPU and a build of PyTorch for it."
+            )
+
+
+class Network:
+    """Affine layers with ReLU between them."""
+
+    def __init__(
+        self, sizes: Sequence[int], device: str, rng: np.random.Generator, deviation: float | None = None
+    ):
+        """Weights and biases are uniform within 1 / sqrt(inputs) or, given a `deviation`, normal."""
+        import torch
+
+        def start(inputs: int, *shape: int) -> Tensor:
+            if deviation is None:
+                values = (2 * rng.random(shape, np.float32) - 1) / np.float32(inputs**0.5)
+            else:
+                values = rng.standard_normal(shape, np.float32) * np.float32(deviation)
+            return torch.from_numpy(values).to(device).requires_grad_()
+
+        self.layers = [(start(a, a, b), start(a, b)) for a, b in pairwise(sizes)]
+        self.parameters = [tensor for layer in self.layers for tensor in layer]
+
+    def __call__(self, x: Tensor) -> Tensor:
+        for place, (W, bias) in enumerate(self.layers):
+            x = bias.addmm(x.relu() if place else x, W)
+        return x
+
+    def steps(self) -> list[Step]:
+        """The same function, as data."""
+        steps: list[Step] = []
+        for W, bias in self.layers:
+            steps += [Linear(W.detach().cpu().numpy(), -bias.detach().cpu().numpy()), Relu()]
+        return steps[:-1]
+
+
+def tensor(array: np.ndarray, device: str) -> Tensor:
+    import torch
+
+    return torch.from_numpy(array).to(device)
+
+
+def row_reader(X: View, device: str) -> Callable[[np.ndarray], Tensor]:
+    """A function from row numbers to those rows, dense and on the device."""
+    if X.shape[0] * X.shape[1] > _HELD_ON_DEVICE:
+        return lambda rows: tensor(np.asarray(X[rows]), device)
+    whole = tensor(np.asarray(X), device)
+    return lambda rows: whole[tensor(rows, device)]
+
+
+def batches(size: int, batch: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """One shuffled epoch, without its incomplete batch. A set smaller than a batch is one batch."""
+    batch = min(batch, size)
+    yield from rng.permutation(size)[: size // batch * batch].reshape(-1, batch)
+
+
+def unit(rows: Tensor) -> Tensor:
+    return rows / rows.norm(dim=1, keepdim=True).clamp_min(1e-12)
+
+
+def squashed_model(
+    train: TrainingSet, networks: Sequence[Network], sharpness: float, balance: float, objective: list[float]
+) -> Model:
+    """For outputs unit(tanh(sharpness x)). The unified code is the sign of their weighted sum."""
+    weighted = zip(networks, view_weights(balance, 2), strict=True)
+    encode = HashFunctions(
+        [[*net.steps(), Scale(sharpness), Tanh(), UnitRows(), Scale(w)] for net, w in weighted]
+    )
+    images, texts = train.views
+    codes = [encode(images[rows], 0) + encode(texts[rows], 1) for rows in blocks(train.size, 1024)]
+    return Model(np.vstack(codes), encode, objective)

@@ -1,0 +1,123 @@
+"""Unsupervised Contrastive Cross-Modal Hashing (Hu et al., IEEE TPAMI 2023), on given features.
+
+Two networks give outputs u_i and v_i of length 1, and a memory keeps a running mean z_i of their sum.
+
+    L = beta (contrastive term) + (1 - beta) (ranking term)
+
+The contrastive term draws u_i and v_i toward the key sign(z_i), and away from random other keys. The
+ranking term asks each u_i . v_i to top its row and its column of the batch by a margin. The steps are those
+of the authors' code, and the defaults are their recipe for MIRFLICKR features.
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.neural.training import (
+    Network,
+    NeuralMethod,
+    Tensor,
+    batches,
+    row_reader,
+    squashed_model,
+    tensor,
+    unit,
+)
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.method import Model
+
+_DECAY_AT = (31, 61, 91, 121)
+_SCORE_ALL_UP_TO = 20_000
+"""Up to this many rows, scoring every key and picking from the scores is quicker than gathering keys."""
+
+
+class UCCH(NeuralMethod):
+    """Neural. A contrastive loss against a memory of binary keys, and a ranking loss."""
+
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "beta": [0.7, 0.9],
+        "tau": [0.3, 0.9],
+        "step": [1e-4, 1e-3],
+        "balance": [1, 8],
+    }
+
+    width: int = Field(8192, ge=1, le=32_768)
+    """H: the width of the hidden layers, two for images and one for texts."""
+    beta: float = Field(0.7, ge=0, le=1)
+    """The weight of the contrastive term. The ranking term has 1 - beta."""
+    tau: float = Field(0.9, gt=0)
+    """The temperature of the contrastive term."""
+    margin: float = Field(0.2, ge=0)
+    """mu: the ranking term's margin."""
+    shift: float = Field(0.1, ge=0)
+    """xi: how much is taken off the pairs that already keep the margin."""
+    momentum: float = Field(0.4, ge=0, lt=1)
+    """delta: the share of a memory vector that an update keeps."""
+    negatives: int = Field(4096, ge=1, le=65_536)
+    """K: how many random keys each example is set against."""
+    batch: int = Field(256, ge=2)
+    """The examples in a batch."""
+    step: float = Field(1e-4, gt=0)
+    """Adam's step size."""
+    epochs: int = Field(20, ge=1)
+    """The number of epochs. The last one's networks are kept."""
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    """The weight of the second modality over that of the first, in the unified code."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        import torch
+
+        rng, device, H = stream(seed, "networks"), self.device, self.width
+        images, texts = (row_reader(X, device) for X in train.views)
+        f = Network([train.views[0].shape[1], H, H, bits], device, rng)
+        g = Network([train.views[1].shape[1], H, bits], device, rng)
+        parameters = f.parameters + g.parameters
+        optimiser = torch.optim.Adam(parameters, self.step, weight_decay=1e-6)
+        memory = unit(tensor(np.sign(rng.standard_normal((train.size, bits), np.float32) - 0.5), device))
+
+        objective = []
+        for epoch in range(self.epochs):
+            optimiser.param_groups[0]["lr"] = self.step * 0.1 ** sum(epoch >= start for start in _DECAY_AT)
+            losses = []
+            for rows in batches(train.size, self.batch, rng):
+                u, v = unit(f(images(rows)).tanh()), unit(g(texts(rows)).tanh())
+                own, both = tensor(rows, device), unit(u + v).detach()
+                outputs = torch.stack([u, v], dim=1)
+                if epoch == 0:  # The memory is still random, so the batch's own codes are the keys.
+                    scores = torch.einsum("iob,kb->iok", outputs, both.sign())
+                    positive = torch.arange(len(rows), device=device)
+                else:
+                    drawn = np.column_stack(
+                        [rows, rng.integers(train.size, size=(len(rows), self.negatives))]
+                    )
+                    scores = key_scores(outputs, memory, tensor(drawn, device))
+                    positive = torch.zeros_like(own)
+                logits = scores / (self.tau * bits**0.5)
+                contrastive = sum(torch.nn.functional.cross_entropy(logits[:, o], positive) for o in (0, 1))
+                ranking = self._ranking(u @ v.T) + self._ranking(v @ u.T)
+                loss = self.beta * contrastive + (1 - self.beta) * ranking
+
+                optimiser.zero_grad()
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+                optimiser.step()
+                kept = self.momentum if epoch else 0
+                memory[own] = unit(kept * memory[own] + (1 - kept) * both)
+                losses.append(loss.item())
+            objective.append(float(np.mean(losses)))
+        return squashed_model(train, [f, g], 1.0, self.balance, objective)
+
+    def _ranking(self, A: Tensor) -> Tensor:
+        """mean_i (mu - A_ii + log sum_j exp(A'_ij))."""
+        own = A.diagonal()[:, None]
+        shifted = A - self.shift * (own - self.margin > A)
+        return (self.margin - own[:, 0] + shifted.logsumexp(dim=1)).mean()
+
+
+def key_scores(outputs: Tensor, memory: Tensor, drawn: Tensor) -> Tensor:
+    """The products of each example's two outputs with the keys drawn for it: examples x 2 x keys."""
+    if len(memory) <= _SCORE_ALL_UP_TO:
+        return (outputs @ memory.sign().T).gather(2, drawn[:, None].expand(-1, 2, -1))
+    return outputs @ memory[drawn].sign_().transpose(1, 2)

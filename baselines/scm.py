@@ -1,0 +1,76 @@
+"""Semantic Correlation Maximization, in its sequential form (Zhang and Li, AAAI 2014).
+
+With G the labels scaled to rows of length 1, and S = 2 G G' - 1 1', which is never formed:
+
+    min  |sign(X_1 W_1) sign(X_2 W_2)' - b S|^2
+
+Each bit is the leading canonical pair of C = X_1' (b S - what the earlier bits give) X_2. C has low rank,
+and is kept as two factors along each view's whitened axes.
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.linalg import principal_axes, signs, view_weights
+from hashbench.hashing.numerics.supervision import label_flags, unit_rows
+
+_AUTHORS_RIDGE = 1e-6
+
+
+class SCM(FilledMethod):
+    """Supervised. Linear bits, found one at a time, whose products follow the labels' similarity."""
+
+    supervised = True
+    learns_codes = False
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "ridge": [0, 0.001, 0.01, 0.1, 0.3, 1, 10, 100],
+        "balance": [1, 8],
+    }
+
+    ridge: float = Field(0.0, ge=0)
+    """Added to the authors' ridge of 1e-6, and relative to the mean variance of a view's features."""
+    balance: float = Field(1.0, ge=1e-6, le=1e6)
+    """The weight of the second modality over that of the first, in the unified code."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        W = train.shared(sequential_directions, self.ridge, bits)
+        W = [weight * Wt for weight, Wt in zip(view_weights(self.balance, 2), W, strict=True)]
+        return linear_model(train.views[0] @ W[0] + train.views[1] @ W[1], W)
+
+
+def sequential_directions(train: TrainingSet, ridge: float, bits: int) -> list[np.ndarray]:
+    X, moments = train.views, train.shared(principal_axes)
+    whitening = [
+        E / np.sqrt(values + _AUTHORS_RIDGE + ridge * values.sum() / len(E))
+        for values, E in zip(moments.variances, moments.axes, strict=True)
+    ]
+    W = [np.zeros((Xt.shape[1], bits)) for Xt in X]
+    if not all(E.size for E in whitening):
+        return W
+
+    # C = factors[0] factors[1]'
+    G, ones = unit_rows(label_flags(train)), np.ones((train.size, 1))
+    sides = np.hstack([2 * bits * G, -bits * ones]), np.hstack([G, ones])
+    factors = [whitening[t].T @ (X[t].T @ sides[t]) for t in (0, 1)]
+    previous = np.inf
+    for bit in range(bits):
+        (Q1, R1), (Q2, R2) = map(np.linalg.qr, factors)
+        left, singular, right = np.linalg.svd(R1 @ R2.T)
+        if singular[0] > previous:
+            # As in the authors' code, the remaining bits are plain CCA directions, the leading one last.
+            for Wt, directions in zip(W, canonical_directions(train, ridge)[0], strict=True):
+                count = min(bits - bit, directions.shape[1])
+                Wt[:, bits - count :] = directions[:, :count][:, ::-1]
+            break
+        previous = singular[0]
+        W[0][:, bit], W[1][:, bit] = whitening[0] @ (Q1 @ left[:, 0]), whitening[1] @ (Q2 @ right[0])
+        explained = [whitening[t].T @ (X[t].T @ signs(X[t] @ W[t][:, bit])) for t in (0, 1)]
+        factors = [np.column_stack([factors[0], -explained[0]]), np.column_stack([factors[1], explained[1]])]
+    return W

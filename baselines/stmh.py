@@ -1,0 +1,102 @@
+"""Semantic Topic Multimodal Hashing (Wang, Gao, Wang and He, IJCAI 2015).
+
+H is 0/1 with half of each row set, C holds one text topic for each bit, and V is a real image factor:
+
+    min  lambda sum_i |x_1i - v_i U| + (1 - lambda) sum_ij H_ij |x_2i - c_j|^2 + mu |H - V R|^2
+         + gamma (|U|^2 + |C|^2 + |R|^2 + |V|^2)
+
+The steps are those of the authors' code. There, C is the least-squares fit of X_2 by H C and not the
+topics' means, so the objective need not fall.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import scipy.linalg
+from pydantic import Field
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.core.errors import InputError
+from hashbench.core.saveable import saveable
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.functions import HashFunctions, Linear
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.linalg import ridge_solver
+from hashbench.hashing.numerics.regression import ridge
+
+_SMALLEST_CHANGE = 0.01
+
+
+@saveable("upper half")
+@dataclass(frozen=True)
+class UpperHalf:
+    """Shifts each row so that its larger half, rounded up, is above 0."""
+
+    def __call__(self, Z: np.ndarray) -> np.ndarray:
+        unset = Z.shape[1] // 2
+        middle = np.partition(Z, [unset - 1, unset], axis=1)[:, unset - 1 : unset + 1]
+        return Z - middle.mean(axis=1, keepdims=True)
+
+
+class STMH(FilledMethod):
+    """Text topics as bits, tied to a robust factorisation of the images."""
+
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "lambda": [0.1, 0.5],
+        "mu": [1e-6, 1e-4, 0.01, 1],
+        "gamma": [1e-6, 0.01],
+    }
+
+    lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
+    """The weight of the image term. The text term has 1 - lambda."""
+    mu: float = Field(1e-6, gt=0)
+    """How closely the image factor must predict the codes. If it is tiny, they follow the text alone."""
+    gamma: float = Field(1e-6, gt=0)
+    """The weight of the norms."""
+    rounds: int = Field(5, ge=1)
+    """The most rounds."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        (X1, X2), lam, mu, gamma = train.views, self.lambda_, self.mu, self.gamma
+        rng, upper_half = stream(seed, "codes"), UpperHalf()
+        V = rng.standard_normal((train.size, bits))
+        H = (upper_half(rng.random((train.size, bits))) > 0).astype(float)
+        w = np.ones((train.size, 1))
+        objective: list[float] = []
+        for _ in range(self.rounds):
+            U = ridge_solver(V.T @ (w * V), gamma / lam)((X1.T @ (w * V)).T)
+            C = ridge(H, X2, gamma / lam)
+            R = ridge(V, H, gamma / mu)
+
+            XU, UU = X1 @ U.T, U @ U.T
+            V = image_factor(lam * w * XU + mu * H @ R.T, lam * w, UU, mu * R @ R.T + gamma * np.eye(bits))
+
+            to_topics = X2.squared_norms[:, None] - 2 * (X2 @ C.T) + (C**2).sum(axis=1)
+            H = (upper_half(2 * mu * V @ R - (1 - lam) * to_topics) > 0).astype(float)
+
+            squared = np.maximum(X1.squared_norms + (V * (V @ UU - 2 * XU)).sum(axis=1), 0)
+            # The errors are differences of single-precision products, so smaller ones are round-off.
+            w = lam / (2 * np.sqrt(squared + 1e-6 * X1.squared_norms.mean() + 1e-30))[:, None]
+
+            norms = sum(np.vdot(M, M) for M in (U, C, R, V))
+            fits = lam * np.sqrt(squared).sum() + (1 - lam) * np.vdot(H, to_topics)
+            objective.append(float(fits + mu * ((H - V @ R) ** 2).sum() + gamma * norms))
+            if len(objective) > 1 and abs(objective[-2] - objective[-1]) < _SMALLEST_CHANGE:
+                break
+
+        images = Linear(U.T @ ridge_solver(UU, gamma / lam)(R))
+        nearness_to_topics = Linear(2 * C.T, (C**2).sum(axis=1))
+        return Model(H, HashFunctions([[images, upper_half], [nearness_to_topics, upper_half]]), objective)
+
+    def check_bits(self, bits: int) -> None:
+        if bits < 2:
+            raise InputError("half of each code is set, which takes at least 2 bits. Raise `bits`.")
+
+
+def image_factor(targets: np.ndarray, weights: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Each row t of the targets times (weight A + B)^-1. One basis diagonalises all these matrices."""
+    values, basis = scipy.linalg.eigh(A, B)
+    return (targets @ basis / (weights * np.maximum(values, 0) + 1)) @ basis.T

@@ -1,0 +1,15 @@
+# CMFH's row of its paper's Table 1 on Wiki, beside the published figures.
+#
+# The paper draws 25% of the examples as queries, takes the mean of 25 runs, and searches the unified codes.
+datasets:
+  - {loader: wiki, queries: 0.25, scale: false}
+methods:
+  - cmfh
+  - {method: quoted, name: CMFH as published, scores: cmfh-paper.csv, cite: ding2014collective}
+bits: [16, 32, 64, 128]
+seeds: 25
+database: unified
+metrics: map@50
+tables:
+  - {name: table, columns: [query, bits], digits: 4}
+figures: []

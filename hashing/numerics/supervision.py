@@ -1,0 +1,37 @@
+"""What supervised methods share: label similarities as factors, and codes with uncorrelated bits."""
+
+import numpy as np
+import scipy.linalg
+
+from hashbench.data.training import TrainingSet
+
+
+def label_flags(train: TrainingSet) -> np.ndarray:
+    """Y: 0/1, examples x labels."""
+    assert train.labels is not None
+    return train.labels.astype(np.float64)
+
+
+def unit_rows(Y: np.ndarray) -> np.ndarray:
+    """G: the rows scaled to length 1, so that G G' holds the cosines. A zero row stays zero."""
+    lengths = np.linalg.norm(Y, axis=1, keepdims=True)
+    return Y / np.where(lengths > 0, lengths, 1)
+
+
+def random_signs(rng: np.random.Generator, rows: int, bits: int) -> np.ndarray:
+    return rng.choice([-1.0, 1.0], (rows, bits))
+
+
+def orth(Z: np.ndarray, floor: float, rng: np.random.Generator) -> np.ndarray:
+    """The V that maximises tr(Z' V) subject to V' V = n I and columns of mean 0.
+
+    Directions in which Z' Z is below `floor` are free, and are filled at random.
+    """
+    n, bits = Z.shape
+    P, singular, Qt = scipy.linalg.svd(Z - Z.mean(axis=0), full_matrices=False, overwrite_a=True)
+    free = (singular**2 <= floor) | (singular <= 1e-13 * singular[0])
+    if free.any() and n > bits:
+        fixed = np.column_stack([np.ones(n), P[:, ~free]])
+        completed = np.linalg.qr(np.column_stack([fixed, rng.standard_normal((n, free.sum()))]))[0]
+        P[:, free] = completed[:, fixed.shape[1] :]
+    return np.sqrt(n) * P @ Qt
