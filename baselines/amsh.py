@@ -38,6 +38,7 @@ class AMSH(Method):
         "beta": [0.001, 0.1],
         "gamma": [0.001, 0.01, 0.1, 1],
     }
+    growth: ClassVar[dict[str, float]] = {"lambda": -1, "beta": -1}
 
     eta: float = Field(1.0, ge=0)
     """How closely the codes must follow their real-valued form V_t."""

@@ -30,6 +30,7 @@ class DLFH(FilledMethod):
     supervised = True
     separate_codes = True
     drops_constant_columns = True
+    tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {"lambda": [2, 4, 8, 16], "gamma": [1e-6, 0.1, 1, 10]}
 
     lambda_: float = Field(8.0, gt=0, le=1000, alias="lambda")

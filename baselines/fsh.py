@@ -29,6 +29,7 @@ class FSH(FilledMethod):
     """Codes that keep a similarity fused from both views' neighbourhoods, with linear hash functions."""
 
     drops_constant_columns = True
+    tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {"lambda": [1, 300], "ridge": [0, 0.1, 1, 10], "balance": [1, 8]}
 
     lambda_: float = Field(300.0, ge=0, alias="lambda")

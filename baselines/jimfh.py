@@ -26,6 +26,7 @@ class JIMFH(FilledMethod):
     """One factor that both views share, joined to one of the text's own."""
 
     drops_constant_columns = True
+    tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "lambda": [0.1, 0.5],
         "beta": [0.001, 1],

@@ -29,6 +29,7 @@ class SCM(FilledMethod):
     supervised = True
     learns_codes = False
     drops_constant_columns = True
+    tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "ridge": [0, 0.001, 0.01, 0.1, 0.3, 1, 10, 100],
         "balance": [1, 8],

@@ -44,6 +44,7 @@ class STMH(FilledMethod):
     """Text topics as bits, tied to a robust factorisation of the images."""
 
     drops_constant_columns = True
+    tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "lambda": [0.1, 0.5],
         "mu": [1e-6, 1e-4, 0.01, 1],

@@ -47,6 +47,8 @@ def normalise_rows(matrix: Matrix, kind: str) -> Matrix:
 class Preprocessor:
     """`Preprocessing` with the numbers that it takes from one view's training rows."""
 
+    blanked: np.ndarray
+    """Whether each column is set to 0 first. A constant one is, so that it adds nothing to a row's length."""
     normalize: str
     mean: np.ndarray
     constant: np.ndarray
@@ -58,30 +60,42 @@ class Preprocessor:
 
     @classmethod
     def fit(cls, matrix: Matrix, steps: Preprocessing) -> Preprocessor:
-        matrix = normalise_rows(matrix, steps.normalize)
         size, width = matrix.shape
-        mean = np.zeros(width)
-        if steps.centre:
-            mean = sum(matrix[rows].astype(np.float64).sum(axis=0) for rows in blocks(size)) / size
+        blanked = np.zeros(width, bool)
+        if steps.normalize != "none" and steps.drop_constant and steps.centre:
+            blanked = _squared_deviations(matrix, _mean(matrix)) == 0
+        matrix = normalise_rows(_with_zeros(matrix, blanked), steps.normalize)
+        mean = _mean(matrix) if steps.centre else np.zeros(width)
         spread = _squared_deviations(matrix, mean)
         factor = float((spread.sum() / size) ** -0.5) if steps.scale and spread.any() else 1.0
         drop = steps.drop_constant and bool(spread.any())
-        return cls(steps.normalize, mean, spread == 0, drop, factor, issparse(matrix))
+        return cls(blanked, steps.normalize, mean, spread == 0, drop, factor, issparse(matrix))
 
     def __call__(self, matrix: Matrix) -> View:
-        matrix, mean = normalise_rows(matrix, self.normalize), self.mean
+        matrix, mean = normalise_rows(_with_zeros(matrix, self.blanked), self.normalize), self.mean
         if self.drop_constant and self.constant.any():
             kept = np.flatnonzero(~self.constant)
             matrix, mean = matrix[:, kept] if self.sparse else matrix.take(kept, axis=1), mean[kept]
         elif self.sparse and mean[self.constant].any():
             # A sparse view subtracts its mean after each product, where a large constant would drown
             # the rest.
-            matrix, mean = compact(matrix * ~self.constant), mean * ~self.constant
+            matrix, mean = _with_zeros(matrix, self.constant), mean * ~self.constant
         if self.sparse:
             return View(matrix * np.float32(self.factor), (mean * self.factor).astype(np.float32))
         centred = matrix - mean.astype(np.float32)
         centred *= np.float32(self.factor)
         return View(centred)
+
+
+def _mean(matrix: Matrix) -> np.ndarray:
+    size = matrix.shape[0]
+    return np.sum([matrix[rows].astype(np.float64).sum(axis=0) for rows in blocks(size)], axis=0) / size
+
+
+def _with_zeros(matrix: Matrix, columns: np.ndarray) -> Matrix:
+    if not columns.any():
+        return matrix
+    return compact(matrix * ~columns) if issparse(matrix) else matrix * ~columns
 
 
 def _squared_deviations(matrix: Matrix, mean: np.ndarray) -> np.ndarray:

@@ -1,8 +1,14 @@
 """The shipped experiments on real data, against floors and other implementations' scores."""
 
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
-from helpers import cli, config, means, pdflatex, real, rows
+from helpers import COMMAND, ROOT, cli, config, example, means, pdflatex, real, rows
 
 from hashbench.experiment.config.reading import shipped
 
@@ -52,3 +58,25 @@ def test_the_sm2h_experiment_has_percentages_and_marks_supervision(monkeypatch):
     assert text.index("Supervised") < text.index("SM2H with label edges")
     assert {row["database"] for row in rows("o/runs.csv", metric="percentage@0.2")} == {"heldout"}
     assert means("o", method="Chance", metric="percentage@0.2") == pytest.approx([0.2] * 2)
+
+
+@pytest.mark.skipif(not shutil.which("bibtex"), reason="needs pdflatex and bibtex")
+def test_the_tutorial_ends_in_a_section_with_no_overfull_box():
+    for name in "features.py", "ours.py", "quoted.csv", "study.yaml":
+        example("tutorial.md", name)
+    commands = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.S)
+    path = {"PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}"}
+    subprocess.run(
+        ["sh", "-ec", "".join(commands)], check=True, stdin=subprocess.DEVNULL, env=os.environ | path
+    )
+    log = Path("results/study/section/main.log").read_text(errors="replace")
+    assert "Overfull" not in log and "undefined" not in log
+    assert (
+        len(list(Path("results/study").glob("*.pdf"))),
+        len(list(Path("results/study").glob("*.tex"))),
+    ) == (7, 3)
+
+
+@pytest.mark.parametrize("name", ["paper", "field"])
+def test_the_configs_on_the_digits_pass_their_checks(name):
+    assert " 0 stored" in cli("run", name, "--dry-run").stdout
