@@ -5,6 +5,9 @@ similar and -1 if not. The weak classifier is sign(p'x + a) sign(q'y + b): p and
 singular vectors of sum_i w_i s_i x_i y_i', and a and b come from a search over thresholds.
 """
 
+from collections.abc import Iterator
+from copy import copy
+from itertools import islice, tee
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -20,6 +23,7 @@ from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.linalg import view_weights
 
 _LEVELS = 16  # Thresholds are tried at the quantiles that cut a projection into this many parts.
+_CLEARANCE = 1e-5
 _SPARE_VECTORS = 4
 _POWER_STEPS = 3
 
@@ -65,16 +69,32 @@ class CMSSH(FilledMethod):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         settings = Boosting(*(getattr(self, name) for name in Boosting._fields))
-        projections, thresholds, loss = train.shared(boost, settings, bits, seed)
-        weighted = zip(view_weights(self.balance, 2), projections, thresholds, strict=True)
-        encode = HashFunctions([[Linear(weight * W, weight * offset)] for weight, W, offset in weighted])
-        return Model(encode(train.views[0], 0) + encode(train.views[1], 1), encode, loss)
+        # A shorter code is the start of a longer one, so all lengths read one sequence of rounds.
+        rounds = list(islice(copy(train.shared(_replayable_rounds, settings, seed)), bits))
+        functions = []
+        for t, weight in enumerate(view_weights(self.balance, 2)):
+            W = np.column_stack([bit.projections[t] for bit in rounds])
+            offsets = np.array([bit.thresholds[t] for bit in rounds], np.float32)
+            functions.append([Linear(weight * W, weight * offsets)])
+        encode = HashFunctions(functions)
+        unified = encode(train.views[0], 0) + encode(train.views[1], 1)
+        return Model(unified, encode, [bit.loss for bit in rounds])
 
 
-def boost(
-    train: TrainingSet, settings: Boosting, bits: int, seed: int
-) -> tuple[list[np.ndarray], np.ndarray, list[float]]:
-    """Each view's projections and thresholds, and the exponential loss after each bit."""
+class Bit(NamedTuple):
+    projections: tuple[np.ndarray, np.ndarray]
+    thresholds: tuple[float, float]
+    loss: float
+    """The exponential loss of all the bits so far."""
+
+
+def _replayable_rounds(train: TrainingSet, settings: Boosting, seed: int) -> Iterator[Bit]:
+    """Each copy of this iterator starts from the first round, and no round is computed twice."""
+    return tee(boost(train, settings, seed), 1)[0]
+
+
+def boost(train: TrainingSet, settings: Boosting, seed: int) -> Iterator[Bit]:
+    """One bit after another, with no end."""
     rng = stream(seed, "pairs")
     rows = np.sort(rng.permutation(train.size)[: settings.sample])
     X, Y = (view[rows] for view in train.views)
@@ -83,26 +103,24 @@ def boost(
     w = np.where(s > 0, 0.5 / max((s > 0).sum(), 1), 0.5 / max((s < 0).sum(), 1))
     starts = np.searchsorted(i, np.arange(len(rows) + 1))
 
-    P, Q = np.zeros((X.shape[1], bits)), np.zeros((Y.shape[1], bits))
-    thresholds, loss = np.zeros((2, bits), np.float32), [1.0]
+    loss = 1.0
     basis = rng.standard_normal(
         (Y.shape[1], min(settings.candidates + _SPARE_VECTORS, X.shape[1], Y.shape[1]))
     )
-    for bit in range(bits):
+    while True:
         signed = csr_array(((w * s).astype(np.float32), j, starts), shape=(len(rows), len(rows)))
         left, basis = _singular_vectors(X, signed, Y, basis)
         px, qy = (X @ left[:, : settings.candidates]).T, (Y @ basis[:, : settings.candidates]).T
         options = [_best_thresholds(x, y, i, j, w * s) for x, y in zip(px, qy, strict=True)]
         best = int(np.argmax([edge for edge, _, _ in options]))
         edge, a, b = options[best]
-        P[:, bit], Q[:, bit], thresholds[:, bit] = left[:, best], basis[:, best], (a, b)
 
         vote = settings.shrinkage * np.arctanh(np.clip(edge, 0, 1 - 1e-9))
         correct = ((px[best] > a)[i] == (qy[best] > b)[j]) == (s > 0)
         w = w * np.where(correct, np.exp(-vote), np.exp(vote))
-        loss.append(loss[-1] * w.sum())
+        loss *= w.sum()
         w /= w.sum()
-    return [P, Q], thresholds, loss[1:]
+        yield Bit((left[:, best], basis[:, best]), (a, b), loss)
 
 
 def _pairs(
@@ -141,10 +159,9 @@ def _best_thresholds(
     cuts, levels = [], []
     for values in (x, y):
         ordered, places = np.sort(values), np.arange(1, _LEVELS) * (len(values) - 1) // _LEVELS
-        # Many items can share a value. A cut must lie clear of it, or round-off would decide their bit.
-        next_value = np.searchsorted(ordered, ordered[places], "right")
-        above = np.append(ordered, ordered[-1] + np.ptp(ordered))[next_value]
-        cuts.append((ordered[places] + above) / 2)
+        below, above = ordered[places], ordered[places + 1]
+        # Many items can share a value. A cut must lie just clear of it, or round-off would decide their bit.
+        cuts.append(np.where(above > below, (below + above) / 2, below + _CLEARANCE * np.ptp(ordered)))
         levels.append((values > cuts[-1][:, None]).sum(axis=0, dtype=np.int16))
     mass = np.bincount(levels[0][i] * _LEVELS + levels[1][j], signed, _LEVELS**2).reshape(_LEVELS, _LEVELS)
     below = mass.cumsum(axis=0).cumsum(axis=1)

@@ -39,8 +39,9 @@ class CVH(FilledMethod):
 
     ridge: float = Field(0.1, ge=0)
     """The ridge of the eigenproblem, relative to the mean variance of a view's features."""
-    affinity: Literal["identity", "neighbours"] = "identity"
-    """S: each example with itself alone, which makes the method CCA, or with its neighbours too."""
+    affinity: Literal["identity", "neighbours", "filled-neighbours"] = "identity"
+    """S: each example with itself alone, which makes the method CCA, or with its neighbours too. Those are
+    found in the views that it has or, far more slowly, in the filled-in views as well."""
     neighbours: int = Field(7, ge=1, le=1000)
     """How many nearest neighbours that affinity joins an example to."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
@@ -50,7 +51,7 @@ class CVH(FilledMethod):
         if self.affinity == "identity":
             directions, _ = train.shared(canonical_directions, self.ridge)
         else:
-            directions, _ = train.shared(_graph_directions, self.neighbours, self.ridge)
+            directions, _ = train.shared(_graph_directions, self.affinity, self.neighbours, self.ridge)
         past_the_rank = (0, 0), (0, max(0, bits - directions[0].shape[1]))
         weights = view_weights(self.balance, len(directions))
         W = [
@@ -59,13 +60,19 @@ class CVH(FilledMethod):
         ]
         return linear_model(np.sum([X @ Wt for X, Wt in zip(train.views, W, strict=True)], axis=0), W)
 
+    def neighbours_needed(self, partial: bool) -> int:
+        return max(super().neighbours_needed(partial), 0 if self.affinity == "identity" else self.neighbours)
 
-def _graph_directions(train: TrainingSet, k: int, ridge: float) -> tuple[list[np.ndarray], np.ndarray]:
-    return canonical(train.shared(_graph_moments, k), ridge)
+
+def _graph_directions(
+    train: TrainingSet, kind: str, k: int, ridge: float
+) -> tuple[list[np.ndarray], np.ndarray]:
+    return canonical(train.shared(_graph_moments, kind, k), ridge)
 
 
-def _graph_moments(train: TrainingSet, k: int) -> PrincipalAxes:
-    X, S = train.views, affinity(train, k) + eye_array(train.size)
+def _graph_moments(train: TrainingSet, kind: str, k: int) -> PrincipalAxes:
+    searched = train.before_filling if kind == "neighbours" and train.before_filling else train
+    X, S = train.views, affinity(searched, k) + eye_array(train.size)
     within = (len(X) + 1) * diags_array(S.sum(axis=1)) - 2 * S
     between = {(s, t): mix(S, X[s]).T @ X[t] for s, t in combinations(range(len(X)), 2)}
     return PrincipalAxes([Xt.T @ mix(within, Xt) for Xt in X], between)

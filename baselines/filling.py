@@ -56,7 +56,9 @@ def completed(train: TrainingSet, fill: str, k: int) -> TrainingSet:
                 columns = shares.indices + train.within(t, train.complete).start
                 weights.append(csr_array((shares.data, columns, shares.indptr), (shares.shape[0], len(X))))
         views.append(mix(vstack(weights, format="csr"), X))
-    return TrainingSet(views, train.size).with_labels(train.labels)
+    filled = TrainingSet(views, train.size)
+    filled.before_filling = train
+    return filled.with_labels(train.labels)
 
 
 def _donors(train: TrainingSet, group: Group, k: int) -> csr_array:

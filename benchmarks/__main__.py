@@ -5,7 +5,17 @@ import importlib
 import os
 import tempfile
 
-PARTS = "ranking", "neighbours", "solvers", "workers", "growth", "tuning"
+PARTS = (
+    "ranking",
+    "neighbours",
+    "solvers",
+    "baselines",
+    "workers",
+    "release",
+    "growth",
+    "approximate",
+    "tuning",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
@@ -15,6 +25,7 @@ if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"unknown part {unknown.pop()}; choose from {', '.join(PARTS)}")
 
 with tempfile.TemporaryDirectory() as cache:
+    os.environ.setdefault("NUMBA_CACHE_DIR", cache)  # A cold cache of data does not count compiling.
     os.environ.update(
         HASHBENCH_CACHE=cache, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1"
     )

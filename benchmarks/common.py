@@ -69,5 +69,5 @@ def agree(what: str, difference: float, allowed: float) -> str:
 def show(part: str, ours: float, peer: str, theirs: float, target: float | None, check: str) -> None:
     verdict = f" (target {target:.2g}x: {'met' if theirs / ours >= target else 'MISSED'})" if target else ""
     print(
-        f"{part}: {ours:.2f} s | {peer}: {theirs:.2f} s | {theirs / ours:.2f}x{verdict} | {check}", flush=True
+        f"{part}: {ours:.3g} s | {peer}: {theirs:.4g} s | {theirs / ours:.2f}x{verdict} | {check}", flush=True
     )

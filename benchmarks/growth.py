@@ -1,56 +1,37 @@
-"""Fitting time and memory at a tenth of the rows, all of them and ten times as many.
+"""The real command from a cold cache, with approximate neighbours, at the rows and at ten times as many.
 
-Exact neighbour search is quadratic, so it is timed apart, and every size gets a ready-made graph.
+PM2H runs first, and so pays for parsing and for the neighbours. KPM2H then finds them cached.
 """
 
-import gc
-import tracemalloc
-from functools import partial
-from typing import Any
+import json
+import tempfile
+from pathlib import Path
 
-import numpy as np
-
-from benchmarks.common import generated, timed
-from hashbench.data.dataset import Dataset
-from hashbench.data.neighbours.exact import search
-from hashbench.data.split import Split, draw_split
-from hashbench.data.training import Prepared
-from hashbench.experiment.planning.registry import METHODS
-from hashbench.experiment.protocol.fitting import Hasher
-from hashbench.hashing import Method
-
-
-class ReadyMade:
-    """Stands in for the search: a row's neighbours are random candidates with similar labels."""
-
-    def __init__(self, dataset: Dataset):
-        self._kind = np.unique(np.packbits(dataset.labels, axis=1), axis=0, return_inverse=True)[1].ravel()
-
-    def nearest(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        rng, ordered = np.random.default_rng(0), among[np.argsort(self._kind[among])]
-        starts, ends = (
-            np.searchsorted(self._kind[ordered], self._kind[queries], side) for side in ("left", "right")
-        )
-        places = starts[:, None] + rng.random((len(queries), k)) * np.maximum(ends - starts, 50)[:, None]
-        return ordered[places.astype(int) % len(among)], np.tile(np.linspace(10, 12, k), (len(queries), 1))
+from benchmarks.command import hashbench, saved_data
 
 
 def run(rows: int) -> None:
-    for size in rows // 10, rows // 5, 2 * rows // 5:
-        X, everyone = generated(size).views[0], np.arange(size)
-        seconds, _ = timed(lambda X=X, everyone=everyone: search(X, everyone, everyone, 64))
-        print(f"Exact search of the dense view, {size:,} rows: {seconds:.1f} s", flush=True)
-    for size in rows // 10, rows, 10 * rows:
-        dataset = generated(size)
-        split, graph = draw_split(dataset, 0.1, 0, 0.4), ReadyMade(dataset)
-        for name in [name for name in METHODS if name != "external"]:
-            gc.collect()
-            tracemalloc.start()
-            seconds, _ = timed(partial(_fit, METHODS[name](), dataset, split, graph))
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-            print(f"Growth, {name}, {size:,} rows: {seconds:.2f} s, {peak / 1e6:,.0f} MB", flush=True)
-
-
-def _fit(method: Method, dataset: Dataset, split: Split, graph: Any) -> None:
-    Hasher(method, Prepared(dataset.views, [graph, graph], split.train, split.observed, True), None, 32, 0)
+    seconds = []
+    for size in rows, 10 * rows:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            data = saved_data(folder, size) | {"queries": 2000}
+            config = {
+                "datasets": data,
+                "methods": "pm2h",
+                "pdr": 0.4,
+                "seeds": 1,
+                "neighbours": "approximate",
+            }
+            (folder / "config.yaml").write_text(json.dumps(config))
+            costs = {
+                m: hashbench(folder, "run", "config.yaml", "--set", f"methods={m}") for m in ("pm2h", "kpm2h")
+            }
+        seconds.append([cost.seconds for cost in costs.values()])
+        words = [f"{method}: {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB" for method, cost in costs.items()]
+        print(f"Growth, {size:,} rows", *words, sep=" | ", flush=True)
+    small, large = seconds
+    print(
+        f"Ten times the rows: PM2H {large[0] / small[0]:.1f}x, "
+        f"both {sum(large) / sum(small):.1f}x (at most 15x)"
+    )

@@ -1,10 +1,14 @@
 """precision@100 and full mAP, against sorting each query and against faiss."""
 
+from typing import Any
+
 import faiss
 import numpy as np
 
 from benchmarks.common import agree, generated, show, timed
-from hashbench.evaluation import evaluate
+from hashbench.evaluation import Bits, evaluate
+from hashbench.evaluation.curves import CURVES
+from hashbench.evaluation.score import score
 
 BITS, SAMPLE = 64, 1000
 
@@ -17,6 +21,8 @@ def run(rows: int) -> None:
     database, known = codes[count:], labels[count:]
     expected = evaluate(codes[:sample], database, labels[:sample], known)
     ours, everyone = timed(lambda: evaluate(codes[:count], database, labels[:count], known), 3)
+
+    _extras(Bits(codes[:count]), Bits(database), labels[:count], known)
 
     signs, flags = np.where(codes, np.float32(1), np.float32(-1)), labels.astype(np.float32)
     words, label_words = np.packbits(codes, axis=1).view(np.uint64)[:, 0], _words(labels)
@@ -51,6 +57,17 @@ def run(rows: int) -> None:
     precision = (known[found] & labels[:count, None]).any(axis=2).mean()
     check = agree("precision@100", precision - everyone["precision@100"], 0.005)
     show("Ranking", ours, "faiss IndexBinaryFlat, top 100 only", seconds, 1, check)
+
+
+def _extras(*arguments: Any) -> None:
+    """What the curves and NDCG add to mAP alone."""
+    asked = {"alone": (["map"], []), "curves": (["map"], list(CURVES)), "ndcg": (["map", "ndcg@100"], [])}
+    seconds = {name: timed(lambda what=what: score(*arguments, *what), 5)[0] for name, what in asked.items()}
+    for name, limit in ("curves", 1.3), ("ndcg", 2):
+        ratio = seconds[name] / seconds["alone"]
+        print(
+            f"mAP with {name}: {ratio:.2f}x its {seconds['alone']:.2f} s alone (at most {limit}x)", flush=True
+        )
 
 
 def _words(labels: np.ndarray) -> np.ndarray:

@@ -1,47 +1,30 @@
 """The real command: a whole experiment on two workers and on one, and --help."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-import scipy.io
-from scipy.sparse import csc_array
-
-from benchmarks.common import generated, show, timed
-
-COMMAND = Path(sys.executable).with_name("hashbench")
+from benchmarks.command import hashbench, saved_data
+from benchmarks.common import show
 
 
 def run(rows: int) -> None:
-    dataset = generated(rows)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        arrays = {"A": dataset.views[0], "B": csc_array(dataset.views[1], dtype=float), "Y": dataset.labels}
-        scipy.io.savemat(folder / "data.mat", arrays)
+        methods = ["pm2h", "sm2h", "cmfh", "cca-itq", "cvh", "cmssh"]
         config = {
-            "datasets": {
-                "loader": "file",
-                "path": "data.mat",
-                "views": ["A", "B"],
-                "labels": "Y",
-                "queries": 0.1,
-            },
-            "methods": ["pm2h", "sm2h", "cmfh", "cca-itq", "cvh", "cmssh"],
+            "datasets": saved_data(folder, rows) | {"queries": 0.1},
+            "methods": methods,
             "pdr": 0.4,
             "seeds": 6,
         }
         (folder / "config.yaml").write_text(json.dumps(config))
-
-        def hashbench(*arguments: str) -> None:
-            subprocess.run([COMMAND, *arguments], cwd=folder, check=True, capture_output=True)
-
-        hashbench("run", "config.yaml", "--set", "seeds=1", "--set", "bits=8")  # Fills the cache.
-        one, two = (
-            timed(lambda n=n: hashbench("run", "config.yaml", "--jobs", n, "--out", n))[0] for n in "12"
-        )
+        hashbench(folder, "run", "config.yaml", "--set", "seeds=1", "--set", "bits=8")  # Fills the cache.
+        one, two = (hashbench(folder, "run", "config.yaml", "--jobs", n, "--out", n).seconds for n in "12")
         if (folder / "1/runs.csv").read_bytes() != (folder / "2/runs.csv").read_bytes():
             raise SystemExit("The answers differ: one and two workers gave different runs.csv.")
         show("Six methods x 6 seeds on 2 workers", two, "1 worker", one, 1.8, "the same runs.csv")
-        print(f"hashbench --help: {timed(lambda: hashbench('--help'), 5)[0]:.2f} s", flush=True)
+        print(
+            f"hashbench --help: {min(hashbench(folder, '--help').seconds for _ in range(5)):.2f} s",
+            flush=True,
+        )

@@ -74,9 +74,7 @@ def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) ->
     help="Worker processes.  [default: the cores that this process may use, as far as memory allows]",
 )
 @_set
-@click.option(
-    "--dry-run", is_flag=True, help="Check config and data, and say what would run and in how much memory."
-)
+@click.option("--dry-run", is_flag=True, help="Check config and data, and estimate the time and memory.")
 @click.option("--shard", metavar="I/N", callback=_shard, help="Run part I of N, counting from 0.")
 @click.option(
     "--slurm", is_flag=True, help="Submit to SLURM, as the config's `slurm` block says, and return."

@@ -9,6 +9,7 @@ import click
 from tqdm import tqdm
 
 _QUIET_SECONDS = 5
+_NEWS_SECONDS = 20
 _LINES = 10
 
 
@@ -16,10 +17,23 @@ class Progress:
     def __init__(self, total: int):
         self.bar = tqdm(total=total, unit="run", disable=not sys.stderr.isatty(), smoothing=0)
         self._total, self._done, self._told = total, 0, 0
-        self._start = self._last = time.monotonic()
+        self._start = self._last = self._informed = time.monotonic()
 
     def advance(self) -> None:
+        self.bar.postfix = None
         self.reach(self._done + 1)
+
+    def inform(self, news: str) -> None:
+        """Of a long step inside a run."""
+        now = time.monotonic()
+        pause = max(_NEWS_SECONDS, (now - self._start) / _LINES) if self.bar.disable else 0.2
+        if now - self._informed < pause:
+            return
+        self._informed = now
+        if self.bar.disable:
+            click.echo(news, err=True)
+        else:
+            self.bar.set_postfix_str(news)
 
     def reach(self, done: int) -> None:
         self.bar.update(done - self._done)

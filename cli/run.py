@@ -10,6 +10,7 @@ from hashbench.cli.output import note, show_report, show_status
 from hashbench.cli.progress import progress
 from hashbench.core.errors import StorageError
 from hashbench.experiment.backends import slurm as cluster
+from hashbench.experiment.backends.estimates import duration, seconds_needed
 from hashbench.experiment.backends.local import preparation, run_here
 from hashbench.experiment.backends.resources import default_workers, memory_need
 from hashbench.experiment.backends.shards import is_last_shard, runs_of_shard
@@ -74,7 +75,7 @@ def run_experiment(
             note("Finding nearest neighbours first, unless they are cached.")
         try:
             with progress(len(work.jobs)) as bar:
-                run_here(prepare, work.jobs, store, workers, bar.advance)
+                run_here(prepare, work.jobs, store, workers, bar.advance, bar.inform)
         except StorageError as error:
             note(f"Error: {error}")
             return 1
@@ -113,6 +114,10 @@ def _describe(experiment: Experiment, work: Work, need: float, workers: int) -> 
     if searches := {job.search.key for job in work.jobs if job.search}:
         click.echo(f"Tuning: {len(searches)} searches of {experiment.config.tuning.folds} folds.")
     click.echo(f"Memory: roughly {need / 1e9:.1f} GB for each of {workers} workers.")
+    if work.jobs:
+        click.echo(
+            f"Time: very roughly {duration(seconds_needed(work.jobs, workers))}, if no neighbours are cached."
+        )
 
 
 def _conclude(experiment: Experiment, work: Work, store: Store, shard: tuple[int, int] | None) -> int:

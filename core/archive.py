@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 
 from hashbench.core.digests import Arrays, array_digest, digest
 from hashbench.core.errors import Damaged, InputError, newer_format
 from hashbench.core.files import replacing
 
 Header = dict[str, Any]
+_MAPPED_FROM = 2**22
+"""Bytes."""
 
 
 def write_archive(path: Path, version: int, header: Header, arrays: Arrays, option: str = "--out") -> None:
@@ -27,7 +30,7 @@ def write_archive(path: Path, version: int, header: Header, arrays: Arrays, opti
     with (
         replacing(path, option) as temporary,
         temporary.open("w+b") as stream,
-        h5py.File(stream, "w") as file,
+        h5py.File(stream, "w", alignment_threshold=_MAPPED_FROM, alignment_interval=4096) as file,
     ):
         file.attrs["format_version"] = version
         file.attrs["header"] = json.dumps(header)
@@ -48,13 +51,20 @@ def read_header(path: Path, newest: int) -> Header:
     raise newer_format(path, version, newest)
 
 
-def read_archive(path: Path) -> tuple[Header, Arrays]:
+def read_archive(path: Path, mapped: bool = False) -> tuple[Header, Arrays]:
+    """With `mapped`, large arrays stay in the file, and a change to one is private to this process."""
     with _opened(path) as file:
         header = json.loads(file.attrs["header"])
-        arrays = {name: file[name][...] for name in file}
+        arrays = {name: _mapped(path, file[name]) if mapped else file[name][...] for name in file}
         if file.attrs["seal"] != digest([header, array_digest(arrays)]):
             raise ValueError("its content does not match its digest")
     return header, arrays
+
+
+def _mapped(path: Path, stored: Any) -> np.ndarray:
+    if stored.nbytes < _MAPPED_FROM:
+        return stored[...]
+    return np.asarray(np.memmap(path, stored.dtype, "c", stored.id.get_offset(), stored.shape))
 
 
 @contextmanager

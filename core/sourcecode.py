@@ -14,8 +14,14 @@ from pathlib import Path
 from hashbench.core.digests import digest
 
 _PACKAGE = Path(__file__).parent.parent
-_NO_ARITHMETIC = ("hashbench.core.errors", "hashbench.core.files", "hashbench.experiment.storage")
-"""These modules word errors and move bytes, so they cannot change a number."""
+_NO_ARITHMETIC = (
+    "hashbench.core.claims",
+    "hashbench.core.errors",
+    "hashbench.core.files",
+    "hashbench.core.progress",
+    "hashbench.experiment.storage",
+)
+"""These modules word messages and move bytes, so they cannot change a number."""
 
 
 @dataclass(frozen=True)

@@ -74,9 +74,16 @@ class Dataset:
             del flags["train_only"]
         return array_digest(flags | {"views": np.array(self._view_digests, "S")})
 
+    def indexes(self, is_exact: bool = True) -> list[NeighbourIndex]:
+        """One for each view, backed by the cache."""
+        return self._indexes[is_exact]
+
     @cached_property
-    def indexes(self) -> tuple[NeighbourIndex, ...]:
-        return tuple(map(NeighbourIndex, self.views, self._view_digests))
+    def _indexes(self) -> dict[bool, list[NeighbourIndex]]:
+        keyed = list(zip(self.views, self._view_digests, strict=True))
+        return {
+            is_exact: [NeighbourIndex(X, key, is_exact) for X, key in keyed] for is_exact in (True, False)
+        }
 
     def pack(self) -> Arrays:
         arrays = self._flags()

@@ -36,7 +36,7 @@ class Prepared:
         for matrix, source in zip(matrices, sources, strict=True):
             visible = matrix[source]
             self.preprocessors.append(Preprocessor.fit(visible, steps))
-            views.append(self.preprocessors[-1](visible))
+            views.append(self.preprocessors[-1](visible, overwrite=True))
         factors = [preprocessor.factor for preprocessor in self.preprocessors]
 
         def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -71,7 +71,14 @@ class Preprocessor:
         drop = steps.drop_constant and bool(spread.any())
         return cls(blanked, steps.normalize, mean, spread == 0, drop, factor, issparse(matrix))
 
-    def __call__(self, matrix: Matrix) -> View:
+    @classmethod
+    def centring(cls, mean: np.ndarray, sparse: bool) -> Preprocessor:
+        """One that only subtracts this mean."""
+        none = np.zeros(len(mean), bool)
+        return cls(none, "none", mean, none, False, 1.0, sparse)
+
+    def __call__(self, matrix: Matrix, overwrite: bool = False) -> View:
+        """With `overwrite`, the matrix may be used for the result."""
         matrix, mean = normalise_rows(_with_zeros(matrix, self.blanked), self.normalize), self.mean
         if self.drop_constant and self.constant.any():
             kept = np.flatnonzero(~self.constant)
@@ -82,7 +89,7 @@ class Preprocessor:
             matrix, mean = _with_zeros(matrix, self.constant), mean * ~self.constant
         if self.sparse:
             return View(matrix * np.float32(self.factor), (mean * self.factor).astype(np.float32))
-        centred = matrix - mean.astype(np.float32)
+        centred = np.subtract(matrix, mean.astype(np.float32), out=matrix if overwrite else None)
         centred *= np.float32(self.factor)
         return View(centred)
 

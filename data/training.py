@@ -39,6 +39,7 @@ class TrainingSet:
         complete: The slice of the examples that have every view.
         groups: Each run of examples with the same views.
         labels: Booleans, examples x labels. None unless the method is supervised.
+        before_filling: If missing views were filled in, the same examples as they were.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class TrainingSet:
         self.groups = _groups(observed)
         self.complete = next((rows for rows, has in self.groups if len(has) == len(views)), slice(0, 0))
         self.labels: np.ndarray | None = None
+        self.before_filling: TrainingSet | None = None
         self._finder = finder
         self._memo: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
 
@@ -129,4 +131,10 @@ def complete_examples(train: TrainingSet) -> TrainingSet:
     """The examples that have every view."""
     views = [X[train.within(t, train.complete)] for t, X in enumerate(train.views)]
     labels = None if train.labels is None else train.labels[train.complete]
-    return TrainingSet(views, len(views[0])).with_labels(labels)
+
+    def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
+        start = train.within(view, train.complete).start
+        queries, among = (slice(rows.start + start, rows.stop + start) for rows in (queries, among))
+        return train.nearest(view, queries, among, k)
+
+    return TrainingSet(views, len(views[0]), finder).with_labels(labels)

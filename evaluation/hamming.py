@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from hashbench.core.compiled import kernel
+from hashbench.core.compiled import inline, kernel
 from hashbench.data.view import blocks
 from hashbench.evaluation.codes import Bits
 from hashbench.evaluation.ties import Labels, Ties, grade_items, popcount
 
 _STRETCH = 4096  # Items whose distances are computed together, inside the first-level cache.
-_COPIES = 4  # Histograms filled in turn, so that equal neighbours do not wait on each other.
 
 
 def rank(queries: Bits, database: Bits, labels: Labels) -> Iterator[tuple[Any, Ties]]:
@@ -25,37 +24,60 @@ def rank(queries: Bits, database: Bits, labels: Labels) -> Iterator[tuple[Any, T
         yield rows, Ties(counts.reshape(len(counts), groups, labels.grades), distances)
 
 
+@inline
+def _fill_cells(
+    query: Any, planes: Any, start: int, grade: Any, grades: int, partial: Any, cells: Any
+) -> None:
+    """The cell of each item from `start` on: grades * distance + grade."""
+    length = len(cells)
+    flags = grade[start : start + length]
+    for low in range(0, len(query), 31):  # A byte can sum 31 planes.
+        partial[:] = 0
+        for p in range(low, min(low + 31, len(query))):
+            byte, plane = query[p], planes[p, start : start + length]
+            for i in range(length):
+                partial[i] += popcount(np.uint8(plane[i] ^ byte))
+        if low == 0:
+            for i in range(length):
+                cells[i] = np.uint32(grades * partial[i]) + flags[i]
+        else:
+            for i in range(length):
+                cells[i] += np.uint32(grades * partial[i])
+
+
 @kernel("u1[:, ::1], u1[:, ::1], u1[:, ::1], u1[:, ::1], u4, u4[:, ::1]")
 def _count(queries: Any, planes: Any, labels: Any, label_planes: Any, grades: int, counts: Any) -> None:
-    """Histogram (distance, grade). Plane p holds byte p of every item, so the loops run on vectors."""
-    width, size = planes.shape
-    grade = np.empty(size, np.uint8)
-    partial = np.empty(_STRETCH, np.uint8)
-    cells = np.empty(_STRETCH, np.uint32)
-    copies = np.empty((_COPIES, counts.shape[1]), np.uint32)
-    first, second, third, fourth = copies[0], copies[1], copies[2], copies[3]
+    """Histogram (distance, grade). Plane p holds byte p of every item, so the loops run on vectors.
+
+    Counting is the one step that does not. Where the cells are few, it takes two items at a time, in a
+    table of pairs of cells whose row and column sums are the counts.
+    """
+    size, width = planes.shape[1], np.uint32(counts.shape[1])
+    side = np.intp(width) if 4 * width * width <= size else 0
+    table, joined = np.empty(side * side, np.uint32), np.empty(_STRETCH // 2, np.uint32)
+    grade, partial, room = (
+        np.empty(size, np.uint8),
+        np.empty(_STRETCH, np.uint8),
+        np.empty(_STRETCH, np.uint32),
+    )
     for q in range(len(queries)):
         grade_items(labels[q], label_planes, grades, grade)
-        copies[:] = 0
+        histogram = counts[q]
+        table[:] = 0
         for start in range(0, size, _STRETCH):
-            length = min(_STRETCH, size - start)
-            flags = grade[start : start + length]
-            for i in range(length):
-                cells[i] = flags[i]
-            for low in range(0, width, 31):  # A byte can sum 31 planes.
-                partial[:] = 0
-                for p in range(low, min(low + 31, width)):
-                    byte, plane = queries[q, p], planes[p, start : start + length]
-                    for i in range(length):
-                        partial[i] += popcount(np.uint8(plane[i] ^ byte))
-                for i in range(length):
-                    cells[i] += np.uint32(grades * partial[i])
-            for i in range(length // _COPIES):
-                first[cells[_COPIES * i]] += 1
-                second[cells[_COPIES * i + 1]] += 1
-                third[cells[_COPIES * i + 2]] += 1
-                fourth[cells[_COPIES * i + 3]] += 1
-            for i in range(length - length % _COPIES, length):
-                first[cells[i]] += 1
-        for cell in range(counts.shape[1]):
-            counts[q, cell] = first[cell] + second[cell] + third[cell] + fourth[cell]
+            cells = room[: min(_STRETCH, size - start)]
+            _fill_cells(queries[q], planes, start, grade, grades, partial, cells)
+            pairs = len(cells) // 2 if side else 0
+            partners = cells[pairs:]
+            for i in range(pairs):
+                joined[i] = np.uint32(cells[i] * width) + partners[i]
+            for pair in joined[:pairs]:
+                table[pair] += 1
+            for cell in cells[2 * pairs :]:
+                histogram[cell] += 1
+        for cell in range(side):
+            row, total = table[cell * side : (cell + 1) * side], np.uint32(0)
+            for other in range(side):
+                histogram[other] += row[other]
+                total += row[other]
+            histogram[cell] += total

@@ -10,7 +10,7 @@ Every step is linear in the rows. The parameters are relative to the data's size
 """
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations_with_replacement
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -18,12 +18,13 @@ from pydantic import Field
 
 from hashbench.core.streams import stream
 from hashbench.data.preprocessing import standardised
-from hashbench.data.training import TrainingSet
+from hashbench.data.training import Group, TrainingSet
+from hashbench.data.view import blocks
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Method, Model
-from hashbench.hashing.numerics.anchors import AnchorFeatures, anchor_features
+from hashbench.hashing.numerics.anchors import AnchorFeatures
 from hashbench.hashing.numerics.cca import canonical
-from hashbench.hashing.numerics.linalg import PrincipalAxes, moment, ridge_solver, signs
+from hashbench.hashing.numerics.linalg import PrincipalAxes, ridge_solver, signs
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.pm2h import Factorisation, factorise
 
@@ -97,7 +98,7 @@ class KPM2H(Method):
         B, steps = signs(V), []
         for phi, G, rows in zip(kernel.features, kernel.grams, train.rows, strict=True):
             solve = ridge_solver(G, self.gamma * np.trace(G) / len(G))
-            H = phi.whitening @ solve(phi.whitening.T @ moment(phi.training, B[rows]))
+            H = phi.whitening @ solve(phi.whitening.T @ phi.transposed_times(B[rows]))
             steps.append((phi.map, Linear(H)))
         return Model(V, HashFunctions(steps), objective)
 
@@ -120,19 +121,28 @@ class Kernel:
 def kernel_moments(train: TrainingSet, shape: KernelShape) -> Kernel:
     """Step 1."""
     rng = stream(shape.seed, "anchors")
-    features = [anchor_features(X, shape.anchors, shape.width, shape.root, rng) for X in train.views]
-
-    def product(s: int, t: int, rows: slice) -> np.ndarray:
-        """Of the kernel coordinates of views s and t, over a group of examples."""
-        first, second = (features[view].training[train.within(view, rows)] for view in (s, t))
-        return features[s].whitening.T @ moment(first, second) @ features[t].whitening
-
+    features = [AnchorFeatures(X, shape.anchors, shape.width, shape.root, rng) for X in train.views]
     views = range(len(features))
-    paired = [product(t, t, train.complete) for t in views]
-    cross = {(s, t): product(s, t, train.complete) for s, t in combinations(views, 2)}
-    partial = [group for group in train.groups if group.rows != train.complete]
-    grams = [paired[t] + sum(product(t, t, rows) for rows, has in partial if t in has) for t in views]
-    return Kernel(features, grams, PrincipalAxes(paired, cross))
+
+    def moments(group: Group, pairs: list[tuple[int, int]]) -> dict[tuple[int, int], np.ndarray]:
+        """Of the kernel coordinates of these pairs of views, over a group of examples."""
+        sums = {(s, t): np.zeros((len(features[s].whitening), len(features[t].whitening))) for s, t in pairs}
+        for block in blocks(group.rows.stop - group.rows.start):
+            rows = slice(group.rows.start + block.start, group.rows.start + block.stop)
+            K = {t: features[t].of(train.within(t, rows)) for t in group.views}
+            for s, t in pairs:
+                sums[s, t] += K[s].T @ K[t]
+        return {(s, t): features[s].whitening.T @ sums[s, t] @ features[t].whitening for s, t in pairs}
+
+    paired = moments(Group(train.complete, tuple(views)), list(combinations_with_replacement(views, 2)))
+    partial = [
+        moments(group, [(t, t) for t in group.views])
+        for group in train.groups
+        if group.rows != train.complete
+    ]
+    grams = [paired[t, t] + sum(part.get((t, t), 0) for part in partial) for t in views]
+    cross = {(s, t): C for (s, t), C in paired.items() if s < t}
+    return Kernel(features, grams, PrincipalAxes([paired[t, t] for t in views], cross))
 
 
 def descriptions(train: TrainingSet, how: Description) -> TrainingSet:
@@ -143,7 +153,7 @@ def descriptions(train: TrainingSet, how: Description) -> TrainingSet:
     views = []
     for phi, W, axes in zip(kernel.features, directions, kernel.paired.axes, strict=True):
         both = np.hstack([W[:, : len(weights)], axes[:, :_OWN_DIRECTIONS]])
-        shared, private = np.hsplit(phi.training @ (phi.whitening @ both).astype(np.float32), [len(weights)])
+        shared, private = np.hsplit(phi.times(phi.whitening @ both), [len(weights)])
         spread = np.maximum(shared.std(axis=0), np.finfo(np.float32).tiny)
         parts = [standardised(shared / spread * weights), how.own * np.asarray(standardised(private))]
         views.append(standardised(np.hstack(parts)))

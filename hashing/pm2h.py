@@ -85,7 +85,7 @@ class PM2H(Method):
         VQ = V @ (quantising_rotation(V, Q) if self.rotate else Q)
 
         # Eq. 14
-        solvers = train.shared(view_solvers, self.gamma)
+        solvers = view_solvers(train, self.gamma)
         H = [solve(X.T @ VQ[rows]) for solve, X, rows in zip(solvers, train.views, train.rows, strict=True)]
         return linear_model(VQ, H, objective)
 

@@ -41,6 +41,8 @@ def _what(
         p.train != results.datasets[p.dataset].summary.database for p in points
     ):
         text += f", trained on {joined([f'{size:,}' for size in values['train']])} rows"
+    if any(point.train in results.datasets[point.dataset].approximate for point in points):
+        text += ", with approximate neighbours"
     if any(values["query"]):
         text += f", {label(results, 'query', points)}" if "query" not in changing else ""
         names = [label(results, "database", same) for same in grouped(points, ["database"]).values()]

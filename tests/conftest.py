@@ -21,9 +21,7 @@ def private_folders(tmp_path_factory):
     os.environ["HASHBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["HASHBENCH_DATA"] = str(tmp_path_factory.mktemp("no-data"))
     # Spares every command that the tests start from compiling the same code again.
-    compiled = Path(__file__).parent.parent / "build"
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(compiled / "numba"))
-    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(compiled / "bytecode"))
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / "build" / "numba"))
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     threadpool_limits(1)
 

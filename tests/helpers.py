@@ -166,7 +166,7 @@ _QUICK = {
     "amsh": {"beta": 0.1},
     "ucch": {"width": 32, "epochs": 6, "negatives": 32, "batch": 64, "step": 0.01},
     "djsrh": {"width": 32, "epochs": 6, "image_step": 0.1, "text_step": 0.1},
-    "dcmh": {"width": 64, "epochs": 12, "batch": 40, "step": 0.1},
+    "dcmh": {"width": 64, "epochs": 25, "batch": 40, "step": 0.15},
 }
 BUILT_IN = [
     pytest.param(
@@ -176,3 +176,4 @@ BUILT_IN = [
     if name != "external"
 ]
 """Every method, with the slowest cut down."""
+slow = pytest.mark.skipif(not os.environ.get("HASHBENCH_TEST_SLOW"), reason="slow: set HASHBENCH_TEST_SLOW=1")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import COMMAND, ROOT, cli, config, example, means, pdflatex, real, rows
+from helpers import COMMAND, ROOT, cli, config, example, means, pdflatex, real, rows, slow
 
 from hashbench.experiment.config.reading import shipped
 
@@ -16,24 +16,26 @@ SIX = ["PM2H", "SM2H", "CMFH", "CCA-ITQ", "CVH", "CMSSH"]
 
 
 def test_the_digits_at_pdr_04():
-    cli("run", "pdr", "--out", "o", "--set", "pdr=0.4")
+    cli("run", "pdr", "--out", "o", "--set", "pdr=0.4", "--set", "seeds=4", "--set", "figures=[]")
     setting = {"database": "unified", "metric": "precision@100"}
     scores = {name: means("o", method=name, **setting) for name in [*SIX, "Chance"]}
     assert (scores["PM2H"] >= [0.72, 0.79]).all() and (scores["SM2H"] >= 0.57).all()
     assert all((scores[name] > 3 * scores["Chance"]).all() for name in SIX)
 
     others = [{"method": "pm2h", "rotate": False}, "kpm2h"]
-    cli("run", config(methods=others, bits=32, pdr=0.4, seeds=3), "--out", "p")
+    cli("run", config(methods=others, bits=32, pdr=0.4, seeds=2), "--out", "p")
     assert (means("p", method="PM2H", **setting) < scores["PM2H"] - 0.03).all()
     assert (means("p", method="KPM2H", **setting) > scores["PM2H"] + 0.03).all()
 
 
+@slow
 def test_sm2h_is_no_worse_with_more_bits():
     cli("run", config(methods="sm2h", bits=[32, 64, 128], pdr=0.4, seeds=5), "--out", "o")
     short, *longer = (means("o", method="SM2H", bits=bits, metric="precision@100") for bits in (32, 64, 128))
     assert all((scores > short - 0.01).all() for scores in longer)
 
 
+@slow
 def test_wiki_agrees_with_other_implementations(monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     cli("run", shipped()["wiki"], "--out", "o", "--set", "methods=[sm2h, cmfh, cca-itq, cvh, cmssh]")

@@ -10,10 +10,14 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.compiled import inline, kernel
+from hashbench.core.progress import report_progress
 from hashbench.data.sparse import parts
 from hashbench.data.view import Matrix, blocks, squared_row_norms
 
+TASK = "Finding neighbours"
 _TILE = 1024
+_HELD_ROWS = 32 * _TILE
+"""A dense search copies at most this many rows of each side at a time."""
 
 
 def search(X: Matrix, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -21,17 +25,46 @@ def search(X: Matrix, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[n
 
     Returns their row numbers and squared distances, each of shape (queries, k).
     """
-    queries, among = queries.astype(np.int32), among.astype(np.int32)
-    rows = np.full((len(queries), k), np.iinfo(np.int32).max, np.int32)
-    distances = np.full((len(queries), k), np.inf)
-    if issparse(X):
-        X = _without_constant_columns(X)
-        inverted = parts(X[among].T.tocsr())
-        _search_sparse(*parts(X), *inverted, squared_row_norms(X), queries, among, rows, distances)
-    else:
-        _search_dense(np.require(X, np.float32, ("C", "W")), queries, among, rows, distances)
-    order = np.lexsort((rows, distances))
-    return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1)
+    best, symmetric = Nearest(X, queries, k), np.array_equal(queries, among) and not issparse(X)
+    parts_of_among = [slice(0, len(among))] if issparse(X) else blocks(len(among), _HELD_ROWS)
+    pairs = [(a, b) for a in blocks(len(queries), _HELD_ROWS) for b in parts_of_among]
+    pairs = [(a, b) for a, b in pairs if not (symmetric and b.start < a.start)]
+    for done, (a, b) in enumerate(pairs, 1):
+        best.offer(among[b], a, mirror=b if symmetric else None)
+        if len(pairs) > 1:
+            report_progress(TASK, done, len(pairs))
+    return best.result()
+
+
+class Nearest:
+    """The k nearest rows of X that each query has been offered so far."""
+
+    def __init__(self, X: Matrix, queries: np.ndarray, k: int):
+        self._X = _without_constant_columns(X) if issparse(X) else np.require(X, np.float32, ("C", "W"))
+        self._norms = squared_row_norms(self._X) if issparse(X) else None
+        self._queries = queries.astype(np.int32)
+        self._rows = np.full((len(queries), k), np.iinfo(np.int32).max, np.int32)
+        self._distances = np.full((len(queries), k), np.inf)
+
+    def offer(self, among: np.ndarray, to: slice | np.ndarray, mirror: slice | None = None) -> None:
+        """Offer rows to the queries at the places `to`. No row may be offered to a query twice.
+
+        If these rows are themselves the queries at the places `mirror`, each pair serves both its ends.
+        """
+        X, queries, among = self._X, self._queries[to], among.astype(np.int32)
+        heaps = self._rows[to], self._distances[to]
+        if issparse(X):
+            _search_sparse(*parts(X), *parts(X[among].T.tocsr()), self._norms, queries, among, *heaps)
+        else:
+            _search_dense(X, queries, among, heaps, mirror and (self._rows[mirror], self._distances[mirror]))
+        self._rows[to], self._distances[to] = heaps
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        for block in blocks(len(self._rows)):
+            order = np.lexsort((self._rows[block], self._distances[block]))
+            for table in self._rows, self._distances:
+                table[block] = np.take_along_axis(table[block], order, 1)
+        return self._rows, self._distances
 
 
 def _without_constant_columns(X: Matrix) -> Matrix:
@@ -42,31 +75,51 @@ def _without_constant_columns(X: Matrix) -> Matrix:
 
 
 def _search_dense(
-    X: np.ndarray, queries: np.ndarray, among: np.ndarray, rows: np.ndarray, distances: np.ndarray
+    X: np.ndarray, queries: np.ndarray, among: np.ndarray, heaps: Any, mirror_heaps: Any
 ) -> None:
     """Single-precision matrix products bound each distance from below; only near pairs are measured."""
-    symmetric = np.array_equal(queries, among)
-    right = X[among].astype(np.float32, copy=False)
+    same = mirror_heaps is not None and np.array_equal(queries, among)
+    right = X[among]
     centre = right.mean(axis=0, dtype=np.float64).astype(np.float32)
     right -= centre
-    left = right if symmetric else X[queries] - centre
-    # Scaling by a power of two is exact, and keeps the products clear of overflow.
-    largest = max(right.max(), -right.min(), left.max(), -left.min())
-    unit = 2.0 ** -int(np.clip(np.frexp(largest)[1], -120, 120))
-    for side in (right,) if symmetric else (left, right):
-        side *= np.float32(unit)
+    # Scaling by a power of two is exact, and keeps the products clear of overflow and underflow.
+    unit = 2.0 ** -int(np.clip(np.frexp(max(right.max(), -right.min()))[1], -60, 60))
+    right *= np.float32(unit)
     # Rounding in a d-term product is at most d * eps / 2 of the two rows' squared norms.
     slack = 1 - (X.shape[1] + 16) * float(np.finfo(np.float32).eps)
-    left_norms, right_norms = (slack * squared_row_norms(side) - 1e-30 for side in (left, right))
+    right_norms = slack * squared_row_norms(right) - 1e-30
+    no_heaps = [heap[:0] for heap in heaps]
     for a in blocks(len(queries), _TILE):
+        left, left_norms = np.empty((a.stop - a.start, X.shape[1]), np.float32), np.empty(a.stop - a.start)
+        _centred_rows(X, queries[a], centre, unit, left, left_norms)
         for b in blocks(len(among), _TILE):
-            if symmetric and b.start < a.start:
+            if same and b.start < a.start:
                 continue
-            mirror = b if symmetric and b != a else slice(0)
+            mirrored = mirror_heaps is not None and not (same and a == b)
             _offer_tile(
-                *(X, left[a] @ right[b].T, unit**2, left_norms[a], right_norms[b], queries[a], among[b]),
-                *(rows[a], distances[a], rows[mirror], distances[mirror]),
+                *(
+                    X,
+                    left @ right[b].T,
+                    unit**2,
+                    slack * left_norms - 1e-30,
+                    right_norms[b],
+                    queries[a],
+                    among[b],
+                ),
+                *(heap[a] for heap in heaps),
+                *([heap[b] for heap in mirror_heaps] if mirrored else no_heaps),
             )
+
+
+@kernel("f4[:, ::1], i4[::1], f4[::1], f4, f4[:, ::1], f8[::1]", fastmath={"reassoc"})
+def _centred_rows(X: Any, rows: Any, centre: Any, unit: float, out: Any, norms: Any) -> None:
+    """(X[rows] - centre) * unit, and its rows' squared norms, in one pass."""
+    for i, row in enumerate(rows):
+        norm = 0.0
+        for column in range(X.shape[1]):
+            out[i, column] = (X[row, column] - centre[column]) * unit
+            norm += np.float64(out[i, column]) ** 2
+        norms[i] = norm
 
 
 @inline

@@ -7,42 +7,52 @@ import numpy as np
 from hashbench.core.cache import cached
 from hashbench.core.digests import Arrays
 from hashbench.core.sourcecode import own_code
-from hashbench.data.neighbours.exact import search
-from hashbench.data.view import Matrix
+from hashbench.data.neighbours import approximate, exact
+from hashbench.data.view import Matrix, blocks
 
-_DEPTH = 64
+EXACT_UP_TO = 300_000
+"""Training rows, under `neighbours: auto`. All of NUS-WIDE is 269,648."""
+_EXACT_DEPTH, _APPROXIMATE_DEPTH = 64, 32
 
 
 class NeighbourIndex:
-    """Answers exactly as `search` would. With a `key` that identifies X, a cached list speeds it up."""
+    """With a `key` that identifies X, a cached list speeds it up. If exact, that changes no answer."""
 
-    def __init__(self, X: Matrix, key: str | None = None):
-        self._X, self._key = X, key
+    def __init__(self, X: Matrix, key: str | None = None, is_exact: bool = True):
+        self._X, self._key, self._is_exact = X, key, is_exact
+        self._depth = _EXACT_DEPTH if is_exact else _APPROXIMATE_DEPTH
+
+    def _search(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        return (exact if self._is_exact else approximate).search(self._X, queries, among, k)
 
     @cached_property
     def deep_list(self) -> Arrays:
         def build() -> Arrays:
             everyone = np.arange(self._X.shape[0])
-            rows, distances = search(self._X, everyone, everyone, min(_DEPTH, len(everyone) - 1))
-            return {"rows": rows, "distances": distances}
+            rows, distances = self._search(everyone, everyone, min(self._depth, len(everyone) - 1))
+            return {"rows": rows, "distances": distances if self._is_exact else distances.astype(np.float32)}
 
-        return cached("neighbours", self._key, own_code(__name__), build)
+        return cached("neighbours", [self._key, self._is_exact], own_code(__name__), build)
 
     def nearest(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The row numbers and squared distances of each query's k nearest other rows in `among`."""
         total = self._X.shape[0]
-        if self._key is None or len(among) * _DEPTH < k * total:
-            return search(self._X, queries, among, k)
+        if self._key is None or len(among) * self._depth < k * total:
+            return self._search(queries, among, k)
         allowed = np.zeros(total, bool)
         allowed[among] = True
-        listed = self.deep_list["rows"][queries]
-        usable = allowed[listed]
-        place = usable.cumsum(axis=1, dtype=np.int16)
-        enough = place[:, -1] >= k
-        taken = usable & (place <= k) & enough[:, None]
         rows, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
-        rows[enough] = listed[taken].reshape(-1, k)
-        distances[enough] = self.deep_list["distances"][queries][taken].reshape(-1, k)
+        enough = np.empty(len(queries), bool)
+        for block in blocks(len(queries)):
+            listed = self.deep_list["rows"][queries[block]]
+            usable = allowed[listed]
+            place = usable.cumsum(axis=1, dtype=np.int16)
+            enough[block] = place[:, -1] >= k
+            taken = usable & (place <= k) & enough[block, None]
+            rows[block][enough[block]] = listed[taken].reshape(-1, k)
+            distances[block][enough[block]] = self.deep_list["distances"][queries[block]][taken].reshape(
+                -1, k
+            )
         if not enough.all():
-            rows[~enough], distances[~enough] = search(self._X, queries[~enough], among, k)
+            rows[~enough], distances[~enough] = self._search(queries[~enough], among, k)
         return rows, distances

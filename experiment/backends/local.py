@@ -11,9 +11,15 @@ from hashbench.experiment.storage.store import Store
 
 def preparation(jobs: Sequence[Job]) -> list[FindNeighbours]:
     """The work that many runs need, and that is done once before them."""
-    needed = {job.data.summary.digest: job.data for job in jobs if job.uses_neighbour_lists}
+    needed = {
+        (job.data.summary.digest, job.setting.exact_neighbours): job.data
+        for job in jobs
+        if job.uses_neighbour_lists
+    }
     return [
-        FindNeighbours(data, view) for data in needed.values() for view in range(len(data.summary.features))
+        FindNeighbours(data, view, is_exact)
+        for (_, is_exact), data in needed.items()
+        for view in range(len(data.summary.features))
     ]
 
 
@@ -23,17 +29,16 @@ def run_here(
     store: Store,
     workers: int,
     advance: Callable[[], None] = lambda: None,
+    inform: Callable[[str], None] = lambda news: None,
 ) -> None:
-    """`advance` is called after each run."""
+    """`advance` is called after each run, and `inform` with the progress of a long step."""
 
-    def finished(step: Step) -> None:
-        if isinstance(step, Run):
+    def heard(event: Step | str) -> None:
+        if isinstance(event, str):
+            inform(event)
+        elif isinstance(event, Run):
             advance()
 
     batches = [[Run(job, store) for job in bundle] for bundle in bundles(jobs)]
-    run_phases(
-        [[[step] for step in prepare], batches],
-        workers,
-        finished,
-        max((job.threads for job in jobs), default=1),
-    )
+    threads = max((job.threads for job in jobs), default=1)
+    run_phases([[[step] for step in prepare], batches], workers, heard, threads)

@@ -25,10 +25,11 @@ class FindNeighbours:
 
     data: Data
     view: int
+    is_exact: bool
 
     def __call__(self) -> None:
         try:
-            _ = _EXECUTOR.dataset(self.data).indexes[self.view].deep_list
+            _ = _EXECUTOR.dataset(self.data).indexes(self.is_exact)[self.view].deep_list
         except StorageError:
             raise
         except (InputError, MemoryError):

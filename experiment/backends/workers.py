@@ -21,6 +21,7 @@ from typing import Any, Protocol
 
 from threadpoolctl import threadpool_limits
 
+from hashbench.core import progress
 from hashbench.core.errors import InputError
 from hashbench.experiment.backends import guardian
 
@@ -105,7 +106,7 @@ class _Pool:
         self._replies: SimpleQueue[tuple[_Worker, Any]] = SimpleQueue()
         self.workers: list[_Worker] = []
 
-    def run(self, batches: Sequence[Sequence[Step]], finished: Callable[[Step], None]) -> None:
+    def run(self, batches: Sequence[Sequence[Step]], heard: Callable[[Step | str], None]) -> None:
         waiting = deque(batches)
         while waiting or any(worker.steps for worker in self.workers):
             if waiting and (free := self._free_worker()):
@@ -115,6 +116,9 @@ class _Pool:
             worker, reply = self._next_reply()
             if isinstance(reply, InputError):
                 raise reply
+            if isinstance(reply, str):
+                heard(reply)
+                continue
             step = worker.steps.popleft() if worker.steps else None
             if isinstance(reply, _Died):
                 worker.stop()
@@ -126,7 +130,7 @@ class _Pool:
             elif worker.steps:
                 worker.start_next()
             if step:
-                finished(step)
+                heard(step)
 
     def _free_worker(self) -> _Worker | None:
         idle = [worker for worker in self.workers if not worker.steps]
@@ -144,16 +148,22 @@ class _Pool:
 
 
 def run_phases(
-    phases: Sequence[Sequence[Sequence[Step]]], count: int, finished: Callable[[Step], None], threads: int = 1
+    phases: Sequence[Sequence[Sequence[Step]]],
+    count: int,
+    heard: Callable[[Step | str], None],
+    threads: int = 1,
 ) -> None:
-    """Run each phase's batches on `count` workers. A batch's steps run in order, in one worker."""
+    """Run each phase's batches on `count` workers. A batch's steps run in order, in one worker.
+
+    `heard` gets each step that has ended, and the progress that steps report.
+    """
     command = uuid.uuid4().hex
     pool = _Pool(count, threads, command)
     watching = [sys.executable, "-P", guardian.__file__, command]
     with subprocess.Popen(watching, stdin=subprocess.PIPE, start_new_session=True):
         try:
             for batches in phases:
-                pool.run(batches, finished)
+                pool.run(batches, heard)
         finally:
             for worker in pool.workers:
                 worker.stop()
@@ -185,6 +195,12 @@ def serve(threads: int) -> None:
             os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
+
+    def send(reply: object) -> None:
+        with suppress(OSError):
+            replies.write(pickle.dumps(reply))
+
+    progress.listeners.append(send)
     threadpool_limits(threads)
     while True:
         reply = None
@@ -192,5 +208,4 @@ def serve(threads: int) -> None:
             steps.get()()
         except InputError as error:
             reply = error
-        with suppress(OSError):
-            replies.write(pickle.dumps(reply))
+        send(reply)

@@ -86,6 +86,7 @@ class Config(Options):
     database: Many[_Modalities] = Field(["unified"])
     metrics: Many[str] = Field(list(DEFAULT_METRICS))
     curves: Annotated[list[Literal["pr", "topn", "radius"]], BeforeValidator(listed)] = Field([])
+    neighbours: Literal["auto", "exact", "approximate"] = "auto"
     timing: bool = False
     section: bool = False
     keep: Annotated[list[Literal["codes", "models"]], BeforeValidator(listed)] = Field(["codes"])

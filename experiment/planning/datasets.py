@@ -9,6 +9,7 @@ from hashbench.core.options import explaining
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.modalities import numbered, view_named, views_named
+from hashbench.data.neighbours.index import EXACT_UP_TO
 from hashbench.data.split import as_count, query_candidates, query_count
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import DataEntry
@@ -65,6 +66,7 @@ def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> Planned
             f"`{databases[0]}` database. Use `unified`, or name the database's modalities, as in "
             f"`database: {'+'.join(names)}`."
         )
+    exact_up_to = {"auto": EXACT_UP_TO, "exact": summary.rows, "approximate": 0}
     return PlannedData(
         name=entry.name,
         title=entry.title,
@@ -74,6 +76,7 @@ def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> Planned
         scale=entry.loader.scale,
         normalize=entry.loader.normalisations(),
         train=train,
+        approximate=[size for size in train if size > exact_up_to[config.neighbours]],
         missing=list(dict.fromkeys(missing)),
         cells=cells,
         skipped=[cell for cell in named if cell not in cells],
@@ -118,4 +121,5 @@ def setting_of(loader: Loader, data: PlannedData, train: int, pdr: float, missin
         missing=None if missing == "even" or pdr == 0 else int(missing) - 1,
         centre=data.centre,
         scale=data.scale,
+        exact_neighbours=train not in data.approximate,
     )

@@ -171,7 +171,7 @@ def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, 
         full_size = config.tuning.full_size and method.tunes_at_full_size and run.train > config.tuning.rows
         how = config.tuning.bits or run.bits, config.tuning.rows, config.tuning.folds, judged_on, full_size
         search = tuning.Search(key("search", variant.grid_identity, how), variant.grid, *how)
-    searches = method.neighbours_needed(run.pdr > 0 or not summary.whole) > 0
+    searches = any(tried.neighbours_needed(run.pdr > 0 or not summary.whole) for tried in variant.tried)
     return Job(
         key=key(variant.grid_identity, how, run.bits, variant.swept if variant.after_tuning else {}),
         data=Data(entry.loader, summary),

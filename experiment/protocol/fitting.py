@@ -10,7 +10,7 @@ from hashbench.core.errors import InputError
 from hashbench.data.features import features
 from hashbench.data.labels import label_matrices
 from hashbench.data.modalities import MOST_MODALITIES, checked_names
-from hashbench.data.neighbours.index import NeighbourIndex
+from hashbench.data.neighbours.index import EXACT_UP_TO, NeighbourIndex
 from hashbench.data.prepared import Prepared
 from hashbench.data.preprocessing import Normalisation, Preprocessing, normalise_rows
 from hashbench.data.training import TrainingSet
@@ -104,6 +104,7 @@ def fit(
     centre: bool = True,
     normalize: str | Sequence[str] = "none",
     modalities: Sequence[str] = (),
+    neighbours: str = "auto",
 ) -> Hasher:
     """Fit a method on training examples.
 
@@ -118,6 +119,7 @@ def fit(
         centre: Whether each view's training mean is subtracted.
         normalize: "l1", "l2" or "sqrt" rescales each row first; one value, or one for each view.
         modalities: Names for the views, which `Hasher.encode` then takes.
+        neighbours: "exact", "approximate", or "auto", which is exact up to 300,000 examples.
     """
     shapes, count = [np.shape(view) for view in views], len(views)
     matrices_alike = all(len(shape) == 2 and shape[0] == shapes[0][0] for shape in shapes)
@@ -131,6 +133,8 @@ def fit(
     kinds = [normalize] * count if isinstance(normalize, str) else list(normalize)
     if len(kinds) != count or not set(kinds) <= set(get_args(Normalisation)):
         raise InputError(f"normalize must be one of {get_args(Normalisation)}, or one of them for each view.")
+    if neighbours not in ("auto", "exact", "approximate"):
+        raise InputError(f"neighbours must be 'auto', 'exact' or 'approximate', not {neighbours!r}.")
     names = checked_names(list(modalities), count) if modalities else []
 
     size = shapes[0][0]
@@ -150,5 +154,7 @@ def fit(
         raise InputError(f"this method is supervised: pass labels for all {size} examples.")
 
     steps = method.adapt_preprocessing(Preprocessing(centre=centre, scale=scale))
-    prepared = Prepared(matrices, list(map(NeighbourIndex, matrices)), np.arange(size), mask, steps)
+    is_exact = size <= EXACT_UP_TO if neighbours == "auto" else neighbours == "exact"
+    indexes = [NeighbourIndex(matrix, None, is_exact) for matrix in matrices]
+    prepared = Prepared(matrices, indexes, np.arange(size), mask, steps)
     return replace(learn(method, prepared, flags, bits, seed), normalize=kinds, modalities=names)

@@ -32,6 +32,7 @@ class Setting:
     """The view that partial examples lose; None for all alike."""
     centre: bool = True
     scale: bool = True
+    exact_neighbours: bool = True
 
     def split(self, dataset: Dataset) -> Split:
         return draw_split(dataset, self.queries, self.seed, self.pdr, self.train, self.missing)
@@ -39,16 +40,17 @@ class Setting:
     def trial(self, dataset: Dataset, alone: bool = False) -> Trial:
         """`alone` leaves the cached neighbours aside, so that a timed fit pays for its own search."""
         trial = Trial(dataset, self.split(dataset), Preprocessing(centre=self.centre, scale=self.scale))
+        trial.indexes = dataset.indexes(self.exact_neighbours)
         if alone or self.train is not None or dataset.train_only.any():
             # Lists of every row's neighbours would cost far more than a search of the training rows.
-            trial.indexes = tuple(map(NeighbourIndex, dataset.views))
+            trial.indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
         return trial
 
 
 class Trial:
     def __init__(self, dataset: Dataset, split: Split, preprocessing: Preprocessing):
         self.dataset, self.split, self.preprocessing = dataset, split, preprocessing
-        self.indexes = dataset.indexes
+        self.indexes = dataset.indexes()
         self.available = dataset.observed[split.database]
         """The views that each database item can be hashed from.
 

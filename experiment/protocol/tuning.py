@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hashbench.core.progress import report_progress
 from hashbench.core.streams import stream
 from hashbench.data.split import Split, patterns
 from hashbench.experiment.protocol.cells import Cell
@@ -80,7 +81,10 @@ def cross_validate(
     scores = np.zeros((len(candidates), len(trials)))
     for fold, trial in enumerate(trials):
         cells = [Cell(search.database, str(view + 1)) for view in range(len(trial.dataset.views))]
-        for place in sorted(range(len(candidates)), key=position):
+        for done, place in enumerate(sorted(range(len(candidates)), key=position)):
+            report_progress(
+                f"Tuning {kind.title or kind.__name__}", fold * len(candidates) + done, scores.size
+            )
             method = at_size(kind.model_validate(given | candidates[place]), len(trial.split.train) / rows)
             results = score_hasher(trial, trial.fit(method, search.bits, seed), cells, ["map"])
             scores[place, fold] = np.mean([result.values["map"] for result in results.values()])

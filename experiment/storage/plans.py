@@ -50,6 +50,8 @@ class PlannedData(Record):
     centre: bool
     scale: bool
     normalize: list[str]
+    approximate: list[int] = Field([])
+    """The sizes in `train` at which neighbours are approximate."""
     train: list[int]
     missing: list[str]
     """Each is `even`, or the number of the modality that is lost."""

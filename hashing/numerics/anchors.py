@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hashbench.core.saveable import saveable
-from hashbench.data.preprocessing import Preprocessing, Preprocessor
+from hashbench.data.preprocessing import Preprocessor
 from hashbench.data.view import Matrix, View, blocks
 from hashbench.hashing.numerics.linalg import spectrum
 
 _KERNEL_RANK = 1e-5
+_MOST_KEPT = 150_000_000
+"""Similarities of one view, at four bytes each."""
 
 
 @saveable("anchor map")
@@ -41,34 +43,49 @@ class AnchorMap:
         return K
 
 
-@dataclass(frozen=True)
 class AnchorFeatures:
-    """An `AnchorMap` with what a fit needs of it."""
+    """An `AnchorMap` with `count` random rows of X as anchors, and what a fit needs of it.
 
-    map: AnchorMap
-    whitening: np.ndarray
-    """Turns similarities into coordinates whose products approximate the kernel."""
-    training: np.ndarray
-    """The similarities of the training rows."""
+    s is `width` times the mean of |u - a|^2. The training rows' similarities are kept if they are few
+    enough. Otherwise they are computed again, a block at a time, whenever they are needed.
 
+    Attributes:
+        whitening: Turns similarities into coordinates whose products approximate the kernel.
+    """
 
-def anchor_features(
-    X: View, count: int, width: float, root: bool, rng: np.random.Generator
-) -> AnchorFeatures:
-    """With `count` random rows as anchors, and s equal to `width` times the mean of |u - a|^2."""
-    floor = None if X.sparse else X.stored.min(axis=0)
-    centre = Preprocessor.fit(_rooted(X, root, floor), Preprocessing(scale=False))
-    chosen = centre(_rooted(X[np.sort(rng.permutation(len(X))[:count])], root, floor))
-    anchors = np.ascontiguousarray((np.asarray(chosen) / _lengths(chosen)).T)
-    cosines = (anchors.T @ anchors).astype(np.float64)
-    sharpness = float(np.float32(1 / (width * max(1 - cosines.mean(), 1e-6))))
-    values, vectors = spectrum(np.exp(sharpness * (cosines - 1)), _KERNEL_RANK)
+    def __init__(self, X: View, count: int, width: float, root: bool, rng: np.random.Generator):
+        floor = None if X.sparse else X.stored.min(axis=0)
+        total = sum(_rooted(X[rows], root, floor).astype(np.float64).sum(axis=0) for rows in blocks(len(X)))
+        centre = Preprocessor.centring(np.asarray(total) / len(X), X.sparse)
+        chosen = centre(_rooted(X[np.sort(rng.permutation(len(X))[:count])], root, floor))
+        anchors = np.ascontiguousarray((np.asarray(chosen) / _lengths(chosen)).T)
+        cosines = (anchors.T @ anchors).astype(np.float64)
+        sharpness = float(np.float32(1 / (width * max(1 - cosines.mean(), 1e-6))))
+        values, vectors = spectrum(np.exp(sharpness * (cosines - 1)), _KERNEL_RANK)
+        self.whitening = vectors / np.sqrt(values)
 
-    uncentred = AnchorMap(root, floor, centre, anchors, sharpness, np.zeros(len(cosines), np.float32))
-    training = uncentred(X)
-    mean = training.mean(axis=0, dtype=np.float64).astype(np.float32)
-    training -= mean
-    return AnchorFeatures(replace(uncentred, mean=mean), vectors / np.sqrt(values), training)
+        self.map = AnchorMap(root, floor, centre, anchors, sharpness, np.zeros(len(cosines), np.float32))
+        self._X, self._kept = X, self.map(X) if len(X) * len(cosines) <= _MOST_KEPT else None
+        sums = [self.of(rows).sum(axis=0, dtype=np.float64) for rows in blocks(len(X))]
+        self.map = replace(self.map, mean=(np.sum(sums, axis=0) / len(X)).astype(np.float32))
+        if self._kept is not None:
+            self._kept -= self.map.mean
+
+    def of(self, rows: slice) -> np.ndarray:
+        """The similarities of some training rows."""
+        return self.map(self._X[rows]) if self._kept is None else self._kept[rows]
+
+    def times(self, W: np.ndarray) -> np.ndarray:
+        """K W, for the similarities K of all training rows."""
+        W = W.astype(np.float32)
+        return np.vstack([self.of(rows) @ W for rows in blocks(len(self._X))])
+
+    def transposed_times(self, M: np.ndarray) -> np.ndarray:
+        """K' M."""
+        total = np.zeros((len(self.whitening), M.shape[1]))
+        for rows in blocks(len(M)):
+            total += self.of(rows).T @ M[rows]
+        return total
 
 
 def _rooted(X: View, root: bool, floor: np.ndarray | None) -> Matrix:

@@ -1,6 +1,7 @@
 """The small linear algebra that methods share."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -47,7 +48,13 @@ def ridge_solver(G: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarr
 
 def view_solvers(train: TrainingSet, ridge: float) -> list[Callable[[np.ndarray], np.ndarray]]:
     """M -> (X_t' X_t + ridge I)^-1 M for each view."""
-    return [ridge_solver(G, ridge) for G in train.shared(grams)]
+    return train.shared(_solvers_by_ridge)(ridge)
+
+
+def _solvers_by_ridge(train: TrainingSet) -> Callable[[float], list[Callable[[np.ndarray], np.ndarray]]]:
+    """A grid goes back and forth between two ridges, so the last two are kept."""
+    G = train.shared(grams)
+    return lru_cache(2)(lambda ridge: [ridge_solver(Gt, ridge) for Gt in G])
 
 
 def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE) -> tuple[np.ndarray, np.ndarray]:

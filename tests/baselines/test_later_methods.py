@@ -4,7 +4,7 @@ authors' code."""
 import numpy as np
 import plain_forms
 import pytest
-from helpers import cli, config, means, real, rows, trial
+from helpers import cli, config, means, real, rows, slow, trial
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
@@ -110,7 +110,9 @@ def their_scores(name, bits):
     return found
 
 
-@pytest.mark.parametrize("name", ["LSSH", "STMH", "FSH", "JIMFH", "SCM", "DLFH", "BATCH", "GSPH", "AMSH"])
+@pytest.mark.parametrize(
+    "name", [pytest.param("LSSH", marks=slow), "STMH", "FSH", "JIMFH", "SCM", "DLFH", "BATCH", "GSPH", "AMSH"]
+)
 def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     seeds = 1 if name in ("LSSH", "AMSH") else 3
@@ -129,6 +131,7 @@ def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
         assert means("o", method=name, database=database, query=query) >= score - 0.02
 
 
+@slow
 @pytest.mark.parametrize(
     ("name", "file", "seeds"), [("cmfh", "wiki", 10), ("dlfh", "mat/mirflickr25k-yall.mat", 1)]
 )

@@ -4,7 +4,20 @@ import os
 
 import numpy as np
 import pytest
-from helpers import cli, clusters, config, example, finish, means, needs_torch, python, real, start, write
+from helpers import (
+    cli,
+    clusters,
+    config,
+    example,
+    finish,
+    means,
+    needs_torch,
+    python,
+    real,
+    slow,
+    start,
+    write,
+)
 
 from hashbench.baselines import DCMH, UCCH
 from hashbench.baselines.neural import training, ucch
@@ -83,9 +96,7 @@ def test_the_pytorch_example_of_the_docs_runs_on_the_threads_that_it_is_given():
 
 
 @needs_torch
-@pytest.mark.skipif(
-    not os.environ.get("HASHBENCH_TEST_SLOW"), reason="takes minutes: set HASHBENCH_TEST_SLOW=1"
-)
+@slow
 @pytest.mark.parametrize(
     ("name", "theirs"), [("UCCH", [0.620, 0.608]), ("DJSRH", [0.612, 0.599]), ("DCMH", [0.853, 0.739])]
 )

@@ -1,12 +1,16 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
 import faiss
 import numpy as np
 import pytest
-from helpers import clusters, dataset
+from helpers import clusters, dataset, python
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
+from hashbench.data.neighbours import approximate, exact
 from hashbench.data.neighbours.exact import search
 from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.preprocessing import normalise_rows, standardised
@@ -103,3 +107,38 @@ def test_row_normalisation_is_scikit_learns(form):
 def test_a_view_that_lacks_an_operation_says_what_to_use(use):
     with pytest.raises((AttributeError, TypeError), match=r"np\.asarray"):
         use(standardised(np.eye(4, dtype=np.float32)))
+
+
+@pytest.mark.parametrize("form", [np.asarray, compact])
+def test_approximate_neighbours_are_repeatable_true_and_mostly_the_nearest(form, monkeypatch):
+    monkeypatch.setattr(approximate, "_CELL_ROWS", 32)
+    rng = np.random.default_rng(0)
+    raw = np.maximum(rng.normal(size=(4000, 6)) @ rng.normal(size=(6, 80)) - 2, 0).astype(np.float32)
+    X, everyone = form(raw), np.arange(4000)
+    for queries, among in (everyone, everyone), (everyone[:2500], everyone[2000:]):
+        found, distances = approximate.search(X, queries, among, 7)
+        assert np.isin(found, among).all() and not (found == queries[:, None]).any()
+        assert (np.diff(np.sort(found), axis=1) > 0).all()
+        assert distances == pytest.approx(
+            ((raw[queries, None] - raw[found]) ** 2).sum(axis=2), rel=1e-4, abs=1e-6
+        )
+        assert np.mean(distances <= search(X, queries, among, 7)[1][:, -1:]) > 0.95
+        assert np.array_equal(found, approximate.search(X, queries, among, 7)[0])
+
+
+def test_a_search_in_parts_equals_one_in_a_piece(monkeypatch):
+    X, everyone = np.random.default_rng(0).integers(4, size=(2500, 6)).astype(np.float32), np.arange(2500)
+    expected = search(X, everyone, everyone, 5)
+    monkeypatch.setattr(exact, "_HELD_ROWS", 700)
+    assert all(map(np.array_equal, search(X, everyone, everyone, 5), expected))
+
+
+def test_processes_on_a_cold_cache_build_once_and_outlive_a_dead_builder(monkeypatch):
+    monkeypatch.setenv("HASHBENCH_CACHE", "cache")
+    script = "from hashbench.core.cache import cached; import numpy, os, time; cached('x', 1, 1, lambda: {})"
+    dying = script.format("os._exit(0)")
+    slow = script.format("(open('built', 'a').write('x'), time.sleep(1), {'a': numpy.ones(1)})[2]")
+    python(dying)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(python, [slow] * 3))
+    assert Path("built").read_text() == "x"

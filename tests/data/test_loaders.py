@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trees
-from helpers import cli, config, pdflatex, real, rows, write
+from helpers import cli, config, pdflatex, real, rows, slow, write
 from scipy.sparse import issparse
 
 from hashbench.data.formats.lines import flags, names
@@ -215,7 +215,7 @@ def test_the_real_labels_have_their_known_counts(monkeypatch):
     assert chance_precision(flickr["labels"] > 0) == pytest.approx(0.540, abs=5e-4)
 
 
-@pytest.mark.parametrize("name", ["table1", "table2", "figure1", "sensitivity"])
+@pytest.mark.parametrize("name", ["table1", "table2", pytest.param("figure1", marks=slow), "sensitivity"])
 def test_paper_configs_run_on_stand_ins_and_say_so(home, name):
     for loader, make in MAKERS.items():
         make(home / loader, size=250)

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
 from hashbench.core.errors import InputError
-from hashbench.evaluation import Bits, Codesets, evaluate
+from hashbench.evaluation import Bits, Codesets, evaluate, hamming
 from hashbench.evaluation.codes import storage_bits
+from hashbench.evaluation.ties import Labels
 
 
 def ranked(distances, relevant, *metrics):
@@ -210,3 +211,16 @@ def test_a_tiny_percentage_keeps_its_name():
     assert list(evaluate([[0], [1]], [[0], [1]], [0, 1], [0, 1], "percentage@0.00005")) == [
         "percentage@0.00005"
     ]
+
+
+@pytest.mark.parametrize(("bits", "size"), [(3, 255), (3, 257), (8, 4097), (16, 9001), (300, 5000)])
+@pytest.mark.parametrize("grades", [2, 4])
+def test_counting_items_singly_or_in_pairs_gives_the_plain_histogram(bits, size, grades):
+    rng = np.random.default_rng(0)
+    codes, labels = rng.random((size, bits)) < 0.5, rng.random((size, 3)) < 0.5
+    packed = np.packbits(labels, axis=1)
+    ((_, ties),) = hamming.rank(Bits(codes[:3]), Bits(codes), Labels(packed[:3], packed.T.copy(), grades))
+    for q in range(3):
+        expected, shared = np.zeros((bits + 1, grades)), (labels & labels[q]).sum(axis=1)
+        np.add.at(expected, ((codes != codes[q]).sum(axis=1), np.minimum(shared, grades - 1)), 1)
+        assert np.array_equal(ties.counts[q], expected)

@@ -202,7 +202,12 @@ def test_list_shows_every_kind_of_thing():
 
 def test_dry_run_gives_counts_and_memory_and_writes_nothing():
     text = cli("run", "pdr", "--dry-run").stdout
-    assert "300 runs, 0 stored" in text and " GB " in text and not list(Path().iterdir())
+    assert (
+        "300 runs, 0 stored" in text
+        and " GB " in text
+        and "Time: very roughly" in text
+        and not list(Path().iterdir())
+    )
 
 
 def test_help_imports_nothing_heavy():

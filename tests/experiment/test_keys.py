@@ -99,16 +99,24 @@ def test_a_plug_in_depends_on_the_modules_that_it_loads(loading, helper, whole_f
         f"import importlib, runpy, sys, types\nfrom hashbench.baselines import CVH as Mine\n{loading}",
     )
     write(helper, "RIDGE = 0.1"), write("unrelated.py", "X = 1")
+    # A process imports a file once, so each key is worked out in a fork of its own.
+    script = f"""
+import os, pathlib
+from hashbench.experiment.planning.registry import method_named
 
-    def keys():
-        script = "from hashbench.experiment.planning.registry import method_named as m; import os"
-        return python(f"{script}; print(m(os.path.abspath('mine.py:Mine')).code)")
+def key_with(helper, unrelated):
+    pathlib.Path({helper!r}).write_text(helper), pathlib.Path("unrelated.py").write_text(unrelated)
+    if os.fork() == 0:
+        print(method_named(os.path.abspath("mine.py:Mine")).code, flush=True)
+        os._exit(0)
+    os.wait()
 
-    first = keys()
-    write(helper, "RIDGE = 0.1  # A comment."), write("unrelated.py", "X = 1" if whole_folder else "X = 2")
-    assert keys() == first
-    write(helper, "RIDGE = 9.9")
-    assert keys() != first
+key_with("RIDGE = 0.1", "X = 1")
+key_with("RIDGE = 0.1  # A comment.", "X = {1 if whole_folder else 2}")
+key_with("RIDGE = 9.99", "X = 1")
+"""
+    first, commented, changed = python(script).split()
+    assert first == commented != changed
 
 
 def test_classes_that_share_a_name_do_not_share_their_runs():

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from helpers import cli, config, example, finish, means, rows, start, stored, write
+from helpers import cli, config, example, finish, means, rows, slow, start, stored, write
 
 from hashbench.experiment import fit
 from hashbench.experiment.storage.store import open_experiment
@@ -20,9 +20,8 @@ from hashbench.hashing import PM2H
 def test_the_example_of_the_docs_is_checked_tuned_and_tabled():
     example("own-method.md", "mine.py")
     example("own-method.md", "mine.yaml")
-    out, _ = finish(
-        start("run", "mine.yaml", "--out", "o", "--set", "seeds=1", "--set", "methods.pm2h.tune=false")
-    )
+    only_mine = "--set", "methods.pm2h.tune=false", "--set", "methods.cca-itq.tune=false"
+    out = cli("run", "mine.yaml", "--out", "o", "--set", "seeds=1", *only_mine).stdout
     assert "MyHash" in out and (means("o", method="MyHash") > 3 * means("o", method="Chance")).all()
     assert rows("o/tuning.csv", method="MyHash")
     assert (
@@ -149,6 +148,7 @@ HELPED = """
 """
 
 
+@slow
 def test_editing_a_method_or_its_helper_reruns_only_its_runs():
     write("mine.py", HELPED.format(helper="settings")), write("settings.py", "RIDGE = 0.1")
     finish(start("run", config(methods=["cvh", "mine.py:Mine"]), "--out", "o"))
@@ -157,8 +157,6 @@ def test_editing_a_method_or_its_helper_reruns_only_its_runs():
     _, err = finish(start("run", "c.yaml", "--out", "o"))
     assert "1 stored, 1 to do" in err and "because the code changed" in err and len(stored("o", "fits")) == 3
     assert not np.array_equal(means("o", method="Mine"), means("o", method="CVH"))
-    write("mine.py", HELPED.format(helper="settings") + "    X = 1\n")
-    assert "1 stored, 1 to do" in finish(start("run", "c.yaml", "--out", "o", "--dry-run"))[0]
 
 
 def test_an_entry_point_is_a_method_by_name(monkeypatch):

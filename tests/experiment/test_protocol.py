@@ -1,5 +1,6 @@
 """Training subsets, databases, queries and missing views, against a slow pipeline of the public functions."""
 
+import functools
 import itertools
 from pathlib import Path
 
@@ -7,12 +8,12 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from helpers import BUILT_IN, cli, clusters, config, dataset, means, real, rows, write
+from helpers import BUILT_IN, cli, clusters, config, dataset, means, real, rows, slow, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hashbench.baselines import CMFH
-from hashbench.data.neighbours import index
+from hashbench.data.neighbours import exact
 from hashbench.data.split import hide_views
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
@@ -37,8 +38,12 @@ def three_views(**options):
 def slow_score(hasher, split, database, query):
     """One item at a time, as the documentation words it."""
 
+    @functools.cache
+    def every_row(*views):
+        return hasher.encode([VIEWS[t] for t in views], list(views))
+
     def hashed(row, views):
-        return hasher.encode([VIEWS[t][[row]] for t in views], views)[0]
+        return every_row(*views)[row]
 
     def as_codes(codes):
         return hasher.codes.with_stored(
@@ -111,9 +116,9 @@ def test_nothing_outside_the_visible_training_views_is_learned_from(method):
 
 
 def test_with_a_subset_neighbours_are_sought_among_training_rows_only(monkeypatch):
-    sizes, search = [], index.search
+    sizes, search = [], exact.search
     monkeypatch.setattr(
-        index, "search", lambda X, queries, among, k: sizes.append(len(among)) or search(X, queries, among, k)
+        exact, "search", lambda X, queries, among, k: sizes.append(len(among)) or search(X, queries, among, k)
     )
     cli(
         "run",
@@ -211,6 +216,7 @@ def test_an_impossible_request_exits_2_before_any_run(data, keys, words):
     assert not Path("results").exists()
 
 
+@slow
 def test_three_real_views():
     data = {
         "loader": "file",
@@ -235,3 +241,10 @@ def test_three_real_views():
     for method, query in itertools.product(["PM2H", "SM2H", "KPM2H", "CMFH", "CCA-ITQ", "CVH"], "123"):
         assert means("o", method=method, query=query) > 2 * means("o", method="Chance", query=query)
     assert means("o", method="PM2H", query="1+2+3") > max(means("o", method="PM2H", query=q) for q in "123")
+
+
+def test_the_kind_of_search_is_in_the_key_and_the_caption():
+    assert "approximate" not in cli("run", config(methods="pm2h"), "--out", "o").stdout
+    assert "0 to do" in cli("run", "c.yaml", "--out", "o", "--set", "neighbours=exact").stderr
+    result = cli("run", "c.yaml", "--out", "o", "--set", "neighbours=approximate")
+    assert "1 to do" in result.stderr and "with approximate neighbours" in result.stdout

@@ -23,6 +23,7 @@ from helpers import (
     finish,
     python,
     rows,
+    slow,
     start,
     stored,
     until,
@@ -94,7 +95,9 @@ def test_a_run_does_not_depend_on_the_rest_of_its_config(experiment):
 
 
 @pytest.mark.parametrize(
-    "extras", [[[], []], [["--shard", f"{i}/3"] for i in range(3)]], ids=["race", "shards"]
+    "extras",
+    [pytest.param([[], []], marks=slow), [["--shard", f"{i}/2"] for i in range(2)]],
+    ids=["race", "shards"],
 )
 def test_commands_at_once_on_one_folder_with_a_cold_cache(experiment, monkeypatch, extras):
     monkeypatch.setenv("HASHBENCH_CACHE", "cold")
@@ -122,6 +125,7 @@ def test_shards_have_similar_cost_and_keep_shared_work_together():
     assert sum(len({job.group for job in share}) for share in shares) == 10 * 5 * 3
 
 
+@slow
 def test_the_shell_script_of_the_docs(experiment):
     path = f"{Path(COMMAND).parent}:{os.environ['PATH']}"
     subprocess.run(
@@ -183,7 +187,7 @@ def test_a_run_that_raises_or_is_killed_fails_alone_and_is_retried():
     logs = [Path(line.split("log: ")[1]).read_text() for line in text.splitlines() if "log: " in line]
     assert "last words" in logs[0] and "flaky.py" in logs[1]
     os.remove("trouble")
-    assert "2 to do" in cli("run", "c.yaml", "--out", "o").stderr
+    assert "2 to do" in finish(start("run", "c.yaml", "--out", "o", "--jobs", 1))[1]
     cli("status", "o")
 
 

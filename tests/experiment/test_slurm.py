@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, cli, config, example, finish, start, stored, until, write
+from helpers import COMMAND, cli, config, example, finish, slow, start, stored, until, write
 
 private_slurm = pytest.mark.skipif(
     not os.environ.get("HASHBENCH_TEST_SLURM"), reason="needs tests/with-slurm"
@@ -102,6 +102,7 @@ def test_own_options_and_dependencies_add_to_the_stages():
 
 
 @private_slurm
+@slow
 def test_a_task_that_meets_its_time_limit_is_made_up():
     # The first task gives itself no more time, and waits for SLURM to end it.
     expire = [

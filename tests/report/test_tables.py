@@ -7,7 +7,7 @@ import pytest
 import scipy.stats
 from helpers import cli, config, means, pdflatex, rows, write
 
-from hashbench.data.neighbours import index
+from hashbench.data.neighbours import exact
 
 QUOTED = "dataset,bits,query,metric,value\nmfeat,8,1,map,0.9\nDigits,16,KL→Fou,mAP,0.25\n"
 
@@ -123,8 +123,8 @@ def test_a_table_of_any_size_fits_the_page():
 
 
 def test_timed_runs_each_pay_for_their_neighbours(monkeypatch):
-    searches, search = [], index.search
-    monkeypatch.setattr(index, "search", lambda *arguments: searches.append(1) or search(*arguments))
+    searches, search = [], exact.search
+    monkeypatch.setattr(exact, "search", lambda *arguments: searches.append(1) or search(*arguments))
     config(
         datasets={"loader": "mfeat", "train": 300}, methods=["cvh", "cmfh"], pdr=0.4, tables={"kind": "time"}
     )

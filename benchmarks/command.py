@@ -1,0 +1,54 @@
+"""Running the real command, as it is now or as it was in the first release."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from benchmarks.common import generated
+
+FIRST_RELEASE = "7756701"
+_COMMAND = Path(sys.executable).with_name("hashbench")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float
+    """The peak resident memory of its largest process."""
+
+
+def hashbench(folder: Path, *arguments: str, **environment: str) -> Cost:
+    """Run it in this folder, whose cache it uses."""
+    settings = os.environ | {"HASHBENCH_CACHE": str(folder / "cache")} | environment
+    start = time.perf_counter()
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen([_COMMAND, *arguments], cwd=folder, env=settings, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit((folder / "log").read_text())
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+
+
+def first_release(folder: Path) -> dict[str, str]:
+    """The environment under which the command is that of the first release."""
+    package = folder / "release" / "hashbench"
+    package.mkdir(parents=True)
+    root = os.environ.get("HASHBENCH_CLONE") or Path(__file__).parent.parent
+    archive = subprocess.run(["git", "-C", root, "archive", FIRST_RELEASE], check=True, capture_output=True)
+    subprocess.run(["tar", "-x", "-C", package], input=archive.stdout, check=True)
+    return {"PYTHONPATH": str(package.parent), "HASHBENCH_CACHE": str(folder / "release-cache")}
+
+
+def saved_data(folder: Path, rows: int) -> dict[str, object]:
+    """Write generated data, and give its entry for a config."""
+    dataset = generated(rows)
+    np.save(folder / "words.npy", dataset.views[0])
+    scipy.sparse.save_npz(folder / "tags.npz", dataset.views[1], compressed=False)
+    np.save(folder / "labels.npy", dataset.labels)
+    generated.cache_clear()
+    return {"loader": "file", "views": ["words.npy", "tags.npz"], "labels": "labels.npy"}

@@ -1,0 +1,58 @@
+"""`pdr`, and one tuned seed of `table1`, against the first release. Both have a warm cache.
+
+`table1` needs NUS-WIDE and MIRFLICKR-25k, or stand-ins of their size, under HASHBENCH_DATA.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.command import FIRST_RELEASE, first_release, hashbench
+from benchmarks.common import show
+
+
+def run(rows: int) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        versions = {"old": first_release(folder), "new": {}}
+        _pdr(folder, versions)
+        if Path(os.environ.get("HASHBENCH_DATA", name), "nuswide").is_dir():
+            _table1(folder, versions)
+        else:
+            print("table1 is left out: HASHBENCH_DATA has no nuswide/.")
+
+
+def _pdr(folder: Path, versions: dict[str, dict[str, str]]) -> None:
+    for name, environment in versions.items():
+        hashbench(
+            folder,
+            "run",
+            "pdr",
+            "--set",
+            "seeds=1",
+            "--set",
+            "pdr=0.4",
+            "--out",
+            f"warm-{name}",
+            **environment,
+        )
+    old, new = (
+        hashbench(folder, "run", "pdr", "--out", name, **env).seconds for name, env in versions.items()
+    )
+    values = [
+        [line.split(",")[:9] for line in (folder / name / "runs.csv").read_text().splitlines()]
+        for name in versions
+    ]
+    if values[0] != values[1]:
+        raise SystemExit("The answers differ: pdr gives other values than the first release did.")
+    show("pdr", new, FIRST_RELEASE, old, 1, "the same values in runs.csv")
+
+
+def _table1(folder: Path, versions: dict[str, dict[str, str]]) -> None:
+    one_seed = "run", "table1", "--set", "seeds=1"
+    for name, environment in versions.items():
+        only_neighbours = "--set", "tune=false", "--set", "methods=pm2h", "--set", "bits=8"
+        hashbench(folder, *one_seed, *only_neighbours, "--out", f"warm-{name}", **environment)
+    old, new = (hashbench(folder, *one_seed, "--out", name, **env) for name, env in versions.items())
+    memory = f"{new.gigabytes:.1f} GB against {old.gigabytes:.1f}"
+    show("table1, one tuned seed", new.seconds, FIRST_RELEASE, old.seconds, 1.5, memory)
