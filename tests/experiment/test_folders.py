@@ -3,8 +3,13 @@
 import shutil
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
 from helpers import ROOT, cli, config, finish, rows, start, until, write
+
+from hashbench.data.loaders.mfeat import Mfeat
+from hashbench.experiment import load
 
 HELD = """
     import os, time
@@ -89,3 +94,15 @@ def test_a_run_on_a_folder_of_format_1_destroys_nothing():
         [float(row["value"]) for row in rows(f / "runs.csv", method="PM2H")] for f in (fixture, Path("o"))
     )
     assert new == pytest.approx(old, abs=0.02)
+
+
+def test_the_codes_and_models_of_format_2_belong_together():
+    folder, digits = ROOT / "tests/stored/format-2", Mfeat().load().views[0]
+    names = [path.name for path in folder.glob("codes/*.h5")]
+    assert len(names) == 4
+    for name in names:
+        with h5py.File(folder / "codes" / name) as file:
+            queries = digits[file["is_query"][()].astype(bool)]
+            assert np.array_equal(
+                load(folder / "models" / name).encode(queries, 0).packed(), file["query_codes_1"]
+            )

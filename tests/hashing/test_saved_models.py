@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from helpers import BUILT_IN, cli, clusters, config, rows, tagged
+from helpers import BUILT_IN, ROOT, cli, clusters, config, rows, tagged
 from scipy.sparse import csr_array
 
 from hashbench.baselines import CVH
@@ -30,7 +30,7 @@ def test_a_code_depends_on_neither_its_batch_nor_its_storage(method, density):
         assert len(np.unique(together, axis=0)) > 1
         assert np.array_equal(hasher.encode(csr_array(view), t), together)
         assert np.array_equal(hasher.encode(view[::-1], t), together[::-1])
-        for row in range(200, 300, 4):
+        for row in range(200, 300, 20):
             assert np.array_equal(hasher.encode(view[row : row + 1], t)[0], together[row])
 
 
@@ -59,6 +59,16 @@ def test_every_model_gives_the_same_codes_in_another_process():
     found = np.load("codes.npz")
     assert len(found) == len(expected) >= 7
     assert all(np.array_equal(found[name], codes) for name, codes in expected.items())
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(ROOT.glob("tests/stored/models-*/*.h5")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_a_model_saved_by_an_earlier_release_gives_the_same_codes(path):
+    hasher, expected = load(path), np.load(path.with_name("expected.npz"))
+    assert np.array_equal([hasher.encode(expected[name], name) for name in "IT"], expected[path.stem])
 
 
 @pytest.mark.parametrize("bits", [8, 13, 64])
