@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import scipy.special
+import scipy.stats
 
 from hashbench.evaluation.curves import Curve
 
@@ -45,7 +45,7 @@ def summarise(values: Iterable[float]) -> Summary:
 
 @cache
 def _critical_t(n: int) -> float:
-    return float(scipy.special.stdtrit(n - 1, 1 - LEVEL / 2))
+    return float(scipy.stats.t.ppf(1 - LEVEL / 2, n - 1))
 
 
 def mean_curve(curves: Sequence[Curve]) -> tuple[list[int], list[float], list[Summary]]:
@@ -63,10 +63,8 @@ def compare(own: Sequence[float], others: Sequence[Sequence[float]]) -> list[Com
     summaries = list(map(summarise, differences))
     testable = np.array([len(own) >= FEWEST_SEEDS and bool(summary.std) for summary in summaries], bool)
     p = np.ones(len(others))
-    for place in np.flatnonzero(testable):
-        mean, std, n, _, _ = summaries[place]
-        assert std
-        p[place] = 2 * scipy.special.stdtr(n - 1, -abs(mean) / (std / n**0.5))  # Student's distribution.
+    if testable.any():
+        p[testable] = scipy.stats.ttest_1samp(differences[testable], 0, axis=1).pvalue
     order, holm = np.argsort(p), np.empty(len(p))
     holm[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)
     comparisons = []
