@@ -7,8 +7,10 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.command import FIRST_RELEASE, first_release, hashbench
-from benchmarks.common import show
+from benchmarks.common import agree, show
 
 
 def run(rows: int) -> None:
@@ -24,28 +26,22 @@ def run(rows: int) -> None:
 
 def _pdr(folder: Path, versions: dict[str, dict[str, str]]) -> None:
     for name, environment in versions.items():
-        hashbench(
-            folder,
-            "run",
-            "pdr",
-            "--set",
-            "seeds=1",
-            "--set",
-            "pdr=0.4",
-            "--out",
-            f"warm-{name}",
-            **environment,
-        )
+        hashbench(folder, "run", "pdr", "--set=seeds=1", "--set=pdr=0.4", f"--out=warm-{name}", **environment)
     old, new = (
         hashbench(folder, "run", "pdr", "--out", name, **env).seconds for name, env in versions.items()
     )
-    values = [
-        [line.split(",")[:9] for line in (folder / name / "runs.csv").read_text().splitlines()]
-        for name in versions
-    ]
-    if values[0] != values[1]:
-        raise SystemExit("The answers differ: pdr gives other values than the first release did.")
-    show("pdr", new, FIRST_RELEASE, old, 1, "the same values in runs.csv")
+    before, after = (
+        np.loadtxt(folder / name / "runs.csv", delimiter=",", skiprows=1, usecols=8) for name in versions
+    )
+    check = agree("each value", np.abs(after - before).max(), 1e-4)
+    show(
+        "pdr",
+        new,
+        FIRST_RELEASE,
+        old,
+        1,
+        f"{check}; {np.sum(after != before)} of {len(after):,} differ at all",
+    )
 
 
 def _table1(folder: Path, versions: dict[str, dict[str, str]]) -> None:

@@ -1,6 +1,7 @@
 """Labels in the shapes that files hold them, as one boolean matrix."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,8 @@ def label_doubts(*named: tuple[str, Any]) -> list[str]:
         return []
     known, seen = set(classes.tolist()), dict[str, str]()
     for word in sorted(known):
-        if (twin := seen.setdefault(word.casefold(), word)) != word:
+        plain = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+        if (twin := seen.setdefault(plain, word)) != word:
             return [
                 f"in {name}, '{twin}' and '{word}' are taken for two classes. If they are one, "
                 "spell them alike."

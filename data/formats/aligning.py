@@ -61,7 +61,7 @@ def _shared_length(wanted: Sequence[Wanted]) -> tuple[int, list[str]]:
         shapes = "; ".join(f"{item} is {' x '.join(map(str, item.readings[0].shape))}" for item in wanted)
         raise InputError(
             f"unequal row counts: {shapes}. Each needs one row (or one column) for each example; "
-            "check whether a file is cut short."
+            "check whether a file is cut short or has a title."
         )
 
     def likelihood(length: int) -> tuple[int, int, int]:

@@ -141,9 +141,13 @@ def _cells(line: str, separator: str | None) -> list[str]:
     return [cell.strip() for cell in cells.tolist()]
 
 
+def _value(cell: str) -> float:
+    return float(_WORDS.get(cell.lower(), cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+
+
 def _is_number(cell: str) -> bool:
     try:
-        float(_WORDS.get(cell.lower(), cell).replace(",", "."))
+        _value(cell)
     except ValueError:
         return False
     return "_" not in cell
@@ -245,6 +249,6 @@ def _check_commas(source: Source, shape: _Shape, rows: list[tuple[int, list[str]
 def _number(source: Source, line: int, cell: str) -> float:
     if not _is_number(cell):
         raise InputError(
-            f"{source}, line {line}: {cell[:60]!r} is not a number. Correct it, or remove the line."
+            f"{source}, line {line}: {cell[:60]!r} is not a number. Correct it, or remove its line or column."
         )
-    return float(_WORDS.get(cell.lower(), cell).replace(",", "."))
+    return _value(cell)

@@ -176,6 +176,8 @@ def test_an_example_with_no_class_has_no_label(column):
     [
         ({"Y": Y - 1}, "-1 is taken for a class"),
         ({"Y": np.array(["cat", "Cat", "dog", "ant"])[Y]}, "'Cat' and 'cat'"),
+        ({"Y": np.array(["cat", "cat.", "dog", "ant"])[Y]}, "'cat' and 'cat.'"),
+        ({"Y": np.array(["caf\u00e9", "cafe\u0301", "dog", "ant"])[Y]}, "taken for two classes"),
         ({"Y": np.array(["cat", "dog", "cat dog", "ant"])[Y]}, "'cat dog' is taken for one class"),
         ({"A": np.column_stack([np.arange(40), A])}, "counts the rows"),
         ({"A": A.astype(float) + 1e7}, "single precision blurs"),
