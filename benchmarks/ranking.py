@@ -62,7 +62,10 @@ def run(rows: int) -> None:
 def _extras(*arguments: Any) -> None:
     """What the curves and NDCG add to mAP alone."""
     asked = {"alone": (["map"], []), "curves": (["map"], list(CURVES)), "ndcg": (["map", "ndcg@100"], [])}
-    seconds = {name: timed(lambda what=what: score(*arguments, *what), 5)[0] for name, what in asked.items()}
+    seconds = dict.fromkeys(asked, np.inf)
+    for _ in range(5):  # By turns, so that a busy spell of the machine slows all three alike.
+        for name, what in asked.items():
+            seconds[name] = min(seconds[name], timed(lambda what=what: score(*arguments, *what))[0])
     for name, limit in ("curves", 1.3), ("ndcg", 2):
         ratio = seconds[name] / seconds["alone"]
         print(
