@@ -63,6 +63,16 @@ def test_rotation_keeps_the_objective_and_lowers_the_quantisation_error(train):
     assert after < before
 
 
+def test_the_rotation_of_many_rows_is_the_textbook_one():
+    rng = np.random.default_rng(0)
+    V = (rng.standard_normal((20, 6))[rng.integers(20, size=12_000)] + rng.random((12_000, 6))).astype("f4")
+    start = Q = random_rotation(6, 9, rng)
+    for _ in range(5):
+        U, _, W = np.linalg.svd(V.T @ np.sign(V.astype(float) @ Q), full_matrices=False)
+        Q = U @ W
+    assert quantising_rotation(V, start, rounds=5) == pytest.approx(Q, abs=1e-4)
+
+
 def test_hash_functions_are_scikit_learns_ridge(train):
     model = PM2H(gamma=3).fit(train, 8, 0)
     for t, X in enumerate(train.views):
