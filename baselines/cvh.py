@@ -14,15 +14,15 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import diags_array, eye_array
+from scipy.sparse import csr_array, diags_array, eye_array
 
 from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
-from hashbench.data.view import mix
+from hashbench.data.view import View, mix
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import canonical, canonical_directions
 from hashbench.hashing.numerics.graphs import affinity
-from hashbench.hashing.numerics.linalg import PrincipalAxes, view_weights
+from hashbench.hashing.numerics.linalg import PrincipalAxes, Spectrum, spectrum, view_weights
 
 
 class CVH(FilledMethod):
@@ -75,4 +75,14 @@ def _graph_moments(train: TrainingSet, kind: str, k: int) -> PrincipalAxes:
     X, S = train.views, affinity(searched, k) + eye_array(train.size)
     within = (len(X) + 1) * diags_array(S.sum(axis=1)) - 2 * S
     between = {(s, t): mix(S, X[s]).T @ X[t] for s, t in combinations(range(len(X)), 2)}
-    return PrincipalAxes([Xt.T @ mix(within, Xt) for Xt in X], between)
+    return PrincipalAxes([_weighted_spectrum(Xt, within) for Xt in X], between)
+
+
+def _weighted_spectrum(X: View, W: csr_array) -> Spectrum:
+    """Of X' W X. With fewer rows than features, it is found in the space that the rows span."""
+    if len(X) >= X.shape[1]:
+        return spectrum(X.T @ mix(W, X))
+    # X' = E R for orthonormal columns E, so X' W X = E (R W R') E'.
+    E, R = np.linalg.qr(np.asarray(X, np.float64).T)
+    values, vectors = spectrum(R @ (W @ R.T))
+    return values, E @ vectors

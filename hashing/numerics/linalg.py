@@ -8,10 +8,12 @@ import numpy as np
 import scipy.linalg
 
 from hashbench.data.training import TrainingSet
-from hashbench.data.view import blocks
+from hashbench.data.view import View, blocks
 
 RANK_TOLERANCE = 1e-10
 """Variances below this share of the largest are round-off: features are held in single precision."""
+Spectrum = tuple[np.ndarray, np.ndarray]
+"""Eigenvalues, and their vectors as columns."""
 
 
 def inner(A: np.ndarray, B: np.ndarray) -> float:
@@ -57,11 +59,20 @@ def _solvers_by_ridge(train: TrainingSet) -> Callable[[float], list[Callable[[np
     return lru_cache(2)(lambda ridge: [ridge_solver(Gt, ridge) for Gt in G])
 
 
-def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE) -> tuple[np.ndarray, np.ndarray]:
+def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE) -> Spectrum:
     """The eigenvalues of a Gram matrix that stand above round-off, largest first, and their vectors."""
     values, vectors = np.linalg.eigh(G.astype(np.float64))
     kept = np.flatnonzero(values > tolerance * values.max(initial=0))[::-1]
     return values[kept], vectors[:, kept]
+
+
+def view_spectrum(X: View) -> Spectrum:
+    """The spectrum of X' X. With fewer rows than features, it is found from the smaller X X'."""
+    if len(X) >= X.shape[1]:
+        return spectrum(X.T @ X)
+    rows = np.asarray(X, np.float64)
+    values, vectors = spectrum(rows @ rows.T)
+    return values, rows.T @ (vectors / np.sqrt(values))
 
 
 def view_weights(balance: float, views: int) -> list[float]:
@@ -73,9 +84,9 @@ def view_weights(balance: float, views: int) -> list[float]:
 class PrincipalAxes:
     """The views' second moments along their principal axes, where each Gram matrix is diagonal."""
 
-    def __init__(self, G: Sequence[np.ndarray], C: dict[tuple[int, int], np.ndarray]):
-        """`G[t]` is X_t' X_t, and `C[s, t]` is X_s' X_t for each s < t."""
-        self.variances, self.axes = zip(*map(spectrum, G), strict=True)
+    def __init__(self, spectra: Sequence[Spectrum], C: dict[tuple[int, int], np.ndarray]):
+        """`spectra[t]` is that of X_t' X_t, and `C[s, t]` is X_s' X_t for each s < t."""
+        self.variances, self.axes = zip(*spectra, strict=True)
         self.cross = {(s, t): self.axes[s].T @ Cst @ self.axes[t] for (s, t), Cst in C.items()}
 
     def product(self, t: int, W: Sequence[np.ndarray]) -> np.ndarray:
@@ -91,4 +102,4 @@ def principal_axes(train: TrainingSet) -> PrincipalAxes:
     """For a training set with no missing view."""
     X = train.views
     cross = {(s, t): X[s].T @ X[t] for s, t in combinations(range(len(X)), 2)}
-    return PrincipalAxes([Xt.T @ Xt for Xt in X], cross)
+    return PrincipalAxes([view_spectrum(Xt) for Xt in X], cross)

@@ -7,8 +7,10 @@ from sklearn.neighbors import KNeighborsRegressor
 from hashbench.baselines import CCAITQ, CMFH, CMSSH, CVH
 from hashbench.baselines.cmfh import initial_codes
 from hashbench.baselines.cmssh import _best_thresholds
+from hashbench.baselines.cvh import _graph_moments
 from hashbench.baselines.filling import completed
 from hashbench.hashing.numerics.graphs import affinity
+from hashbench.hashing.numerics.linalg import principal_axes
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +97,14 @@ def test_balance_weighs_the_second_view_in_the_unified_code(train, kind):
     even = kind().fit(train, 8, 0)
     first, second = (even.encode(X, t) for t, X in enumerate(train.views))
     assert kind(balance=4).fit(train, 8, 0).codes == pytest.approx(0.4 * (first + 4 * second), abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["identity", "neighbours"])
+def test_views_with_fewer_rows_than_features_have_the_same_spectrum(kind):
+    train = trial(0, size=40, widths=(70, 50)).prepared().train
+    S = np.eye(train.size) + (affinity(train, 7).toarray() if kind == "neighbours" else 0)
+    moments = _graph_moments(train, kind, 7) if kind == "neighbours" else principal_axes(train)
+    for X, values, E in zip(map(np.asarray, train.views), moments.variances, moments.axes, strict=True):
+        expected = X.T @ (3 * np.diag(S.sum(axis=1)) - 2 * S) @ X
+        assert E * values @ E.T == pytest.approx(expected, abs=1e-4)
+        assert pytest.approx(np.eye(len(values)), abs=1e-6) == E.T @ E
