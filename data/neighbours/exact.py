@@ -178,6 +178,8 @@ def _offer_tile(
             for j in range(8 * group, 8 * group + 8):
                 if not near[j] or left[i] == right[j]:
                     continue
+                if norm + right_norms[j] - 2.0 * products[i, j] > max(unit * distances[i, 0], reach[j]):
+                    continue  # Nearer rows have been found in this tile meanwhile.
                 a, b, distance = np.uintp(left[i]), np.uintp(right[j]), 0.0
                 for column in range(X.shape[1]):
                     distance += (np.float64(X[a, column]) - np.float64(X[b, column])) ** 2
