@@ -1,10 +1,12 @@
 """What a user's file holds, and a data set entry for it to paste and edit."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from hashbench.core.errors import InputError
 from hashbench.data.formats.arrays import ArrayFile
@@ -14,6 +16,8 @@ from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.variables import guessed_parts
 
 _MASKS = ("present", "observed", "mask")
+_ROLES = {"query": "test|te|query|q", "database": "database|db|retrieval|re", "train": "train|tr"}
+"""Words that mark a variable as one part of a fixed split, as in train_x1 or I_te."""
 
 
 def describe_file(path: Path) -> Iterator[str]:
@@ -22,9 +26,16 @@ def describe_file(path: Path) -> Iterator[str]:
     if file.entries:
         yield "\nAn entry to paste and edit. Check which arrays are the views and which the labels:\n"
         yield "datasets:\n  - loader: file"
-        yield from (
-            f"    {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in _entry(file).items()
-        )
+        yield from _lines(_entry(file), indent=4)
+
+
+def _lines(entry: dict[str, Any], indent: int) -> Iterator[str]:
+    for key, value in entry.items():
+        if isinstance(value, dict):
+            yield f"{' ' * indent}{key}:"
+            yield from _lines(value, indent + 2)
+        else:
+            yield f"{' ' * indent}{key}: {json.dumps(value, ensure_ascii=False)}"
 
 
 def _entry(file: ArrayFile) -> dict[str, object]:
@@ -38,10 +49,21 @@ def _entry(file: ArrayFile) -> dict[str, object]:
     with suppress(InputError):
         if guessed_parts(file):
             return {"path": path}
+    parts = {
+        role: _part(file, names)
+        for role, words in _ROLES.items()
+        if len(names := [n for n in file.shapes if re.search(rf"(?i)(^|[_.])({words})([_.]|$)", n)]) >= 3
+    }
+    if "query" in parts and len(parts) > 1:
+        return {"path": path, "parts": parts}
+    return {"path": path} | _part(file, list(file.shapes))
 
-    lengths = Counter(length for shape in file.shapes.values() for length in set(shape) if length > 1)
+
+def _part(file: ArrayFile, candidates: list[str]) -> dict[str, object]:
+    """The views and labels among those of these variables that have the commonest length."""
+    lengths = Counter(length for name in candidates for length in set(file.shapes[name]) if length > 1)
     examples = max(lengths, key=lambda length: (lengths[length], length), default=0)
-    names = [name for name, shape in file.shapes.items() if examples in shape and len(shape) <= 2]
+    names = [name for name in candidates if examples in file.shapes[name] and len(file.shapes[name]) <= 2]
     masks = [name for name in names if name.lower() in _MASKS]
     # Tags are 0/1 too, so of all that may be labels, the narrowest is taken.
     by_size = sorted((name for name in names if name not in masks), key=lambda name: sum(file.shapes[name]))
@@ -49,7 +71,7 @@ def _entry(file: ArrayFile) -> dict[str, object]:
     views = [name for name in names if name not in (labels, *masks) and min(*file.shapes[name], 2) == 2]
     views = [name for name in views if len(file.shapes[name]) == 2 and not file.entries[name].holds_names]
     views += ["FIRST_VIEW", "SECOND_VIEW"][len(views) :]
-    return {"path": path, "views": views, "labels": labels} | ({"observed": masks[0]} if masks else {})
+    return {"views": views, "labels": labels} | ({"observed": masks[0]} if masks else {})
 
 
 def _may_be_labels(file: ArrayFile, name: str) -> bool:

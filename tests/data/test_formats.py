@@ -202,6 +202,20 @@ def test_an_export_reads_back_through_the_entry_that_info_gives(suffix):
     assert loaded(**entry).digest == original.digest
 
 
+@pytest.mark.parametrize("pattern", ["{role}_{name}", "{name}_{role}"])
+def test_info_proposes_the_parts_of_a_fixed_split(pattern):
+    halves, arrays = {"Train": slice(20), "test": slice(20, 40)}, {"x1": A, "x2": B, "y": Y}
+    np.savez(
+        "d.npz",
+        **{pattern.format(role=r, name=n): X[rows] for r, rows in halves.items() for n, X in arrays.items()},
+    )
+    said = cli("data", "info", "d.npz").stdout
+    (entry,) = yaml.safe_load(said[said.index("datasets:") :])["datasets"]
+    found = loaded(**entry)
+    assert found.views[0] == pytest.approx(A) and found.views[1] == pytest.approx(B)
+    assert entry["parts"]["query"]["labels"] == pattern.format(role="test", name="y")
+
+
 def test_info_names_what_cannot_be_read():
     np.savez("d.npz", A=A, objects=np.array([{}]), names=NAMES)
     said = cli("data", "info", "d.npz").stdout
