@@ -8,9 +8,8 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from hashbench.data.training import Group, TrainingSet, complete_examples
 from hashbench.data.view import mix
-from hashbench.evaluation.codes import as_codes, placed
-from hashbench.hashing.joint import combined
-from hashbench.hashing.method import Method, Model, SeparateCodes
+from hashbench.hashing.joint import with_partial_examples
+from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.graphs import edges, gaussian
 
 
@@ -27,7 +26,7 @@ class FilledMethod(Method):
             return self.fit(train, bits, seed)
         model = self.fit(train.shared(completed, self.fill, self.fill_neighbours), bits, seed)
         if self.fill == "drop":
-            return replace(model, codes=_with_partial_examples(model, train))
+            return replace(model, codes=with_partial_examples(model, train))
         return model
 
     def neighbours_needed(self, partial: bool) -> int:
@@ -74,21 +73,3 @@ def _donors(train: TrainingSet, group: Group, k: int) -> csr_array:
         weights /= weights.sum(axis=1, keepdims=True) * len(group.views)
         by_view.append(edges(nearest, weights, train.complete.stop - train.complete.start))
     return sum(by_view[1:], by_view[0])
-
-
-def _with_partial_examples(model: Model, train: TrainingSet) -> object:
-    """The codes that were learned for the complete examples, with the others hashed from what they have."""
-
-    def hashed(rows: slice, views: tuple[int, ...]) -> object:
-        return combined({t: model.encode(train.views[t][train.within(t, rows)], t) for t in views}, model)
-
-    def joined(learned: object, view: int | None) -> object:
-        parts = []
-        for rows, has in train.groups:
-            views = (view,) if view in has else has
-            parts.append((rows, as_codes(learned if rows == train.complete else hashed(rows, views))))
-        return placed(parts, train.size)
-
-    if isinstance(model.codes, SeparateCodes):
-        return SeparateCodes([joined(codes, t) for t, codes in enumerate(model.codes.by_view)])
-    return joined(model.codes, None)

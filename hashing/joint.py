@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from hashbench.evaluation.codes import Codes, Codesets
+from hashbench.data.training import TrainingSet
+from hashbench.evaluation.codes import Codes, Codesets, as_codes, placed
 from hashbench.hashing.functions import HashFunctions
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Model, SeparateCodes
 
 
 def combined(outputs: dict[int, Any], model: Model) -> Any:
@@ -30,3 +31,21 @@ def _real_values(output: Any, signed: bool) -> np.ndarray:
     if values.dtype == bool or (not signed and np.isin(values, (0, 1)).all()):
         return np.where(values, 1.0, -1.0)
     return values
+
+
+def with_partial_examples(model: Model, train: TrainingSet) -> object:
+    """The codes that were learned for the complete examples, with the others hashed from what they have."""
+
+    def hashed(rows: slice, views: tuple[int, ...]) -> object:
+        return combined({t: model.encode(train.views[t][train.within(t, rows)], t) for t in views}, model)
+
+    def joined(learned: object, view: int | None) -> object:
+        parts = []
+        for rows, has in train.groups:
+            views = (view,) if view in has else has
+            parts.append((rows, as_codes(learned if rows == train.complete else hashed(rows, views))))
+        return placed(parts, train.size)
+
+    if isinstance(model.codes, SeparateCodes):
+        return SeparateCodes([joined(codes, t) for t, codes in enumerate(model.codes.by_view)])
+    return joined(model.codes, None)

@@ -1,54 +1,71 @@
 """Kernel PM2H, this project's own nonlinear method for partial data.
 
 1. Each view becomes Gaussian similarities to a fixed number of anchors.
-2. It is then described by what it shares with the other views (kernel CCA on the complete examples)
-   and by its own main directions (kernel PCA).
-3. PM2H factorises these descriptions over the original neighbour graphs, and the result is rotated.
+2. It is then described by the directions in which an example agrees with its other views and with its
+   neighbours (kernel CCA, with neighbours as further pairs).
+3. PM2H factorises these descriptions over the neighbour graphs, and the result is rotated.
 4. Each hash function is a kernel ridge regression onto the bits.
+
+Steps 1 to 3 are taken twice. A small first look shows which directions of each view's features matter, and
+the second kernel gives those more weight.
 
 Every step is linear in the rows. The parameters are relative to the data's size and scale.
 """
 
-from dataclasses import dataclass
-from itertools import combinations_with_replacement
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from hashbench.core.streams import stream
 from hashbench.data.preprocessing import standardised
-from hashbench.data.training import Group, TrainingSet
-from hashbench.data.view import blocks
+from hashbench.data.training import TrainingSet, complete_examples
 from hashbench.hashing.functions import HashFunctions, Linear
+from hashbench.hashing.joint import with_partial_examples
+from hashbench.hashing.layers import UnitRows
 from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.anchors import AnchorFeatures
 from hashbench.hashing.numerics.cca import canonical
-from hashbench.hashing.numerics.linalg import PrincipalAxes, ridge_solver, signs
+from hashbench.hashing.numerics.kernel_space import KernelSpace
+from hashbench.hashing.numerics.linalg import signs
+from hashbench.hashing.numerics.linked import linked_directions
+from hashbench.hashing.numerics.regression import ridge_on_unit_rows
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.pm2h import Factorisation, factorise
 
 _SHARED_DIRECTIONS, _OWN_DIRECTIONS = 32, 16
 _REFERENCE_ROWS = 1500
 """At this size `alpha` means what it does in PM2H; at others PM2H's weights are scaled to the same effect."""
+_FIRST_ANCHORS = 300
+_GUIDE_RIDGE = 3.0
 
 
-class KernelShape(NamedTuple):
-    """What step 1 depends on."""
+class Kernel(NamedTuple):
+    """What step 1 depends on. With a `focus`, that includes the first look's neighbours."""
 
     anchors: int
     width: float
     root: bool
+    focus: float
+    links: float
+    graph: str
+    neighbours: int
     seed: int
 
 
-class Description(NamedTuple):
-    """What step 2 depends on."""
+class Settings(NamedTuple):
+    """What steps 2 and 3 depend on, besides the kernel."""
 
-    kernel: KernelShape
     ridge: float
     power: float
     own: float
+    alpha: float
+    balance: float
+
+
+_FIRST_LOOK = Settings(ridge=2, power=3, own=0, alpha=40, balance=1)
+"""These are fixed, so that one first look serves every point of a grid."""
 
 
 class KPM2H(Method):
@@ -57,10 +74,9 @@ class KPM2H(Method):
     many_modalities = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
-        "ridge": [1.5, 5],
-        "alpha": [10, 90],
-        "balance": [1, 4],
-        "gamma": [0.05, 0.5],
+        "power": [1.5, 3.5],
+        "alpha": [15, 100],
+        "balance": [0.3, 1, 3, 10],
     }
 
     anchors: int = Field(1000, ge=2, le=10_000)
@@ -69,100 +85,142 @@ class KPM2H(Method):
     """The kernel's width, relative to the mean squared distance."""
     root: bool = True
     """Whether each feature's square root is taken first."""
-    ridge: float = Field(4.0, gt=0)
+    focus: float = Field(0.4, ge=0, lt=1)
+    """The share of the kernel that goes to the directions found in a first look. With 0 there is none."""
+    graph: Literal["kernel", "features"] = "kernel"
+    """Where neighbours are found: on the kernel's leading axes, or in the features as PM2H does."""
+    neighbours: int = Field(7, ge=1, le=1000)
+    """How many nearest neighbours the graphs join an example to."""
+    links: float = Field(2.0, ge=0, le=1000)
+    """The weight of neighbours in the kernel CCA. With 0 it is plain CCA of the complete examples."""
+    ridge: float = Field(2.0, gt=0)
     """The ridge of the kernel CCA, relative to the mean variance."""
-    power: float = Field(3.0, ge=0, le=100)
-    """Shared directions are weighted by this power of their correlations."""
-    own: float = Field(1.0, ge=0, le=1000)
+    power: float = Field(2.0, ge=0, le=100)
+    """Directions are weighted by this power of their agreement. Low suits many classes, and high few."""
+    own: float = Field(0.0, ge=0, le=1000)
     """The weight of a view's own main directions, beside the shared ones."""
     alpha: float = Field(40.0, ge=0, le=1e4)
     """The weight of the graph term, as in PM2H but relative to the number of rows."""
     balance: float = Field(2.0, ge=1e-6, le=1e6)
     """The weight of each later modality over that of the first."""
-    neighbours: int = Field(15, ge=1, le=1000)
-    """How many nearest neighbours the graphs join an example to."""
-    gamma: float = Field(0.3, gt=0)
+    gamma: float = Field(0.2, gt=0)
     """The ridge of the hash functions, relative to the mean variance."""
+    partial: bool = True
+    """Whether it learns from partial examples. If not, they are hashed afterwards, as under `fill: drop`."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        shape = KernelShape(self.anchors, self.width, self.root, seed)
-        kernel = train.shared(kernel_moments, shape)
-
-        growth = (train.size / _REFERENCE_ROWS) ** 0.5
-        description = Description(shape, self.ridge, self.power, self.own)
-        linear = Factorisation(
-            growth * self.alpha, growth * 0.1, self.balance, self.neighbours, tolerance=1e-3
+        kernel = Kernel(
+            self.anchors, self.width, self.root, self.focus, self.links, self.graph, self.neighbours, seed
         )
-        V, objective = train.shared(latent_codes, description, linear, bits, seed)
+        settings = Settings(self.ridge, self.power, self.own, self.alpha, self.balance)
+        space = train.shared(kernel_space, kernel)
+        V, objective = train.shared(rotated_codes, kernel, settings, bits)
 
-        B, steps = signs(V), []
-        for phi, G, rows in zip(kernel.features, kernel.grams, train.rows, strict=True):
-            solve = ridge_solver(G, self.gamma * np.trace(G) / len(G))
-            H = phi.whitening @ solve(phi.whitening.T @ phi.transposed_times(B[rows]))
-            steps.append((phi.map, Linear(H)))
+        B = signs(V)
+        steps = [
+            (space.features[t].map, Linear(space.regression(t, B[rows], self.gamma)))
+            for t, rows in enumerate(train.rows)
+        ]
         return Model(V, HashFunctions(steps), objective)
 
+    def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        if self.partial:
+            return self.fit(train, bits, seed)
+        model = self.fit(train.shared(complete_examples), bits, seed)
+        return replace(model, codes=with_partial_examples(model, train))
+
     def neighbours_needed(self, partial: bool) -> int:
-        return self.neighbours
+        return self.neighbours if self.graph == "features" else 0
 
     def working_columns(self, bits: int) -> int:
         return bits + self.anchors // 4
 
 
-@dataclass(frozen=True)
-class Kernel:
-    features: list[AnchorFeatures]
-    grams: list[np.ndarray]
-    """Of each view's kernel coordinates, over all rows that have the view."""
-    paired: PrincipalAxes
-    """Over the complete examples."""
-
-
-def kernel_moments(train: TrainingSet, shape: KernelShape) -> Kernel:
+def kernel_space(train: TrainingSet, kernel: Kernel) -> KernelSpace:
     """Step 1."""
-    rng = stream(shape.seed, "anchors")
-    features = [AnchorFeatures(X, shape.anchors, shape.width, shape.root, rng) for X in train.views]
-    views = range(len(features))
-
-    def moments(group: Group, pairs: list[tuple[int, int]]) -> dict[tuple[int, int], np.ndarray]:
-        """Of the kernel coordinates of these pairs of views, over a group of examples."""
-        sums = {(s, t): np.zeros((len(features[s].whitening), len(features[t].whitening))) for s, t in pairs}
-        for block in blocks(group.rows.stop - group.rows.start):
-            rows = slice(group.rows.start + block.start, group.rows.start + block.stop)
-            K = {t: features[t].of(train.within(t, rows)) for t in group.views}
-            for s, t in pairs:
-                sums[s, t] += K[s].T @ K[t]
-        return {(s, t): features[s].whitening.T @ sums[s, t] @ features[t].whitening for s, t in pairs}
-
-    paired = moments(Group(train.complete, tuple(views)), list(combinations_with_replacement(views, 2)))
-    partial = [
-        moments(group, [(t, t) for t in group.views])
-        for group in train.groups
-        if group.rows != train.complete
+    guides = first_look(train, kernel) if kernel.focus else [None] * len(train.views)
+    rng = stream(kernel.seed, "anchors")
+    features = [
+        AnchorFeatures(X, kernel.anchors, kernel.width, kernel.root, rng, guide)
+        for X, guide in zip(train.views, guides, strict=True)
     ]
-    grams = [paired[t, t] + sum(part.get((t, t), 0) for part in partial) for t in views]
-    cross = {(s, t): C for (s, t), C in paired.items() if s < t}
-    return Kernel(features, grams, PrincipalAxes([paired[t, t] for t in views], cross))
+    return KernelSpace(train, features)
 
 
-def descriptions(train: TrainingSet, how: Description) -> TrainingSet:
-    """Step 2: the same examples and neighbours, with each view's shared and own coordinates as features."""
-    kernel = train.shared(kernel_moments, how.kernel)
-    directions, correlations = canonical(kernel.paired, how.ridge)
-    weights = ((correlations[:_SHARED_DIRECTIONS] / correlations[:1]) ** how.power).astype(np.float32)
+def first_look(train: TrainingSet, kernel: Kernel) -> list[Any]:
+    """Each view's guide: the linear map that best predicts a first, plain kernel's latent codes."""
+    plain = kernel._replace(anchors=min(kernel.anchors, _FIRST_ANCHORS), focus=0)
+    apart = train.with_views(train.views)  # Its shared work is not kept.
+    V = UnitRows()(latent_codes(apart, plain, _FIRST_LOOK, _SHARED_DIRECTIONS)[0])
+    features = apart.shared(kernel_space, plain).features
+    return [
+        (ridge_on_unit_rows(phi.map.centred(X), V[rows] - V[rows].mean(axis=0), _GUIDE_RIDGE), kernel.focus)
+        for phi, X, rows in zip(features, train.views, train.rows, strict=True)
+    ]
+
+
+def shared_coordinates(
+    train: TrainingSet, kernel: Kernel, ridge: float
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each view's rows along the leading directions of the CCA, and how well they agree along each."""
+    space, leading = train.shared(kernel_space, kernel), slice(_SHARED_DIRECTIONS)
+    if not kernel.links:
+        directions, agreement = canonical(space.paired, ridge)
+        Z = [
+            phi.times(phi.whitening @ W[:, leading])
+            for phi, W in zip(space.features, directions, strict=True)
+        ]
+        return [Zt / _positive(Zt.std(axis=0)) for Zt in Z], agreement[leading]
+    points = space.coordinates if kernel.graph == "kernel" else train.with_views(space.coordinates.views)
+    variances = [space.shrunk(t, ridge)[: X.shape[1]] for t, X in enumerate(points.views)]
+    directions, agreement = linked_directions(points, variances, kernel.links, kernel.neighbours)
+    Z = [X @ W[:, leading] for X, W in zip(points.views, directions, strict=True)]
+    # A direction may belong mostly to one view, so all views share its scale.
+    stacked = np.vstack(Z)
+    spread = _positive(stacked.std(axis=0)) * _skew_signs(stacked)
+    return [Zt / spread for Zt in Z], agreement[leading]
+
+
+def descriptions(train: TrainingSet, kernel: Kernel, ridge: float, power: float, own: float) -> TrainingSet:
+    """Step 2: the same examples, with each view's weighted coordinates as its features."""
+    space = train.shared(kernel_space, kernel)
+    Z, agreement = train.shared(shared_coordinates, kernel, ridge)
+    weights = ((agreement / agreement[:1]) ** power).astype(np.float32)
     views = []
-    for phi, W, axes in zip(kernel.features, directions, kernel.paired.axes, strict=True):
-        both = np.hstack([W[:, : len(weights)], axes[:, :_OWN_DIRECTIONS]])
-        shared, private = np.hsplit(phi.times(phi.whitening @ both), [len(weights)])
-        spread = np.maximum(shared.std(axis=0), np.finfo(np.float32).tiny)
-        parts = [standardised(shared / spread * weights), how.own * np.asarray(standardised(private))]
-        views.append(standardised(np.hstack(parts)))
-    return train.with_views(views)
+    for t, phi in enumerate(space.features):
+        X = standardised(UnitRows()(Z[t] * weights) if kernel.links else Z[t] * weights)
+        if own:
+            private = standardised(phi.times(phi.whitening @ space.paired.axes[t][:, :_OWN_DIRECTIONS]))
+            X = standardised(np.hstack([X, own * np.asarray(private)]))
+        views.append(X)
+    return (space.coordinates if kernel.graph == "kernel" else train).with_views(views)
 
 
 def latent_codes(
-    train: TrainingSet, description: Description, linear: Factorisation, bits: int, seed: int
+    train: TrainingSet, kernel: Kernel, settings: Settings, bits: int
 ) -> tuple[np.ndarray, list[float]]:
-    """Step 3."""
-    V, _, objective = factorise(train.shared(descriptions, description), linear, bits, seed)
-    return V @ quantising_rotation(V, random_rotation(V.shape[1], bits, stream(seed, "rotation"))), objective
+    """Step 3, before the rotation."""
+    described = train.shared(descriptions, kernel, settings.ridge, settings.power, settings.own)
+    growth = (train.size / _REFERENCE_ROWS) ** 0.5
+    linear = Factorisation(
+        growth * settings.alpha, growth * 0.1, settings.balance, kernel.neighbours, tolerance=1e-3
+    )
+    V, _, objective = factorise(described, linear, bits, kernel.seed)
+    return V * _skew_signs(V) if kernel.links else V, objective
+
+
+def rotated_codes(
+    train: TrainingSet, kernel: Kernel, settings: Settings, bits: int
+) -> tuple[np.ndarray, list[float]]:
+    V, objective = latent_codes(train, kernel, settings, bits)
+    start = random_rotation(V.shape[1], bits, stream(kernel.seed, "rotation"))
+    return V @ quantising_rotation(V, start), objective
+
+
+def _positive(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values, np.finfo(np.float32).tiny)
+
+
+def _skew_signs(Z: np.ndarray) -> np.ndarray:
+    """A sign for each column. Round-off can flip an eigenvector, which would act as another random start."""
+    return signs(np.einsum("ij,ij,ij->j", Z, Z, Z, dtype=np.float64))

@@ -19,17 +19,22 @@ def gaussian(squared: np.ndarray, scale: np.ndarray) -> np.ndarray:
         return np.exp(-squared / np.maximum(scale, np.finfo(np.float64).tiny))
 
 
-def affinity(train: TrainingSet, k: int) -> csr_array:
-    """The sum over the views of their symmetrised k-nearest-neighbour graphs, examples x examples.
+def view_graph(train: TrainingSet, view: int, k: int) -> csr_array:
+    """The symmetrised k-nearest-neighbour graph of one view's rows.
 
     An edge weighs exp(-d_ij^2 / (s_i s_j)), where s_i is the distance from i to its k-th neighbour.
     """
+    nearest, distances = train.neighbours(view, k)
+    reach = distances[:, -1]
+    S = edges(nearest, gaussian(distances**2, reach[:, None] * reach[nearest]), len(nearest))
+    return S.maximum(S.T)
+
+
+def affinity(train: TrainingSet, k: int) -> csr_array:
+    """The sum of the views' graphs, examples x examples."""
     total = csr_array((train.size, train.size))
     for view, rows in enumerate(train.rows):
-        nearest, distances = train.neighbours(view, k)
-        reach = distances[:, -1]
-        S = edges(nearest, gaussian(distances**2, reach[:, None] * reach[nearest]), len(nearest))
-        S = S.maximum(S.T).tocoo()
+        S = view_graph(train, view, k).tocoo()
         examples = np.arange(train.size, dtype=np.int32)[rows]
         total += csr_array((S.data, (examples[S.row], examples[S.col])), shape=total.shape)
     return total

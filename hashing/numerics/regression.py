@@ -1,11 +1,13 @@
-"""Ridge regressions, as the later baselines' updates and hash functions use them."""
+"""Ridge regressions, as updates and hash functions use them."""
 
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
+from hashbench.hashing.numerics.anchors import lengths
 from hashbench.hashing.numerics.linalg import principal_axes, ridge_solver
 
 
@@ -26,3 +28,20 @@ def projector(
     variances, E = moments.variances[view], moments.axes[view]
     shrunk = E / (variances + absolute + relative * variances.sum() / len(E))
     return lambda T: shrunk @ (E.T @ (X.T @ T))
+
+
+def ridge_on_unit_rows(X: View, T: np.ndarray, relative: float) -> np.ndarray:
+    """The ridge regression onto T from X's rows, each scaled to length 1.
+
+    The ridge is `relative` times the mean variance. Conjugate gradients need no Gram matrix of X.
+    """
+    norms, shape = lengths(X), (X.shape[1], T.shape[1])
+    weight = np.float32(relative * len(X) / X.shape[1])
+
+    def apply(flat: np.ndarray) -> np.ndarray:
+        W = flat.reshape(shape)
+        return (X.T @ (X @ W / norms**2) + weight * W).ravel()
+
+    target = (X.T @ (T / norms)).ravel()
+    system = LinearOperator((target.size, target.size), apply, dtype=np.float32)
+    return cg(system, target, rtol=1e-3, maxiter=100)[0].reshape(shape)

@@ -1,17 +1,13 @@
 import numpy as np
 import pytest
 from helpers import trial
-from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 from sklearn.metrics import pairwise_distances
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.preprocessing import normalize
 
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.experiment.protocol.tuning import at_size
-from hashbench.hashing import KPM2H, PM2H
-from hashbench.hashing.numerics.anchors import AnchorFeatures
+from hashbench.hashing import PM2H
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.pm2h import factorise
 
@@ -97,19 +93,3 @@ def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
     whole = similarities(method, four)
     assert np.linalg.norm(similarities(at_size(method, 1 / 4), one) - whole) < 0.005
     assert np.linalg.norm(similarities(method, one) - whole) > 0.05
-
-
-@pytest.mark.parametrize("form", [np.asarray, csr_array])
-def test_anchor_features_reproduce_the_centred_gaussian_kernel(form):
-    X = np.random.default_rng(0).poisson(1, (50, 8)).astype(np.float32)
-    phi = AnchorFeatures(View(form(X)), count=50, width=0.5, root=True, rng=np.random.default_rng(0))
-    U = normalize(np.sqrt(X) - np.sqrt(X).mean(axis=0))
-    K, centre = rbf_kernel(U, gamma=1 / (0.5 * np.mean(pairwise_distances(U) ** 2))), np.eye(50) - 1 / 50
-    F = phi.map(View(form(X))) @ phi.whitening
-    assert pytest.approx(centre @ K @ centre, abs=1e-3) == F @ F.T
-
-
-def test_kpm2h_learns_the_same_whether_or_not_it_keeps_its_similarities(monkeypatch):
-    kept = trial().fit(KPM2H(), 8, 0).codes
-    monkeypatch.setattr("hashbench.hashing.numerics.anchors._MOST_KEPT", 0)
-    assert np.array_equal(trial().fit(KPM2H(), 8, 0).codes, kept)

@@ -1,0 +1,85 @@
+"""All views of a training set in a Gaussian kernel's space, and the neighbours that they have there."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from hashbench.data.neighbours import approximate
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View, blocks
+from hashbench.hashing.layers import UnitRows
+from hashbench.hashing.numerics.anchors import AnchorFeatures
+from hashbench.hashing.numerics.linalg import PrincipalAxes, spectrum
+
+_LEADING_AXES = 200
+_TIEBREAK = 0.03
+_PROBES = 5
+"""Cells of the approximate search. It is exact up to 5,120 rows."""
+
+
+class KernelSpace:
+    """Kernel PCA of each view, over all the rows that have it.
+
+    Attributes:
+        variances: For each view, the sum of squares along each principal axis, largest first.
+        axes: For each view, the matrix that turns similarities into coordinates on those axes.
+    """
+
+    def __init__(self, train: TrainingSet, features: Sequence[AnchorFeatures]):
+        self._train, self.features = train, features
+        self.variances, self.axes = [], []
+        for phi, X in zip(features, train.views, strict=True):
+            G = np.zeros((len(phi.whitening),) * 2)
+            for rows in blocks(len(X)):
+                K = phi.of(rows)
+                G += K.T @ K
+            values, vectors = spectrum(phi.whitening.T @ G @ phi.whitening)
+            self.variances.append(values)
+            self.axes.append(phi.whitening @ vectors)
+
+    def shrunk(self, view: int, ridge: float) -> np.ndarray:
+        """Each axis's variance, plus `ridge` times their mean."""
+        values = self.variances[view]
+        return values + ridge * values.sum() / self.features[view].whitening.shape[1]
+
+    def regression(self, view: int, T: np.ndarray, ridge: float) -> np.ndarray:
+        """The ridge regression from a view's similarities onto T."""
+        E = self.axes[view]
+        return E @ (E.T @ self.features[view].transposed_times(T) / self.shrunk(view, ridge)[:, None])
+
+    @cached_property
+    def coordinates(self) -> TrainingSet:
+        """The examples on each view's leading axes. Their neighbours are those at the smallest angle."""
+        Z = [phi.times(E[:, :_LEADING_AXES]) for phi, E in zip(self.features, self.axes, strict=True)]
+
+        @lru_cache(len(Z))
+        def neighbours(view: int, k: int) -> tuple[np.ndarray, np.ndarray]:
+            everyone = np.arange(len(Z[view]))
+            # Without one small random coordinate, round-off would choose among rows that are equally near.
+            tiebreak = np.float32(_TIEBREAK) * np.random.default_rng(0).random((len(everyone), 1), np.float32)
+            directions = np.hstack([UnitRows()(Z[view]), tiebreak])
+            rows, squared = approximate.search(directions, everyone, everyone, k, _PROBES)
+            return rows, np.sqrt(squared)
+
+        def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
+            return neighbours(view, k)  # Graphs only ever ask for all rows among all.
+
+        return TrainingSet(list(map(View, Z)), self._train.size, finder, self._train.observed)
+
+    @cached_property
+    def paired(self) -> PrincipalAxes:
+        """The moments of the whitened similarities, over the complete examples alone."""
+        train, features = self._train, self.features
+        pairs = list(combinations_with_replacement(range(len(features)), 2))
+        sums = {(s, t): np.zeros((len(features[s].whitening), len(features[t].whitening))) for s, t in pairs}
+        for block in blocks(train.complete.stop - train.complete.start):
+            rows = slice(train.complete.start + block.start, train.complete.start + block.stop)
+            K = [phi.of(train.within(t, rows)) for t, phi in enumerate(features)]
+            for s, t in pairs:
+                sums[s, t] += K[s].T @ K[t]
+        C = {(s, t): features[s].whitening.T @ sums[s, t] @ features[t].whitening for s, t in pairs}
+        return PrincipalAxes(
+            [spectrum(C[s, t]) for s, t in pairs if s == t], {(s, t): C[s, t] for s, t in pairs if s < t}
+        )
