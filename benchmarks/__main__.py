@@ -14,6 +14,7 @@ PARTS = (
     "release",
     "growth",
     "approximate",
+    "agreement",
     "tuning",
 )
 

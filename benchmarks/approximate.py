@@ -1,12 +1,12 @@
 """Approximate neighbours against exact ones: time, and the share of the 7 nearest that they find.
 
-Both searches are timed on a sample of the queries, and scaled to all. The whole approximate search is in
-`growth`. A neighbour counts as found if it is as near as the seventh, since tags tie heavily.
+The exact search is timed on a sample of the queries and scaled to all, and the approximate one is run whole.
+A neighbour counts as found if it is as near as the seventh, since tags tie heavily.
 """
 
 import numpy as np
 
-from benchmarks.common import generated, timed
+from benchmarks.common import generated, show, timed
 from hashbench.data.neighbours import approximate, exact
 
 K, SAMPLE, PROBES = 7, 1024, (16, 64, 256, 1024)
@@ -20,9 +20,9 @@ def run(rows: int) -> None:
         seconds, (_, truth) = timed(lambda X=X: exact.search(X, sample, everyone, K))
         # Among all rows, each pair of a dense view is measured once for both its ends.
         whole = seconds * size / SAMPLE / (2 if name == "dense" else 1)
-        print(
-            f"Exact search, {name}, {size:,} rows: {whole:,.0f} s, scaled from {SAMPLE:,} queries", flush=True
-        )
+        ours, (_, found) = timed(lambda X=X: approximate.search(X, everyone, everyone, K))
+        recall = f"recall {np.mean(found[sample] <= truth[:, -1:]):.2f}"
+        show(f"Approximate search, {name}, {size:,} rows", ours, "exact, scaled", whole, 5, recall)
         home, probed = approximate.nearest_cells(X, sample, everyone, min(PROBES[-1], size // 512))
         for probes in PROBES:
             _, found = approximate.search_cells(X, sample, everyone, K, home, probed[:, :probes])

@@ -1,7 +1,7 @@
-"""Each later shallow baseline at 64 bits beside PM2H, and its cheaper steps beside their plain forms.
+"""KPM2H and each later shallow baseline at 64 bits beside PM2H, and cheaper steps beside their plain forms.
 
 A fit starts from the raw views with none missing, and includes preprocessing. Memory is the peak that
-`tracemalloc` sees, plus the data.
+`tracemalloc` sees, plus the data. The features' neighbours are cached, while KPM2H searches for its own.
 """
 
 import gc
@@ -20,7 +20,7 @@ from hashbench.experiment.planning.registry import METHODS
 from hashbench.hashing.numerics.supervision import random_signs, unit_rows
 
 BITS = 64
-NAMES = "pm2h", "lssh", "stmh", "fsh", "jimfh", "scm", "dlfh", "batch", "gsph", "amsh"
+NAMES = "pm2h", "kpm2h", "lssh", "stmh", "fsh", "jimfh", "scm", "dlfh", "batch", "gsph", "amsh"
 
 
 def run(rows: int) -> None:

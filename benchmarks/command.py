@@ -34,6 +34,14 @@ def hashbench(folder: Path, *arguments: str, **environment: str) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
 
 
+def has_paper_data() -> bool:
+    """Says so if it has not."""
+    found = Path(os.environ.get("HASHBENCH_DATA", ""), "nuswide").is_dir()
+    if not found:
+        print("table1 is left out: HASHBENCH_DATA has no nuswide/.")
+    return found
+
+
 def first_release(folder: Path) -> dict[str, str]:
     """The environment under which the command is that of the first release."""
     package = folder / "release" / "hashbench"

@@ -3,13 +3,12 @@
 `table1` needs NUS-WIDE and MIRFLICKR-25k, or stand-ins of their size, under HASHBENCH_DATA.
 """
 
-import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.command import FIRST_RELEASE, first_release, hashbench
+from benchmarks.command import FIRST_RELEASE, first_release, has_paper_data, hashbench
 from benchmarks.common import agree, show
 
 
@@ -18,10 +17,8 @@ def run(rows: int) -> None:
         folder = Path(name)
         versions = {"old": first_release(folder), "new": {}}
         _pdr(folder, versions)
-        if Path(os.environ.get("HASHBENCH_DATA", name), "nuswide").is_dir():
+        if has_paper_data():
             _table1(folder, versions)
-        else:
-            print("table1 is left out: HASHBENCH_DATA has no nuswide/.")
 
 
 def _pdr(folder: Path, versions: dict[str, dict[str, str]]) -> None:

@@ -1,0 +1,41 @@
+"""How far approximate neighbours move the five-seed means of `table1`, untuned and at 32 bits.
+
+It needs NUS-WIDE and MIRFLICKR-25k, or stand-ins of their size, under HASHBENCH_DATA. Only differences
+between scores are shown.
+"""
+
+import csv
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks.command import has_paper_data, hashbench
+
+ALLOWED = 0.005
+
+
+def run(rows: int) -> None:
+    if not has_paper_data():
+        return
+    with tempfile.TemporaryDirectory() as name:
+        exact, approximate = (_means(Path(name), search) for search in ("exact", "approximate"))
+    moved = defaultdict(list)
+    for (dataset, method, query, metric), mean in exact.items():
+        moved[dataset, method].append(approximate[dataset, method, query, metric] - mean)
+    for (dataset, method), changes in moved.items():
+        verdict = "met" if max(map(abs, changes)) <= ALLOWED else "MISSED"
+        print(
+            f"Approximate less exact, {dataset}, {method}: {min(changes):+.4f} to {max(changes):+.4f} "
+            f"(within {ALLOWED}: {verdict})"
+        )
+
+
+def _means(folder: Path, search: str) -> dict[tuple[str, ...], float]:
+    settings = "tune=false", "bits=32", "seeds=5", "figures=[]", f"neighbours={search}"
+    hashbench(folder, "run", "table1", *(f"--set={setting}" for setting in settings), "--out", search)
+    with (folder / search / "summary.csv").open(encoding="utf-8", newline="") as file:
+        return {
+            (row["dataset"], row["method"], row["query"], row["metric"]): float(row["mean"])
+            for row in csv.DictReader(file)
+            if row["method"] != "Chance"
+        }
