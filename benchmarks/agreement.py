@@ -4,12 +4,11 @@ It needs NUS-WIDE and MIRFLICKR-25k, or stand-ins of their size, under HASHBENCH
 between scores are shown.
 """
 
-import csv
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.command import has_paper_data, hashbench
+from benchmarks.command import has_paper_data, hashbench, means
 
 ALLOWED = 0.005
 
@@ -20,8 +19,10 @@ def run(rows: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         exact, approximate = (_means(Path(name), search) for search in ("exact", "approximate"))
     moved = defaultdict(list)
-    for (dataset, method, query, metric), mean in exact.items():
-        moved[dataset, method].append(approximate[dataset, method, query, metric] - mean)
+    for case, mean in exact.items():
+        dataset, method = case[:2]
+        if method != "Chance":
+            moved[dataset, method].append(approximate[case] - mean)
     for (dataset, method), changes in moved.items():
         verdict = "met" if max(map(abs, changes)) <= ALLOWED else "MISSED"
         print(
@@ -33,9 +34,4 @@ def run(rows: int) -> None:
 def _means(folder: Path, search: str) -> dict[tuple[str, ...], float]:
     settings = "tune=false", "bits=32", "seeds=5", "figures=[]", f"neighbours={search}"
     hashbench(folder, "run", "table1", *(f"--set={setting}" for setting in settings), "--out", search)
-    with (folder / search / "summary.csv").open(encoding="utf-8", newline="") as file:
-        return {
-            (row["dataset"], row["method"], row["query"], row["metric"]): float(row["mean"])
-            for row in csv.DictReader(file)
-            if row["method"] != "Chance"
-        }
+    return means(folder / search)

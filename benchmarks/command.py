@@ -1,5 +1,6 @@
 """Running the real command, as it is now or as it was in the first release."""
 
+import csv
 import os
 import subprocess
 import sys
@@ -32,6 +33,13 @@ def hashbench(folder: Path, *arguments: str, **environment: str) -> Cost:
     if status:
         raise SystemExit((folder / "log").read_text())
     return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+
+
+def means(results: Path) -> dict[tuple[str, ...], float]:
+    """A results folder's mean scores, by data set, method and the rest of the case."""
+    case = "dataset", "method", "bits", "pdr", "database", "query", "metric"
+    with (results / "summary.csv").open(encoding="utf-8", newline="") as file:
+        return {tuple(row[key] for key in case): float(row["mean"]) for row in csv.DictReader(file)}
 
 
 def has_paper_data() -> bool:

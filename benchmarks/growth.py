@@ -1,6 +1,6 @@
 """The real command from a cold cache, with approximate neighbours, at the rows and at ten times as many.
 
-PM2H runs first, and so pays for parsing and for the neighbours. KPM2H then finds them cached.
+PM2H runs first, and so pays for parsing. Each method pays for its own neighbours.
 """
 
 import json

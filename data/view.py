@@ -118,7 +118,7 @@ class _Transposed(_OnlyProducts):
             return _gram(X, other)
         M = np.asarray(other, np.float32)
         if not X.sparse:
-            return (M.T @ X.stored).T  # The same numbers as X' M, and faster for a narrow M.
+            return (M.T @ X.stored).T  # This is X' M, and faster for a narrow M.
         if M.ndim == 1:
             return (self @ M[:, None])[:, 0]
         return transposed_product(X.stored, M) - np.outer(X._mean, X._shares @ M)
