@@ -146,9 +146,10 @@ def _singular_vectors(
     X: View, signed: csr_array, Y: View, right: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading singular vectors of X' signed Y, by subspace iteration from those of the last round."""
+    transposed = signed.T
     for _ in range(_POWER_STEPS):
         left = np.linalg.qr(X.T @ (signed @ (Y @ right)))[0]
-        right, _, turn = np.linalg.svd(Y.T @ (signed.T @ (X @ left)), full_matrices=False)
+        right, _, turn = np.linalg.svd(Y.T @ (transposed @ (X @ left)), full_matrices=False)
     return left @ turn.T, right
 
 

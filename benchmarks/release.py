@@ -9,6 +9,9 @@ from pathlib import Path
 from benchmarks.command import FIRST_RELEASE, first_release, has_paper_data, hashbench, means
 from benchmarks.common import agree, show
 
+PDR_TURNS = 3
+"""`pdr` is short, so the versions take turns and the best time of each counts."""
+
 
 def run(rows: int) -> None:
     with tempfile.TemporaryDirectory() as name:
@@ -22,11 +25,16 @@ def run(rows: int) -> None:
 def _pdr(folder: Path, versions: dict[str, dict[str, str]]) -> None:
     for name, environment in versions.items():
         hashbench(folder, "run", "pdr", "--set=seeds=1", "--set=pdr=0.4", f"--out=warm-{name}", **environment)
-    old, new = (
-        hashbench(folder, "run", "pdr", "--out", name, **env).seconds for name, env in versions.items()
-    )
+    seconds = [
+        [
+            hashbench(folder, "run", "pdr", f"--out={name}{turn}", **env).seconds
+            for name, env in versions.items()
+        ]
+        for turn in range(PDR_TURNS)
+    ]
+    old, new = map(min, zip(*seconds, strict=True))
     # Round-off can give a single run of PM2H another start, so the means over the seeds are compared.
-    before, after = (means(folder / name) for name in versions)
+    before, after = (means(folder / f"{name}0") for name in versions)
     check = agree("each mean", max(abs(after[case] - before[case]) for case in before), 0.005)
     show("pdr", new, FIRST_RELEASE, old, 1, check)
 

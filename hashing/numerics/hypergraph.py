@@ -55,9 +55,14 @@ def homogeneous_edges(train: TrainingSet, k: int) -> tuple[csr_array, np.ndarray
 def _mean_distance(X: View) -> np.ndarray:
     """Between all pairs of rows, or of an evenly spaced sample of many rows."""
     sample = np.asarray(X[:: 1 + (len(X) - 1) // _DISTANCE_SAMPLE], np.float64)
-    products = sample @ sample.T
-    squared = np.diag(products)[:, None] + np.diag(products) - 2 * products
-    return np.sqrt(np.maximum(squared, 0)).sum() / (len(sample) * (len(sample) - 1))
+    norms = (sample**2).sum(axis=1)
+    squared = sample @ sample.T
+    squared *= -2
+    squared += norms
+    squared += norms[:, None]
+    np.fill_diagonal(squared, 0)
+    distances = np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
+    return distances.sum() / (len(sample) * (len(sample) - 1))
 
 
 def _pair_edges(train: TrainingSet) -> csr_array:

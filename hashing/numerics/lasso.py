@@ -9,6 +9,7 @@ from hashbench.core.compiled import inline, kernel
 _TOLERANCE = 1e-4
 _MOST_PASSES = 200
 _SWEEPS_A_PASS = 200
+_ROWS_TOGETHER = 128
 
 
 def lasso(G: np.ndarray, C: np.ndarray, lam: float) -> np.ndarray:
@@ -34,26 +35,32 @@ def _shrunk(pull: Any, curvature: Any, threshold: Any) -> Any:
 
 
 @inline
-def _subtract(gradient: Any, amount: Any, G: Any, atom: int) -> None:
-    for k in range(len(gradient)):
-        gradient[k] -= amount * G[atom, k]
+def _subtract(total: Any, amount: Any, M: Any, row: int) -> None:
+    for k in range(len(total)):
+        total[k] -= amount * M[row, k]
 
 
 @kernel("f4[:, ::1], f4[:, ::1], f4, f4[:, ::1]", fastmath={"contract"})
 def _sweep(G: Any, C: Any, threshold: float, A: Any) -> None:
+    """A row's steps must wait for each other, so many rows take each step together."""
     atoms = len(G)
-    pull = np.empty(atoms, np.float32)
-    for i in range(len(A)):
+    a, pull = np.zeros((atoms, _ROWS_TOGETHER), np.float32), np.zeros(_ROWS_TOGETHER, np.float32)
+    for start in range(0, len(A), _ROWS_TOGETHER):
+        count = min(_ROWS_TOGETHER, len(A) - start)
+        for i in range(count):
+            for j in range(atoms):
+                a[j, i] = A[start + i, j]
         for j in range(atoms):
-            pull[j] = C[i, j]
-        for j in range(atoms):
-            if A[i, j] != 0:
-                _subtract(pull, A[i, j], G, j)
-        for j in range(atoms):
-            old = A[i, j]
-            if old != 0 or abs(pull[j]) > threshold:
-                A[i, j] = _shrunk(pull[j] + G[j, j] * old, G[j, j], threshold)
-                _subtract(pull, A[i, j] - old, G, j)
+            for i in range(count):
+                pull[i] = C[start + i, j]
+            for other in range(atoms):
+                if other != j:
+                    _subtract(pull, G[j, other], a, other)
+            for i in range(count):
+                a[j, i] = _shrunk(pull[i], G[j, j], threshold)
+        for i in range(count):
+            for j in range(atoms):
+                A[start + i, j] = a[j, i]
 
 
 @kernel("f8[:, ::1], f4[:, ::1], f8, f4[:, ::1]", fastmath={"contract"})

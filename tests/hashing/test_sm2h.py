@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_distances
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.hashing import SM2H
 from hashbench.hashing.numerics.hypergraph import hypergraph
-from hashbench.hashing.numerics.lasso import lasso
+from hashbench.hashing.numerics.lasso import improve, lasso
 from hashbench.hashing.sm2h import learn_dictionaries
 
 
@@ -48,6 +48,22 @@ def test_new_items_get_scikit_learns_lasso(seed, atoms, weight):
     D, X = rng.normal(size=(atoms, 30)) / 30**0.5, rng.normal(size=(5, 30))
     expected = sparse_encode(X, D, algorithm="lasso_lars", alpha=weight / 2)
     assert lasso(D @ D.T, X @ D.T, weight) == pytest.approx(expected, abs=5e-3)
+
+
+@given(
+    st.integers(0, 1000), st.sampled_from([1, 127, 128, 300]), st.sampled_from([1, 5, 48]), st.floats(0.2, 3)
+)
+def test_a_sweep_is_coordinate_descent_on_the_residual(seed, rows, atoms, weight):
+    rng = np.random.default_rng(seed)
+    D, X = rng.normal(size=(atoms, 30)) / 30**0.5, rng.normal(size=(rows, 30))
+    A = rng.normal(size=(rows, atoms)).astype(np.float32)
+    expected = A.astype(float)
+    for j, atom in enumerate(D):
+        expected[:, j] = 0
+        pull = (X - expected @ D) @ atom
+        expected[:, j] = np.sign(pull) * np.maximum(abs(pull) - weight / 2, 0) / (atom @ atom)
+    improve(D @ D.T, (X @ D.T).astype(np.float32), weight, A)
+    assert pytest.approx(expected, abs=1e-4) == A
 
 
 @pytest.mark.parametrize(("sparsity", "balance"), [(0.6, 1), (0.2, 10)])
