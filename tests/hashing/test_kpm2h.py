@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import scipy.linalg
-from helpers import clusters, dataset, scored, trial
+from helpers import clusters, dataset, scored, tagged, trial
 from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 from sklearn.metrics import pairwise_distances
@@ -77,6 +77,19 @@ def test_it_learns_the_same_whether_or_not_it_keeps_its_similarities(monkeypatch
     kept = trial().fit(KPM2H(), 8, 0).codes
     monkeypatch.setattr("hashbench.hashing.numerics.anchors._MOST_KEPT", 0)
     assert np.array_equal(trial().fit(KPM2H(), 8, 0).codes, kept)
+
+
+@pytest.mark.parametrize("density", [0.05, 0.5])
+@pytest.mark.parametrize("offset", [-3, 50])
+def test_an_offset_changes_nothing_but_the_rotation(density, offset):
+    (images, tags), classes = tagged(density, 200)
+    products = []
+    for X in images, images + offset:
+        train = trial(data=dataset([X, tags], classes)).prepared().train
+        V = KPM2H(root=False).fit(train, 8, 0).codes
+        products.append(V @ V.T)
+    before, after = products
+    assert np.linalg.norm(after - before) < 0.02 * np.linalg.norm(before)
 
 
 def test_the_documented_parameters_give_the_first_releases_fit():

@@ -154,7 +154,7 @@ def test_default_grids_are_of_one_size_and_each_parameter_is_explained(method):
 @given(constant=st.sampled_from([0, 7, 1.7e9]), offset=st.sampled_from([-3, 50]), column=st.integers(0, 12))
 def test_a_constant_column_or_an_offset_moves_no_score(method, density, constant, offset, column):
     if isinstance(method, KPM2H):
-        method = KPM2H(root=False)
+        offset = 0  # Its round-off can lead the rotation to another optimum. test_kpm2h.py checks the rest.
     if method.adapt_preprocessing(Preprocessing()).normalize != "none":
         offset = 0  # Rows are then rescaled before they are centred.
     views, classes = tagged(density, 200)
