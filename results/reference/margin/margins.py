@@ -1,0 +1,89 @@
+"""KPM2H's margin over the best rival, from the stored scores. Writes margins.md beside this file.
+
+In each case, the margin is (ours - chance) / (best rival - chance) - 1 in mean precision@100. p is that of a
+two-sided paired t-test over the seeds, with no correction for the number of cases.
+"""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import ttest_rel
+
+HERE = Path(__file__).parent
+Scores = dict[str, list[float]]
+"""Each method's values, in the order of the seeds."""
+Cases = dict[tuple[str, str], Scores]
+"""By data set and query."""
+
+
+def read(*names: str) -> dict[tuple[str, str, str], Cases]:
+    """The cases of each PDR, length and database."""
+    rows = []
+    for name in names:
+        with (HERE / name).open(encoding="utf-8", newline="") as file:
+            rows += csv.DictReader(file)
+    settings: dict[tuple[str, str, str], Cases] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for row in sorted(rows, key=lambda row: int(row["seed"])):
+        cases = settings[row["pdr"], row["bits"], row["database"]]
+        cases[row["dataset"], row["query"]][row["method"]].append(float(row["value"]))
+    return settings
+
+
+def above_chance(scores: Scores, method: str) -> float:
+    return float(np.mean(scores[method]) - np.mean(scores["Chance"]))
+
+
+def margin(scores: Scores, method: str, other: str) -> float:
+    return above_chance(scores, method) / above_chance(scores, other) - 1
+
+
+def best_rival(scores: Scores) -> str:
+    return max(sorted(scores.keys() - {"KPM2H", "Chance"}), key=lambda name: above_chance(scores, name))
+
+
+def comparison(cases: Cases) -> Iterator[str]:
+    yield "| Data set | Query | KPM2H | Best rival | Its score | Chance | Margin | p |"
+    yield "|---" * 8 + "|"
+    margins = []
+    for (dataset, query), scores in cases.items():
+        rival = best_rival(scores)
+        ours, theirs, chance = (np.mean(scores[name]) for name in ("KPM2H", rival, "Chance"))
+        margins.append(margin(scores, "KPM2H", rival))
+        p = ttest_rel(scores["KPM2H"], scores[rival]).pvalue
+        yield (
+            f"| {dataset} | {query} | {ours:.3f} | {rival} | {theirs:.3f} | {chance:.3f} "
+            f"| {margins[-1]:+.1%} | {p:.2g} |"
+        )
+    yield f"| **Mean** | | | | | | **{np.mean(margins):+.1%}** | |"
+
+
+def ablation(cases: Cases) -> Iterator[str]:
+    datasets = list(dict.fromkeys(dataset for dataset, _ in cases))
+    yield f"| | {' | '.join(datasets)} | Mean |"
+    yield "|---" * (len(datasets) + 2) + "|"
+    for variant in next(iter(cases.values())):
+        if variant not in ("KPM2H", "Chance"):
+            changes = [
+                np.mean([margin(scores, variant, "KPM2H") for (at, _), scores in cases.items() if at == name])
+                for name in datasets
+            ]
+            yield f"| {variant} | {' | '.join(f'{x:+.1%}' for x in [*changes, np.mean(changes)])} |"
+
+
+def page() -> Iterator[str]:
+    yield "# KPM2H's margins\n\nWritten by `margins.py`. [Results](../../../docs/results.md) has the method."
+    for group, title in ("aside", "Sets held aside"), ("development", "Development sets"):
+        for (pdr, bits, database), cases in read(f"{group}-rivals.csv", f"{group}.csv").items():
+            yield f"\n## {title}: PDR {pdr}, {bits} bits, {database}\n"
+            yield from comparison(cases)
+        for (pdr, _, _), cases in read(f"{group}-ablation.csv").items():
+            yield f"\n## {title}: ablation at PDR {pdr}\n"
+            yield "The change in precision@100 above chance, from KPM2H at its defaults.\n"
+            yield from ablation(cases)
+
+
+if __name__ == "__main__":
+    (HERE / "margins.md").write_text("\n".join(page()) + "\n", "utf-8")

@@ -1,0 +1,10 @@
+# The ablation's methods: KPM2H at its defaults, and with one part changed at a time.
+- kpm2h
+- {method: kpm2h, name: No first look, focus: 0}
+- {method: kpm2h, name: No neighbours in the CCA, links: 0}
+- {method: kpm2h, name: Neighbours in the features, graph: features}
+- {method: kpm2h, name: No graph term, alpha: 0}
+- {method: kpm2h, name: No square root, root: false}
+- {method: kpm2h, name: Own directions added, own: 1}
+- {method: kpm2h, name: No partial examples, partial: false}
+- {method: kpm2h, name: The first release, focus: 0, links: 0, graph: features, neighbours: 15, ridge: 4, power: 3, own: 1, gamma: 0.3}
