@@ -98,7 +98,8 @@ class TrainingSet:
 
     def with_views(self, views: Sequence[View]) -> TrainingSet:
         """The same examples with the same neighbours, described by other features."""
-        return TrainingSet(views, self.size, self.nearest, self.observed).with_labels(self.labels)
+        finder = self._finder or self.nearest  # The first does not keep this set's shared work alive.
+        return TrainingSet(views, self.size, finder, self.observed).with_labels(self.labels)
 
     def with_labels(self, labels: np.ndarray | None) -> TrainingSet:
         """A copy for a supervised method. Its shared work is kept from unsupervised ones."""

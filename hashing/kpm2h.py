@@ -150,9 +150,10 @@ def kernel_space(train: TrainingSet, kernel: Kernel) -> KernelSpace:
 def first_look(train: TrainingSet, kernel: Kernel) -> list[Any]:
     """Each view's guide: the linear map that best predicts a first, plain kernel's latent codes."""
     plain = kernel._replace(anchors=min(kernel.anchors, _FIRST_ANCHORS), focus=0)
-    apart = train.with_views(train.views)  # Its shared work is not kept.
+    apart = train.with_views(train.views)
     V = UnitRows()(latent_codes(apart, plain, _FIRST_LOOK, _SHARED_DIRECTIONS)[0])
     features = apart.shared(kernel_space, plain).features
+    del apart  # Frees its shared work, which nothing needs again.
     return [
         (ridge_on_unit_rows(phi.map.centred(X), V[rows] - V[rows].mean(axis=0), _GUIDE_RIDGE), kernel.focus)
         for phi, X, rows in zip(features, train.views, train.rows, strict=True)

@@ -1,7 +1,5 @@
 """Neighbours within any subset of a view's rows, answered from one deep list of all of them."""
 
-from functools import cached_property
-
 import numpy as np
 
 from hashbench.core.cache import cached
@@ -21,18 +19,24 @@ class NeighbourIndex:
     def __init__(self, X: Matrix, key: str | None = None, is_exact: bool = True):
         self._X, self._key, self._is_exact = X, key, is_exact
         self._depth = _EXACT_DEPTH if is_exact else _APPROXIMATE_DEPTH
+        self._held: Arrays | None = None
 
     def _search(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         return (exact if self._is_exact else approximate).search(self._X, queries, among, k)
 
-    @cached_property
+    @property
     def deep_list(self) -> Arrays:
+        """An approximate one is for large data, so it is read when needed, and not held during a fit."""
+
         def build() -> Arrays:
             everyone = np.arange(self._X.shape[0])
             rows, distances = self._search(everyone, everyone, min(self._depth, len(everyone) - 1))
             return {"rows": rows, "distances": distances if self._is_exact else distances.astype(np.float32)}
 
-        return cached("neighbours", [self._key, self._is_exact], own_code(__name__), build)
+        lists = self._held or cached("neighbours", [self._key, self._is_exact], own_code(__name__), build)
+        if self._is_exact:
+            self._held = lists
+        return lists
 
     def nearest(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The row numbers and squared distances of each query's k nearest other rows in `among`."""
@@ -43,16 +47,15 @@ class NeighbourIndex:
         allowed[among] = True
         rows, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
         enough = np.empty(len(queries), bool)
+        lists = self.deep_list
         for block in blocks(len(queries)):
-            listed = self.deep_list["rows"][queries[block]]
+            listed = lists["rows"][queries[block]]
             usable = allowed[listed]
             place = usable.cumsum(axis=1, dtype=np.int16)
             enough[block] = place[:, -1] >= k
             taken = usable & (place <= k) & enough[block, None]
             rows[block][enough[block]] = listed[taken].reshape(-1, k)
-            distances[block][enough[block]] = self.deep_list["distances"][queries[block]][taken].reshape(
-                -1, k
-            )
+            distances[block][enough[block]] = lists["distances"][queries[block]][taken].reshape(-1, k)
         if not enough.all():
             rows[~enough], distances[~enough] = self._search(queries[~enough], among, k)
         return rows, distances

@@ -16,7 +16,7 @@ from hashbench.evaluation.codes import Codes, placed
 from hashbench.experiment.protocol.cells import Part
 from hashbench.experiment.protocol.fitting import learn
 from hashbench.experiment.protocol.hasher import Hasher
-from hashbench.hashing.method import Method
+from hashbench.hashing.method import Method, uses_labels
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ class Trial:
 
     def fit(self, method: Method, bits: int, seed: int) -> Hasher:
         prepared = self.prepared(method.adapt_preprocessing(self.preprocessing))
-        return learn(method, prepared, self.dataset.labels[self.split.train], bits, seed)
+        labels = self.dataset.labels[self.split.train] if uses_labels(method) else None
+        return learn(method, prepared, labels, bits, seed)
 
     def codes(self, hasher: Hasher, part: Part) -> Codes:
         """One code for each query, or for each database item.

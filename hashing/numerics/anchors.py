@@ -118,8 +118,10 @@ class AnchorFeatures:
 
     def times(self, W: np.ndarray) -> np.ndarray:
         """K W, for the similarities K of all training rows."""
-        W = W.astype(np.float32)
-        return np.vstack([self.of(rows) @ W for rows in blocks(len(self._X))])
+        W, KW = W.astype(np.float32), np.empty((len(self._X), W.shape[1]), np.float32)
+        for rows in blocks(len(KW)):
+            KW[rows] = self.of(rows) @ W
+        return KW
 
     def transposed_times(self, M: np.ndarray) -> np.ndarray:
         """K' M."""

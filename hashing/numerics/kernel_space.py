@@ -28,7 +28,8 @@ class KernelSpace:
     """
 
     def __init__(self, train: TrainingSet, features: Sequence[AnchorFeatures]):
-        self._train, self.features = train, features
+        # `train` holds this space as shared work. If each held the other, neither would be freed in time.
+        self._train, self.features = train.with_views(train.views), features
         self.variances, self.axes = [], []
         for phi, X in zip(features, train.views, strict=True):
             G = np.zeros((len(phi.whitening),) * 2)
@@ -57,10 +58,7 @@ class KernelSpace:
         @lru_cache(len(Z))
         def neighbours(view: int, k: int) -> tuple[np.ndarray, np.ndarray]:
             everyone = np.arange(len(Z[view]))
-            # Without one small random coordinate, round-off would choose among rows that are equally near.
-            tiebreak = np.float32(_TIEBREAK) * np.random.default_rng(0).random((len(everyone), 1), np.float32)
-            directions = np.hstack([UnitRows()(Z[view]), tiebreak])
-            rows, squared = approximate.search(directions, everyone, everyone, k, _PROBES)
+            rows, squared = approximate.search(_directions(Z[view]), everyone, everyone, k, _PROBES)
             return rows, np.sqrt(squared)
 
         def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -83,3 +81,15 @@ class KernelSpace:
         return PrincipalAxes(
             [spectrum(C[s, t]) for s, t in pairs if s == t], {(s, t): C[s, t] for s, t in pairs if s < t}
         )
+
+
+def _directions(Z: np.ndarray) -> np.ndarray:
+    """Z's rows at length 1, and one small random coordinate.
+
+    Without that, round-off would choose among rows that are equally near.
+    """
+    directions = np.empty((len(Z), Z.shape[1] + 1), np.float32)
+    for rows in blocks(len(Z)):
+        directions[rows, :-1] = UnitRows()(Z[rows])
+    directions[:, -1] = np.float32(_TIEBREAK) * np.random.default_rng(0).random(len(Z), np.float32)
+    return directions

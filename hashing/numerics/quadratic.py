@@ -49,10 +49,13 @@ class Quadratic:
 
 
 def conjugate_gradients(problem: Quadratic, start: np.ndarray) -> np.ndarray:
-    """Preconditioned conjugate gradients on A(V) = C. Every step lowers the objective."""
+    """Preconditioned conjugate gradients on A(V) = C. Every step lowers the objective.
+
+    To save memory, it overwrites `start` and the problem's C.
+    """
     precondition = problem.preconditioner()
-    V, work = start.copy(), np.empty_like(start)
-    residual = problem.C - problem.apply(V, work)
+    V, residual, work = start, problem.C, np.empty_like(start)
+    residual -= problem.apply(V, work)
     goal = _REDUCTION**2 * inner(residual, residual)
     direction = precondition(residual, np.empty_like(V))
     progress = inner(residual, direction)

@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -14,6 +16,7 @@ from hashbench.hashing import KPM2H
 from hashbench.hashing.kpm2h import Kernel, kernel_space
 from hashbench.hashing.numerics.anchors import AnchorFeatures
 from hashbench.hashing.numerics.graphs import view_graph
+from hashbench.hashing.numerics.kernel_space import KernelSpace
 from hashbench.hashing.numerics.linked import linked_directions
 from hashbench.hashing.numerics.regression import ridge_on_unit_rows
 
@@ -113,3 +116,19 @@ def test_without_partial_examples_the_hash_functions_are_those_of_the_complete_o
     only_first = train.groups[0].rows
     assert np.array_equal(codes[only_first], alone.encode(X[only_first], 0) > 0)
     assert np.array_equal(codes[train.complete], alone.codes > 0)
+
+
+@pytest.mark.parametrize("graph", ["kernel", "features"])
+def test_the_first_look_is_freed_without_the_garbage_collector(graph):
+    def spaces():
+        return sum(type(thing) is KernelSpace for thing in gc.get_objects())
+
+    train = trial().prepared().train
+    gc.collect()
+    gc.disable()
+    try:
+        before = spaces()
+        KPM2H(graph=graph).fit(train, 8, 0)
+        assert spaces() == before + 1
+    finally:
+        gc.enable()
