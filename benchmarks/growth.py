@@ -7,31 +7,28 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.command import hashbench, saved_data
+from benchmarks.command import Cost, hashbench, saved_data
+
+METHODS = "pm2h", "kpm2h"
 
 
 def run(rows: int) -> None:
+    _costs(20_000)  # Compiles, which would otherwise flatter the ratio.
     seconds = []
     for size in rows, 10 * rows:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            data = saved_data(folder, size) | {"queries": 2000}
-            config = {
-                "datasets": data,
-                "methods": "pm2h",
-                "pdr": 0.4,
-                "seeds": 1,
-                "neighbours": "approximate",
-            }
-            (folder / "config.yaml").write_text(json.dumps(config))
-            costs = {
-                m: hashbench(folder, "run", "config.yaml", "--set", f"methods={m}") for m in ("pm2h", "kpm2h")
-            }
-        seconds.append([cost.seconds for cost in costs.values()])
+        costs = _costs(size)
+        seconds.append({method: cost.seconds for method, cost in costs.items()})
         words = [f"{method}: {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB" for method, cost in costs.items()]
         print(f"Growth, {size:,} rows", *words, sep=" | ", flush=True)
     small, large = seconds
-    print(
-        f"Ten times the rows: PM2H {large[0] / small[0]:.1f}x, "
-        f"both {sum(large) / sum(small):.1f}x (at most 15x)"
-    )
+    ratios = [f"{method}: {large[method] / small[method]:.1f}x" for method in METHODS]
+    print("Ten times the rows (at most 15x)", *ratios, sep=" | ")
+
+
+def _costs(rows: int) -> dict[str, Cost]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        data = saved_data(folder, rows) | {"queries": 2000}
+        config = {"datasets": data, "methods": "pm2h", "pdr": 0.4, "seeds": 1, "neighbours": "approximate"}
+        (folder / "config.yaml").write_text(json.dumps(config))
+        return {m: hashbench(folder, "run", "config.yaml", "--set", f"methods={m}") for m in METHODS}
