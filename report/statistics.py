@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import scipy.stats
+from scipy.special import stdtr, stdtrit  # Student's t. All of scipy.stats is slow to import.
 
 from hashbench.evaluation.curves import Curve
 
@@ -45,7 +45,7 @@ def summarise(values: Iterable[float]) -> Summary:
 
 @cache
 def _critical_t(n: int) -> float:
-    return float(scipy.stats.t.ppf(1 - LEVEL / 2, n - 1))
+    return float(stdtrit(n - 1, 1 - LEVEL / 2))
 
 
 def mean_curve(curves: Sequence[Curve]) -> tuple[list[int], list[float], list[Summary]]:
@@ -61,17 +61,24 @@ def compare(own: Sequence[float], others: Sequence[Sequence[float]]) -> list[Com
     """Two-sided paired t-tests against each of the others, with Holm's correction over them all."""
     differences = np.asarray(own) - np.reshape(others, (len(others), len(own)))
     summaries = list(map(summarise, differences))
-    testable = np.array([len(own) >= FEWEST_SEEDS and bool(summary.std) for summary in summaries], bool)
-    p = np.ones(len(others))
-    if testable.any():
-        p[testable] = scipy.stats.ttest_1samp(differences[testable], 0, axis=1).pvalue
+    raw = list(map(_p_value, summaries))
+    p = np.array([1 if value is None else value for value in raw], float)
     order, holm = np.argsort(p), np.empty(len(p))
     holm[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)
     comparisons = []
     for place, (mean, _, _, low, high) in enumerate(summaries):
-        tested = (float(p[place]), float(holm[place])) if testable[place] else (None, None)
+        tested = (float(p[place]), float(holm[place])) if raw[place] is not None else (None, None)
         comparisons.append(Comparison(mean, low, high, *tested))
     return comparisons
+
+
+def _p_value(differences: Summary) -> float | None:
+    """Of the two-sided t-test that their true mean is 0."""
+    mean, std, n, _, _ = differences
+    if n < FEWEST_SEEDS or not std:
+        return None
+    t = mean / (std / n**0.5)
+    return float(2 * stdtr(n - 1, -abs(t)))
 
 
 def beats_all(best: Sequence[float], others: Sequence[Sequence[float]]) -> bool:

@@ -14,7 +14,6 @@ from hashbench.experiment.storage.survey import survey
 from hashbench.report import published, sheets
 from hashbench.report.appendix import sections
 from hashbench.report.document import Document, Picture, Table
-from hashbench.report.figures.pictures import pictures
 from hashbench.report.references import bibliography
 from hashbench.report.render import html, latex, markdown, section, terminal
 from hashbench.report.results import Results
@@ -59,7 +58,7 @@ def write_report(store: Store, plan: Plan) -> Written:
 
 
 def _document(results: Results) -> Document:
-    drawn, not_drawn = pictures(results)
+    drawn, not_drawn = _pictures(results)
     return Document(
         title=results.plan.name,
         warnings=[*warnings(results), *not_drawn],
@@ -72,6 +71,14 @@ def _document(results: Results) -> Document:
             results.plan.config, sort_keys=False, default_flow_style=None, allow_unicode=True
         ),
     )
+
+
+def _pictures(results: Results) -> tuple[list[Picture], list[str]]:
+    if results.plan.figures == []:
+        return [], []
+    from hashbench.report.figures.pictures import pictures  # Matplotlib is slow to import.
+
+    return pictures(results)
 
 
 def _with_file_names(items: Iterable[Named]) -> list[Named]:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from hashbench.experiment.planning.quoted import read_quotations
 from hashbench.report.published import PUBLISHED
-from hashbench.report.statistics import beats_all, summarise
+from hashbench.report.statistics import beats_all, compare, summarise
 
 STORED = ROOT / "tests/stored/format-1"
 THEIRS = {(q.dataset, q.method, int(q.query), q.bits): q.value for q in read_quotations(PUBLISHED)}
@@ -48,6 +48,8 @@ def test_intervals_and_marks_agree_with_scipy(seed, seeds, rivals):
     best, others = rng.normal(1.5, size=seeds), rng.normal(size=(rivals, seeds))
     assert summarise(best)[3:] == pytest.approx(tuple(scipy.stats.ttest_1samp(best, 0).confidence_interval()))
     tests = sorted((scipy.stats.ttest_rel(best, other) for other in others), key=lambda test: test.pvalue)
+    found = sorted(test.p for test in compare(best, list(others)))
+    assert found == pytest.approx([test.pvalue for test in tests], rel=1e-9, abs=0)
     holm = all(test.statistic > 0 and test.pvalue * (rivals - i) <= 0.05 for i, test in enumerate(tests))
     assert beats_all(best, list(others)) == holm
 
