@@ -68,7 +68,7 @@ class STMH(FilledMethod):
         w = np.ones((train.size, 1))
         objective: list[float] = []
         for _ in range(self.rounds):
-            U = ridge_solver(V.T @ (w * V), gamma / lam)((X1.T @ (w * V)).T)
+            U = ridge(V, X1, gamma / lam, rows=w)
             C = ridge(H, X2, gamma / lam)
             R = ridge(V, H, gamma / mu)
 

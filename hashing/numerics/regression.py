@@ -11,9 +11,15 @@ from hashbench.hashing.numerics.anchors import lengths
 from hashbench.hashing.numerics.linalg import principal_axes, ridge_solver
 
 
-def ridge(A: np.ndarray, T: np.ndarray | View, weight: float) -> np.ndarray:
-    """(A' A + weight I)^-1 A' T."""
-    return ridge_solver(A.T @ A, weight)((T.T @ A).T)
+def ridge(A: np.ndarray, T: np.ndarray | View, weight: float, rows: np.ndarray | None = None) -> np.ndarray:
+    """(A' W A + weight I)^-1 A' W T. The diagonal of W is the column `rows`, or all ones.
+
+    T comes last, because a view's products are in single precision. If A's columns are dependent, their
+    round-off would otherwise be divided by the weight, which can be tiny.
+    """
+    WA = A if rows is None else rows * A
+    inverse = ridge_solver(A.T @ WA, weight)(np.eye(A.shape[1]))
+    return (T.T @ (WA @ inverse)).T.astype(np.float64)
 
 
 def projector(

@@ -16,10 +16,19 @@ from hashbench.experiment.config.reading import shipped
 from hashbench.experiment.planning.quoted import read_quotations
 from hashbench.hashing.numerics.kernels import centred_kernel, mean_squared_distance
 from hashbench.hashing.numerics.logistic import logistic_regression
-from hashbench.hashing.numerics.regression import projector
+from hashbench.hashing.numerics.regression import projector, ridge
 from hashbench.hashing.numerics.supervision import orth, random_signs, unit_rows
 
 seeded = given(st.integers(0, 10**6).map(np.random.default_rng))
+
+
+@seeded
+def test_a_tiny_ridge_on_dependent_columns_does_not_magnify_round_off(rng):
+    A, w = rng.normal(size=(120, 4)) @ rng.normal(size=(4, 16)), rng.random(120)
+    X = rng.normal(size=(120, 9)).astype(np.float32)
+    for weights, found in (None, ridge(A, View(X), 1e-6)), (w, ridge(A, View(X), 1e-6, w[:, None])):
+        expected = Ridge(1e-6, fit_intercept=False, solver="svd").fit(A, X.astype(float), weights).coef_.T
+        assert found == pytest.approx(expected, abs=1e-5)
 
 
 @seeded
