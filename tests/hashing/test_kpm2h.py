@@ -1,4 +1,5 @@
 import gc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,8 +13,8 @@ from sklearn.preprocessing import normalize
 
 from hashbench.data.training import complete_examples
 from hashbench.data.view import View
-from hashbench.hashing import KPM2H
-from hashbench.hashing.kpm2h import Kernel, Settings, kernel_space, latent_codes
+from hashbench.hashing import KPM2H, kpm2h
+from hashbench.hashing.kpm2h import Kernel, kernel_space
 from hashbench.hashing.numerics.anchors import AnchorFeatures
 from hashbench.hashing.numerics.graphs import view_graph
 from hashbench.hashing.numerics.kernel_space import KernelSpace
@@ -95,15 +96,16 @@ def test_an_offset_changes_nothing_but_the_rotation(density, offset):
     assert np.linalg.norm(after - before) < 0.02 * np.linalg.norm(before)
 
 
-def test_the_documented_parameters_give_the_first_releases_fit():
+def test_the_documented_parameters_give_the_first_releases_fit(monkeypatch):
+    rotation = Mock(wraps=kpm2h.quantising_rotation)
+    monkeypatch.setattr(kpm2h, "quantising_rotation", rotation)
     split = trial()
     hasher = split.fit(KPM2H(**FIRST_RELEASE), 8, 0)
     assert hasher.objective[-1] == pytest.approx(77.37246, rel=1e-4)
     scores = [value for value, _ in scored(split, hasher, "unified").values()]
     assert scores == pytest.approx([0.8707, 0.8186], abs=0.02)
     # The rotation magnifies round-off, which differs between CPUs. So the close check is made before it.
-    kernel = Kernel(1000, 1.0, True, focus=0, links=0, graph="features", neighbours=15, seed=0)
-    V, _ = latent_codes(split.prepared().train, kernel, Settings(4, 3, own=1, alpha=40, balance=2), 8)
+    V, _ = rotation.call_args.args
     sizes = [0.03942, 0.05493, 0.02954, 0.04533, 0.04420, 0.00484, 0.06649, 0.00038]
     assert abs(V).mean(axis=0) == pytest.approx(sizes, abs=5e-5)
 
