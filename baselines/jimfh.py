@@ -18,7 +18,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Model
-from hashbench.hashing.numerics.linalg import ridge_solver
+from hashbench.hashing.numerics.linalg import times_inverse
 from hashbench.hashing.numerics.regression import projector, ridge
 
 
@@ -56,14 +56,14 @@ class JIMFH(FilledMethod):
             XU, XP = ([X[t] @ M[t].T for t in (0, 1)] for M in (U, P))
             UU, PP = ([M[t] @ M[t].T for t in (0, 1)] for M in (U, P))
 
-            V = _times_inverse(
+            V = times_inverse(
                 weights[0] * XU[0] + weights[1] * XU[1], weights[0] * UU[0] + weights[1] * UU[1], gamma
             )
-            V1 = _times_inverse(
+            V1 = times_inverse(
                 weights[0] * XP[0] + V2 @ (beta * R.T), weights[0] * PP[0] + beta * R @ R.T, gamma
             )
             V1R = V1 @ R
-            V2 = _times_inverse(weights[1] * XP[1] + beta * V1R, weights[1] * PP[1], beta + gamma)
+            V2 = times_inverse(weights[1] * XP[1] + beta * V1R, weights[1] * PP[1], beta + gamma)
 
             value = beta * np.linalg.norm(V2 - V1R) + gamma * sum(map(np.linalg.norm, (V, V1, V2, R, *U, *P)))
             for t, own in enumerate((V1, V2)):
@@ -83,11 +83,6 @@ class JIMFH(FilledMethod):
             raise InputError(
                 f"a quarter of its bits are shared, and {bits} is not a multiple of 4. Change `bits`."
             )
-
-
-def _times_inverse(M: np.ndarray, G: np.ndarray, shift: float) -> np.ndarray:
-    """M (G + shift I)^-1."""
-    return M @ ridge_solver(G, shift)(np.eye(len(G)))
 
 
 def _error(energy: float, V: np.ndarray, XU: np.ndarray, UU: np.ndarray) -> float:

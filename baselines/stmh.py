@@ -68,7 +68,7 @@ class STMH(FilledMethod):
         w = np.ones((train.size, 1))
         objective: list[float] = []
         for _ in range(self.rounds):
-            U = ridge(V, X1, gamma / lam, rows=w)
+            U = ridge(V, X1, gamma / lam, row_weights=w)
             C = ridge(H, X2, gamma / lam)
             R = ridge(V, H, gamma / mu)
 

@@ -48,6 +48,11 @@ def ridge_solver(G: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarr
     return lambda M: scipy.linalg.cho_solve(factor, M, check_finite=False)
 
 
+def times_inverse(M: np.ndarray, G: np.ndarray, shift: float) -> np.ndarray:
+    """M (G + shift I)^-1."""
+    return M @ ridge_solver(G, shift)(np.eye(len(G)))
+
+
 def view_solvers(train: TrainingSet, ridge: float) -> list[Callable[[np.ndarray], np.ndarray]]:
     """M -> (X_t' X_t + ridge I)^-1 M for each view."""
     return train.shared(_solvers_by_ridge)(ridge)

@@ -8,18 +8,19 @@ from scipy.sparse.linalg import LinearOperator, cg
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.numerics.anchors import lengths
-from hashbench.hashing.numerics.linalg import principal_axes, ridge_solver
+from hashbench.hashing.numerics.linalg import principal_axes, times_inverse
 
 
-def ridge(A: np.ndarray, T: np.ndarray | View, weight: float, rows: np.ndarray | None = None) -> np.ndarray:
-    """(A' W A + weight I)^-1 A' W T. The diagonal of W is the column `rows`, or all ones.
+def ridge(
+    A: np.ndarray, T: np.ndarray | View, weight: float, row_weights: np.ndarray | None = None
+) -> np.ndarray:
+    """(A' W A + weight I)^-1 A' W T. The diagonal of W is the column `row_weights`, or all ones.
 
     T comes last, because a view's products are in single precision. If A's columns are dependent, their
     round-off would otherwise be divided by the weight, which can be tiny.
     """
-    WA = A if rows is None else rows * A
-    inverse = ridge_solver(A.T @ WA, weight)(np.eye(A.shape[1]))
-    return (T.T @ (WA @ inverse)).T.astype(np.float64)
+    WA = A if row_weights is None else row_weights * A
+    return (T.T @ times_inverse(WA, A.T @ WA, weight)).T.astype(np.float64)
 
 
 def projector(
