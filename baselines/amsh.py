@@ -38,7 +38,7 @@ class AMSH(Method):
         "beta": [0.001, 0.1],
         "gamma": [0.001, 0.01, 0.1, 1],
     }
-    growth: ClassVar[dict[str, float]] = {"lambda": -1, "beta": -1}
+    growth: ClassVar[dict[str, float]] = {"lambda": -1, "beta": -1, "class_size": 1}
 
     eta: float = Field(1.0, ge=0)
     """How closely the codes must follow their real-valued form V_t."""
@@ -46,6 +46,9 @@ class AMSH(Method):
     """The weight of the labels' similarity within each view."""
     beta: float = Field(1e-3, ge=0)
     """The weight of the labels' similarity across the views."""
+    class_size: float = Field(200.0, ge=0)
+    """The labels' terms grow with the classes, and are too weak to tie the views' codes if those are small.
+    Below this size, lambda and beta are raised by the square of the shortfall. The authors have 0."""
     gamma: float = Field(0.01, gt=0)
     """The ridge of the hash functions."""
     anchors: int = Field(1500, ge=2, le=10_000)
@@ -57,7 +60,9 @@ class AMSH(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, features = train.shared(kernel_views, (self.anchors, self.anchors), self.width, seed)
-        codes = features.shared(learn_codes, self.eta, self.lambda_, self.beta, self.rounds, bits, seed)
+        boost = max(1, self.class_size / _mean_class_size(train)) ** 2
+        lam, beta = boost * self.lambda_, boost * self.beta
+        codes = features.shared(learn_codes, self.eta, lam, beta, self.rounds, bits, seed)
         views = zip(kernels, features.views, features.shared(grams), codes, strict=True)
         steps: list[Any] = [
             [kernel, Linear(regression_with_margins(K, KK, B, self.gamma, self.rounds))]
@@ -67,6 +72,12 @@ class AMSH(Method):
 
     def working_columns(self, bits: int) -> int:
         return 2 * bits + self.anchors // 4
+
+
+def _mean_class_size(train: TrainingSet) -> float:
+    """The mean row sum of G G'. With one label each, that is the size of an example's class."""
+    totals = unit_rows(label_flags(train)).sum(axis=0)
+    return max(1.0, float(totals @ totals) / train.size)
 
 
 def learn_codes(

@@ -14,7 +14,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
-from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.cca import Ridge, canonical_directions, default_ridges
 from hashbench.hashing.numerics.linalg import view_weights
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 
@@ -28,22 +28,24 @@ class CCAITQ(FilledMethod):
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.1, 1, 10, 100], "power": [0, 1], "balance": [1, 8]}
 
-    ridge: float = Field(0.1, ge=0)
-    """The ridge of the CCA, relative to the mean variance of a view's features."""
+    ridge: float | None = Field(None, ge=0)
+    """The ridge of the CCA, relative to the mean variance of a view's features. By default 0.1,
+    and more as the features for each row grow."""
     power: float = Field(1.0, ge=0, le=100)
     """Directions are weighted by this power of their correlations."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     """The weight of each later modality over that of the first, in the unified code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        W, Z, Q = train.shared(_directions_and_rotation, self.ridge, self.power, bits, seed)
+        ridge = default_ridges(train) if self.ridge is None else self.ridge
+        W, Z, Q = train.shared(_directions_and_rotation, ridge, self.power, bits, seed)
         weights = view_weights(self.balance, len(W))
         unified = np.sum([weight * Zt for weight, Zt in zip(weights, Z, strict=True)], axis=0)
         return linear_model(unified @ Q, [weight * Wt @ Q for weight, Wt in zip(weights, W, strict=True)])
 
 
 def _directions_and_rotation(
-    train: TrainingSet, ridge: float, power: float, bits: int, seed: int
+    train: TrainingSet, ridge: Ridge, power: float, bits: int, seed: int
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
     """Each view's projection, the training examples' values under it, and the rotation."""
     directions, correlations = train.shared(canonical_directions, ridge)

@@ -18,7 +18,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
-from hashbench.hashing.numerics.linalg import principal_axes, ridge_solver
+from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, ridge_solver
 from hashbench.hashing.numerics.stopping import settled
 
 
@@ -41,6 +41,9 @@ class CMFH(FilledMethod):
     """How closely the hash functions must reach V."""
     gamma: float = Field(0.01, gt=0)
     """The weight of all the norms."""
+    ridge: float | None = Field(None, ge=0)
+    """A further ridge of the hash functions, relative to the mean variance. By default it grows with
+    the features for each row. The authors have 0."""
     rounds: int = Field(100, ge=1)
     """The most rounds."""
     tolerance: float = Field(1e-3, ge=0)
@@ -52,20 +55,23 @@ class CMFH(FilledMethod):
         moments = train.shared(principal_axes)
         G, axes = [values[:, None] for values in moments.variances], moments.axes
 
+        # V shrinks with the hash functions that it is tied to, so it takes less than a plain regression.
+        relative = [ridge_for_shape(X) / 3 if self.ridge is None else self.ridge for X in train.views]
+        ridges = [gamma / mu + relative[t] * G[t].sum() / train.views[t].shape[1] for t in views]
         start = initial_codes(train.size, bits, seed)
         XV = [axes[t].T @ (train.views[t].T @ start) for t in views]
         VV = (start.T @ start).astype(np.float64)
         objective: list[float] = []
         for _ in range(self.rounds):
             U = [ridge_solver(VV, gamma / weights[t])(XV[t].T) for t in views]
-            P = [XV[t] / (G[t] + gamma / mu) for t in views]
+            P = [XV[t] / (G[t] + ridges[t]) for t in views]
 
             UU = np.sum([weights[t] * U[t] @ U[t].T for t in views], axis=0)
             solve_V = ridge_solver(UU, len(views) * mu + gamma)
             pulls = [weights[t] * U[t].T + mu * P[t] for t in views]
             W = [solve_V(pull.T).T for pull in pulls]
 
-            # P solves (G + gamma / mu) P = X'V, which gives its two terms without another product.
+            # P solves (G + ridge) P = X'V, which gives its two terms without another product.
             value = sum(
                 weights[t] * G[t].sum() + mu * np.vdot(P[t], XV[t]) + gamma * np.vdot(U[t], U[t])
                 for t in views

@@ -20,7 +20,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, mix
 from hashbench.hashing.method import Model, linear_model
-from hashbench.hashing.numerics.cca import canonical, canonical_directions
+from hashbench.hashing.numerics.cca import Ridge, canonical, canonical_directions, default_ridges
 from hashbench.hashing.numerics.graphs import affinity
 from hashbench.hashing.numerics.linalg import PrincipalAxes, Spectrum, spectrum, view_weights
 
@@ -37,8 +37,9 @@ class CVH(FilledMethod):
         "balance": [1, 8],
     }
 
-    ridge: float = Field(0.1, ge=0)
-    """The ridge of the eigenproblem, relative to the mean variance of a view's features."""
+    ridge: float | None = Field(None, ge=0)
+    """The ridge of the eigenproblem, relative to the mean variance of a view's features. By default 0.1,
+    and more as the features for each row grow."""
     affinity: Literal["identity", "neighbours", "filled-neighbours"] = "identity"
     """S: each example with itself alone, which makes the method CCA, or with its neighbours too. Those are
     found in the views that it has or, far more slowly, in the filled-in views as well."""
@@ -48,10 +49,11 @@ class CVH(FilledMethod):
     """The weight of each later modality over that of the first, in the unified code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        ridge = default_ridges(train) if self.ridge is None else self.ridge
         if self.affinity == "identity":
-            directions, _ = train.shared(canonical_directions, self.ridge)
+            directions, _ = train.shared(canonical_directions, ridge)
         else:
-            directions, _ = train.shared(_graph_directions, self.affinity, self.neighbours, self.ridge)
+            directions, _ = train.shared(_graph_directions, self.affinity, self.neighbours, ridge)
         past_the_rank = (0, 0), (0, max(0, bits - directions[0].shape[1]))
         weights = view_weights(self.balance, len(directions))
         W = [
@@ -65,7 +67,7 @@ class CVH(FilledMethod):
 
 
 def _graph_directions(
-    train: TrainingSet, kind: str, k: int, ridge: float
+    train: TrainingSet, kind: str, k: int, ridge: Ridge
 ) -> tuple[list[np.ndarray], np.ndarray]:
     return canonical(train.shared(_graph_moments, kind, k), ridge)
 

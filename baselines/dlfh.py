@@ -7,6 +7,9 @@ share a label, and T = (lambda / b) U V':
 
 Each round looks at b random columns of S, and sets one bit at a time. The hash functions are ridge
 regressions onto the codes. Images search V, and texts search U.
+
+Where similar pairs are rare, b columns miss most classes, and a linear function cannot reach that many random
+codes. Similar pairs then get a weight, and the codes start from the features.
 """
 
 from typing import Any, ClassVar
@@ -20,8 +23,13 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import blocks
 from hashbench.hashing.method import Model, SeparateCodes, linear_model
+from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.regression import projector
-from hashbench.hashing.numerics.supervision import label_flags, random_signs
+from hashbench.hashing.numerics.rotation import random_rotation
+from hashbench.hashing.numerics.supervision import label_flags, random_signs, similar_pairs_weight
+
+_COLUMNS_IF_WEIGHTED = 512
 
 
 class DLFH(FilledMethod):
@@ -37,40 +45,65 @@ class DLFH(FilledMethod):
     """The largest log-odds that two codes can give."""
     gamma: float = Field(1e-6, ge=0)
     """The ridge of the hash functions."""
+    ridge: float | None = Field(None, ge=0)
+    """A further ridge of the hash functions, relative to the mean variance. By default it grows with
+    the features for each row. The authors have 0."""
+    similar_weight: float | None = Field(None, ge=1)
+    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
+    pairs do: it then balances them with the rest."""
     rounds: int = Field(30, ge=1)
     """The number of rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        codes = train.shared(latent_factors, self.lambda_, self.rounds, bits, seed)
-        W = [projector(train, t, absolute=self.gamma)(codes[t]) for t in (0, 1)]
+        weight = self.similar_weight or train.shared(similar_pairs_weight)
+        codes = train.shared(latent_factors, self.lambda_, weight, self.rounds, bits, seed)
+        W = [projector(train, t, self.gamma, self.ridge)(codes[t]) for t in (0, 1)]
         return linear_model(SeparateCodes(codes), W)
 
 
-def latent_factors(train: TrainingSet, lam: float, rounds: int, bits: int, seed: int) -> list[np.ndarray]:
+def latent_factors(
+    train: TrainingSet, lam: float, weight: float, rounds: int, bits: int, seed: int
+) -> list[np.ndarray]:
     Y, rng = label_flags(train).astype(np.float32), stream(seed, "codes")
-    U, V = (random_signs(rng, train.size, bits).astype(np.float32) for _ in range(2))
+    if weight == 1:
+        U, V = (random_signs(rng, train.size, bits).astype(np.float32) for _ in range(2))
+        columns, examples = bits, np.arange(train.size)
+    else:
+        # Examples with the same labels start alike and stay alike, so one row stands for them all.
+        centres = _label_centres(train, Y, bits, rng)
+        Y, examples = np.unique(Y, axis=0, return_inverse=True)
+        U, V, columns = signs(Y @ centres), signs(Y @ centres), _COLUMNS_IF_WEIGHTED
     for _ in range(rounds):
-        J = rng.choice(train.size, min(bits, train.size), replace=False)
+        J = rng.choice(len(Y), min(columns, len(Y)), replace=False)
         S = Y @ Y[J].T > 0
-        update_bits(U, V[J], S, lam)
-        update_bits(V, U[J], S, lam)
-    return [U, V]
+        update_bits(U, V[J], S, lam, weight)
+        update_bits(V, U[J], S, lam, weight)
+    return [U[examples], V[examples]]
 
 
-def update_bits(U: np.ndarray, VJ: np.ndarray, S: np.ndarray, lam: float) -> None:
+def _label_centres(train: TrainingSet, Y: np.ndarray, bits: int, rng: np.random.Generator) -> np.ndarray:
+    """Each label's mean along the views' canonical directions, turned at random into `bits` columns."""
+    directions, _ = canonical_directions(train, ridge=1.0)
+    Z = np.sum([X @ W[:, :bits] for X, W in zip(train.views, directions, strict=True)], axis=0)
+    return Y.T @ Z / np.maximum(Y.sum(axis=0), 1)[:, None] @ random_rotation(Z.shape[1], bits, rng)
+
+
+def update_bits(U: np.ndarray, VJ: np.ndarray, S: np.ndarray, lam: float, weight: float = 1) -> None:
     """For each bit j in turn: U_j = sign((lambda/b) (S - sigmoid(T)) V_j + m lambda^2 / (4 b^2) U_j).
 
+    A similar pair counts `weight` times, in the first term and in the number m of columns.
     A row of T changes only when one of that row's bits flips, so only such rows are computed again.
     """
-    m, bits = VJ.shape
-    scale = np.float32(lam / bits)
+    scale = np.float32(lam / VJ.shape[1])
     for rows in blocks(len(U), 2048):
         codes, similar = U[rows], S[rows]
         products = codes @ VJ.T
-        residual = similar - expit(scale * products)
+        weights = np.where(similar, np.float32(weight), np.float32(1))
+        inertia = weights.sum(axis=1) * scale / 4
+        residual = weights * (similar - expit(scale * products))
         for j, v in enumerate(np.ascontiguousarray(VJ.T)):
-            is_set = residual @ v + m * scale / 4 * codes[:, j] >= 0
+            is_set = residual @ v + inertia * codes[:, j] >= 0
             flipped = np.flatnonzero(is_set != (codes[:, j] > 0))
             codes[flipped, j] *= -1
             products[flipped] += 2 * codes[flipped, j, None] * v
-            residual[flipped] = similar[flipped] - expit(scale * products[flipped])
+            residual[flipped] = weights[flipped] * (similar[flipped] - expit(scale * products[flipped]))

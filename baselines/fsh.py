@@ -38,8 +38,9 @@ class FSH(FilledMethod):
     """m: how many random examples are anchors."""
     neighbours: int = Field(10, ge=1)
     """k: how many nearest anchors describe an example."""
-    ridge: float = Field(0.0, ge=0)
-    """The ridge of the hash functions, relative to the mean variance. The authors have none."""
+    ridge: float | None = Field(None, ge=0)
+    """The ridge of the hash functions, relative to the mean variance. By default it grows with
+    the features for each row. The authors have 0."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     """The weight of the second modality's hash function over the first's. The authors have 1."""
     rounds: int = Field(100, ge=1)

@@ -20,7 +20,7 @@ from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.logistic import logistic_hash
 from hashbench.hashing.numerics.stopping import settled
-from hashbench.hashing.numerics.supervision import label_flags, random_signs, unit_rows
+from hashbench.hashing.numerics.supervision import label_flags, random_signs, similar_share, unit_rows
 
 _FEWEST_ROUNDS = 5
 
@@ -37,8 +37,9 @@ class GSPH(Method):
         "gamma": [0.001, 0.01, 0.1, 1],
     }
 
-    anchors: int = Field(50, ge=2, le=5000)
-    """The most anchors of each view's hash functions."""
+    anchors: int | None = Field(None, ge=2, le=5000)
+    """The most anchors of each view's hash functions. By default the authors' 50 or, with many classes,
+    three for each, up to 500."""
     width: float = Field(1.0, ge=0.01, le=100)
     """The kernel's width, relative to the mean squared distance."""
     gamma: float = Field(0.01, gt=0)
@@ -51,14 +52,15 @@ class GSPH(Method):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         codes, objective = train.shared(factorise_similarity, self.rounds, self.tolerance, bits, seed)
         rng = stream(seed, "anchors")
+        anchors = self.anchors or int(np.clip(3 / train.shared(similar_share), 50, 500))
         steps = [
-            logistic_hash(X, B, self.anchors, self.width, self.gamma, rng)
+            logistic_hash(X, B, anchors, self.width, self.gamma, rng)
             for X, B in zip(train.views, codes, strict=True)
         ]
         return Model(SeparateCodes(codes), HashFunctions(steps), objective)
 
     def working_columns(self, bits: int) -> int:
-        return bits + self.anchors
+        return bits + (self.anchors or 50)
 
 
 def factorise_similarity(

@@ -39,6 +39,9 @@ class JIMFH(FilledMethod):
     """How closely the two views' own factors must agree."""
     gamma: float = Field(1e-4, gt=0)
     """The weight of the norms, and the ridge of the hash functions."""
+    ridge: float | None = Field(None, ge=0)
+    """A further ridge of the hash functions, relative to the mean variance. By default it grows with
+    the features for each row. The authors have 0."""
     rounds: int = Field(100, ge=1)
     """The most rounds."""
     tolerance: float = Field(1e-3, ge=0)
@@ -75,7 +78,7 @@ class JIMFH(FilledMethod):
 
         Z = np.hstack([V, V2])
         mean = Z.mean(axis=0)
-        steps = [[Linear(projector(train, t, absolute=gamma)(Z), mean)] for t in (0, 1)]
+        steps = [[Linear(projector(train, t, gamma, self.ridge)(Z), mean)] for t in (0, 1)]
         return Model(Z - mean, HashFunctions(steps), objective)
 
     def check_bits(self, bits: int) -> None:

@@ -17,7 +17,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
-from hashbench.hashing.numerics.linalg import principal_axes, signs, view_weights
+from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, signs, view_weights
 from hashbench.hashing.numerics.supervision import label_flags, unit_rows
 
 _AUTHORS_RIDGE = 1e-6
@@ -35,8 +35,9 @@ class SCM(FilledMethod):
         "balance": [1, 8],
     }
 
-    ridge: float = Field(0.0, ge=0)
-    """Added to the authors' ridge of 1e-6, and relative to the mean variance of a view's features."""
+    ridge: float | None = Field(None, ge=0)
+    """Added to the authors' ridge of 1e-6, relative to the mean variance. By default it grows with
+    the features for each row. """
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     """The weight of the second modality over that of the first, in the unified code."""
 
@@ -46,11 +47,12 @@ class SCM(FilledMethod):
         return linear_model(train.views[0] @ W[0] + train.views[1] @ W[1], W)
 
 
-def sequential_directions(train: TrainingSet, ridge: float, bits: int) -> list[np.ndarray]:
+def sequential_directions(train: TrainingSet, ridge: float | None, bits: int) -> list[np.ndarray]:
     X, moments = train.views, train.shared(principal_axes)
+    ridges = tuple(ridge_for_shape(Xt) if ridge is None else ridge for Xt in X)
     whitening = [
-        E / np.sqrt(values + _AUTHORS_RIDGE + ridge * values.sum() / len(E))
-        for values, E in zip(moments.variances, moments.axes, strict=True)
+        E / np.sqrt(values + _AUTHORS_RIDGE + relative * values.sum() / len(E))
+        for values, E, relative in zip(moments.variances, moments.axes, ridges, strict=True)
     ]
     W = [np.zeros((Xt.shape[1], bits)) for Xt in X]
     if not all(E.size for E in whitening):
@@ -66,7 +68,7 @@ def sequential_directions(train: TrainingSet, ridge: float, bits: int) -> list[n
         left, singular, right = np.linalg.svd(R1 @ R2.T)
         if singular[0] > previous:
             # As in the authors' code, the remaining bits are plain CCA directions, the leading one last.
-            for Wt, directions in zip(W, canonical_directions(train, ridge)[0], strict=True):
+            for Wt, directions in zip(W, canonical_directions(train, ridges)[0], strict=True):
                 count = min(bits - bit, directions.shape[1])
                 Wt[:, bits - count :] = directions[:, :count][:, ::-1]
             break

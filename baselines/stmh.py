@@ -88,7 +88,9 @@ class STMH(FilledMethod):
             if len(objective) > 1 and abs(objective[-2] - objective[-1]) < _SMALLEST_CHANGE:
                 break
 
-        images = Linear(U.T @ ridge_solver(UU, gamma / lam)(R))
+        # The last round's R predicts the codes before that round. They can still be moving, so fit it again.
+        to_factor = ridge_solver(UU, gamma / lam)(U).T
+        images = Linear(to_factor @ ridge((X1 @ to_factor).astype(np.float64), H, gamma / mu))
         nearness_to_topics = Linear(2 * C.T, (C**2).sum(axis=1))
         return Model(H, HashFunctions([[images, upper_half], [nearness_to_topics, upper_half]]), objective)
 

@@ -30,6 +30,8 @@ from hashbench.hashing.numerics.linalg import inner, view_weights
 from hashbench.hashing.numerics.stopping import settled
 
 _MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 80, 12, 7
+_ACTIVE = 5
+_FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 15
 _CALIBRATION_ROUNDS = 8
 _CALIBRATION_ROWS = 256
 _START_RIDGE, _START_RANK = 1.0, 32
@@ -81,8 +83,8 @@ class SM2H(Method):
     """The most indices in a code. By default it follows from the bits."""
     sparsity: float = Field(0.85, gt=0, lt=1)
     """The share of the training coefficients that are not zero. It sets each lambda_t."""
-    active: float = Field(5.0, ge=1)
-    """How many atoms the lasso of a new item uses, on average."""
+    active: float | None = Field(None, ge=1)
+    """How many atoms the lasso of a new item uses, on average. By default 5, or a smaller codeset's size."""
     alpha: float = Field(10.0, ge=0, le=1e6)
     """The weight of the hypergraph term."""
     pair_weight: float = Field(100.0, ge=0, le=1e9)
@@ -95,8 +97,9 @@ class SM2H(Method):
     """Whether all dictionaries start from the same complete examples."""
     codes: Literal["unified", "separate"] = "unified"
     """An example's code comes from the sum of its views' coefficients; or each view keeps its own."""
-    neighbours: int = Field(15, ge=1, le=1000)
-    """How many nearest neighbours share a hyperedge with each vertex."""
+    neighbours: int | None = Field(None, ge=1, le=1000)
+    """How many nearest neighbours share a hyperedge with each vertex. By default one for every 140
+    examples, from 5 to 15."""
     rounds: int = Field(15, ge=1)
     """The most rounds, after the eight that set each lambda_t."""
     tolerance: float = Field(1e-3, ge=0)
@@ -112,9 +115,9 @@ class SM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         atoms, size = self.sizes(bits)
-        D, A, objective = train.shared(learn_dictionaries, self.learning(atoms), seed)
+        D, A, objective = train.shared(learn_dictionaries, self.learning(atoms, train.size), seed)
         coders = [
-            [SparseCoder(Dt, lasso_weight(X, Dt, self.active), size)]
+            [SparseCoder(Dt, lasso_weight(X, Dt, self.active or min(_ACTIVE, size)), size)]
             for X, Dt in zip(train.views, D, strict=True)
         ]
         if self.separate_codes:
@@ -124,8 +127,11 @@ class SM2H(Method):
             unified[rows] += At
         return Model(Codesets(unified, size), HashFunctions(coders), objective)
 
-    def learning(self, atoms: int) -> Learning:
-        return Learning(atoms, *(getattr(self, name) for name in Learning._fields[1:]))
+    def learning(self, atoms: int, examples: int) -> Learning:
+        # In a small set, hyperedges as large as a class would smooth the classes into each other.
+        neighbours = self.neighbours or int(np.clip(examples // 140, _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
+        given: dict[str, Any] = {name: getattr(self, name) for name in Learning._fields}
+        return Learning(**given | {"atoms": atoms, "neighbours": neighbours})
 
     def sizes(self, bits: int) -> tuple[int, int]:
         """The dictionary size K and the codeset size s, such that a codeset fits in `bits` bits."""
@@ -147,7 +153,7 @@ class SM2H(Method):
         self.sizes(bits)
 
     def neighbours_needed(self, partial: bool) -> int:
-        return self.neighbours
+        return self.neighbours or _FEWEST_NEIGHBOURS
 
     def working_columns(self, bits: int) -> int:
         return 2 * self.sizes(bits)[0]

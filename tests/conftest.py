@@ -23,6 +23,7 @@ def private_folders(tmp_path_factory):
     # Spares every command that the tests start from compiling the same code again.
     os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / "build" / "numba"))
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["OMP_NUM_THREADS"] = "1"  # For PyTorch, which is imported later.
     threadpool_limits(1)
 
 

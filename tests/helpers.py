@@ -163,7 +163,6 @@ def scored(split, hasher, *databases):
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
 _QUICK = {
     "lssh": {"atoms": 32, "rounds": 4},
-    "amsh": {"beta": 0.1},
     "ucch": {"width": 32, "epochs": 6, "negatives": 32, "batch": 64, "step": 0.01},
     "djsrh": {"width": 32, "epochs": 6, "image_step": 0.1, "text_step": 0.1},
     "dcmh": {"width": 64, "epochs": 25, "batch": 40, "step": 0.15},

@@ -22,7 +22,7 @@ from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.method import Model
-from hashbench.hashing.numerics.supervision import label_flags
+from hashbench.hashing.numerics.supervision import label_flags, similar_pairs_weight
 
 _LAST_STEP = 1e-6
 
@@ -50,6 +50,9 @@ class DCMH(NeuralMethod):
     """The examples in a batch."""
     epochs: int = Field(500, ge=1)
     """The number of epochs. The last one's networks are kept."""
+    similar_weight: float | None = Field(None, ge=1)
+    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
+    pairs do: it then balances them with the rest."""
     rescale: bool = True
     """Whether features are brought to a mean square of 1. Much smaller ones leave it at chance."""
 
@@ -67,6 +70,7 @@ class DCMH(NeuralMethod):
         tables = [tensor(rng.standard_normal((n, bits), np.float32), device) for _ in networks]
         Y = tensor(label_flags(train).astype(np.float32), device)
 
+        weight = self.similar_weight or similar_pairs_weight(train)
         B = (tables[0] + tables[1]).sign()
         for epoch in range(self.epochs):
             step = self.step + (_LAST_STEP - self.step) * epoch / self.epochs
@@ -76,7 +80,7 @@ class DCMH(NeuralMethod):
                     own, outputs = tensor(rows, device), network(gains[t] * readers[t](rows))
                     tables[t][own] = outputs.detach()
                     S = (Y[own] @ Y.T).clamp_(max=1)
-                    outputs.backward(self.gradient(tables[t], tables[1 - t], B, S, own) / (m * n))
+                    outputs.backward(self.gradient(tables[t], tables[1 - t], B, S, own, weight) / (m * n))
                     for parameter in network.parameters:
                         parameter.data.add_(parameter.grad, alpha=-step)
                         parameter.grad = None
@@ -86,9 +90,12 @@ class DCMH(NeuralMethod):
         steps = [_with_gain(network.steps(), gain) for network, gain in zip(networks, gains, strict=True)]
         return Model(B.cpu().numpy(), HashFunctions(steps))
 
-    def gradient(self, F: Tensor, G: Tensor, B: Tensor, S: Tensor, rows: Tensor) -> Tensor:
-        """Of the objective, at these rows of F. S holds the same rows."""
-        likelihood = ((F[rows] @ G.T / 2).sigmoid_() - S) @ G / 2
+    def gradient(self, F: Tensor, G: Tensor, B: Tensor, S: Tensor, rows: Tensor, weight: float = 1) -> Tensor:
+        """Of the objective, at these rows of F. S holds the same rows, and `weight` is a similar pair's."""
+        errors = (F[rows] @ G.T / 2).sigmoid_() - S
+        if weight != 1:
+            errors *= 1 + (weight - 1) * S
+        likelihood = errors @ G / 2
         return likelihood + 2 * self.gamma * (F[rows] - B[rows]) + 2 * self.eta * F.sum(dim=0)
 
 

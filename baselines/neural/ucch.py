@@ -57,8 +57,8 @@ class UCCH(NeuralMethod):
     """delta: the share of a memory vector that an update keeps."""
     negatives: int = Field(4096, ge=1, le=65_536)
     """K: how many random keys each example is set against."""
-    batch: int = Field(256, ge=2)
-    """The examples in a batch."""
+    batch: int | None = Field(None, ge=2)
+    """The examples in a batch. By default the authors' 256, or fewer, so that an epoch has six steps."""
     step: float = Field(1e-4, gt=0)
     """Adam's step size."""
     epochs: int = Field(20, ge=1)
@@ -77,11 +77,11 @@ class UCCH(NeuralMethod):
         optimiser = torch.optim.Adam(parameters, self.step, weight_decay=1e-6)
         memory = unit(tensor(np.sign(rng.standard_normal((train.size, bits), np.float32) - 0.5), device))
 
-        objective = []
+        batch, objective = self.batch or int(np.clip(train.size // 6, 2, 256)), []
         for epoch in range(self.epochs):
             optimiser.param_groups[0]["lr"] = self.step * 0.1 ** sum(epoch >= start for start in _DECAY_AT)
             losses = []
-            for rows in batches(train.size, self.batch, rng):
+            for rows in batches(train.size, batch, rng):
                 u, v = unit(f(images(rows)).tanh()), unit(g(texts(rows)).tanh())
                 own, both = tensor(rows, device), unit(u + v).detach()
                 outputs = torch.stack([u, v], dim=1)

@@ -5,21 +5,28 @@ from itertools import combinations
 import numpy as np
 
 from hashbench.data.training import TrainingSet
-from hashbench.hashing.numerics.linalg import PrincipalAxes, principal_axes, spectrum
+from hashbench.hashing.numerics.linalg import PrincipalAxes, principal_axes, ridge_for_shape, spectrum
 
 Cross = dict[tuple[int, int], np.ndarray]
+Ridge = float | tuple[float, ...]
+"""Relative to the mean variance of a view's features: one for all views, or one for each."""
 
 
-def canonical(moments: PrincipalAxes, ridge: float) -> tuple[list[np.ndarray], np.ndarray]:
+def default_ridges(train: TrainingSet) -> Ridge:
+    return tuple(0.1 + ridge_for_shape(X) for X in train.views)
+
+
+def canonical(moments: PrincipalAxes, ridge: Ridge) -> tuple[list[np.ndarray], np.ndarray]:
     """The directions w_t that maximise w_1' C w_2 subject to w_t' (G_t + ridge_t I) w_t = 1.
 
     With more views, the sum of w_s' C_st w_t over all pairs is maximised, and the constraint is on the
     mean over the views. Returns each view's directions (columns) and their correlations: largest first,
-    and none past the rank. `ridge` is relative to the mean variance of a view's features.
+    and none past the rank.
     """
+    ridges = np.broadcast_to(ridge, len(moments.axes))
     whitening = [
-        (values + ridge * values.sum() / len(E)) ** -0.5
-        for values, E in zip(moments.variances, moments.axes, strict=True)
+        (values + relative * values.sum() / len(E)) ** -0.5
+        for values, E, relative in zip(moments.variances, moments.axes, ridges, strict=True)
     ]
     cross = {(s, t): whitening[s][:, None] * C * whitening[t] for (s, t), C in moments.cross.items()}
     if len(whitening) == 2:
@@ -53,5 +60,5 @@ def of_many_views(cross: Cross, widths: list[int]) -> tuple[list[np.ndarray], np
     return [vectors[part] * len(widths) ** 0.5 for part in parts], values / (len(widths) - 1)
 
 
-def canonical_directions(train: TrainingSet, ridge: float) -> tuple[list[np.ndarray], np.ndarray]:
+def canonical_directions(train: TrainingSet, ridge: Ridge) -> tuple[list[np.ndarray], np.ndarray]:
     return canonical(train.shared(principal_axes), ridge)

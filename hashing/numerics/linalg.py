@@ -39,6 +39,15 @@ def grams(train: TrainingSet) -> list[np.ndarray]:
     return [X.T @ X for X in train.views]
 
 
+def ridge_for_shape(X: View) -> float:
+    """A ridge, relative to the mean variance, that grows with the features for each row.
+
+    A regression with about as many features as rows fits any codes, and so learns nothing about new items.
+    The ridge is 0 while there are ten rows or more for each feature, as in the baselines' own papers.
+    """
+    return 3 * max(0.0, X.shape[1] / len(X) - 0.1)
+
+
 def ridge_solver(G: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarray]:
     """The map M -> (G + ridge I)^-1 M, for a Gram matrix G."""
     shifted = G.astype(np.float64)

@@ -8,7 +8,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.numerics.anchors import lengths
-from hashbench.hashing.numerics.linalg import principal_axes, times_inverse
+from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, times_inverse
 
 
 def ridge(
@@ -24,15 +24,16 @@ def ridge(
 
 
 def projector(
-    train: TrainingSet, view: int, absolute: float = 0, relative: float = 0
+    train: TrainingSet, view: int, absolute: float = 0, relative: float | None = 0
 ) -> Callable[[np.ndarray], np.ndarray]:
     """The map T -> (X' X + ridge I)^-1 X' T, for a view of a training set with none missing.
 
     The ridge is `absolute`, plus `relative` times the mean variance. It may be 0, because directions in
-    which the view does not vary are left out.
+    which the view does not vary are left out. If `relative` is None, it follows from the view's shape.
     """
     moments, X = train.shared(principal_axes), train.views[view]
     variances, E = moments.variances[view], moments.axes[view]
+    relative = ridge_for_shape(X) if relative is None else relative
     shrunk = E / (variances + absolute + relative * variances.sum() / len(E))
     return lambda T: shrunk @ (E.T @ (X.T @ T))
 

@@ -5,6 +5,11 @@ import scipy.linalg
 
 from hashbench.data.training import TrainingSet
 
+RARE = 0.08
+"""Below this share, similar pairs are rarer than in any data set of the baselines' own papers."""
+
+_SAMPLE = 2000
+
 
 def label_flags(train: TrainingSet) -> np.ndarray:
     """Y: 0/1, examples x labels."""
@@ -16,6 +21,24 @@ def unit_rows(Y: np.ndarray) -> np.ndarray:
     """G: the rows scaled to length 1, so that G G' holds the cosines. A zero row stays zero."""
     lengths = np.linalg.norm(Y, axis=1, keepdims=True)
     return Y / np.where(lengths > 0, lengths, 1)
+
+
+def similar_share(train: TrainingSet) -> float:
+    """The share of all pairs of labelled examples that have a label in common: 0.1 for ten equal classes."""
+    assert train.labels is not None
+    labelled = np.flatnonzero(train.labels.any(axis=1))
+    Y = train.labels[np.random.default_rng(0).permutation(labelled)[:_SAMPLE]].astype(np.float32)
+    return float(np.mean(Y @ Y.T > 0)) if len(Y) else 1.0
+
+
+def similar_pairs_weight(train: TrainingSet) -> float:
+    """The weight of a similar pair in a likelihood: 1 or, if they are rare, as much as balances the rest.
+
+    With many classes nearly all pairs are dissimilar. Unweighted, the likeliest codes then put every image
+    opposite every text, and tell no class from another.
+    """
+    share = similar_share(train)
+    return 1 / share if share < RARE else 1.0
 
 
 def random_signs(rng: np.random.Generator, rows: int, bits: int) -> np.ndarray:
