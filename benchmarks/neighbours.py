@@ -12,7 +12,7 @@ K, SEEDS, PDRS, SAMPLE = 7, 10, (0, 0.2, 0.4, 0.6, 0.8), 2048
 
 def run(rows: int) -> None:
     dataset = generated(rows)
-    X, index = dataset.views[0], dataset.indexes()[0]
+    X, index = dataset.views[0], dataset.indexes[0]
     search(X[:100], np.arange(100), np.arange(100), K)  # Compiles.
     splits = [draw_split(dataset, 0.1, seed, pdr) for seed in range(SEEDS) for pdr in PDRS]
     subsets = [split.train[split.observed[:, 0]] for split in splits]
@@ -30,5 +30,5 @@ def run(rows: int) -> None:
     check = f"{agree('each distance', wrong, 1e-5)}; {np.mean(same):.1%} the same rows, the rest tied"
     peer = f"faiss IndexFlatL2, scaled from {SAMPLE:,} queries a PDR"
     show(f"Neighbours (deep list {deep:.1f} s)", deep + filtering, peer, theirs, 15, check)
-    sparse, _ = timed(lambda: dataset.indexes()[1].deep_list)
+    sparse, _ = timed(lambda: dataset.indexes[1].deep_list)
     print(f"Neighbours, deep list of the sparse view: {sparse:.1f} s", flush=True)

@@ -29,11 +29,11 @@ def run(rows: int) -> None:
 
 def _compare(method: str, name: str, dataset: Dataset, sample: int) -> None:
     kind, trial = METHODS[method], Setting(0.2, 0, 0.4).trial(dataset)
-    split = trial.split
-    truth = _scores(kind, trial, folds(split, len(split.train), 5, seed=1)[:1])
+    split, labelled = trial.split, dataset.labels.any(axis=1)
+    truth = _scores(kind, trial, folds(split, labelled, len(split.train), 5, seed=1)[:1])
     verdicts = []
     for full_size in sorted({False, kind.tunes_at_full_size}):
-        chosen = _scores(kind, trial, folds(split, sample, 5, 0, full_size)).argmax()
+        chosen = _scores(kind, trial, folds(split, labelled, sample, 5, 0, full_size)).argmax()
         verdicts.append(
             f"{'at full size' if full_size else 'on the sample'}: {truth.max() - truth[chosen]:.3f} lost"
         )
@@ -43,7 +43,7 @@ def _compare(method: str, name: str, dataset: Dataset, sample: int) -> None:
 
 
 def _scores(kind: type[Method], trial: Trial, splits: Sequence[Split]) -> np.ndarray:
-    search = Search("", kind.grid, bits=32, rows=0, folds=len(splits), database="unified")
+    search = Search("", kind.grid, bits=32, rows=0, folds=len(splits), database="heldout")
     return np.array(
         cross_validate(kind, {}, search, list(map(trial.fold, splits)), len(trial.split.train), 0)
     )

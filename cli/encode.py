@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.core.files import replacing
+from hashbench.core.files import writing
 from hashbench.core.options import explaining
 from hashbench.data.formats.arrays import READERS, ArrayFile, split_reference
 from hashbench.data.formats.sources import Source
@@ -29,8 +29,6 @@ def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -
         view = view_named(modality, hasher.modalities or [str(t + 1) for t in range(len(hasher.normalize))])
     path, variable = split_reference(features)
     file = ArrayFile(Source(Path(path)))
-    if out.exists() and (out.samefile(model) or out.samefile(file.source.path)):
-        raise InputError(f"--out {out} is one of the inputs, which would be lost. Choose another name.")
     reading = file.entry(variable).readings[0]
     matrix = file.read(variable, reading)
     if reading.doubt:
@@ -50,7 +48,7 @@ def _write(path: Path, codes: np.ndarray) -> None:
     if suffix in (".mat", ".h5", ".hdf5"):
         write_arrays(path, {"codes": codes})
         return
-    with replacing(path) as temporary, temporary.open("wb") as stream:
+    with writing(path) as temporary, temporary.open("wb") as stream:
         if suffix == ".npy":
             np.save(stream, codes)
         elif suffix == ".npz":

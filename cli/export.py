@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hashbench.core.errors import InputError
-from hashbench.core.files import slug
+from hashbench.core.files import ResultsFolder, slug
 from hashbench.core.options import explaining
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.datasets import plan_data, setting_of, summarise
@@ -13,8 +13,11 @@ from hashbench.experiment.planning.entries import data_entries
 from hashbench.experiment.protocol.export import write_data, write_split
 
 
-def export(config: Config, folder: Path, suffix: str) -> Iterator[Path]:
-    """Write one file for each data set and a small one for each split, yielding their paths."""
+def export(config: Config, folder: Path, suffix: str, results: ResultsFolder | None) -> Iterator[Path]:
+    """Write one file for each data set and a small one for each split, yielding their paths.
+
+    `results` is the results folder that `folder` lies in, if any.
+    """
     entries = data_entries(config)
     if len({slug(entry.name) for entry in entries}) < len(entries):
         raise InputError("two data sets' names give one file name. Make them differ in a letter or digit.")
@@ -23,7 +26,7 @@ def export(config: Config, folder: Path, suffix: str) -> Iterator[Path]:
             dataset = entry.loader.load()
             summary = summarise(entry.loader, dataset, "")
         data = plan_data(config, entry, summary)
-        yield write_data(folder / f"{slug(entry.name)}.{suffix}", dataset)
+        yield write_data(folder / f"{slug(entry.name)}.{suffix}", dataset, results)
         for train, missing, pdr, seed in itertools.product(
             data.train, data.missing, config.pdr, config.seeds
         ):
@@ -33,4 +36,4 @@ def export(config: Config, folder: Path, suffix: str) -> Iterator[Path]:
             if len(data.train) > 1:
                 words.append(f"train{train}")
             split = setting_of(entry.loader, data, train, pdr, missing, seed).split(dataset)
-            yield write_split(folder / f"{'_'.join(words)}_seed{seed}.{suffix}", dataset, split)
+            yield write_split(folder / f"{'_'.join(words)}_seed{seed}.{suffix}", dataset, split, results)

@@ -177,10 +177,12 @@ def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -
 def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...]) -> None:
     """Write a config's data, splits and masks, for methods in other languages."""
     from hashbench.cli.export import export as write_splits
+    from hashbench.core.files import ResultsFolder
     from hashbench.experiment.config.schema import load_config
 
     name, loaded = load_config(config, overrides)
-    for path in write_splits(loaded, out or Path("results", name, "export"), suffix):
+    results = None if out else ResultsFolder(Path("results", name))
+    for path in write_splits(loaded, out or Path("results", name, "export"), suffix, results):
         click.echo(path)
 
 

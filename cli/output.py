@@ -8,6 +8,7 @@ import click
 
 from hashbench.core.files import cache_folder
 from hashbench.evaluation.score import Scores
+from hashbench.experiment.backends.slurm import slurm_folder
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.store import Store
 from hashbench.experiment.storage.survey import Survey
@@ -40,8 +41,8 @@ def show_status(store: Store, plan: Plan, survey: Survey, say: Callable[[str], N
     _some(say, "missing", [plan.describe(run) for run in survey.missing])
     if not survey.complete:
         say("Run the config again to do these.")
-        if (store.folder / "slurm").is_dir():
-            say(f"SLURM's logs are in {store.folder / 'slurm'}.")
+        if slurm_folder(store).is_dir():
+            say(f"SLURM's logs are in {slurm_folder(store)}.")
 
 
 def _some(say: Callable[[str], None], kind: str, items: Sequence[object]) -> None:

@@ -38,9 +38,12 @@ def run_experiment(
     name, loaded = load_config(config, overrides)
     store = Store((out or Path("results", name)).absolute())
     if slurm and not dry_run:
-        cluster.require_slurm(store.folder)
+        cluster.require_slurm()
     earlier = store.stored_plan()
-    experiment = plan_experiment(name, loaded, origin_of(locate(config), overrides, store.folder), earlier)
+    path = locate(config)
+    experiment = plan_experiment(
+        name, loaded, origin_of(path, overrides, store.folder), earlier, [path.parent]
+    )
     runs = runs_of_shard(experiment, *shard) if shard else experiment.plan.runs
     work = remaining(experiment, store, runs, earlier)
     experiment.check_sizes(work.jobs)

@@ -1,11 +1,11 @@
-# Every method that needs no extra, on the digits at its defaults, under both databases.
+# Every method that needs no extra, on the digits at its defaults, on rows that did not train and on those that did.
 datasets: mfeat
 methods: [kpm2h, pm2h, sm2h, cmfh, cca-itq, cvh, cmssh, lssh, stmh, fsh, jimfh, scm, dlfh, batch, gsph, amsh]
 bits: 32
 seeds: 5
-database: [cross, unified]
+database: [heldout, cross]
 metrics: map
 tables:
   - {name: leaderboard, columns: [dataset, database, query], second: true}
 figures:
-  - {name: pr, kind: pr, panels: [dataset, query], only: {database: cross}, bands: false}
+  - {name: pr, kind: pr, panels: [dataset, query], only: {database: heldout}, bands: false}

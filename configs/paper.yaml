@@ -13,9 +13,8 @@ methods:
 bits: [16, 32, 64]
 pdr: 0.4
 seeds: 3
-database: cross
+database: heldout
 metrics: [map, precision@100, ndcg@100, precision@r2]
-timing: true
 section: true
 tables:
   - name: main

@@ -6,6 +6,7 @@ methods:
 bits: 32
 pdr: 0.4
 seeds: 10
+database: unified
 metrics: [precision@100, map]
 tables:
   - {name: sensitivity, columns: [dataset, query], std: true}

@@ -4,6 +4,7 @@ methods: [pm2h, cmfh, cca-itq, cmssh, cvh, sm2h]
 bits: [8, 16, 32, 64, 128]
 pdr: 0.4
 seeds: 10
+database: unified
 metrics: [precision@100, map]
 tune: true
 published: true

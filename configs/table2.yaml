@@ -7,6 +7,7 @@ methods:
 bits: [16, 32, 64]
 pdr: 0.4
 seeds: 10
+database: unified
 metrics: [precision@100, map]
 tune: true
 published: true

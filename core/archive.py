@@ -5,7 +5,7 @@ The cache, stored codes and saved models are such files. Nothing in them is pick
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +14,17 @@ import numpy as np
 
 from hashbench.core.digests import Arrays, array_digest, digest
 from hashbench.core.errors import Damaged, InputError, newer_format
-from hashbench.core.files import replacing
 
 Header = dict[str, Any]
 _MAPPED_FROM = 2**22
 """Bytes."""
 
 
-def write_archive(path: Path, version: int, header: Header, arrays: Arrays, option: str = "--out") -> None:
-    """`version` is that of the file's format.
-
-    `option` is the setting that moves the file elsewhere, for the message if it cannot be written.
-    """
+def write_archive(target: AbstractContextManager[Path], version: int, header: Header, arrays: Arrays) -> None:
+    """`target` is `files.replacing` or `files.writing` of a path. `version` is that of the file's format."""
     # Through a Python file, a full disk is an ordinary OSError.
     with (
-        replacing(path, option) as temporary,
+        target as temporary,
         temporary.open("w+b") as stream,
         h5py.File(stream, "w", alignment_threshold=_MAPPED_FROM, alignment_interval=4096) as file,
     ):

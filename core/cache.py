@@ -10,7 +10,7 @@ from hashbench.core.archive import read_archive, write_archive
 from hashbench.core.claims import claimed
 from hashbench.core.digests import Arrays, digest
 from hashbench.core.errors import InputError
-from hashbench.core.files import cache_folder
+from hashbench.core.files import cache_folder, replacing
 
 
 def cached(name: str, identity: object, version: object, build: Callable[[], Arrays]) -> Arrays:
@@ -33,5 +33,5 @@ def cached(name: str, identity: object, version: object, build: Callable[[], Arr
         if arrays := stored():  # Another process was building it.
             return arrays
         arrays = build()
-        write_archive(path, 1, header, arrays, "HASHBENCH_CACHE")
+        write_archive(replacing(path, "HASHBENCH_CACHE"), 1, header, arrays)
     return arrays

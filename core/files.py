@@ -1,15 +1,21 @@
-"""Per-user folders, and writes that are safe on a shared file system."""
+"""Per-user folders, and the one place that writes files."""
 
+import hashlib
 import os
 import re
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
-from hashbench.core.errors import StorageError
+from hashbench.core.errors import InputError, StorageError
+
+EARLIER = "earlier"
+_LEDGER = ".written"
 
 
 def data_folder() -> Path:
@@ -36,8 +42,9 @@ def cannot_write(path: Path, error: OSError, option: str = "--out") -> StorageEr
 def replacing(path: Path, option: str = "--out") -> Iterator[Path]:
     """Yield a temporary path that becomes `path` once the block has written it whole.
 
-    Readers see the old file or the new one, and writers need no lock. `option` is the setting
-    that moves the file elsewhere, for the error message.
+    Whatever is there is replaced, so this is only for caches and for files that are named by their key.
+    Readers see the old file or the new one, and writers need no lock. `option` is the setting that moves
+    the file elsewhere, for the error message.
     """
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -54,5 +61,75 @@ def replacing(path: Path, option: str = "--out") -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """As `replacing`."""
     with replacing(path) as temporary:
         temporary.write_bytes(text.encode())
+
+
+@contextmanager
+def writing(path: Path, results: "ResultsFolder | None" = None, option: str = "--out") -> Iterator[Path]:
+    """As `replacing`, for every name that a user's own file may have. No such file is ever destroyed.
+
+    If another file is in the way, a results folder sets it aside. Anywhere else the write is refused.
+    """
+    with replacing(path, option) as temporary:
+        yield temporary
+        new = _content(temporary)
+        if os.path.lexists(path) and _content(path) != new:
+            if results is None:
+                raise InputError(
+                    f"{path} exists with other content, which would be lost. Move or delete it, or choose "
+                    f"another place with {option}."
+                )
+            results.rescue(path)
+        if results:
+            results.record(new)
+
+
+@dataclass(frozen=True)
+class ResultsFolder:
+    """A folder that knows, by their content, which of its files hashbench wrote."""
+
+    path: Path
+
+    def write(self, path: Path, content: str | bytes) -> None:
+        with writing(path, self) as temporary:
+            temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def remove(self, path: Path) -> None:
+        """Delete a file that hashbench wrote. If it has been changed since, it is set aside instead."""
+        try:
+            self.rescue(path)
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise cannot_write(path, error) from error
+
+    def rescue(self, path: Path) -> None:
+        """Move a file to earlier/, unless hashbench wrote it just as it is."""
+        content = _content(path)
+        if content in self._written() or not os.path.lexists(path):
+            return
+        target = self.path / EARLIER / f"kept-{uuid.uuid4().hex[:8]}" / path.name
+        target.parent.mkdir(parents=True)
+        with suppress(FileNotFoundError):  # Another shard has just moved it.
+            path.rename(target)
+            print(f"{path} is not as hashbench wrote it, so it was moved to {target}", file=sys.stderr)
+
+    def record(self, content: str | None) -> None:
+        """A line that is lost in a race only makes a file look like the user's, which is the safe side."""
+        if content not in self._written():
+            with (self.path / _LEDGER).open("a") as ledger:
+                ledger.write(f"{content}\n")
+
+    def _written(self) -> list[str]:
+        with suppress(OSError, ValueError):
+            return (self.path / _LEDGER).read_text().split()
+        return []
+
+
+def _content(path: Path) -> str | None:
+    """A digest of a file's bytes. None for a folder, a link or a file that cannot be read."""
+    if path.is_file() and not path.is_symlink():
+        with suppress(OSError), path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    return None

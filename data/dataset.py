@@ -15,7 +15,7 @@ from hashbench.core.errors import InputError
 from hashbench.data.features import features
 from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.sparse import compact
-from hashbench.data.view import Matrix
+from hashbench.data.view import Matrix, blocks
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,11 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def labelled(self) -> np.ndarray:
+        """Whether each example has a label."""
+        return np.asarray(self.labels.any(axis=1))
+
     def take(self, rows: np.ndarray) -> Dataset:
         views = tuple(view[rows] for view in self.views)
         return Dataset(
@@ -74,16 +79,15 @@ class Dataset:
             del flags["train_only"]
         return array_digest(flags | {"views": np.array(self._view_digests, "S")})
 
-    def indexes(self, is_exact: bool = True) -> list[NeighbourIndex]:
-        """One for each view, backed by the cache."""
-        return self._indexes[is_exact]
-
     @cached_property
-    def _indexes(self) -> dict[bool, list[NeighbourIndex]]:
-        keyed = list(zip(self.views, self._view_digests, strict=True))
-        return {
-            is_exact: [NeighbourIndex(X, key, is_exact) for X, key in keyed] for is_exact in (True, False)
-        }
+    def indexes(self) -> list[NeighbourIndex]:
+        """For the exact neighbours in each view, backed by the cache."""
+        return list(map(NeighbourIndex, self.views, self._view_digests))
+
+    def identities(self) -> np.ndarray:
+        """A number for each example, which is the same for those that are equal in every view."""
+        rng = np.random.default_rng(0)
+        return np.sum([_row_hashes(view, rng) for view in self.views], axis=0)
 
     def pack(self) -> Arrays:
         arrays = self._flags()
@@ -96,6 +100,14 @@ class Dataset:
         views = tuple(_unpack_view(arrays, f"view{t}") for t in range(arrays["observed"].shape[1]))
         flags = arrays["labels"], arrays["observed"], arrays["fixed_queries"], arrays["train_only"]
         return cls(views, *flags, Facts(**json.loads(arrays["facts"].tobytes())))
+
+
+def _row_hashes(view: Matrix, rng: np.random.Generator) -> np.ndarray:
+    """The features' bits times a random number for each column, summed with wrap-around."""
+    factors = rng.integers(2**63, size=view.shape[1], dtype=np.uint64)
+    if issparse(view):
+        return csr_array((view.data.view(np.uint32), view.indices, view.indptr), view.shape) @ factors
+    return np.concatenate([view[rows].view(np.uint32) @ factors for rows in blocks(len(view))])
 
 
 def _pack_view(view: Matrix) -> Arrays:

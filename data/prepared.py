@@ -40,6 +40,11 @@ class Prepared:
         factors = [preprocessor.factor for preprocessor in self.preprocessors]
 
         def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
+            if steps.scale_columns:  # The distances are then no multiple of the raw ones.
+                own = np.arange(len(views[view]))
+                index = NeighbourIndex(views[view].stored, is_exact=indexes[view].is_exact)
+                found, squared = index.nearest(own[queries], own[among], k)
+                return found - among.start, np.sqrt(squared)
             candidates = sources[view][among]
             found, squared = indexes[view].nearest(sources[view][queries], candidates, k)
             place = np.empty(matrices[view].shape[0], np.int32)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from hashbench.data.sparse import compact
 from hashbench.data.view import Matrix, View, blocks, squared_row_norms
 
 Normalisation = Literal["none", "l1", "l2", "sqrt"]
+Scaling = bool | Literal["columns"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Preprocessing:
     """Leave out the columns that centring makes all zero."""
     scale: bool = True
     """Multiply each view by one number, so that its mean squared row norm is 1."""
+    scale_columns: bool = False
+    """Before all of those, divide each column by its standard deviation."""
+
+    @classmethod
+    def asked(cls, centre: bool, scale: Scaling) -> Preprocessing:
+        """What a data set's options ask for."""
+        return cls(scale_columns=scale == "columns", centre=centre, scale=bool(scale))
 
 
 def normalise_rows(matrix: Matrix, kind: str) -> Matrix:
@@ -61,6 +69,11 @@ class Preprocessor:
     @classmethod
     def fit(cls, matrix: Matrix, steps: Preprocessing) -> Preprocessor:
         size, width = matrix.shape
+        if steps.scale_columns:
+            deviations = np.sqrt(column_variances(matrix))
+            weights = (1 / np.where(deviations > 0, deviations, 1)).astype(np.float32)
+            rest = cls.fit(_weighted(matrix, weights), replace(steps, scale_columns=False))
+            return ColumnPreprocessor(**vars(rest), weights=weights)
         blanked = np.zeros(width, bool)
         if steps.normalize != "none" and steps.drop_constant and steps.centre:
             blanked = _squared_deviations(matrix, _mean(matrix)) == 0
@@ -94,15 +107,32 @@ class Preprocessor:
         return View(centred)
 
 
+@saveable("column preprocessor")
+@dataclass(frozen=True)
+class ColumnPreprocessor(Preprocessor):
+    """One that first multiplies each column by its weight."""
+
+    weights: np.ndarray
+
+    def __call__(self, matrix: Matrix, overwrite: bool = False) -> View:
+        return super().__call__(_weighted(matrix, self.weights), overwrite=True)
+
+
+def column_variances(matrix: Matrix) -> np.ndarray:
+    return _squared_deviations(matrix, _mean(matrix)) / matrix.shape[0]
+
+
+def _weighted(matrix: Matrix, weights: np.ndarray) -> Matrix:
+    return compact(matrix * weights) if issparse(matrix) else matrix * weights
+
+
 def _mean(matrix: Matrix) -> np.ndarray:
     size = matrix.shape[0]
     return np.sum([matrix[rows].astype(np.float64).sum(axis=0) for rows in blocks(size)], axis=0) / size
 
 
 def _with_zeros(matrix: Matrix, columns: np.ndarray) -> Matrix:
-    if not columns.any():
-        return matrix
-    return compact(matrix * ~columns) if issparse(matrix) else matrix * ~columns
+    return _weighted(matrix, ~columns) if columns.any() else matrix
 
 
 def _squared_deviations(matrix: Matrix, mean: np.ndarray) -> np.ndarray:

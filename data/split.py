@@ -29,14 +29,15 @@ def as_count(size: float, total: int) -> int:
 
 
 def query_count(dataset: Dataset, queries: float) -> int:
-    """How many queries there are, given a count or a share of the complete rows."""
-    if dataset.fixed_queries.any():
-        return int(dataset.fixed_queries.sum())
-    return as_count(queries, len(query_candidates(dataset)))
+    """How many queries there are, given a count or a share of the rows that can be one."""
+    candidates = len(query_candidates(dataset))
+    return candidates if dataset.fixed_queries.any() else as_count(queries, candidates)
 
 
 def query_candidates(dataset: Dataset) -> np.ndarray:
-    return np.flatnonzero(dataset.observed.all(axis=1) & ~dataset.train_only)
+    """The rows that can be queries. One with no label cannot, since nothing could be relevant to it."""
+    offered = dataset.fixed_queries if dataset.fixed_queries.any() else ~dataset.train_only
+    return np.flatnonzero(offered & dataset.observed.all(axis=1) & dataset.labelled)
 
 
 def draw_split(
@@ -48,11 +49,10 @@ def draw_split(
     missing: int | None = None,
 ) -> Split:
     """`train` is a count or a share of the rows that could train. A smaller one is part of a larger one."""
-    is_query = dataset.fixed_queries.copy()
-    if not is_query.any():
-        shuffled = stream(seed, "split").permutation(query_candidates(dataset))
-        is_query[shuffled[: query_count(dataset, queries)]] = True
-    database = np.flatnonzero(~is_query & ~dataset.train_only)
+    shuffled = stream(seed, "split").permutation(query_candidates(dataset))
+    is_query = np.zeros(len(dataset), bool)
+    is_query[shuffled[: query_count(dataset, queries)]] = True
+    database = np.flatnonzero(~is_query & ~dataset.fixed_queries & ~dataset.train_only)
     rows = np.flatnonzero(dataset.train_only) if dataset.train_only.any() else database
     if train is not None:
         rows = np.sort(stream(seed, "training rows").permutation(rows)[: as_count(train, len(rows))])

@@ -179,10 +179,16 @@ class Metric:
         """When all items tie, a ball holds all or none, so its recall has no chance level."""
         return not (self.by_radius and self.family == "recall")
 
+    @property
+    def fewest_items(self) -> int:
+        return int(self.cut[0]) if self.family == "precision" and not self.by_radius else 1
+
     def check(self, queries: int, items: int) -> None:
         """Refuse sizes for which the metric has no meaning."""
-        if self.family == "precision" and not self.by_radius and self.cut[0] > items:
-            raise InputError(f"{self} needs {self.cut[0]} database items, and there are {items}. Lower K.")
+        if self.fewest_items > items:
+            raise InputError(
+                f"{self} needs {self.fewest_items} database items, and there are {items}. Lower K."
+            )
         if self.needs_partners and queries != items:
             raise InputError(
                 f"{self} needs database row i to be the partner of query i, but there are {queries} queries "

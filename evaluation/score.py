@@ -44,10 +44,12 @@ def score(
     database_labels: np.ndarray,
     metrics: Sequence[str],
     curves: Sequence[str] = (),
+    leave_out_self: bool = False,
 ) -> Scores:
     """Rank the database for each query. Labels are boolean matrices; relevant means sharing one.
 
     Codesets have no Hamming radius, so the metrics and the curve of one are left out for them.
+    With `leave_out_self`, the database is the queries, and each one searches only the others.
     """
     if queries.describe() != database.describe():
         raise InputError(
@@ -64,14 +66,11 @@ def score(
     parsed = [
         metric for metric in dict.fromkeys(map(Metric.parse, metrics)) if binary or not metric.by_radius
     ]
+    items = len(database) - leave_out_self
     for metric in parsed:
-        metric.check(len(queries), len(database))
+        metric.check(len(queries), items)
     cuts = [int(m.cut[0]) for m in parsed if m.family in ("precision", "recall") and not m.by_radius]
-    at = {
-        name: positions(name, len(database), queries.bits, cuts)
-        for name in curves
-        if binary or name != "radius"
-    }
+    at = {name: positions(name, items, queries.bits, cuts) for name in curves if binary or name != "radius"}
 
     values, chance = np.empty((2, len(parsed), len(queries)))
     sums = {name: np.zeros((2, len(at[name]))) for name in at}
@@ -79,8 +78,10 @@ def score(
     shares = np.empty(len(queries))
     rank: Any = hamming.rank if binary else jaccard.rank
     for rows, ties in rank(queries, database, _packed(query_labels, database_labels, parsed)):
+        if leave_out_self:
+            ties = ties.without_partner(query_labels[rows].sum(axis=1))
         merged = ties.merged()
-        shares[rows] = merged.r[:, 0] / len(database)
+        shares[rows] = merged.r[:, 0] / items
         for m, metric in enumerate(parsed):
             values[m, rows], chance[m, rows] = metric(ties), metric(merged)
         for name in at:
@@ -90,7 +91,7 @@ def score(
 
     def by_chance(name: str) -> Curve:
         """A random ranking has the share of relevant items as its precision, at every K."""
-        x = at[name] / len(database) * np.mean(shares > 0) if name == "pr" else at[name] * 1.0
+        x = at[name] / items * np.mean(shares > 0) if name == "pr" else at[name] * 1.0
         return Curve(at[name].tolist(), x.tolist(), [float(shares.mean())] * len(x))
 
     return Scores(
@@ -166,6 +167,11 @@ def evaluate(
     if scores.collapsed:
         warnings.warn(
             "All queries, or all items, have one code. Only values above 0 are set bits.", stacklevel=2
+        )
+    if scores.unanswerable_queries:
+        warnings.warn(
+            f"{scores.unanswerable_queries} queries have no relevant item. They count as 0 in the mean.",
+            stacklevel=2,
         )
     if blank := [name for name in names if name not in scores.values]:
         warnings.warn(f"Codesets have no Hamming radius, so {blank[0]} is NaN.", stacklevel=2)

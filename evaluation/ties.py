@@ -60,6 +60,12 @@ class Ties:
     def size(self) -> int:
         return int(self.n[0].sum())
 
+    def without_partner(self, shared_labels: np.ndarray) -> "Ties":
+        """The ranking without each query's partner, with which it shares this many labels."""
+        counts = self.counts.copy()
+        counts[np.arange(len(counts)), self.partner, np.minimum(shared_labels, counts.shape[2] - 1)] -= 1
+        return Ties(counts, self.partner)
+
     def merged(self) -> "Ties":
         """The ranking in which all items tie, whose score is chance."""
         return Ties(np.einsum("qgl->ql", self.counts)[:, None], np.zeros_like(self.partner))

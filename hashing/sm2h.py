@@ -131,7 +131,7 @@ class SM2H(Method):
         # In a small set, hyperedges as large as a class would smooth the classes into each other.
         neighbours = self.neighbours or int(np.clip(examples // 140, _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
         given: dict[str, Any] = {name: getattr(self, name) for name in Learning._fields}
-        return Learning(**given | {"atoms": atoms, "neighbours": neighbours})
+        return Learning(**given)._replace(atoms=atoms, neighbours=neighbours)
 
     def sizes(self, bits: int) -> tuple[int, int]:
         """The dictionary size K and the codeset size s, such that a codeset fits in `bits` bits."""

@@ -45,13 +45,38 @@ def _what(
         text += ", with approximate neighbours"
     if any(values["query"]):
         text += f", {label(results, 'query', points)}" if "query" not in changing else ""
-        names = [label(results, "database", same) for same in grouped(points, ["database"]).values()]
-        text += f". Database: {joined([name[0].lower() + name[1:] for name in names])}"
+        names = [_database(results, same) for same in grouped(points, ["database"]).values()]
+        text += f". Database: {joined(names)}"
         if any(values["pdr"]) and set(values["database"]) - {"unified", "heldout"}:
-            text += " (views hidden in training are hashed too)"
+            text += "; views hidden in training are hashed too"
         if "unified" in values["database"] and any(data.summary.separate_train for data in datasets):
-            text += " (each item hashed from all its modalities; none has a learned code)"
+            text += "; each item is hashed from all its modalities, and none has a learned code"
     return f"{text}."
+
+
+def _database(results: Results, points: Sequence[Point]) -> str:
+    """Its name, and how much of it trained: a score on items that did also rewards remembering them."""
+    name = label(results, "database", points)
+    name = name[0].lower() + name[1:]
+    if points[0].database == "heldout":
+        return f"{name} (none of it trained)"
+    shares = {
+        _trained_share(results.datasets[data], size) for data, size in distinct(points, ["dataset", "train"])
+    }
+    if None in shares:
+        return f"{name} (it may hold training examples)"
+    low, high = (_percent(end(share or 0 for share in shares)) for end in (min, max))
+    return f"{name} ({low if low == high else f'{low} to {high}'} of it trained)"
+
+
+def _trained_share(data: PlannedData, size: int) -> float | None:
+    summary = data.summary
+    items = summary.trained_items if summary.separate_train else summary.database
+    return None if items is None else items / summary.database * size / summary.trainable
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{share:.2%}"
 
 
 def _described(data: PlannedData) -> str:
@@ -60,6 +85,8 @@ def _described(data: PlannedData) -> str:
         remarks.append(f"rows normalised by {'/'.join(dict.fromkeys(data.normalize))}")
     if undone := [word for word, done in (("centred", data.centre), ("scaled", data.scale)) if not done]:
         remarks.append(f"views not {' or '.join(undone)}")
+    if data.scale == "columns":
+        remarks.append("columns scaled to one variance")
     return f"{data.title} ({'; '.join(remarks)})" if remarks else data.title
 
 
@@ -88,8 +115,12 @@ def _databases(values: dict[str, list[Any]], datasets: list[PlannedData]) -> lis
         unified += ", and other items hashed from all their modalities"
     meanings = {
         "cross": "Cross: the database hashed from what the query does not use.",
-        "heldout": "Heldout: the queries' own other modalities.",
+        "heldout": "Heldout: the queries, hashed from what the query does not use.",
     }
+    if any(
+        query.count("+") + 1 == len(data.summary.features) for query in values["query"] for data in datasets
+    ):
+        meanings["heldout"] += " A query of every modality searches the other queries, hashed alike."
     if not all(data.summary.separate_train for data in datasets):
         meanings["unified"] = f"{unified}."
     return [meanings[name] for name in values["database"] if name in meanings]
@@ -136,9 +167,4 @@ def _tuning(results: Results, points: Sequence[Point]) -> str:
 
 def timing_note(results: Results) -> str:
     threads = "one thread" if results.plan.threads == 1 else f"{results.plan.threads} threads"
-    if results.plan.timing:
-        return f"Each run had {threads} and shared no work; training includes preprocessing and neighbours."
-    return (
-        "Runs shared work, which counts for the first that needs it. "
-        "For times that can be compared, set timing: true."
-    )
+    return f"Each run had {threads} and shared no work; training includes preprocessing and neighbours."

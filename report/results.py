@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from hashbench.experiment.config.layout import TIMES, Only
 from hashbench.experiment.planning.entries import CHANCE
-from hashbench.experiment.protocol.scoring import applicable
 from hashbench.experiment.storage.plans import Plan, PlannedMethod, PlannedRun
 from hashbench.experiment.storage.records import CellScores, Result
 from hashbench.experiment.storage.survey import Survey
@@ -67,6 +66,8 @@ class Results:
         self.datasets = plan.data
         self.methods: dict[tuple[str, str], PlannedMethod] = {(m.name, m.params): m for m in plan.methods}
         self.quoted = {(row.name, ""): row for row in plan.quoted}
+        # Runs that share work charge it to the first of them, so their times are never shown.
+        self._of_a_run = (*TIMES, OBJECTIVE) if plan.timing else (OBJECTIVE,)
         self.samples = {point: Sample() for point in self._planned_points()}
         for run, result in survey.done:
             self._add(run, result)
@@ -75,22 +76,19 @@ class Results:
         self.quoted_values = {}
         for row in plan.quoted:
             for score in row.scores:
-                data, cell = plan.data[score.dataset], score.model_dump(exclude={"value"})
-                point = Point(
-                    method=row.name, params="", missing=data.missing[0], train=data.train[-1], **cell
-                )
-                self.quoted_values[point] = score.value
+                data, cell = plan.data[score.dataset], score.model_dump(exclude={"value"}, exclude_none=True)
+                cell.setdefault("missing", data.missing[0])
+                cell.setdefault("train", data.train[-1])
+                self.quoted_values[Point(method=row.name, params="", **cell)] = score.value
 
     def _planned_points(self) -> Iterable[Point]:
         plan = self.plan
         for data, row in itertools.product(plan.datasets, [*self.methods, *self.quoted, CHANCE_ROW]):
-            measures = [
-                (*cell, name) for cell in data.cells for name in applicable(plan.metrics, cell.database)
-            ]
+            measures = [(*cell, name) for cell in data.cells for name in data.metrics_of(cell, plan.metrics)]
             if row not in self.quoted:
                 measures += [(*cell, name) for cell in data.cells for name in plan.curves]
             if row in self.methods:
-                measures += [("", "", name) for name in (*TIMES, OBJECTIVE)]
+                measures += [("", "", name) for name in self._of_a_run]
             for pdr, bits, missing, train in itertools.product(plan.pdr, plan.bits, data.missing, data.train):
                 for measure in measures:
                     yield Point(data.name, row[0], bits, pdr, *measure, row[1], missing, train)
@@ -100,11 +98,11 @@ class Results:
             run.dataset, run.method, run.bits, run.pdr, "", "", "", run.params, run.missing, run.train
         )
         of_the_run = times_of(result) | {OBJECTIVE: result.fit.objective or None}
-        for name in *TIMES, OBJECTIVE:
+        for name in self._of_a_run:
             self._record(own._replace(metric=name), run.seed, of_the_run[name])
         by_cell = {scores.cell: scores for scores in result.scores.results}
         for cell in self.datasets[run.dataset].cells:
-            for name in *applicable(self.plan.metrics, cell.database), *self.plan.curves:
+            for name in *self.datasets[run.dataset].metrics_of(cell, self.plan.metrics), *self.plan.curves:
                 point = own._replace(database=cell.database, query=cell.query, metric=name)
                 self._add_measure(point, run.seed, by_cell.get(cell))
 

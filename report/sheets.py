@@ -82,6 +82,8 @@ def curves(results: Results) -> str | None:
 
 
 def times(results: Results) -> str | None:
+    if not results.plan.timing:
+        return None
     rows = [(*_run_keys(run), *times_of(result).values()) for run, result in results.survey.done]
     header = [*_RUN_KEYS, "tune_seconds", "fit_seconds", "encode_seconds", "score_seconds"]
     return _with_swept(results, header, sorted(rows, key=lambda row: row[: len(_RUN_KEYS)])) if rows else None

@@ -14,7 +14,7 @@ from hashbench.report.words import FROM_LABELS, QUOTED, details, label
 _WIDEST = 10
 _CORNERS = {"bits": "Bits", "pdr": "PDR", "train": "Training rows"}
 _CELL_MARKS = {
-    "*": "*: above all others run in its group (paired t-tests over seeds, Holm's correction, 5%).",
+    "*": "*: above every method of its group in the experiment (paired t-tests, Holm's correction, 5%).",
     "b": "A mark such as 9b: only that many bits are informative.",
     "c": "c: codes collapsed to one value in some seed.",
     "n": "UNFINISHED: a mark n= gives the seeds so far.",
@@ -146,12 +146,23 @@ def _column(results: Results, points: Sequence[Point | None], layout: TableLayou
         rank = ranking.index(value)
         cells[place] = replace(cells[place], bold=rank == 0, underlined=layout.second and rank == 1)
     best = max(means, key=means.__getitem__)
-    measured = {
-        place: results.values(entered[place]) for place in means if entered[place].row in results.methods
-    }
-    if best in measured and beats_all(measured.pop(best), list(measured.values())):
+    if _beats_all_that_ran(results, entered[best]):
         cells[best] = replace(cells[best], mark=",".join(filter(None, ["*", cells[best].mark])))
     return cells
+
+
+def _beats_all_that_ran(results: Results, point: Point) -> bool:
+    """Among the methods of its group, those that this table leaves out too."""
+    if point.row not in results.methods:
+        return False
+    rivals = [
+        point._replace(method=row[0], params=row[1])
+        for row in results.methods
+        if row != point.row and results.is_supervised(row) == results.is_supervised(point.row)
+    ]
+    if any(map(results.unfinished, rivals)):
+        return False
+    return beats_all(results.values(point), list(filter(None, map(results.values, rivals))))
 
 
 def cell(results: Results, point: Point, digits: int = 3, std: bool = False) -> Cell:

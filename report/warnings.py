@@ -29,6 +29,8 @@ def warnings(results: Results) -> list[str]:
             )
     found += [text for row in plan.quoted for text in row.warnings]
     found += _about_runs(results)
+    if not plan.timing and any(item.kind == "time" for item in [*(plan.tables or []), *(plan.figures or [])]):
+        found.append("These runs shared work, so their times are left out. Run the config again.")
     if plan.tune:
         untuned = dict.fromkeys(method.name for method in plan.methods if not method.grid)
         found += [f"{name} was not tuned: it has no grid, or its entry turns tuning off." for name in untuned]

@@ -75,9 +75,8 @@ def _target(data: PlannedData, point: Point) -> str:
     if point.database == "unified":
         return "all"
     if point.database in ("cross", "heldout"):
-        return numbered(
-            [t for t in range(len(data.summary.features)) if t not in views_numbered(point.query)]
-        )
+        unused = [t for t in range(len(data.summary.features)) if t not in views_numbered(point.query)]
+        return numbered(unused) or point.query
     return point.database
 
 

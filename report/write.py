@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import yaml
 
+from hashbench.core.anonymous import anonymous
 from hashbench.core.files import slug
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.shelf import put_report, report_folder, shows_more
@@ -45,7 +46,7 @@ def write_report(store: Store, plan: Plan) -> Written:
         return Written(shown, document.warnings, where)
     if folder == store.folder:
         files |= {f"{what}/index.csv": sheets.index(results, store, what) for what in plan.keep}
-    put_report(folder, plan, done, {name: content for name, content in files.items() if content})
+    put_report(store, folder, plan, done, {name: content for name, content in files.items() if content})
 
     # Another command may have taken the folder, or finished more runs, while these files were being written.
     current = store.stored_plan()
@@ -68,7 +69,7 @@ def _document(results: Results) -> Document:
         pictures=_with_file_names(drawn),
         sections=sections(results),
         config=yaml.safe_dump(
-            results.plan.config, sort_keys=False, default_flow_style=None, allow_unicode=True
+            anonymous(results.plan.config), sort_keys=False, default_flow_style=None, allow_unicode=True
         ),
     )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pooch
 
 from hashbench.core.errors import InputError
-from hashbench.core.files import replacing
+from hashbench.core.files import writing
 from hashbench.data.formats.sources import Download, Folder
 from hashbench.data.loaders.catalog import loader_named
 
@@ -31,7 +31,7 @@ def fetch(name: str, mirror: str | None, say: Callable[[str], None]) -> None:
         if item.url and folder.missing(item):
             url = f"{mirror.rstrip('/')}/{item.name}" if mirror else item.url
             say(f"Downloading {url}")
-            with replacing(folder.path / item.name, "HASHBENCH_DATA") as temporary:
+            with writing(folder.path / item.name, option="HASHBENCH_DATA") as temporary:
                 _download(url, temporary, item, folder.path)
     Folder(folder.name).require(downloads)
     say(f"All files of '{folder.name}' are in {folder.path}.")

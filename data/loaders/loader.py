@@ -15,7 +15,7 @@ from hashbench.core.sourcecode import own_code
 from hashbench.data.dataset import Dataset
 from hashbench.data.formats.sources import Download, Source
 from hashbench.data.modalities import checked_names
-from hashbench.data.preprocessing import Normalisation, normalise_rows
+from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
 
 
 class Last(Options):
@@ -31,7 +31,7 @@ class Loader(Options):
     downloads: ClassVar[tuple[Download, ...]] = ()
 
     queries: float | Last | None = None
-    """A share of the complete examples, a count, or {last: N} for a fixed split."""
+    """A share of the complete, labelled examples, a count, or {last: N} for a fixed split."""
     train: Many[float] | None = None
     """A count or share of the database, drawn for each seed to train on. A list is an axis."""
     modalities: list[Name] | None = None
@@ -40,8 +40,9 @@ class Loader(Options):
     """l1, l2 or sqrt (the root of l1) rescales each row; one value, or one for each view."""
     centre: bool = True
     """Whether each view's training mean is subtracted."""
-    scale: bool = True
-    """Whether each view is brought to a mean squared row norm of 1."""
+    scale: Scaling | None = None
+    """true (if not stated) brings each view to a mean squared row norm of 1; `columns` first brings each
+    column to one variance."""
     drop_unlabelled: bool = False
     """Whether examples with no label are left out."""
 
@@ -145,12 +146,16 @@ class Loader(Options):
             if count := (dropped & keep).sum():
                 caveats.append(f"{count:,} {what} were dropped")
             keep &= ~dropped
-        if dataset.fixed_queries.any() and not (dataset.fixed_queries & keep).any():
-            raise InputError("none of the fixed queries is usable. Set `queries` to a share, such as 0.2.")
+        if dataset.fixed_queries.any() and not (dataset.fixed_queries & keep & ~unlabelled).any():
+            raise InputError(
+                "none of the fixed queries has a label and every view. Set `queries` to a share, such as 0.2."
+            )
+        if count := (dataset.fixed_queries & keep & unlabelled).sum():
+            caveats.append(f"{count:,} queries with no label were left out")
         if count := (partial & keep).sum():
             caveats.append(f"{count:,} examples really lack a view, and the PDR applies to the others")
-        if count := (unlabelled & keep).sum():
-            caveats.append(f"{count:,} examples have no label")
+        if count := (unlabelled & keep & ~dataset.fixed_queries).sum():
+            caveats.append(f"{count:,} examples have no label, and are never queries")
             notes.append("`drop_unlabelled: true` removes the examples with no label.")
         dataset = replace(dataset, facts=dataset.facts.adding(caveats=caveats, notes=notes))
         return dataset if keep.all() else dataset.take(keep)

@@ -1,5 +1,7 @@
 """Neighbours within any subset of a view's rows, answered from one deep list of all of them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from hashbench.core.cache import cached
@@ -10,38 +12,31 @@ from hashbench.data.view import Matrix, blocks
 
 EXACT_UP_TO = 300_000
 """Training rows, under `neighbours: auto`. All of NUS-WIDE is 269,648."""
-_EXACT_DEPTH, _APPROXIMATE_DEPTH = 64, 32
+_DEPTH = 64
 
 
 class NeighbourIndex:
-    """With a `key` that identifies X, a cached list speeds it up. If exact, that changes no answer."""
+    """With a `key` that identifies X, a cached list speeds up an exact search, and changes no answer."""
 
     def __init__(self, X: Matrix, key: str | None = None, is_exact: bool = True):
-        self._X, self._key, self._is_exact = X, key, is_exact
-        self._depth = _EXACT_DEPTH if is_exact else _APPROXIMATE_DEPTH
-        self._held: Arrays | None = None
+        self._X, self._key, self.is_exact = X, key, is_exact
 
     def _search(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        return (exact if self._is_exact else approximate).search(self._X, queries, among, k)
+        return (exact if self.is_exact else approximate).search(self._X, queries, among, k)
 
-    @property
+    @cached_property
     def deep_list(self) -> Arrays:
-        """An approximate one is for large data, so it is read when needed, and not held during a fit."""
-
         def build() -> Arrays:
             everyone = np.arange(self._X.shape[0])
-            rows, distances = self._search(everyone, everyone, min(self._depth, len(everyone) - 1))
-            return {"rows": rows, "distances": distances if self._is_exact else distances.astype(np.float32)}
+            rows, distances = exact.search(self._X, everyone, everyone, min(_DEPTH, len(everyone) - 1))
+            return {"rows": rows, "distances": distances}
 
-        lists = self._held or cached("neighbours", [self._key, self._is_exact], own_code(__name__), build)
-        if self._is_exact:
-            self._held = lists
-        return lists
+        return cached("neighbours", self._key, own_code(__name__), build)
 
     def nearest(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The row numbers and squared distances of each query's k nearest other rows in `among`."""
         total = self._X.shape[0]
-        if self._key is None or len(among) * self._depth < k * total:
+        if self._key is None or not self.is_exact or len(among) * _DEPTH < k * total:
             return self._search(queries, among, k)
         allowed = np.zeros(total, bool)
         allowed[among] = True

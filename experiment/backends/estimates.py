@@ -32,18 +32,10 @@ _FIT_SECONDS = {
 """For 100,000 rows of NUS-WIDE's shape at 64 bits, on one core. A user's own method counts as PM2H."""
 _NUMBERS_A_ROW = 530
 _PAIRS_A_SECOND = {"scoring": 8e8, "neighbours": 7e7}
-_APPROXIMATE_CANDIDATES = 20_000
 
 
 def seconds_needed(jobs: Sequence[Job], workers: int) -> float:
-    searches = []
-    for step in preparation(jobs):
-        rows = step.data.summary.rows
-        searches.append(
-            rows
-            * (rows if step.is_exact else min(rows, _APPROXIMATE_CANDIDATES))
-            / _PAIRS_A_SECOND["neighbours"]
-        )
+    searches = [step.data.summary.rows**2 / _PAIRS_A_SECOND["neighbours"] for step in preparation(jobs)]
     runs = [sum(map(_run, bundle)) + _tuning(bundle) for bundle in bundles(jobs)]
     return 10 + sum(max(sum(phase) / workers, max(phase, default=0)) for phase in (searches, runs))
 

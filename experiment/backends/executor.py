@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from hashbench.core import compiled
+from hashbench.core.anonymous import anonymous, anonymous_text
 from hashbench.core.digests import array_digest
 from hashbench.core.errors import Damaged, InputError
 from hashbench.core.sourcecode import own_code
@@ -114,6 +115,8 @@ def _own(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Encoded, float]:
         write_codes(codes_path, fit.outcome, codes, seconds, trial.split.masks(len(trial.dataset)))
     if trained:
         if "models" in job.keep and not fit.unsaveable:
+            if _stored_model(store, fit) is None:
+                model_path.unlink(missing_ok=True)  # A damaged one would be taken for a user's file.
             hasher.save(model_path)
         store.save(fit)
     return fit, codes, seconds
@@ -141,7 +144,7 @@ def _train(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Hasher]:
         key=job.key,
         outcome=array_digest({"codes": hasher.codes.stored})[:16],
         method=method_named(job.reference).title,
-        parameters=method.model_dump(mode="json"),
+        parameters=anonymous(method.model_dump(mode="json")),
         separate=bool(hasher.separate),
         unsaveable=hasher.why_unsaveable(),
         objective=list(filter(math.isfinite, hasher.objective)),
@@ -150,9 +153,8 @@ def _train(job: Job, shared: _Shared, store: Store) -> tuple[Fit, Hasher]:
         provenance=provenance,
     )
     names, normalize = job.data.summary.modalities, job.data.loader.normalisations()
-    return fit, replace(
-        hasher, modalities=names, normalize=normalize, about=hasher.about | {"outcome": fit.outcome}
-    )
+    about = hasher.about | {"outcome": fit.outcome, "parameters": anonymous_text(repr(method))}
+    return fit, replace(hasher, modalities=names, normalize=normalize, about=about)
 
 
 def _tune(job: Job, search: Search, shared: _Shared, store: Store) -> Choice:
@@ -160,7 +162,7 @@ def _tune(job: Job, search: Search, shared: _Shared, store: Store) -> Choice:
         raise shared.failed_searches[search.key]
     start, whole, seed = _clock(), shared.trial, job.setting.seed
     if search.full_size not in shared.folds:
-        splits = folds(whole.split, search.rows, search.folds, seed, search.full_size)
+        splits = folds(whole.split, whole.dataset.labelled, search.rows, search.folds, seed, search.full_size)
         shared.folds[search.full_size] = list(map(whole.fold, splits))
     trials = shared.folds[search.full_size]
     kind = method_named(job.reference).kind
@@ -173,7 +175,9 @@ def _tune(job: Job, search: Search, shared: _Shared, store: Store) -> Choice:
         kind.model_validate(job.parameters | point).model_dump(mode="json") for point in points(search.grid)
     ]
     tried = [{key: values[key] for key in search.grid} for values in used]
-    choice = Choice(key=search.key, bits=search.bits, tried=tried, scores=scores, seconds=_since(start))
+    choice = Choice(
+        key=search.key, bits=search.bits, tried=anonymous(tried), scores=scores, seconds=_since(start)
+    )
     store.save(choice)
     return choice
 
@@ -187,7 +191,7 @@ def _external(job: Job, trial: Trial, store: Store) -> tuple[Fit, Encoded, None]
         key=job.key,
         outcome="",
         method="External",
-        parameters=job.parameters,
+        parameters=anonymous(job.parameters),
         separate=file.separate,
         unsaveable=None,
         objective=[],

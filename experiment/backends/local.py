@@ -11,15 +11,9 @@ from hashbench.experiment.storage.store import Store
 
 def preparation(jobs: Sequence[Job]) -> list[FindNeighbours]:
     """The work that many runs need, and that is done once before them."""
-    needed = {
-        (job.data.summary.digest, job.setting.exact_neighbours): job.data
-        for job in jobs
-        if job.uses_neighbour_lists
-    }
+    needed = {job.data.summary.digest: job.data for job in jobs if job.uses_neighbour_lists}
     return [
-        FindNeighbours(data, view, is_exact)
-        for (_, is_exact), data in needed.items()
-        for view in range(len(data.summary.features))
+        FindNeighbours(data, view) for data in needed.values() for view in range(len(data.summary.features))
     ]
 
 

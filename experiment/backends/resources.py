@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,8 +28,10 @@ def memory_need(jobs: Iterable[Job]) -> float:
     return max(map(need, jobs), default=_LIBRARIES)
 
 
-def default_workers(need: float, jobs: Iterable[Job] = (), cores: int | None = None) -> int:
+def default_workers(need: float, jobs: Sequence[Job] = (), cores: int | None = None) -> int:
     """As many as the cores and the memory that this process may use allow."""
+    if any(job.timing for job in jobs):
+        return 1  # Runs side by side would slow each other down.
     threads = max((job.threads for job in jobs), default=1)
     return max(1, min(min(cores or _cores(), _cores()) // threads, int(_free_memory() // need)))
 

@@ -14,8 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
-from hashbench.core.files import cannot_write, write_text
+from hashbench.core.files import cache_folder, cannot_write, write_text
 from hashbench.experiment.backends.local import preparation, run_here
 from hashbench.experiment.backends.resources import default_workers, memory_need
 from hashbench.experiment.backends.schedule import bundles, share_out
@@ -41,20 +42,25 @@ class Submission:
     @property
     def listing(self) -> Path:
         """The file that holds the job ids of its latest attempt."""
-        return self.store.folder / "slurm" / f"{self.name}.jobs"
+        return slurm_folder(self.store) / f"{self.name}.jobs"
 
 
-def require_slurm(folder: Path) -> None:
+def slurm_folder(store: Store) -> Path:
+    """Of SLURM's scripts and logs. They name folders and hosts, so they stay out of the results."""
+    return cache_folder().absolute() / "slurm" / digest(str(store.folder.resolve()))[:12]
+
+
+def require_slurm() -> None:
     if not shutil.which("sbatch"):
         raise InputError(
             "--slurm needs SLURM's `sbatch`, which is not on the PATH. Run this on a cluster's login node, "
             "or leave --slurm out. With another scheduler, use --shard I/N."
         )
-    for path in str(folder), str(folder.resolve()):
+    for path in str(cache_folder().absolute()), str(cache_folder().resolve()):
         if not path.isprintable() or set(path) & set("%\\"):
             raise InputError(
                 f"SLURM does not take {path!r} as plain text: it has a %, a backslash or a line break. "
-                "Choose another --out."
+                "Choose another HASHBENCH_CACHE."
             )
 
 
@@ -67,7 +73,7 @@ def submit(submission: Submission) -> dict[str, str]:
     ids: dict[str, str] = {}
 
     def executor(stage: str) -> Any:
-        made = submitit.SlurmExecutor(store.folder / "slurm")
+        made = submitit.SlurmExecutor(slurm_folder(store))
         made.update_parameters(job_name=f"hashbench-{stage}", **_parameters(submission, list(ids.values())))
         return made
 
@@ -83,7 +89,7 @@ def submit(submission: Submission) -> dict[str, str]:
         if ids:
             _ask("scancel", *ids.values())
         if isinstance(error, OSError):
-            raise cannot_write(store.folder / "slurm", error) from error
+            raise cannot_write(slurm_folder(store), error, "HASHBENCH_CACHE") from error
         raise InputError(
             f"sbatch refused the job:\n{str(error).strip()}\nCorrect the config's `slurm` block."
         ) from None

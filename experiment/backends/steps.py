@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from hashbench.core.anonymous import anonymous_text
 from hashbench.core.errors import Damaged, InputError, StorageError
-from hashbench.core.files import cannot_write
+from hashbench.core.files import cannot_write, write_text
 from hashbench.experiment.backends.executor import Executor
 from hashbench.experiment.planning.jobs import Data, Job
 from hashbench.experiment.storage.records import Failure, Fit, Scores
@@ -25,11 +26,10 @@ class FindNeighbours:
 
     data: Data
     view: int
-    is_exact: bool
 
     def __call__(self) -> None:
         try:
-            _ = _EXECUTOR.dataset(self.data).indexes(self.is_exact)[self.view].deep_list
+            _ = _EXECUTOR.dataset(self.data).indexes[self.view].deep_list
         except StorageError:
             raise
         except (InputError, MemoryError):
@@ -62,6 +62,7 @@ class Run:
                 self.store.forget_failure(self.job.key)
 
     def died(self, how: str) -> None:
+        _tidy(self.store.log(self.job.key))
         if not self.is_stored():
             self._fail(f"its worker {how}")
 
@@ -75,7 +76,8 @@ class Run:
         return False
 
     def _fail(self, cause: str) -> None:
-        self.store.save(Failure(key=self.job.key, cause=cause[:2000].encode(errors="replace").decode()))
+        cause = anonymous_text(cause[:2000].encode(errors="replace").decode())
+        self.store.save(Failure(key=self.job.key, cause=cause))
 
 
 @contextmanager
@@ -95,11 +97,17 @@ def _logged(path: Path) -> Iterator[None]:
         with suppress(OSError):
             sys.stdout.flush()
             sys.stderr.flush()
-        empty = not os.fstat(log).st_size
         for stream, original in originals.items():
             os.dup2(original, stream)
             os.close(original)
         os.close(log)
-        if empty:  # Windows removes no file that is open.
-            with suppress(OSError):
-                path.unlink()
+        _tidy(path)
+
+
+def _tidy(log: Path) -> None:
+    """Remove a log that is empty, and take the folders and the host's name out of any other."""
+    with suppress(OSError, StorageError):
+        if text := log.read_text("utf-8", "backslashreplace"):
+            write_text(log, anonymous_text(text))
+        else:
+            log.unlink()

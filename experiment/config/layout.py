@@ -52,6 +52,7 @@ class Only(Options):
 
 
 class _Layout(Options):
+    kind: str
     only: Only = Only()
     chance: bool = True
     """Whether the score of a random ranking is shown."""

@@ -83,7 +83,7 @@ class Config(Options):
     seeds: Many[Annotated[int, Field(ge=0, lt=2**32)]] = Field(list(range(10)))
     missing: Many[_Modalities] = Field(["even"])
     query: Many[_Modalities] | None = None
-    database: Many[_Modalities] = Field(["unified"])
+    database: Many[_Modalities] = Field(["heldout"])
     metrics: Many[str] = Field(list(DEFAULT_METRICS))
     curves: Annotated[list[Literal["pr", "topn", "radius"]], BeforeValidator(listed)] = Field([])
     neighbours: Literal["auto", "exact", "approximate"] = "auto"
@@ -103,6 +103,16 @@ class Config(Options):
         """Those of `curves`, and those that a figure draws."""
         wanted = {*self.curves, *(figure.kind for figure in self.figures or [])}
         return [name for name in CURVES if name in wanted]
+
+    @property
+    def is_timed(self) -> bool:
+        """Times can be compared only if runs share no work, so a table or figure of them asks for that."""
+        layouts = [*(self.tables or []), *(self.figures or [])]
+        return self.timing or any(layout.kind == "time" for layout in layouts)
+
+    @property
+    def names_metrics(self) -> bool:
+        return "metrics" in self.model_fields_set
 
     @field_validator("seeds", mode="before")
     @classmethod

@@ -3,6 +3,9 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from hashbench.baselines import FilledMethod
 from hashbench.core.errors import InputError
@@ -14,12 +17,14 @@ from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.datasets import setting_of
 from hashbench.experiment.planning.entries import DataEntry, Variant
+from hashbench.experiment.planning.soundness import check_relevance, check_unseen
 from hashbench.experiment.protocol import fitting
 from hashbench.experiment.protocol.cells import parts_of
-from hashbench.experiment.protocol.scoring import applicable
 from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.protocol.tuning import folds
 from hashbench.experiment.storage.plans import PlannedData
+
+_MOST_SEEDS = 100
 
 
 def check_lengths(config: Config, variants: Sequence[Variant]) -> None:
@@ -64,32 +69,48 @@ def check_cells(datasets: Sequence[PlannedData], variants: Sequence[Variant]) ->
         )
 
 
+def check_metrics(config: Config, data: PlannedData) -> None:
+    """A default metric that a database is too small for is left out, and one that is named is refused."""
+    for cell in data.cells:
+        with explaining(f"metrics, on the {data.spelled('database', cell.database)} database of {data.name}"):
+            if not (items := data.items(cell)):
+                raise InputError("it holds no item to rank. Choose another `database`.")
+            for metric in map(Metric.parse, config.metrics if config.names_metrics else []):
+                metric.check(items, items)
+            if not data.metrics_of(cell, config.metrics):
+                raise InputError("a query of every modality has no partner to find. Add `map`.")
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What the checks need of a data set, which is far less than its features."""
+
+    dataset: Dataset
+    identities: np.ndarray
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Outline":
+        return cls(replace(dataset, views=()), dataset.identities())
+
+
 def check_sizes(
-    config: Config, loader: Loader, data: PlannedData, dataset: Dataset, variants: Sequence[Variant]
+    config: Config, loader: Loader, data: PlannedData, outline: Outline, variants: Sequence[Variant]
 ) -> None:
-    """`dataset` need not have its features."""
+    dataset = outline.dataset
     with explaining(f"datasets.{data.name}"):
         for variant in variants:
             fitting.check_rows(variant.method, variant.name, data.train[-1])
+        for seed in config.seeds[: 1 if data.summary.fixed_split else _MOST_SEEDS]:
+            split = setting_of(loader, data, data.train[-1], 0, "even", seed).split(dataset)
+            check_unseen(outline.identities, split)
+            if not all(Metric.parse(name).needs_partners for name in config.metrics):
+                for cell in data.cells:
+                    check_relevance(dataset, split, cell, data.spelled("database", cell.database))
     # With two views and nothing really missing, sizes do not depend on the seed, so one stands for all.
-    seeds = config.seeds[: 1 if data.summary.whole and len(data.summary.features) == 2 else 100]
+    seeds = config.seeds[: 1 if data.summary.whole and len(data.summary.features) == 2 else _MOST_SEEDS]
     for train, pdr, missing, seed in itertools.product(data.train, config.pdr, data.missing, seeds):
         setting = setting_of(loader, data, train, pdr, missing, seed)
         _check_setting(config, setting, data, dataset, variants)
-
-    split = setting.split(dataset)
-    for cell in data.cells:
-        parts = parts_of(cell, len(data.summary.features), separate=False)
-        assert parts
-        searched = parts[1]
-        items = len(split.queries if searched.side == "query" else split.database)
-        if searched.side == "database":
-            items = int(dataset.observed[split.database][:, searched.views].any(axis=1).sum())
-        with explaining(f"metrics, on the {data.spelled('database', cell.database)} database of {data.name}"):
-            if not items:
-                raise InputError("no item has those modalities. Choose another `database`.")
-            for name in applicable(config.metrics, cell.database):
-                Metric.parse(name).check(len(split.queries), items)
 
 
 def _check_setting(
@@ -101,7 +122,7 @@ def _check_setting(
         _check_split(split, variants, remedy)
     if tuned := [variant for variant in variants if variant.grid]:
         with explaining(f"tuning at {where}"):
-            for fold in folds(split, config.tuning.rows, config.tuning.folds, setting.seed):
+            for fold in folds(split, dataset.labelled, config.tuning.rows, config.tuning.folds, setting.seed):
                 _check_split(fold, tuned, f"{remedy}, raise `tuning.rows` or change `tuning.folds`")
 
 

@@ -1,7 +1,9 @@
 """A data set's part of the plan: its summary, and the config's modalities and sizes as they apply to it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError, suggest
@@ -10,7 +12,8 @@ from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.modalities import numbered, view_named, views_named
 from hashbench.data.neighbours.index import EXACT_UP_TO
-from hashbench.data.split import as_count, query_candidates, query_count
+from hashbench.data.split import as_count, patterns, query_candidates, query_count
+from hashbench.data.units import check_units
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import DataEntry
 from hashbench.experiment.protocol.cells import CONVENTIONS, Cell, parts_of
@@ -21,15 +24,26 @@ from hashbench.experiment.storage.plans import DataSummary, PlannedData
 
 def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary:
     queries, separate = query_count(dataset, loader.query_size), int(dataset.train_only.sum())
-    candidates = len(query_candidates(dataset))
-    if not 1 <= queries <= candidates - (1 if separate else FEWEST_COMPLETE):
+    database = ~dataset.fixed_queries & ~dataset.train_only
+    candidates, is_drawn = len(query_candidates(dataset)), not dataset.fixed_queries.any()
+    items = int(database.sum()) - is_drawn * queries
+    if not 1 <= queries <= candidates or items < (1 if separate else FEWEST_COMPLETE):
         raise InputError(
-            f"{queries:,} queries do not suit {candidates:,} complete examples: it takes at least 1 query, "
-            "and "
-            f"{FEWEST_COMPLETE} examples to train on. Set the data set's `queries` option, as in "
-            "`queries: 0.2`."
+            f"{queries:,} queries do not suit {len(dataset):,} examples, of which {candidates:,} can be one: "
+            f"it takes at least 1 query, with a label, and {FEWEST_COMPLETE} examples to train on. Set the "
+            "data set's `queries` option, as in `queries: 0.2`."
         )
-    database = len(dataset) - queries - separate
+    if loader.scale is None:
+        for name, view, present in zip(
+            loader.modality_names(), dataset.views, dataset.observed.T, strict=True
+        ):
+            check_units(name, view, present)
+    counts = Counter(patterns(dataset.observed[database]).tolist())
+    counts[2 ** len(dataset.views) - 1] -= is_drawn * queries
+    trained_items = None
+    if separate:
+        identities = dataset.identities()
+        trained_items = int(np.isin(identities[database], identities[dataset.train_only]).sum())
     return DataSummary(
         fingerprint=fingerprint,
         digest=dataset.digest,
@@ -37,13 +51,15 @@ def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary
         features=[view.shape[1] for view in dataset.views],
         rows=len(dataset),
         queries=queries,
-        database=database,
-        trainable=separate or database,
+        database=items,
+        trainable=separate or items,
         fixed_split=bool(dataset.fixed_queries.any()),
         separate_train=bool(separate),
         numbers=sum(2 * view.nnz if issparse(view) else view.size for view in dataset.views),
         whole=bool(dataset.observed.all()),
         facts=dataset.facts,
+        patterns=counts,
+        trained_items=trained_items,
     )
 
 
@@ -63,7 +79,7 @@ def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> Planned
     if not cells:
         raise InputError(
             f"on {entry.name}, every `query` uses all the modalities, which leaves none for the "
-            f"`{databases[0]}` database. Use `unified`, or name the database's modalities, as in "
+            f"`{databases[0]}` database. Use `heldout`, or name the database's modalities, as in "
             f"`database: {'+'.join(names)}`."
         )
     exact_up_to = {"auto": EXACT_UP_TO, "exact": summary.rows, "approximate": 0}
@@ -73,7 +89,7 @@ def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> Planned
         loader=entry.kind,
         summary=summary,
         centre=entry.loader.centre,
-        scale=entry.loader.scale,
+        scale=True if entry.loader.scale is None else entry.loader.scale,
         normalize=entry.loader.normalisations(),
         train=train,
         approximate=[size for size in train if size > exact_up_to[config.neighbours]],

@@ -11,6 +11,8 @@ from typing import Any, Union, get_args, get_origin
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from hashbench.core.anonymous import anonymous
+from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.core.options import Name, explaining, listed
 from hashbench.data.loaders.catalog import loader_named
@@ -51,7 +53,9 @@ class Variant:
 
     @property
     def params(self) -> str:
-        return spelled(self.swept)
+        shown = anonymous(self.swept)
+        # Two paths may end in one name.
+        return spelled(shown if shown == self.swept else shown | {"id": digest(self.swept)[:6]})
 
     @cached_property
     def method(self) -> Method:

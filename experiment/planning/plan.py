@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from hashbench.core.anonymous import anonymous
 from hashbench.core.digests import digest
 from hashbench.core.files import slug
 from hashbench.core.options import explaining
@@ -40,7 +41,7 @@ class Experiment:
     """By key. Entries that differ in name alone share one."""
     entries: list[DataEntry]
     variants: list[Variant]
-    outlines: dict[str, Dataset]
+    outlines: dict[str, checks.Outline]
     """The data sets that planning had to load, without their features."""
 
     def check_sizes(self, jobs: Iterable[Job]) -> None:
@@ -48,7 +49,7 @@ class Experiment:
         used = {job.data.summary.digest for job in jobs}
         for entry, data in zip(self.entries, self.plan.datasets, strict=True):
             if data.summary.digest in used:
-                outline = self.outlines.get(entry.name) or _load(entry)
+                outline = self.outlines.get(entry.name) or checks.Outline.of(_load(entry))
                 checks.check_sizes(self.config, entry.loader, data, outline, self.variants)
 
 
@@ -66,13 +67,20 @@ def origin_of(config: Path, overrides: Sequence[str], folder: Path) -> Origin:
     same_drive = path.anchor == folder.resolve().anchor
     relative = os.path.relpath(path, folder.resolve()) if same_drive else str(path)
     changes = [text for text in overrides if not text.strip().lower().startswith("slurm")]
-    return Origin(path=str(path), relative_path=relative, overrides=changes)
+    return Origin.of(str(path), relative, changes)
 
 
 def plan_experiment(
-    name: str, config: Config, origin: Origin | None = None, earlier: Plan | None = None
+    name: str,
+    config: Config,
+    origin: Origin | None = None,
+    earlier: Plan | None = None,
+    folders: Sequence[Path] = (),
 ) -> Experiment:
-    """A data set is not loaded if the `earlier` plan describes it, and its files are unchanged."""
+    """A data set is not loaded if the `earlier` plan describes it, and its files are unchanged.
+
+    The plan shows the config's paths relative to the `folders`.
+    """
     entries, variants = data_entries(config), method_entries(config)
     checks.check_lengths(config, variants)
     fingerprints = []
@@ -88,9 +96,10 @@ def plan_experiment(
             dataset = _load(entry)
             with explaining(f"datasets.{entry.name}"):
                 known[fingerprint] = summarise(entry.loader, dataset, fingerprint)
-            outlines[entry.name] = replace(dataset, views=())
+            outlines[entry.name] = checks.Outline.of(dataset)
             del dataset  # The next one may be as large.
         datasets.append(plan_data(config, entry, known[fingerprint]))
+        checks.check_metrics(config, datasets[-1])
     checks.check_cells(datasets, variants)
     quoted = quoted_rows(config, datasets, [variant.name for variant in variants])
     check_layouts(config, datasets, variants, [row.name for row in quoted])
@@ -99,7 +108,7 @@ def plan_experiment(
     plan = Plan(
         name=name,
         origin=origin,
-        config=config.model_dump(mode="json", exclude_unset=True),
+        config=anonymous(config.model_dump(mode="json", exclude_unset=True, exclude={"slurm"}), folders),
         datasets=datasets,
         methods=list(map(_describe_method, variants)),
         bits=config.bits,
@@ -108,7 +117,7 @@ def plan_experiment(
         metrics=config.metrics,
         curves=config.all_curves,
         quoted=quoted,
-        timing=config.timing,
+        timing=config.is_timed,
         threads=config.threads,
         section=config.section,
         keep=config.keep,
@@ -162,7 +171,7 @@ def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, 
         code = digest([code, own_code(tuning.__name__)])
 
     def key(*rest: object) -> str:
-        settings = digest([identity, asdict(setting), config.threads, config.timing, rest])
+        settings = digest([identity, asdict(setting), config.threads, config.is_timed, rest])
         return f"{settings[:20]}-{summary.digest[:12]}-{code[:12]}"
 
     search, how = None, None
@@ -187,15 +196,14 @@ def _job(config: Config, entry: DataEntry, data: PlannedData, variant: Variant, 
         cells=sorted(data.cells),
         metrics=sorted(config.metrics),
         curves=config.all_curves,
-        timing=config.timing,
+        timing=config.is_timed,
         scoring_code=own_code(scoring.__name__),
         keep=[] if file else list(config.keep),
         threads=config.threads,
         columns=method.working_columns(run.bits),
         uses_neighbour_lists=searches
-        and not config.timing
-        and setting.train is None
-        and not summary.separate_train,
+        and not config.is_timed
+        and setting.shares_neighbours(summary.separate_train),
     )
 
 
@@ -204,10 +212,10 @@ def _describe_method(variant: Variant) -> PlannedMethod:
     return PlannedMethod(
         name=variant.name,
         params=variant.params,
-        swept=variant.swept,
+        swept=anonymous(variant.swept),
         builtin=reference if reference in METHODS else None,
-        parameters=variant.method.model_dump(mode="json"),
-        grid=variant.grid_identity,
+        parameters=anonymous(variant.method.model_dump(mode="json")),
+        grid=anonymous(variant.grid_identity),
         latex=variant.latex,
         codes_from_labels=any(uses_labels(method) and method.learns_codes for method in variant.tried),
         limits=variant.limits(),

@@ -1,11 +1,11 @@
 """Rows that a config quotes from other papers, matched to the experiment's cells."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, TypeAdapter
 
@@ -13,11 +13,13 @@ from hashbench.core.errors import InputError
 from hashbench.core.options import Name, Options, explaining
 from hashbench.data.formats.sources import Source, abridged
 from hashbench.data.formats.tables import records
+from hashbench.data.modalities import numbered, views_numbered
 from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.config.layout import Latex
 from hashbench.experiment.config.reading import is_quoted
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import CHANCE, distinct_names
+from hashbench.experiment.protocol.cells import Cell
 from hashbench.experiment.storage.plans import PlannedData, QuotedRow, QuotedScore
 
 _COLUMNS = ("dataset", "bits", "query", "metric", "value")
@@ -29,7 +31,8 @@ class Quoted(Options):
     """Scores from another paper, marked with a dagger and left out of significance tests."""
 
     scores: str
-    """A CSV file with dataset, bits, query, metric and value, and optionally method, pdr and database."""
+    """A CSV file with dataset, bits, query, metric and value, and optionally method, pdr, database,
+    missing and train."""
     name: Name | None = None
     """The row's name, which also picks from a `method` column. Without it, each method there gets a row."""
     cite: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_:./+-]*$", max_length=100)
@@ -48,9 +51,13 @@ class Quotation:
     dataset: str
     method: str
     bits: int
-    pdr: float | None
+    pdr: float
     database: str
     query: str
+    target: str
+    """What stands after the arrow of a direction such as I→T, if there is one."""
+    missing: str
+    train: float | None
     metric: str
     value: float
 
@@ -79,11 +86,22 @@ def _quotation(line: int, row: dict[str, str]) -> Quotation:
         )
     if bits != int(bits):
         raise InputError(f"bits is {row['bits']}. Give a whole number.")
-    pdr = _number(row, "pdr") / (100 if "%" in row["pdr"] else 1) if row.get("pdr") else None
-    # The query of I→T, or of I->T, is I.
-    query = re.split(r"→|->", row["query"])[0].strip().removesuffix(".0")
-    names = row["dataset"], row.get("method", "")
-    return Quotation(line, *names, int(bits), pdr, row.get("database", ""), query, row["metric"], value)
+    pdr = _number(row, "pdr") / (100 if "%" in row["pdr"] else 1) if row.get("pdr") else 0
+    query, _, target = row["query"].replace("->", "→").partition("→")
+    return Quotation(
+        line=line,
+        dataset=row["dataset"],
+        method=row.get("method", ""),
+        bits=int(bits),
+        pdr=round(pdr, 9),
+        database=row.get("database", ""),
+        query=query.strip().removesuffix(".0"),
+        target=target.strip(),
+        missing=row.get("missing", ""),
+        train=_number(row, "train") if row.get("train") else None,
+        metric=row["metric"],
+        value=value,
+    )
 
 
 def _number(row: dict[str, str], column: str) -> float:
@@ -130,22 +148,19 @@ def _row(
     file, unmatched, warnings = Path(entry.scores).name, [], []
     scores: dict[tuple[object, ...], tuple[int, QuotedScore]] = {}
     for item in quotations:
-        score = _matched(item, config, datasets)
-        if isinstance(score, str):
-            unmatched.append(f"line {item.line} ({score})")
+        with explaining(f"{entry.scores}, line {item.line}"):
+            matches = _matched(item, config, datasets)
+        if isinstance(matches, str):
+            unmatched.append(f"line {item.line} ({matches})")
             continue
-        cell = tuple(value for key, value in score if key != "value")
-        line, first = scores.setdefault(cell, (item.line, score))
-        if first.value != score.value:
-            raise InputError(
-                f"{entry.scores} gives two values for one cell, on lines {line} and {item.line}. Remove one."
-            )
-        if item.pdr is None and len(config.pdr) > 1:
-            warnings.append(f"{file} gives no pdr, so {name} is shown at PDR {score.pdr:g} only.")
-        if not item.database and len(config.database) > 1:
-            warnings.append(
-                f"{file} gives no database, so {name} is shown under `{config.database[0]}` only."
-            )
+        for score in matches:
+            cell = tuple(value for key, value in score if key != "value")
+            line, first = scores.setdefault(cell, (item.line, score))
+            if first.value != score.value:
+                raise InputError(
+                    f"{entry.scores} gives two values for one cell, on lines {line} and {item.line}. "
+                    "Remove one."
+                )
     if not scores:
         raise InputError(
             f"no score of {name} in {entry.scores} matches the experiment: {abridged(unmatched)}. "
@@ -165,8 +180,8 @@ def _row(
     )
 
 
-def _matched(item: Quotation, config: Config, datasets: Sequence[PlannedData]) -> QuotedScore | str:
-    """The cell that a line is for, or else what the experiment lacks."""
+def _matched(item: Quotation, config: Config, datasets: Sequence[PlannedData]) -> list[QuotedScore] | str:
+    """The cells that a line is for, or else what the experiment lacks."""
     by_name = {data.title.casefold(): data for data in datasets} | {
         data.name.casefold(): data for data in datasets
     }
@@ -176,20 +191,39 @@ def _matched(item: Quotation, config: Config, datasets: Sequence[PlannedData]) -
         metric = str(Metric.parse(item.metric))
     except InputError:
         metric = item.metric
-    pdr = config.pdr[0] if item.pdr is None else round(item.pdr, 9)
-    for axis, value, present in (
-        ("bits", item.bits, config.bits),
-        ("PDR", pdr, config.pdr),
-        ("metric", metric, config.metrics),
-    ):
+    if item.pdr not in config.pdr:
+        return f"PDR {item.pdr:g}" if item.pdr else "PDR 0, which a line with no `pdr` means"
+    for axis, value, present in ("bits", item.bits, config.bits), ("metric", metric, config.metrics):
         if value not in present:
             return f"{axis} {value}"
-    database = item.database or config.database[0]
-    for cell in data.cells:
-        if data.is_meant("database", database, cell.database) and data.is_meant(
-            "query", item.query, cell.query
-        ):
-            return QuotedScore(
-                dataset=data.name, bits=item.bits, pdr=pdr, **cell._asdict(), metric=metric, value=item.value
-            )
-    return f"query {item.query} on the database {database}"
+    databases = _stated("database", item.database, list(dict.fromkeys(c.database for c in data.cells)), data)
+    # With no view missing, it does not matter which one would be.
+    missing = _stated("missing", item.missing, data.missing, data) if item.pdr else data.missing
+    whole = data.summary.trainable if data.summary.trainable in data.train else None
+    sizes = _stated("train", item.train or whole, data.train, data)
+    if not (missing and sizes):
+        return f"train {item.train:g}" if missing else f"missing {item.missing}"
+    cells = [cell for cell in data.cells if cell.database in databases and _has_direction(item, cell, data)]
+    if not cells:
+        direction = "→".join(filter(None, [item.query, item.target]))
+        return f"query {direction} on the database {item.database or config.database[0]}"
+    given = {"dataset": data.name, "bits": item.bits, "pdr": item.pdr, "metric": metric, "value": item.value}
+    return [QuotedScore(**given, **cells[0]._asdict(), missing=lost, train=sizes[0]) for lost in missing]
+
+
+def _stated(axis: str, stated: object, values: Sequence[Any], data: PlannedData) -> list[Any]:
+    """The values of an axis that a line is for. It need not say, if the experiment has just one."""
+    if not stated and len(values) > 1:
+        spelled = ", ".join(data.spelled(axis, value) for value in values)
+        raise InputError(f"it states no {axis}, and the experiment has {spelled}. Add a `{axis}` column.")
+    return [value for value in values if not stated or data.is_meant(axis, stated, value)]
+
+
+def _has_direction(item: Quotation, cell: Cell, data: PlannedData) -> bool:
+    """Papers write I→T for unified codes too, where hashbench's tables have I→all."""
+    used, views = views_numbered(cell.query), range(len(data.summary.features))
+    others = numbered([view for view in views if view not in used]) or cell.query
+    targets = {"unified": [others, "all"], "cross": [others], "heldout": [others]}.get(cell.database)
+    return data.is_meant("query", item.query, cell.query) and (
+        not item.target or any(data.is_meant("query", item.target, one) for one in targets or [cell.database])
+    )

@@ -45,5 +45,5 @@ def parts_of(cell: Cell, modalities: int, separate: bool) -> tuple[Part, Part] |
     if cell.database == "cross":
         return (queries, Part("database", unused)) if unused else None
     if cell.database == "heldout":
-        return (queries, Part("query", unused)) if unused else None
+        return queries, Part("query", unused or used)
     return queries, Part("database", views_numbered(cell.database))

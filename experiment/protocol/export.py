@@ -9,32 +9,34 @@ import scipy.io
 from scipy.sparse import csc_array, issparse
 
 from hashbench.core.errors import InputError
-from hashbench.core.files import replacing
+from hashbench.core.files import ResultsFolder, writing
 from hashbench.data.dataset import Dataset
 from hashbench.data.split import Split
 from hashbench.experiment.protocol.external import split_id
 
 _LARGEST_MAT_VARIABLE = 2**31
+_MAT_HEADER = b"MATLAB 5.0 MAT-file, written by hashbench".ljust(116)
+"""SciPy's has the time, so that the same arrays would never give the same bytes."""
 
 
-def write_data(path: Path, dataset: Dataset) -> Path:
+def write_data(path: Path, dataset: Dataset, results: ResultsFolder | None) -> Path:
     """`present` marks the views that really exist. The row of one that does not is zeros."""
     views = {f"X{number}": view for number, view in enumerate(dataset.views, 1)}
-    return write_arrays(path, views | {"labels": dataset.labels, "present": dataset.observed})
+    return write_arrays(path, views | {"labels": dataset.labels, "present": dataset.observed}, results)
 
 
-def write_split(path: Path, dataset: Dataset, split: Split) -> Path:
+def write_split(path: Path, dataset: Dataset, split: Split, results: ResultsFolder | None) -> Path:
     observed = dataset.observed.copy()
     observed[split.train] = split.observed
     masks = {name: mask[:, None] for name, mask in split.masks(len(dataset)).items()}
     return write_arrays(
-        path, masks | {"observed": observed, "split_id": np.float64(split_id(dataset, split))}
+        path, masks | {"observed": observed, "split_id": np.float64(split_id(dataset, split))}, results
     )
 
 
-def write_arrays(path: Path, arrays: dict[str, Any]) -> Path:
+def write_arrays(path: Path, arrays: dict[str, Any], results: ResultsFolder | None = None) -> Path:
     """As a .mat file if the path ends so, and otherwise as HDF5."""
-    with replacing(path) as temporary, temporary.open("w+b") as stream:
+    with writing(path, results) as temporary, temporary.open("w+b") as stream:
         (_write_mat if path.suffix.lower() == ".mat" else _write_hdf5)(stream, arrays)
     return path
 
@@ -44,6 +46,8 @@ def _write_mat(stream: Any, arrays: dict[str, Any]) -> None:
     if any((A.data if issparse(A) else A).nbytes >= _LARGEST_MAT_VARIABLE for A in arrays.values()):
         raise InputError("an array is too large for a .mat file's 2 GB. Write HDF5 (h5) instead.")
     scipy.io.savemat(stream, arrays)
+    stream.seek(0)
+    stream.write(_MAT_HEADER)
 
 
 def _write_hdf5(stream: Any, arrays: dict[str, Any]) -> None:

@@ -12,8 +12,9 @@ from hashbench.data.labels import label_matrices
 from hashbench.data.modalities import MOST_MODALITIES, checked_names
 from hashbench.data.neighbours.index import EXACT_UP_TO, NeighbourIndex
 from hashbench.data.prepared import Prepared
-from hashbench.data.preprocessing import Normalisation, Preprocessing, normalise_rows
+from hashbench.data.preprocessing import Normalisation, Preprocessing, Scaling, normalise_rows
 from hashbench.data.training import TrainingSet
+from hashbench.data.units import check_units
 from hashbench.evaluation.codes import Codes, Codesets, as_codes
 from hashbench.experiment.protocol.hasher import Hasher, checked_codes
 from hashbench.hashing.method import Method, Model, SeparateCodes, uses_labels
@@ -100,7 +101,7 @@ def fit(
     observed: Any = None,
     labels: Any = None,
     seed: int = 0,
-    scale: bool = True,
+    scale: Scaling | None = None,
     centre: bool = True,
     normalize: str | Sequence[str] = "none",
     modalities: Sequence[str] = (),
@@ -115,7 +116,8 @@ def fit(
         observed: Booleans, examples x views: false where a view is missing. So is an all-NaN row.
         labels: A column of classes or a 0/1 matrix. Only a supervised method sees them.
         seed: The source of all that is random.
-        scale: Whether each view is brought to a mean squared row norm of 1.
+        scale: True brings each view to a mean squared row norm of 1, and "columns" first brings each column
+            to one variance. If it is not given it is True, unless a few columns hold nearly all the variance.
         centre: Whether each view's training mean is subtracted.
         normalize: "l1", "l2" or "sqrt" rescales each row first; one value, or one for each view.
         modalities: Names for the views, which `Hasher.encode` then takes.
@@ -135,6 +137,8 @@ def fit(
         raise InputError(f"normalize must be one of {get_args(Normalisation)}, or one of them for each view.")
     if neighbours not in ("auto", "exact", "approximate"):
         raise InputError(f"neighbours must be 'auto', 'exact' or 'approximate', not {neighbours!r}.")
+    if scale not in (None, True, False, "columns"):
+        raise InputError(f"scale must be True, False or 'columns', not {scale!r}.")
     names = checked_names(list(modalities), count) if modalities else []
 
     size = shapes[0][0]
@@ -145,6 +149,8 @@ def fit(
     for t, view in enumerate(views):
         matrix, mask[:, t] = features(view, f"view {t}", ~mask[:, t])
         matrices.append(normalise_rows(matrix, kinds[t]))
+        if scale is None:
+            check_units(f"view {t}", matrices[t], mask[:, t])
     if not mask.any(axis=1).all():
         raise InputError(f"row {np.flatnonzero(~mask.any(axis=1))[0]} has no view. Remove such rows.")
     if (complete := mask.all(axis=1).sum()) < FEWEST_COMPLETE:
@@ -153,7 +159,7 @@ def fit(
     if uses_labels(method) and (flags is None or len(flags) != size):
         raise InputError(f"this method is supervised: pass labels for all {size} examples.")
 
-    steps = method.adapt_preprocessing(Preprocessing(centre=centre, scale=scale))
+    steps = method.adapt_preprocessing(Preprocessing.asked(centre, True if scale is None else scale))
     is_exact = size <= EXACT_UP_TO if neighbours == "auto" else neighbours == "exact"
     indexes = [NeighbourIndex(matrix, None, is_exact) for matrix in matrices]
     prepared = Prepared(matrices, indexes, np.arange(size), mask, steps)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from hashbench.data.modalities import views_numbered
 from hashbench.evaluation.codes import Codes
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import Scores, score
@@ -10,9 +11,15 @@ from hashbench.experiment.protocol.hasher import Hasher
 from hashbench.experiment.protocol.trial import Trial
 
 
-def applicable(metrics: Sequence[str], database: str) -> list[str]:
-    """A query's own partner is in the `heldout` database only."""
-    return [name for name in metrics if database == "heldout" or not Metric.parse(name).needs_partners]
+def applicable(metrics: Sequence[str], cell: Cell, modalities: int, items: int) -> list[str]:
+    """The metrics that have a meaning in a cell whose database has this many items."""
+    has_partners = cell.database == "heldout" and len(views_numbered(cell.query)) < modalities
+    parsed = {name: Metric.parse(name) for name in metrics}
+    return [
+        name
+        for name, metric in parsed.items()
+        if metric.fewest_items <= items and (has_partners or not metric.needs_partners)
+    ]
 
 
 def needed_parts(cells: Sequence[Cell], modalities: int, separate: bool) -> list[Part]:
@@ -33,7 +40,8 @@ def score_cells(
         if parts := parts_of(cell, len(trial.dataset.views), separate):
             queries, database = parts
             kept, rows = trial.searched(database)
-            wanted = applicable(metrics, cell.database)
+            among_themselves = queries == database
+            wanted = applicable(metrics, cell, len(trial.dataset.views), len(rows) - among_themselves)
             results[cell] = score(
                 codes[queries],
                 codes[database][kept],
@@ -41,6 +49,7 @@ def score_cells(
                 labels[rows],
                 wanted,
                 curves,
+                leave_out_self=among_themselves,
             )
     return results
 

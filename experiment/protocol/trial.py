@@ -10,7 +10,7 @@ import numpy as np
 from hashbench.data.dataset import Dataset
 from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.prepared import Prepared
-from hashbench.data.preprocessing import Preprocessing
+from hashbench.data.preprocessing import Preprocessing, Scaling
 from hashbench.data.split import Split, draw_split, patterns
 from hashbench.evaluation.codes import Codes, placed
 from hashbench.experiment.protocol.cells import Part
@@ -31,18 +31,25 @@ class Setting:
     missing: int | None = None
     """The view that partial examples lose; None for all alike."""
     centre: bool = True
-    scale: bool = True
+    scale: Scaling = True
     exact_neighbours: bool = True
 
     def split(self, dataset: Dataset) -> Split:
         return draw_split(dataset, self.queries, self.seed, self.pdr, self.train, self.missing)
 
+    def shares_neighbours(self, separate_train: bool) -> bool:
+        """Whether the cached lists of every row's neighbours serve it.
+
+        For a small training set they would cost more than its own search. An approximate search depends on
+        all the rows that it is given, so it must be given the visible training rows alone.
+        """
+        whole = self.train is None and not separate_train
+        return whole and self.exact_neighbours and self.scale != "columns"
+
     def trial(self, dataset: Dataset, alone: bool = False) -> Trial:
         """`alone` leaves the cached neighbours aside, so that a timed fit pays for its own search."""
-        trial = Trial(dataset, self.split(dataset), Preprocessing(centre=self.centre, scale=self.scale))
-        trial.indexes = dataset.indexes(self.exact_neighbours)
-        if alone or self.train is not None or dataset.train_only.any():
-            # Lists of every row's neighbours would cost far more than a search of the training rows.
+        trial = Trial(dataset, self.split(dataset), Preprocessing.asked(self.centre, self.scale))
+        if alone or not self.shares_neighbours(bool(dataset.train_only.any())):
             trial.indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
         return trial
 
@@ -50,7 +57,7 @@ class Setting:
 class Trial:
     def __init__(self, dataset: Dataset, split: Split, preprocessing: Preprocessing):
         self.dataset, self.split, self.preprocessing = dataset, split, preprocessing
-        self.indexes = dataset.indexes()
+        self.indexes = dataset.indexes
         self.available = dataset.observed[split.database]
         """The views that each database item can be hashed from.
 

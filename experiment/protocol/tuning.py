@@ -36,9 +36,12 @@ def points(grid: Grid) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
 
-def folds(split: Split, rows: int, count: int, seed: int, full_size: bool = False) -> list[Split]:
+def folds(
+    split: Split, labelled: np.ndarray, rows: int, count: int, seed: int, full_size: bool = False
+) -> list[Split]:
     """Splits of a sample of the training rows, in which a fold's complete rows are the queries.
 
+    `labelled` says which of the data set's rows have a label, as a query must.
     Rows with different views are shared out apart, so that each fold has the training set's PDR.
     With `full_size` the queries are the same, but the rows outside the sample train too. Folds are then
     held out together, as far as that takes no more than the usual share of the training set.
@@ -52,7 +55,7 @@ def folds(split: Split, rows: int, count: int, seed: int, full_size: bool = Fals
     for turn in range(turns):
         held = np.sort(sample[turn::turns])
         kept = np.setdiff1d(order if full_size else sample, held)
-        queries = held[split.observed[held].all(axis=1)]
+        queries = held[split.observed[held].all(axis=1) & labelled[split.train[held]]]
         splits.append(Split(split.train[kept], split.train[queries], split.observed[kept], split.train[kept]))
     return splits
 

@@ -8,6 +8,7 @@ import numpy as np
 from hashbench.core.archive import read_archive, read_header, write_archive
 from hashbench.core.digests import Arrays
 from hashbench.core.errors import Damaged
+from hashbench.core.files import replacing
 from hashbench.evaluation.codes import Codes, from_stored, kind_of
 from hashbench.experiment.protocol.cells import Part
 from hashbench.experiment.storage.records import FORMAT_VERSION
@@ -20,7 +21,10 @@ def write_codes(path: Path, outcome: str, codes: dict[Part, Codes], seconds: flo
     header = {"about": {"outcome": outcome}, "parts": parts, "seconds": seconds}
     arrays = {part.name: codes[part].stored for part in codes}
     write_archive(
-        path, FORMAT_VERSION, header, arrays | {name: m.astype(np.uint8) for name, m in masks.items()}
+        replacing(path),
+        FORMAT_VERSION,
+        header,
+        arrays | {name: m.astype(np.uint8) for name, m in masks.items()},
     )
 
 

@@ -6,7 +6,7 @@ Its tuning choices and failures are today's.
 
 from typing import Any
 
-from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.storage.plans import Origin, Plan
 from hashbench.experiment.storage.records import Fit, Result, Scores
 
 Json = dict[str, Any]
@@ -32,6 +32,10 @@ def plan_from_format_1(old: Json) -> Plan:
         "runs": [run | {"missing": "even", "train": train[run["dataset"]]} for run in old["runs"]],
     }
     return Plan.model_validate(old | settings | changed)
+
+
+def plan_from_format_2(old: Json) -> Json:
+    return old | {"origin": old["origin"] and Origin.of(**old["origin"])}
 
 
 def _data(old: Json, entry: Json, cells: list[tuple[str, str]]) -> Json:

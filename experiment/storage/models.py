@@ -1,11 +1,13 @@
 """The file of a saved model. Changing it means a new format version and a migration."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from hashbench.core.archive import Header, read_archive, read_header, write_archive
 from hashbench.core.digests import Arrays
 from hashbench.core.errors import Damaged, InputError
+from hashbench.core.files import replacing, writing
 from hashbench.core.saveable import from_data, to_data
 
 MODEL_FORMAT = 1
@@ -17,7 +19,15 @@ def write_model(path: Path, header: Header, content: dict[str, Any]) -> None:
         data = {name: to_data(value, arrays) for name, value in content.items()}
     except TypeError as error:
         raise InputError(f"this model cannot be saved: {error}.") from None
-    write_archive(path, MODEL_FORMAT, header | {"holds": "model", "content": data}, arrays)
+    target = replacing(path) if _is_model(path) else writing(path, option="the path that you save to")
+    write_archive(target, MODEL_FORMAT, header | {"holds": "model", "content": data}, arrays)
+
+
+def _is_model(path: Path) -> bool:
+    """Whether this is a model just as it was saved. Saving replaces such a file, and no other."""
+    with suppress(InputError):
+        return read_header(path, MODEL_FORMAT).get("holds") == "model" and bool(read_archive(path))
+    return False
 
 
 def read_model(path: Path) -> tuple[Header, dict[str, Any]]:

@@ -10,9 +10,11 @@ from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Facts
 from hashbench.data.modalities import numbered, views_named, views_numbered
+from hashbench.data.preprocessing import Scaling
 from hashbench.data.split import as_count
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
-from hashbench.experiment.protocol.cells import Cell
+from hashbench.experiment.protocol.cells import Cell, parts_of
+from hashbench.experiment.protocol.scoring import applicable
 from hashbench.experiment.storage.records import File, Record
 
 _MODALITY_AXES = ("query", "database", "missing")
@@ -40,6 +42,10 @@ class DataSummary(Record):
     whole: bool
     """Whether every example has every view."""
     facts: Facts
+    patterns: dict[int, int] = Field({})
+    """The database items that have each set of views. Bit t of a key stands for view t."""
+    trained_items: int | None = None
+    """With a separate training part, the database items that equal one of its rows."""
 
 
 class PlannedData(Record):
@@ -48,7 +54,7 @@ class PlannedData(Record):
     loader: str
     summary: DataSummary
     centre: bool
-    scale: bool
+    scale: Scaling
     normalize: list[str]
     approximate: list[int] = Field([])
     """The sizes in `train` at which neighbours are approximate."""
@@ -58,6 +64,22 @@ class PlannedData(Record):
     cells: list[Cell]
     skipped: list[Cell]
     """Those that the config names, and that have no meaning."""
+
+    def items(self, cell: Cell) -> int:
+        """How many items a query ranks."""
+        summary = self.summary
+        parts = parts_of(cell, len(summary.features), separate=False)
+        assert parts
+        queries, searched = parts
+        if searched.side == "query":
+            return summary.queries - (searched == queries)
+        if searched.side == "learned" or not summary.patterns:
+            return summary.database
+        wanted = sum(2**view for view in searched.views)
+        return sum(count for pattern, count in summary.patterns.items() if pattern & wanted)
+
+    def metrics_of(self, cell: Cell, metrics: list[str]) -> list[str]:
+        return applicable(metrics, cell, len(self.summary.features), self.items(cell))
 
     def spelled(self, axis: str, value: object) -> str:
         """A value of an axis, with modalities under their names."""
@@ -101,6 +123,8 @@ class QuotedScore(Record):
     query: str
     metric: str
     value: float
+    missing: str | None = None
+    train: int | None = None
 
 
 class QuotedRow(Record):
@@ -135,12 +159,16 @@ class PlannedTuning(Record):
 
 
 class Origin(Record):
-    """Which config a plan came from."""
+    """Which config a plan came from. These are digests, since a path can name the author."""
 
     path: str
     relative_path: str
     """From the experiment's folder, which still holds when both have been moved."""
-    overrides: list[str]
+    overrides: str
+
+    @classmethod
+    def of(cls, path: str, relative_path: str, overrides: list[str]) -> "Origin":
+        return cls(path=digest(path), relative_path=digest(relative_path), overrides=digest(overrides))
 
     def same_as(self, other: "Origin") -> bool:
         same_file = self.path == other.path or self.relative_path == other.relative_path

@@ -21,5 +21,4 @@ def environment() -> dict[str, Any]:
         "versions": versions | {"python": platform.python_version()},
         "cpu": f"{platform.machine()} {get_host_cpu_name()}",
         "blas": ", ".join(sorted(kernels)) or "unknown",
-        "host": platform.node(),
     }

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from hashbench.evaluation.curves import CURVES, Curve
 from hashbench.experiment.protocol.cells import Cell
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Record(BaseModel):
@@ -44,7 +44,6 @@ class Provenance(Record):
     versions: dict[str, str]
     cpu: str
     blas: str
-    host: str
     data_digest: str
     code_digest: str
     started: str

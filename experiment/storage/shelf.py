@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from hashbench.core.digests import digest
-from hashbench.core.files import replacing, slug, write_text
+from hashbench.core.files import EARLIER, ResultsFolder, slug, write_text, writing
 from hashbench.experiment.storage.plans import Plan
-from hashbench.experiment.storage.store import EARLIER, Store, as_text
+from hashbench.experiment.storage.store import Store, as_text
 
 _LISTING = ".report-files"
 _PROGRESS = ".report-progress"
@@ -20,31 +20,32 @@ _IN_FOLDERS = ("codes/index.csv", "models/index.csv", "section/section.tex", "se
 
 def adopt(store: Store, plan: Plan) -> Path | None:
     """Make this the folder's plan. Returns where the tables of another config went, if there were any."""
-    folder, moved_to = store.folder, None
-    earlier_file = (folder / "plan.json").read_bytes() if (folder / "plan.json").is_file() else b""
+    folder, results, moved_to = store.folder, ResultsFolder(store.folder), None
     earlier = store.stored_plan()
     # The new plan is written first, so that a full disk takes nothing away.
-    with replacing(folder / "plan.json") as temporary:
+    with writing(folder / "plan.json", results) as temporary:
         temporary.write_bytes(as_text(plan).encode())
         if earlier and earlier.identity == plan.identity:
             return None
         files = _report_files(folder, earlier)
         if earlier and not (earlier.origin and plan.origin and earlier.origin.same_as(plan.origin)):
             moved_to = _set_aside(store, earlier)
-            if earlier.runs_format == 1 and earlier_file:  # Byte for byte.
-                write_text(moved_to / "plan.json", earlier_file.decode())
-            if files:
-                _replace_listed(moved_to, files)
-        for name in files:
-            with suppress(FileNotFoundError):  # Another shard is doing the same.
-                if moved_to:
-                    (moved_to / name).parent.mkdir(exist_ok=True)
-                    (folder / name).replace(moved_to / name)
-                else:
-                    (folder / name).unlink()
+            _replace_listed(results, moved_to, files)
+            for name in "plan.json", *files:
+                _move(results, folder / name, moved_to / name)
+        else:
+            for name in files:
+                results.remove(folder / name)
         for name in _LISTING, _PROGRESS:
             (folder / name).unlink(missing_ok=True)
     return moved_to
+
+
+def _move(results: ResultsFolder, source: Path, target: Path) -> None:
+    with suppress(FileNotFoundError):  # Another shard is doing the same.
+        results.rescue(target)
+        target.parent.mkdir(exist_ok=True)
+        source.replace(target)
 
 
 def report_folder(store: Store, plan: Plan) -> Path:
@@ -58,8 +59,9 @@ def _set_aside(store: Store, plan: Plan) -> Path:
     shelf = Store(store.folder / EARLIER / f"{slug(plan.name)}-{digest(origin)[:8]}")
     before = shelf.stored_plan()
     if before is None or before.identity != plan.identity:
-        _replace_listed(shelf.folder, [])
-        write_text(shelf.folder / "plan.json", as_text(plan))
+        results = ResultsFolder(store.folder)
+        _replace_listed(results, shelf.folder, [])
+        results.write(shelf.folder / "plan.json", as_text(plan))
     return shelf.folder
 
 
@@ -72,19 +74,18 @@ def shows_more(folder: Path, plan: Plan, done: int) -> bool:
     return False
 
 
-def put_report(folder: Path, plan: Plan, done: int, files: dict[str, str | bytes]) -> None:
-    _replace_listed(folder, list(files))
+def put_report(store: Store, folder: Path, plan: Plan, done: int, files: dict[str, str | bytes]) -> None:
+    results = ResultsFolder(store.folder)
+    _replace_listed(results, folder, list(files))
     write_text(folder / _PROGRESS, f"{plan.identity} {done}\n")
     for name, content in files.items():
-        with replacing(folder / name) as temporary:
-            temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+        results.write(folder / name, content)
 
 
-def _replace_listed(folder: Path, names: list[str]) -> None:
+def _replace_listed(results: ResultsFolder, folder: Path, names: list[str]) -> None:
     """List the files of a new report, and remove those of the last one that it lacks."""
     for name in set(_report_files(folder, None)) - set(names):
-        with suppress(OSError):
-            (folder / name).unlink()
+        results.remove(folder / name)
     write_text(folder / _LISTING, "".join(f"{name}\n" for name in names))
 
 

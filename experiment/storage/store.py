@@ -9,16 +9,15 @@ from typing import Any, TypeVar
 
 from hashbench.core.digests import digest
 from hashbench.core.errors import Damaged, InputError, newer_format
-from hashbench.core.files import write_text
+from hashbench.core.files import EARLIER, write_text
 from hashbench.experiment.protocol.cells import Cell
-from hashbench.experiment.storage.migrations import plan_from_format_1
+from hashbench.experiment.storage.migrations import plan_from_format_1, plan_from_format_2
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.records import FORMAT_VERSION, Choice, Failure, File, Fit, Scores
 
 T = TypeVar("T")
 K = TypeVar("K", Fit, Choice, Failure)
 
-EARLIER = "earlier"
 _FOLDERS = {Fit: "fits", Choice: "tuning", Failure: "failures"}
 
 
@@ -75,7 +74,9 @@ def open_experiment(folder: Path) -> tuple[Store, Plan]:
 
 def _read_plan(folder: Path) -> Plan | None:
     def build(content: dict[str, Any]) -> Plan:
-        return plan_from_format_1(content) if content["format_version"] == 1 else Plan.model_validate(content)
+        if content["format_version"] == 1:
+            return plan_from_format_1(content)
+        return Plan.model_validate(plan_from_format_2(content) if content["format_version"] == 2 else content)
 
     return read_json(folder / "plan.json", build)
 

@@ -19,7 +19,7 @@ def choices(folder):
 @pytest.mark.parametrize("limit", [60, 1000])
 def test_folds_partition_a_sample_of_the_training_rows(limit):
     split = trial().split
-    parts = folds(split, limit, 5, 0)
+    parts = folds(split, np.ones(1000, bool), limit, 5, 0)
     sample = set(np.concatenate([part.train for part in parts]))
     complete = set(split.train[split.observed.all(axis=1)])
     assert len(sample) == min(limit, 160) and sample <= set(split.train)
@@ -89,7 +89,7 @@ def test_tune_once_sweeps_one_parameter_with_the_others_at_their_tuned_values():
 
 def test_folds_at_full_size_have_the_samples_queries_and_never_train_on_them():
     split = trial(size=1000).split
-    sampled, whole = (folds(split, 200, 5, 0, full_size) for full_size in (False, True))
+    sampled, whole = (folds(split, np.ones(1000, bool), 200, 5, 0, full_size) for full_size in (False, True))
     assert sorted(np.concatenate([f.queries for f in whole])) == sorted(
         np.concatenate([f.queries for f in sampled])
     )

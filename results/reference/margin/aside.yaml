@@ -23,11 +23,11 @@ methods:
   - {method: lssh, name: LSSH at its defaults, tune: false}
   - {method: ucch, name: UCCH at its defaults, width: 1024, tune: false}
   - {method: djsrh, name: DJSRH at its defaults, width: 1024, tune: false}
-bits: [16, 32, 64]
+bits: 32
 pdr: 0.4
 seeds: 5
-database: [unified, cross]
-metrics: precision@100
+database: [heldout, cross]
+metrics: [map, precision@100]
 tune: true
 keep: []
 figures: []

@@ -7,5 +7,3 @@ datasets:
   - {loader: file, name: mirflickr3k, path: $HASHBENCH_DATA/small/mirflickr3k.npz, views: [sift, gist], labels: labels}
   - {loader: file, name: mirflickr_deep, path: $HASHBENCH_DATA/small/mirflickr_deep.npz, views: [image, tags], labels: labels}
   - {loader: file, name: 100leaves, path: $HASHBENCH_DATA/mat/100leaves.mat, views: ["data[0]", "data[1]"], labels: "truelabel[0]"}
-bits: 32
-database: unified

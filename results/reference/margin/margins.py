@@ -1,6 +1,6 @@
 """KPM2H's margin over the best rival, from the stored scores. Writes margins.md beside this file.
 
-In each case, the margin is (ours - chance) / (best rival - chance) - 1 in mean precision@100. p is that of a
+In each case, the margin is (ours - chance) / (best rival - chance) - 1 in the mean score. p is that of a
 two-sided paired t-test over the seeds, with no correction for the number of cases.
 """
 
@@ -20,14 +20,14 @@ Cases = dict[tuple[str, str], Scores]
 
 
 def read(*names: str) -> dict[tuple[str, str, str], Cases]:
-    """The cases of each PDR, length and database."""
+    """The cases of each PDR, database and metric."""
     rows = []
     for name in names:
         with (HERE / name).open(encoding="utf-8", newline="") as file:
             rows += csv.DictReader(file)
     settings: dict[tuple[str, str, str], Cases] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for row in sorted(rows, key=lambda row: int(row["seed"])):
-        cases = settings[row["pdr"], row["bits"], row["database"]]
+        cases = settings[row["pdr"], row["database"], row["metric"]]
         cases[row["dataset"], row["query"]][row["method"]].append(float(row["value"]))
     return settings
 
@@ -76,12 +76,12 @@ def ablation(cases: Cases) -> Iterator[str]:
 def page() -> Iterator[str]:
     yield "# KPM2H's margins\n\nWritten by `margins.py`. [Results](../../../docs/results.md) has the method."
     for group, title in ("aside", "Sets held aside"), ("development", "Development sets"):
-        for (pdr, bits, database), cases in read(f"{group}-rivals.csv", f"{group}.csv").items():
-            yield f"\n## {title}: PDR {pdr}, {bits} bits, {database}\n"
+        for (pdr, database, metric), cases in read(f"{group}-rivals.csv", f"{group}.csv").items():
+            yield f"\n## {title}: PDR {pdr}, {database}, {metric}\n"
             yield from comparison(cases)
         for (pdr, _, _), cases in read(f"{group}-ablation.csv").items():
             yield f"\n## {title}: ablation at PDR {pdr}\n"
-            yield "The change in precision@100 above chance, from KPM2H at its defaults.\n"
+            yield "The change in mAP above chance under `heldout`, from KPM2H at its defaults.\n"
             yield from ablation(cases)
 
 

@@ -7,4 +7,3 @@
 - {method: kpm2h, name: No square root, root: false}
 - {method: kpm2h, name: Own directions added, own: 1}
 - {method: kpm2h, name: No partial examples, partial: false}
-- {method: kpm2h, name: The first release, focus: 0, links: 0, graph: features, neighbours: 15, ridge: 4, power: 3, own: 1, gamma: 0.3}
