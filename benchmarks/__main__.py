@@ -16,6 +16,7 @@ PARTS = (
     "approximate",
     "agreement",
     "tuning",
+    "noise",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

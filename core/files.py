@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import platformdirs
@@ -16,6 +17,8 @@ from hashbench.core.errors import InputError, StorageError
 
 EARLIER = "earlier"
 _LEDGER = ".written"
+_COMMAND = uuid.uuid4().hex[:6]
+"""Keeps the files that this command sets aside apart from those of any other."""
 
 
 def data_folder() -> Path:
@@ -109,11 +112,12 @@ class ResultsFolder:
         content = _content(path)
         if content in self._written() or not os.path.lexists(path):
             return
-        target = self.path / EARLIER / f"kept-{uuid.uuid4().hex[:8]}" / path.name
-        target.parent.mkdir(parents=True)
+        places = (self.path / EARLIER / f"kept-{_COMMAND}-{number}" / path.name for number in count(1))
+        target = next(place for place in places if not os.path.lexists(place))
+        target.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):  # Another shard has just moved it.
             path.rename(target)
-            print(f"{path} is not as hashbench wrote it, so it was moved to {target}", file=sys.stderr)
+            print(f"{path} may hold work of your own, so it was moved to {target}", file=sys.stderr)
 
     def record(self, content: str | None) -> None:
         """A line that is lost in a race only makes a file look like the user's, which is the safe side."""

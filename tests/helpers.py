@@ -102,6 +102,34 @@ def stored(folder, *kinds):
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
+def naming(folder, *words):
+    """The files under a folder that hold any of these words."""
+    pattern = re.compile("|".join(rf"(?<![\w+/]){re.escape(word)}\b" for word in words).encode())
+    return [
+        path
+        for path in Path(folder).rglob("*")
+        if path.is_file() and path.suffix not in (".png", ".pdf") and pattern.search(path.read_bytes())
+    ]
+
+
+def own_data(views, classes, **options):
+    """The entry of a file that holds these as A, B, ... and Y."""
+    names = list("ABCDE"[: len(views)])
+    np.savez("d.npz", **dict(zip(names, views, strict=True)), Y=classes)
+    return {"loader": "file", "path": "d.npz", "views": names, "labels": "Y"} | options
+
+
+def said(result):
+    """All that a command printed, on one line."""
+    return " ".join(result.output.split())
+
+
+def separated(size, classes, widths, distance, seed=0):
+    """Views that are independent within a class."""
+    rng, y = np.random.default_rng(seed), np.arange(size) % classes
+    return [distance * rng.normal(size=(classes, d))[y] + rng.normal(size=(size, d)) for d in widths], y
+
+
 def python(script):
     return subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
 
@@ -175,4 +203,12 @@ BUILT_IN = [
     if name != "external"
 ]
 """Every method, with the slowest cut down."""
+AT_DEFAULTS = [
+    pytest.param(kind(width=128), id=name, marks=needs_torch)
+    if "device" in kind.model_fields
+    else pytest.param(kind(), id=name)
+    for name, kind in METHODS.items()
+    if name != "external"
+]
+"""Every method as a config gets it by its name, but with narrow networks."""
 slow = pytest.mark.skipif(not os.environ.get("HASHBENCH_TEST_SLOW"), reason="slow: set HASHBENCH_TEST_SLOW=1")

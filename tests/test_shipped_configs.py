@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from helpers import COMMAND, ROOT, cli, config, example, means, pdflatex, real, rows, slow
 
 from hashbench.experiment.config.reading import shipped
@@ -23,14 +24,14 @@ def test_the_digits_at_pdr_04():
     assert all((scores[name] > 3 * scores["Chance"]).all() for name in SIX)
 
     others = [{"method": "pm2h", "rotate": False}, "kpm2h"]
-    cli("run", config(methods=others, bits=32, pdr=0.4, seeds=2), "--out", "p")
+    cli("run", config(methods=others, bits=32, pdr=0.4, seeds=2, database="unified"), "--out", "p")
     assert (means("p", method="PM2H", **setting) < scores["PM2H"] - 0.03).all()
     assert (means("p", method="KPM2H", **setting) > scores["PM2H"] + 0.03).all()
 
 
 @slow
 def test_sm2h_is_no_worse_with_more_bits():
-    cli("run", config(methods="sm2h", bits=[32, 64, 128], pdr=0.4, seeds=5), "--out", "o")
+    cli("run", config(methods="sm2h", bits=[32, 64, 128], pdr=0.4, seeds=5, database="unified"), "--out", "o")
     short, *longer = (means("o", method="SM2H", bits=bits, metric="precision@100") for bits in (32, 64, 128))
     assert all((scores > short - 0.01).all() for scores in longer)
 
@@ -82,3 +83,9 @@ def test_the_tutorial_ends_in_a_section_with_no_overfull_box():
 @pytest.mark.parametrize("name", ["paper", "field"])
 def test_the_configs_on_the_digits_pass_their_checks(name):
     assert " 0 stored" in cli("run", name, "--dry-run").stdout
+
+
+def test_every_shipped_config_names_its_database():
+    named = {name: yaml.safe_load(path.read_text("utf-8"))["database"] for name, path in shipped().items()}
+    assert named["pdr"] == ["heldout", "unified"] and named["figure1"][0] == "unified"
+    assert {named[name] for name in ("table1", "table2", "sensitivity")} == {"unified"}

@@ -22,16 +22,18 @@ def adopt(store: Store, plan: Plan) -> Path | None:
     """Make this the folder's plan. Returns where the tables of another config went, if there were any."""
     folder, results, moved_to = store.folder, ResultsFolder(store.folder), None
     earlier = store.stored_plan()
+    earlier_file = (folder / "plan.json").read_bytes() if earlier else b""
     # The new plan is written first, so that a full disk takes nothing away.
     with writing(folder / "plan.json", results) as temporary:
         temporary.write_bytes(as_text(plan).encode())
         if earlier and earlier.identity == plan.identity:
             return None
         files = _report_files(folder, earlier)
-        if earlier and not (earlier.origin and plan.origin and earlier.origin.same_as(plan.origin)):
+        if earlier and not _is_an_edit(earlier, plan):
             moved_to = _set_aside(store, earlier)
             _replace_listed(results, moved_to, files)
-            for name in "plan.json", *files:
+            results.write(moved_to / "plan.json", earlier_file)
+            for name in files:
                 _move(results, folder / name, moved_to / name)
         else:
             for name in files:
@@ -39,6 +41,12 @@ def adopt(store: Store, plan: Plan) -> Path | None:
         for name in _LISTING, _PROGRESS:
             (folder / name).unlink(missing_ok=True)
     return moved_to
+
+
+def _is_an_edit(earlier: Plan, plan: Plan) -> bool:
+    """An earlier format's defaults were others, so its tables are kept even if the config is the same."""
+    same_config = earlier.origin and plan.origin and earlier.origin.same_as(plan.origin)
+    return bool(same_config) and earlier.format_version == plan.format_version
 
 
 def _move(results: ResultsFolder, source: Path, target: Path) -> None:
@@ -56,7 +64,7 @@ def report_folder(store: Store, plan: Plan) -> Path:
 
 def _set_aside(store: Store, plan: Plan) -> Path:
     origin = [plan.origin.relative_path, plan.origin.overrides] if plan.origin else plan.identity
-    shelf = Store(store.folder / EARLIER / f"{slug(plan.name)}-{digest(origin)[:8]}")
+    shelf = Store(store.folder / EARLIER / f"{slug(plan.name)}-{digest([origin, plan.format_version])[:8]}")
     before = shelf.stored_plan()
     if before is None or before.identity != plan.identity:
         results = ResultsFolder(store.folder)

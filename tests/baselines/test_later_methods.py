@@ -41,9 +41,13 @@ def test_stmh_solves_every_rows_system(rng):
 @seeded
 def test_dlfh_updates_as_if_it_rebuilt_t_for_each_bit(rng):
     U, VJ, S = random_signs(rng, 50, 7), random_signs(rng, 6, 7), rng.random((50, 6)) < 0.3
-    expected, found = plain_forms.update_bits(U.copy(), VJ, S, 7.3), U.copy()
-    dlfh.update_bits(found, VJ, S, 7.3)
-    assert np.array_equal(found, expected)
+    for weight in 1, 3:  # A weight of 3 is as if each row saw its similar columns three times.
+        copies = [np.repeat(np.arange(6), np.where(s, weight, 1)) for s in S]
+        expected = [
+            plain_forms.update_bits(U[[i]], VJ[J], S[[i]][:, J], 7.3)[0] for i, J in enumerate(copies)
+        ]
+        dlfh.update_bits(found := U.copy(), VJ, S, 7.3, weight)
+        assert np.array_equal(found, expected)
 
 
 @seeded

@@ -66,9 +66,9 @@ def test_dcmhs_gradient_is_that_of_its_objective():
 
     F, G, B = torch.from_numpy(np.random.default_rng(0).normal(size=(3, 9, 4)))
     S, rows, theta = (B @ B.T > 0).double(), torch.tensor([1, 5]), F.requires_grad_() @ G.T / 2
-    likelihood = (torch.nn.functional.softplus(theta) - S * theta).sum()
+    likelihood = ((1 + 4 * S) * (torch.nn.functional.softplus(theta) - S * theta)).sum()
     (likelihood + 2 * ((F - B) ** 2).sum() + 3 * (F.sum(dim=0) ** 2).sum()).backward()
-    assert torch.allclose(DCMH(gamma=2, eta=3).gradient(F.detach(), G, B, S[rows], rows), F.grad[rows])
+    assert torch.allclose(DCMH(gamma=2, eta=3).gradient(F.detach(), G, B, S[rows], rows, 5), F.grad[rows])
 
 
 @needs_torch

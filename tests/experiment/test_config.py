@@ -46,7 +46,7 @@ BAD = [
     (BASE + "database: both", "'unified', 'cross' or 'heldout'"),
     (BASE + "metrics: precison@10", "Did you mean 'precision@K'"),
     (BASE + "metrics: precision@5000", "Lower K"),
-    (BASE + "metrics: percentage@0.2", "Add `heldout`"),
+    (BASE + "metrics: percentage@0.2\ndatabase: cross", "Add `heldout`"),
     (BASE + "slurm: {time: 4:00}", "For hours, write 4:00:00"),
     (BASE + "slurm: {time: soon}", "H:MM:SS"),
     (BASE + 'slurm: {partition: "a\\nrm x"}', "slurm.partition"),

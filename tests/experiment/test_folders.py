@@ -54,7 +54,7 @@ def test_a_second_config_sets_the_first_ones_tables_aside():
 def test_tables_older_than_the_plan_are_gone():
     cli("run", config(seeds=2), "--out", "o")
     cli("run", config(seeds=2, bits=9), "--out", "o", "--shard", "0/2")
-    assert [path.name for path in Path("o").iterdir() if path.is_file()] == ["plan.json"]
+    assert [path.name for path in Path("o").glob("[!.]*") if path.is_file()] == ["plan.json"]
 
 
 def test_a_folder_can_be_moved_with_or_without_its_config(monkeypatch):
@@ -84,7 +84,7 @@ def test_a_stored_experiment_gives_the_same_rows(fixture):
 def test_a_run_on_a_folder_of_format_1_destroys_nothing():
     fixture = ROOT / "tests/stored/format-1"
     shutil.copytree(fixture, "o")
-    config("small.yaml", methods=["pm2h"], pdr=0.4, seeds=3)
+    config("small.yaml", methods=["pm2h"], pdr=0.4, seeds=3, database="unified")
     assert "format 1" in cli("run", "small.yaml", "--out", "o").stderr
     kept = {path.read_bytes() for path in Path("o").rglob("*") if path.is_file()}
     assert {path.read_bytes() for path in fixture.rglob("*") if path.is_file()} <= kept

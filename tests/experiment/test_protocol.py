@@ -53,6 +53,15 @@ def slow_score(hasher, split, database, query):
     used = [int(number) - 1 for number in query.split("+")]
     unused = [t for t in range(3) if t not in used]
     queries, items = np.flatnonzero(split["is_query"]), np.flatnonzero(split["is_database"])
+    if database == "heldout" and not unused:
+        codes, others = as_codes([hashed(i, used) for i in queries]), ~np.eye(len(queries), dtype=bool)
+        labels = CLASSES[queries]
+        return np.mean(
+            [
+                evaluate(codes[[q]], codes[rest], labels[[q]], labels[rest], "map")["map"]
+                for q, rest in enumerate(others)
+            ]
+        )
     if database == "unified":
         learned = dict(zip(np.flatnonzero(split["is_train"]), hasher.codes_for(used[0]), strict=True))
         codes = [
@@ -85,8 +94,8 @@ def test_every_combination_equals_the_obvious_pipeline(entry, method):
         assert train.sum() == 160 and split["observed"][~train].all()
         hasher = fit(method, [X[train] for X in VIEWS], 8, observed=split["observed"][train], centre=False)
         found = [row for row in rows("o/runs.csv", missing=missing, train=160) if row["method"] != "Chance"]
-        # A query of all three leaves nothing for cross or heldout, and no joint one searches separate codes.
-        assert len(found) == (16 if hasher.separate else 18)
+        # A query of all three leaves nothing for cross, and no joint one searches separate codes.
+        assert len(found) == (17 if hasher.separate else 19)
         for row in found[:: 1 if missing == "even" else 5]:
             assert float(row["value"]) == pytest.approx(
                 slow_score(hasher, split, row["database"], row["query"])
@@ -157,7 +166,9 @@ def test_a_separate_training_part_leaves_the_whole_database_to_be_hashed():
     )
     out = cli(
         "run",
-        config(datasets={"loader": "file", "path": "d.npz"}, methods="cmfh", metrics="map"),
+        config(
+            datasets={"loader": "file", "path": "d.npz"}, methods="cmfh", metrics="map", database="unified"
+        ),
         "--out",
         "o",
     ).stdout
@@ -165,7 +176,7 @@ def test_a_separate_training_part_leaves_the_whole_database_to_be_hashed():
     database = hasher.encode([X[50:200] for X in VIEWS[:2]], [0, 1])
     expected = evaluate(hasher.encode(VIEWS[0][200:], 0), database, CLASSES[200:], CLASSES[50:200], "map")
     assert means("o", method="CMFH", query=1) == pytest.approx(expected["map"])
-    assert "hashed from all its modalities" in " ".join(out.split())
+    assert "unified (33% of it trained); each item is hashed from all its modalities" in " ".join(out.split())
 
 
 def test_stored_codes_of_three_views_score_alike_as_external_codes():
@@ -197,7 +208,7 @@ def test_stored_codes_of_three_views_score_alike_as_external_codes():
         ({}, {"query": "I+T+S", "database": "cross"}, "leaves none"),
         (
             {},
-            {"query": "I+T", "methods": {"method": "sm2h", "codes": "separate"}},
+            {"query": "I+T", "database": "unified", "methods": {"method": "sm2h", "codes": "separate"}},
             "one code for each modality",
         ),
         ({}, {"methods": "cmssh"}, "CMSSH takes two modalities"),

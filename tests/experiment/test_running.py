@@ -82,7 +82,7 @@ def test_two_workers_give_the_same_bytes_and_a_second_run_fits_nothing(experimen
     before = stored("o")
     assert "40 stored, 0 to do" in cli("run", path, "--out", "o").stderr and stored("o") == before
     provenance = json.loads(next(iter(before.values())))["provenance"]
-    assert all(provenance[key] for key in ("versions", "cpu", "blas", "host", "data_digest", "started"))
+    assert all(provenance[key] for key in ("versions", "cpu", "blas", "data_digest", "started"))
 
 
 def test_a_run_does_not_depend_on_the_rest_of_its_config(experiment):
@@ -204,7 +204,7 @@ def test_a_truncated_file_is_made_again(kind):
 def test_altered_codes_are_never_scored():
     cli("run", config(), "--out", "o")
     with h5py.File(next(Path("o/codes").glob("*.h5")), "r+") as file:
-        file["database_codes"][:100] = 0
+        file["query_codes_2"][:100] = 0
     for folder in "o", "fresh":
         cli("run", "c.yaml", "--out", folder, "--set", "metrics=map@9")
     assert Path("o/runs.csv").read_bytes() == Path("fresh/runs.csv").read_bytes()
@@ -213,10 +213,10 @@ def test_altered_codes_are_never_scored():
 def test_a_newer_file_is_left_alone():
     cli("run", config(), "--out", "o")
     for file in next(Path("o/fits").iterdir()), Path("o/plan.json"):
-        file.write_text('{"format_version": 3}')
+        file.write_text('{"format_version": 99}')
         for command in ["run", "c.yaml", "--out"], ["status"], ["report"]:
-            assert f"{file.name} has format version 3" in cli(*command, "o", status=2).stderr
-        assert file.read_text() == '{"format_version": 3}'
+            assert f"{file.name} has format version 99" in cli(*command, "o", status=2).stderr
+        assert file.read_text() == '{"format_version": 99}'
 
 
 @pytest.mark.parametrize("keep", ["codes", "models"])

@@ -1,13 +1,17 @@
 """Against the private SLURM that tests/with-slurm starts. These never submit to another cluster."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, cli, config, example, finish, slow, start, stored, until, write
+from helpers import COMMAND, cli, config, example, finish, naming, slow, start, stored, until, write
+
+from hashbench.experiment.backends.slurm import slurm_folder
+from hashbench.experiment.storage.store import Store
 
 private_slurm = pytest.mark.skipif(
     not os.environ.get("HASHBENCH_TEST_SLURM"), reason="needs tests/with-slurm"
@@ -41,6 +45,7 @@ def test_more_runs_than_the_largest_array_give_the_bytes_of_a_local_run():
         *["hashbench-runs"] * 11,
         "hashbench-report",
     ]
+    assert not naming("a folder", platform.node(), os.getcwd())
     assert "Chance" in out and Path("a folder/runs.csv").read_bytes() == local()
 
 
@@ -82,7 +87,8 @@ def test_the_sbatch_script_of_the_docs(monkeypatch):
 @pytest.mark.parametrize("folder", ["o\necho TEXT", "100%j", "a\\b"])
 def test_a_path_that_slurm_would_not_take_as_text_is_refused(monkeypatch, folder):
     monkeypatch.setattr(shutil, "which", lambda name: name)
-    assert "Choose another --out" in cli("run", config(), "--slurm", "--out", folder, status=2).stderr
+    monkeypatch.setenv("HASHBENCH_CACHE", folder)
+    assert "Choose another HASHBENCH_CACHE" in cli("run", config(), "--slurm", status=2).stderr
 
 
 @private_slurm
@@ -94,7 +100,7 @@ def test_own_options_and_dependencies_add_to_the_stages():
     runs, report = re.findall(r"(\d+) \(", out)
     shown = subprocess.check_output(["scontrol", "show", "job", report], text=True)
     assert f"afterany:{runs}" in shown and f"afterok:{held}" in shown and "Nice=5" in shown
-    script = next(Path(folder).glob(f"slurm/{report}_submission.sh")).read_text()
+    script = (slurm_folder(Store(Path(folder))) / f"{report}_submission.sh").read_text()
     assert "#SBATCH --exclusive\n" in script and "wckey" not in script and "requeue" not in script
     subprocess.run(["scontrol", "release", held], check=True)
     until(lambda: not queued([report]), 240)
@@ -112,5 +118,5 @@ def test_a_task_that_meets_its_time_limit_is_made_up():
     ]
     config(slurm={"setup": expire})
     finish(start("run", "c.yaml", "--slurm", "--wait", "--out", "o"))
-    assert any("TIME LIMIT" in log.read_text() for log in Path("o/slurm").glob("*.out"))
+    assert any("TIME LIMIT" in log.read_text() for log in slurm_folder(Store(Path("o"))).glob("*.out"))
     assert Path("o/runs.csv").read_bytes() == local()

@@ -46,7 +46,7 @@ def test_tuning_never_sees_a_query_or_a_hidden_view(database):
     for t, view in enumerate((A, B)):
         unseen = [*split.queries, *split.train[~split.observed[:, t]]]
         view[unseen] = view[: len(unseen)] * 1.01
-    Y[split.queries] = 0
+    Y[split.queries] = np.roll(Y[split.queries], 1)
     assert len(clean) == 2 and tuned("spoiled") == clean
     assert Path("clean/runs.csv").read_text() != Path("spoiled/runs.csv").read_text()
 

@@ -2,15 +2,19 @@
 
 import numpy as np
 import pytest
-from helpers import BUILT_IN, clusters, dataset, scored, tagged, trial
+from helpers import AT_DEFAULTS, BUILT_IN, clusters, dataset, scored, separated, tagged, trial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from hashbench.baselines import CMFH, CMSSH, CVH
+from hashbench.baselines import AMSH, CMFH, CMSSH, CVH, DLFH, FSH, GSPH, JIMFH, SCM
 from hashbench.core.errors import InputError
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
+from hashbench.experiment.config.schema import Config
+from hashbench.experiment.protocol.cells import Cell
+from hashbench.experiment.protocol.scoring import score_hasher
+from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.protocol.tuning import points
 from hashbench.hashing import KPM2H, PM2H, SM2H, Preprocessing
 from hashbench.hashing.method import uses_labels
@@ -162,3 +166,68 @@ def test_a_constant_column_or_an_offset_moves_no_score(method, density, constant
     before, after = (trial(data=dataset(X, classes)) for X in (views, changed))
     expected, found = (scored(split, split.fit(method, 8, 0), "unified") for split in (before, after))
     assert np.array([*found.values()]) == pytest.approx(np.array([*expected.values()]), abs=0.01)
+
+
+def default_scores(method, views, classes, bits=32, seeds=(0,)):
+    """mAP and its chance level, under the database that a config gets if it names none."""
+    (database,) = Config(datasets={}, methods={}).database
+    splits = {seed: Setting(0.2, seed, 0).trial(dataset(views, classes)) for seed in seeds}
+    found = [
+        scored(split, split.fit(method, bits, seed), database).values() for seed, split in splits.items()
+    ]
+    return np.mean([list(cells) for cells in found], axis=0).T
+
+
+@defaults
+def test_with_one_view_of_noise_the_default_score_is_chance(method):
+    (images, _), classes = separated(1500, 4, (12, 10), 2)
+    noise = np.random.default_rng(1).normal(size=(1500, 30))
+    (database,), split = (
+        Config(datasets={}, methods={}).database,
+        Setting(0.8, 0, 0).trial(dataset([images, noise], classes)),
+    )
+    found = score_hasher(
+        split, split.fit(method, 16, 0), [Cell(database, "1"), Cell(database, "2")], ["map", "precision@200"]
+    )
+    from_images, from_noise = found.values()
+    assert from_images.values == pytest.approx(from_images.chance, abs=0.04)
+    # Even a random query ranks the images class by class, which mAP rewards. Precision does not.
+    assert from_noise.values["precision@200"] == pytest.approx(from_noise.chance["precision@200"], abs=0.1)
+
+
+EASY = {
+    "small": (100, 4, (14, 10), 2),
+    "square": (400, 4, (320, 320), 1),
+    "wide": (150, 4, (600, 400), 1),
+    "many classes": (1200, 100, (40, 40), 2),
+}
+
+
+@pytest.mark.parametrize("method", AT_DEFAULTS)
+@pytest.mark.parametrize("kind", EASY)
+def test_on_easy_data_the_defaults_are_far_above_chance(method, kind):
+    values, chance = default_scores(method, *separated(*EASY[kind]))
+    # Four classes fill three of CVH's uncorrelated bits, and the other 29 can only be noise.
+    lift = 0.05 if isinstance(method, CVH) else 0.15
+    assert (values > (3 * chance if kind == "many classes" else chance + lift)).all()
+    if type(method).__name__ in ("CMFH", "FSH", "DLFH", "AMSH", "SCM"):  # These depend most on the shape.
+        assert (values > (0.2 if kind == "many classes" else 0.75)).all()
+
+
+@pytest.mark.parametrize("kind", [AMSH, SM2H])
+def test_short_codes_work_on_a_few_hundred_rows(kind):
+    values, chance = default_scores(kind(), *separated(260, 4, (14, 10), 1), bits=8, seeds=range(3))
+    assert (values > chance + 0.1).all()
+
+
+@pytest.mark.parametrize(
+    ("ours", "authors"),
+    [
+        *((kind(), kind(ridge=0)) for kind in (CMFH, FSH, JIMFH, SCM)),
+        (DLFH(), DLFH(ridge=0, similar_weight=1)),
+        (GSPH(), GSPH(anchors=50)),
+        (AMSH(anchors=50), AMSH(anchors=50, class_size=0)),
+    ],
+)
+def test_on_data_like_the_authors_the_defaults_are_theirs(ours, authors):
+    assert same(learned(trial(size=1200), ours), learned(trial(size=1200), authors))

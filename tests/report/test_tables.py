@@ -96,7 +96,12 @@ def test_groups_have_their_own_best_and_options_shape_the_table():
         "chance": False,
         "columns": ["metric", "query"],
     }
-    cli("run", config(methods=methods, metrics=["map", "precision@r2"], tables=layout), "--out", "o")
+    cli(
+        "run",
+        config(methods=methods, metrics=["map", "precision@r2"], tables=layout, database="unified"),
+        "--out",
+        "o",
+    )
     source = Path("o/table.tex").read_text()
     unsupervised, supervised = source.split("Supervised")
     assert (unsupervised.count("textbf"), unsupervised.count(r"\underline"), supervised.count("textbf")) == (
@@ -125,14 +130,11 @@ def test_a_table_of_any_size_fits_the_page():
 def test_timed_runs_each_pay_for_their_neighbours(monkeypatch):
     searches, search = [], exact.search
     monkeypatch.setattr(exact, "search", lambda *arguments: searches.append(1) or search(*arguments))
-    config(
-        datasets={"loader": "mfeat", "train": 300}, methods=["cvh", "cmfh"], pdr=0.4, tables={"kind": "time"}
-    )
-    assert (
-        "Runs shared work" in " ".join(cli("run", "c.yaml", "--out", "o").stdout.split())
-        and len(searches) == 2
-    )
-    timed = cli("run", "c.yaml", "--out", "o", "--set", "timing=true")
+    config(datasets={"loader": "mfeat", "train": 300}, methods=["cvh", "cmfh"], pdr=0.4)
+    cli("run", "c.yaml", "--out", "o")
+    assert len(searches) == 2 and not Path("o/times.csv").exists()
+    assert "Fit times" not in Path("o/report.md").read_text() + Path("o/report.html").read_text()
+    timed = cli("run", "c.yaml", "--out", "o", "--set", "tables={kind: time}")
     assert (
         "2 to do" in timed.stderr
         and "shared no work" in " ".join(timed.stdout.split())
@@ -194,5 +196,53 @@ def test_names_stay_text_in_the_page_and_the_sheets():
     page = Path("o/report.html").read_text()
     assert html.escape(name) in page and "<script>a" not in page and "<i>x" not in page
     assert "http" not in page.replace("data:image", "").split("base64,")[0] and 'src="data:image/png' in page
-    assert all(rows(f"o/{sheet}.csv", dataset=f"'{name}") for sheet in ("tests", "times", "curves"))
+    assert all(rows(f"o/{sheet}.csv", dataset=f"'{name}") for sheet in ("tests", "runs", "curves"))
     assert "script" not in Path("o/references.bib").read_text()
+
+
+def test_a_star_is_tested_against_the_methods_that_a_table_leaves_out():
+    tables = [{"name": name, "only": {"method": [name, "CVH"]}} for name in ("CMFH", "CCA-ITQ")]
+    config(
+        methods=["cca-itq", "cmfh", "cvh"], bits=32, seeds=4, metrics="map", database="cross", tables=tables
+    )
+    cli("run", "c.yaml", "--out", "o")
+    assert all("textbf" in cell and "*" not in cell for cell in line("CMFH", "o/cmfh.tex")[1:])
+    assert all("*" in cell for cell in line("CCA-ITQ", "o/cca-itq.tex")[1:])
+
+
+@pytest.mark.parametrize(
+    ("keys", "column", "query", "words"),
+    [
+        ({"pdr": 0.8}, {}, "1", "PDR 0, which a line with no `pdr` means"),
+        ({"database": ["heldout", "cross"]}, {}, "1", "Add a `database` column"),
+        ({"pdr": 0.4, "missing": ["even", "KL"]}, {"pdr": 0.4}, "1", "Add a `missing` column"),
+        ({"datasets": {"loader": "mfeat", "train": [100, 200]}}, {}, "1", "Add a `train` column"),
+        ({}, {}, "Fou→Fou", "query Fou→Fou on the database heldout"),
+        ({"database": "Fou"}, {}, "1->2", "query 1→2"),
+        ({"database": "cross"}, {}, "Fou→all", "query Fou→all"),
+    ],
+)
+def test_a_quoted_score_is_given_nothing_that_its_file_did_not_state(keys, column, query, words):
+    cells = {"dataset": "mfeat", "bits": 8, "query": query, "metric": "map", "value": 0.9} | column
+    write("q.csv", f"{','.join(cells)}\n{','.join(map(str, cells.values()))}\n")
+    assert words in cli("run", quoting(**keys), status=2).stderr
+
+
+def test_a_quoted_score_with_no_pdr_stands_at_pdr_0():
+    write("q.csv", "dataset,bits,query,metric,value\nmfeat,8,Fou→KL,map,0.9\n")
+    cli("run", quoting(bits=8, seeds=1, pdr=[0, 0.5], database="unified", query=1), "--out", "o")
+    assert line("Theirs")[1:] == ["textbf{0.900}", "--"]
+
+
+def test_greek_letters_and_signs_are_set_as_themselves():
+    greek = "".join(map(chr, [*range(0x391, 0x3A2), *range(0x3A3, 0x3AA), *range(0x3B1, 0x3CA)]))
+    names = [greek[:12], greek[12:24], greek[24:35], greek[35:], "Δ ≥ λ ≈ ∞", "L₂ x³ 5\u00b5 ½ \u2113 ϵ ά"]
+    cli(
+        "run",
+        config(methods=[{"method": "cvh", "name": name} for name in names], metrics="map"),
+        "--out",
+        "o",
+    )
+    source = Path("o/table.tex").read_text()
+    assert "U+" not in source and r"$\Delta$ $\geq$ $\lambda$" in source and r"L\textsubscript{2}" in source
+    assert "≥" in pdflatex("o")

@@ -1,0 +1,67 @@
+"""On real data, no shallow method at its defaults is near chance."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+from helpers import cli, config, means, real, scored, slow, trial
+
+from hashbench.baselines import CVH, STMH
+from hashbench.data.loaders.mfeat import Mfeat
+from hashbench.data.loaders.user_files import File
+from hashbench.evaluation import evaluate
+from hashbench.experiment.planning.registry import METHODS
+from hashbench.hashing import PM2H
+
+PAIRS = {
+    "small/nuswide855.npz": ("sift", "tags", "labels"),
+    "small/mirflickr3k.npz": ("sift", "gist", "labels"),
+    "small/mirflickr_deep.npz": ("image", "tags", "labels"),
+    "small/corel_deep.npz": ("image", "tags", "labels"),
+    "small/coco_siglip.npz": ("image", "text", "labels"),
+    "small/coco_resnet_minilm.npz": ("image", "text", "labels"),
+    "small/nus_resnet_bow.npz": ("image", "text", "labels"),
+    "small/iaprtc12_test.npz": ("image", "text", "labels"),
+    "mat/100leaves.mat": ("data[0]", "data[1]", "truelabel[0]"),
+    "mat/BDGP_fea_Per0.mat": ("data[0]", "data[1]", "truelabel[0]"),
+    "mat/pascal.mat": ("train_x1", "train_x2", "train_y"),
+    "mat/Reuters.mat": ("fea[0]", "fea[1]", "gt"),
+    "mat/3-sources.mat": ("X[0]", "X[1]", "Y"),
+    "mat/Handwritten_fea.mat": ("X[0]", "X[1]", "Y"),
+    "mat/Wikipedia_cell.mat": ("X[0]", "X[1]", "y"),
+    "mat/uci_all.mat": ("I_tr", "T_tr", "L_tr"),
+}
+SHALLOW = [name for name, kind in METHODS.items() if name != "external" and "device" not in kind.model_fields]
+
+
+def entry(file):
+    return {"path": str(real(file)), "views": PAIRS[file][:2], "labels": PAIRS[file][2]}
+
+
+@slow
+@pytest.mark.parametrize("file", PAIRS)
+def test_every_method_has_a_quarter_of_pm2hs_lift(file):
+    config(datasets={"loader": "file"} | entry(file), methods=SHALLOW, bits=32, seeds=2, metrics="map")
+    cli("run", "c.yaml", "--out", "o")
+    lifts = {name: (means("o", method=name.upper()) - means("o", method="Chance")).mean() for name in SHALLOW}
+    print({name: round(lift / lifts["pm2h"], 2) for name, lift in lifts.items()})
+    assert not [name for name, lift in lifts.items() if lift < lifts["pm2h"] / (5 if name == "cvh" else 4)]
+
+
+def test_cvh_is_low_on_the_digits_because_the_signs_of_plain_cca_are():
+    split = trial(0, Mfeat().load())
+    train, queries = split.split.train, split.split.queries
+    X, Y = (view - view[train].mean(axis=0, dtype=float) for view in split.dataset.views)
+    (Qx, Rx), (Qy, Ry) = (scipy.linalg.qr(view[train], mode="economic") for view in (X, Y))
+    U, _, Vt = np.linalg.svd(Qx.T @ Qy)
+    codes = X[queries] @ np.linalg.solve(Rx, U[:, :32]), Y[queries] @ np.linalg.solve(Ry, Vt[:32].T)
+    labels = split.dataset.labels[queries]
+    ours, _ = scored(split, split.fit(CVH(), 32, 0), "heldout")["heldout", "1"]
+    assert ours == pytest.approx(evaluate(*codes, labels, labels, "map")["map"], abs=0.02)
+
+
+def test_stmhs_image_function_predicts_its_final_codes():
+    split = trial(0, File(**entry("mat/100leaves.mat")).load())
+    stmh, pm2h = (
+        -np.diff([*scored(split, split.fit(m, 32, 0), "heldout").values()]).mean() for m in (STMH(), PM2H())
+    )
+    assert stmh > pm2h / 3
