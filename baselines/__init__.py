@@ -1,39 +1,22 @@
-"""Published methods, and the filling-in for those that need every view of every example."""
+"""Published methods, and the filling-in for those that need every view of every example.
 
-from hashbench.baselines.amsh import AMSH
-from hashbench.baselines.batch import BATCH
-from hashbench.baselines.cca_itq import CCAITQ
-from hashbench.baselines.cmfh import CMFH
-from hashbench.baselines.cmssh import CMSSH
-from hashbench.baselines.cvh import CVH
-from hashbench.baselines.dlfh import DLFH
-from hashbench.baselines.filling import FilledMethod
-from hashbench.baselines.fsh import FSH
-from hashbench.baselines.gsph import GSPH
-from hashbench.baselines.jimfh import JIMFH
-from hashbench.baselines.lssh import LSSH
-from hashbench.baselines.neural.dcmh import DCMH
-from hashbench.baselines.neural.djsrh import DJSRH
-from hashbench.baselines.neural.ucch import UCCH
-from hashbench.baselines.scm import SCM
-from hashbench.baselines.stmh import STMH
+A method that is imported here can be named in a config.
+"""
 
-__all__ = [
-    "AMSH",
-    "BATCH",
-    "CCAITQ",
-    "CMFH",
-    "CMSSH",
-    "CVH",
-    "DCMH",
-    "DJSRH",
-    "DLFH",
-    "FSH",
-    "GSPH",
-    "JIMFH",
-    "LSSH",
-    "SCM",
-    "STMH",
-    "UCCH",
-    "FilledMethod",
-]
+from hashbench.baselines.amsh import AMSH as AMSH
+from hashbench.baselines.batch import BATCH as BATCH
+from hashbench.baselines.cca_itq import CCAITQ as CCAITQ
+from hashbench.baselines.cmfh import CMFH as CMFH
+from hashbench.baselines.cmssh import CMSSH as CMSSH
+from hashbench.baselines.cvh import CVH as CVH
+from hashbench.baselines.dlfh import DLFH as DLFH
+from hashbench.baselines.filling import FilledMethod as FilledMethod
+from hashbench.baselines.fsh import FSH as FSH
+from hashbench.baselines.gsph import GSPH as GSPH
+from hashbench.baselines.jimfh import JIMFH as JIMFH
+from hashbench.baselines.lssh import LSSH as LSSH
+from hashbench.baselines.neural.dcmh import DCMH as DCMH
+from hashbench.baselines.neural.djsrh import DJSRH as DJSRH
+from hashbench.baselines.neural.ucch import UCCH as UCCH
+from hashbench.baselines.scm import SCM as SCM
+from hashbench.baselines.stmh import STMH as STMH

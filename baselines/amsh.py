@@ -30,7 +30,12 @@ _START_ROWS = 1000
 class AMSH(Method):
     """Supervised, and takes partial data as it is. One code for each modality, with kernel hash functions."""
 
+    citation = """@article{luo2023adaptive, author={Kaiyi Luo and Chao Zhang and Huaxiong Li and Xiuyi Jia and
+        Chunlin Chen}, title={Adaptive Marginalized Semantic Hashing for Unpaired Cross-Modal Retrieval},
+        journal={IEEE Transactions on Multimedia}, year={2023}}"""
+    pace = 0.8, 100
     supervised = True
+    needs_pairs = False
     separate_codes = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {

@@ -26,6 +26,10 @@ from hashbench.hashing.numerics.supervision import label_flags, orth, random_sig
 class BATCH(FilledMethod):
     """Supervised. One code from the labels and both views' kernel features, with kernel hash functions."""
 
+    citation = """@article{wang2021batch, author={Yongxin Wang and Xin Luo and Liqiang Nie and Jingkuan Song
+        and Wei Zhang and Xin-Shun Xu}, title={{BATCH}: A Scalable Asymmetric Discrete Cross-Modal Hashing},
+        journal={IEEE Transactions on Knowledge and Data Engineering}, year={2021}}"""
+    pace = 0.13, 35
     supervised = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {

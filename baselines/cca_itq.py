@@ -23,6 +23,11 @@ class CCAITQ(FilledMethod):
     """Canonical directions, weighted by their correlations and rotated."""
 
     title = "CCA-ITQ"
+    citation = """@article{gong2013iterative, author={Yunchao Gong and Svetlana Lazebnik and Albert Gordo and
+        Florent Perronnin}, title={Iterative Quantization: A {P}rocrustean Approach to Learning Binary Codes
+        for Large-Scale Image Retrieval}, journal={IEEE Transactions on Pattern Analysis and Machine
+        Intelligence}, year={2013}}"""
+    pace = 0.03, 6
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True

@@ -25,6 +25,10 @@ from hashbench.hashing.numerics.stopping import settled
 class CMFH(FilledMethod):
     """One latent matrix that factorises every view and that linear hash functions can reach."""
 
+    citation = """@inproceedings{ding2014collective, author={Guiguang Ding and Yuchen Guo and Jile Zhou},
+        title={Collective Matrix Factorization Hashing for Multimodal Data}, booktitle={IEEE Conference on
+        Computer Vision and Pattern Recognition (CVPR)}, year={2014}}"""
+    pace = 0.02, 3
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True

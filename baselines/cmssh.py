@@ -41,6 +41,11 @@ class Boosting(NamedTuple):
 class CMSSH(FilledMethod):
     """One boosting round a bit, on similar and dissimilar pairs across the views."""
 
+    citation = """@inproceedings{bronstein2010data, author={Michael M. Bronstein and Alexander M. Bronstein
+        and Fabrice Michel and Nikos Paragios}, title={Data Fusion through Cross-Modality Metric Learning
+        using Similarity-Sensitive Hashing}, booktitle={IEEE Conference on Computer Vision and Pattern
+        Recognition (CVPR)}, year={2010}}"""
+    pace = 0.07, 5
     learns_codes = False
     drops_constant_columns = True
     tunes_at_full_size = True

@@ -28,6 +28,10 @@ from hashbench.hashing.numerics.linalg import PrincipalAxes, Spectrum, spectrum,
 class CVH(FilledMethod):
     """Spectral hashing across views: uncorrelated bits, no rotation."""
 
+    citation = """@inproceedings{kumar2011learning, author={Shaishav Kumar and Raghavendra Udupa},
+        title={Learning Hash Functions for Cross-View Similarity Search}, booktitle={International Joint
+        Conference on Artificial Intelligence (IJCAI)}, year={2011}}"""
+    pace = 0.01, 3
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True
@@ -40,9 +44,9 @@ class CVH(FilledMethod):
     ridge: float | None = Field(None, ge=0)
     """The ridge of the eigenproblem, relative to the mean variance of a view's features. By default 0.1,
     and more as the features for each row grow."""
-    affinity: Literal["identity", "neighbours", "filled-neighbours"] = "identity"
+    affinity: Literal["identity", "neighbours"] = "identity"
     """S: each example with itself alone, which makes the method CCA, or with its neighbours too. Those are
-    found in the views that it has or, far more slowly, in the filled-in views as well."""
+    found in the views that it really has."""
     neighbours: int = Field(7, ge=1, le=1000)
     """How many nearest neighbours that affinity joins an example to."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
@@ -53,7 +57,7 @@ class CVH(FilledMethod):
         if self.affinity == "identity":
             directions, _ = train.shared(canonical_directions, ridge)
         else:
-            directions, _ = train.shared(_graph_directions, self.affinity, self.neighbours, ridge)
+            directions, _ = train.shared(_graph_directions, self.neighbours, ridge)
         past_the_rank = (0, 0), (0, max(0, bits - directions[0].shape[1]))
         weights = view_weights(self.balance, len(directions))
         W = [
@@ -66,15 +70,12 @@ class CVH(FilledMethod):
         return max(super().neighbours_needed(partial), 0 if self.affinity == "identity" else self.neighbours)
 
 
-def _graph_directions(
-    train: TrainingSet, kind: str, k: int, ridge: Ridge
-) -> tuple[list[np.ndarray], np.ndarray]:
-    return canonical(train.shared(_graph_moments, kind, k), ridge)
+def _graph_directions(train: TrainingSet, k: int, ridge: Ridge) -> tuple[list[np.ndarray], np.ndarray]:
+    return canonical(train.shared(_graph_moments, k), ridge)
 
 
-def _graph_moments(train: TrainingSet, kind: str, k: int) -> PrincipalAxes:
-    searched = train.before_filling if kind == "neighbours" and train.before_filling else train
-    X, S = train.views, affinity(searched, k) + eye_array(train.size)
+def _graph_moments(train: TrainingSet, k: int) -> PrincipalAxes:
+    X, S = train.views, affinity(train.before_filling or train, k) + eye_array(train.size)
     within = (len(X) + 1) * diags_array(S.sum(axis=1)) - 2 * S
     between = {(s, t): mix(S, X[s]).T @ X[t] for s, t in combinations(range(len(X)), 2)}
     return PrincipalAxes([_weighted_spectrum(Xt, within) for Xt in X], between)

@@ -35,6 +35,10 @@ _COLUMNS_IF_WEIGHTED = 512
 class DLFH(FilledMethod):
     """Supervised. One code for each modality, from the likelihood of the labels' similarity."""
 
+    citation = """@article{jiang2019discrete, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Discrete Latent
+        Factor Model for Cross-Modal Hashing}, journal={IEEE Transactions on Image Processing},
+        year={2019}}"""
+    pace = 0.14, 60
     supervised = True
     separate_codes = True
     drops_constant_columns = True

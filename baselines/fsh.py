@@ -28,6 +28,10 @@ from hashbench.hashing.numerics.regression import projector
 class FSH(FilledMethod):
     """Codes that keep a similarity fused from both views' neighbourhoods, with linear hash functions."""
 
+    citation = """@inproceedings{liu2017fusion, author={Hong Liu and Rongrong Ji and Yongjian Wu and Feiyue
+        Huang and Baochang Zhang}, title={Cross-Modality Binary Code Learning via Fusion Similarity Hashing},
+        booktitle={IEEE Conference on Computer Vision and Pattern Recognition (CVPR)}, year={2017}}"""
+    pace = 0.05, 50
     drops_constant_columns = True
     tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {"lambda": [1, 300], "ridge": [0, 0.1, 1, 10], "balance": [1, 8]}

@@ -28,7 +28,12 @@ _FEWEST_ROUNDS = 5
 class GSPH(Method):
     """Supervised, and takes partial data as it is. One code for each modality, from the labels."""
 
+    citation = """@article{mandal2019generalized, author={Devraj Mandal and Kunal N. Chaudhury and Soma
+        Biswas}, title={Generalized Semantic Preserving Hashing for Cross-Modal Retrieval}, journal={IEEE
+        Transactions on Image Processing}, year={2019}}"""
+    pace = 0.2, 70
     supervised = True
+    needs_pairs = False
     separate_codes = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {

@@ -25,6 +25,10 @@ from hashbench.hashing.numerics.regression import projector, ridge
 class JIMFH(FilledMethod):
     """One factor that both views share, joined to one of the text's own."""
 
+    citation = """@article{wang2020joint, author={Di Wang and Quan Wang and Lihuo He and Xinbo Gao and Yumin
+        Tian}, title={Joint and Individual Matrix Factorization Hashing for Large-Scale Cross-Modal
+        Retrieval}, journal={Pattern Recognition}, year={2020}}"""
+    pace = 0.14, 70
     drops_constant_columns = True
     tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {

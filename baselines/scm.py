@@ -26,6 +26,10 @@ _AUTHORS_RIDGE = 1e-6
 class SCM(FilledMethod):
     """Supervised. Linear bits, found one at a time, whose products follow the labels' similarity."""
 
+    citation = """@inproceedings{zhang2014large, author={Dongqing Zhang and Wu-Jun Li}, title={Large-Scale
+        Supervised Multimodal Hashing with Semantic Correlation Maximization}, booktitle={AAAI Conference on
+        Artificial Intelligence}, year={2014}}"""
+    pace = 0.02, 6
     supervised = True
     learns_codes = False
     drops_constant_columns = True

@@ -43,6 +43,10 @@ class UpperHalf:
 class STMH(FilledMethod):
     """Text topics as bits, tied to a robust factorisation of the images."""
 
+    citation = """@inproceedings{wang2015semantic, author={Di Wang and Xinbo Gao and Xiumei Wang and Lihuo
+        He}, title={Semantic Topic Multimodal Hashing for Cross-Media Retrieval}, booktitle={International
+        Joint Conference on Artificial Intelligence (IJCAI)}, year={2015}}"""
+    pace = 0.03, 10
     drops_constant_columns = True
     tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {

@@ -17,6 +17,7 @@ PARTS = (
     "agreement",
     "tuning",
     "noise",
+    "estimates",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.common import agree, generated, show, timed, trial
 from hashbench.baselines import amsh, dlfh, gsph, stmh
 from hashbench.data.view import View
-from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.methods.registry import METHODS
 from hashbench.hashing.numerics.supervision import random_signs, unit_rows
 
 BITS = 64

@@ -4,6 +4,7 @@ import faiss
 import numpy as np
 
 from benchmarks.common import agree, generated, show, timed
+from hashbench.data.missingness import Missingness
 from hashbench.data.neighbours.exact import search
 from hashbench.data.split import draw_split
 
@@ -14,7 +15,7 @@ def run(rows: int) -> None:
     dataset = generated(rows)
     X, index = dataset.views[0], dataset.indexes[0]
     search(X[:100], np.arange(100), np.arange(100), K)  # Compiles.
-    splits = [draw_split(dataset, 0.1, seed, pdr) for seed in range(SEEDS) for pdr in PDRS]
+    splits = [draw_split(dataset, 0.1, seed, Missingness(pdr)) for seed in range(SEEDS) for pdr in PDRS]
     subsets = [split.train[split.observed[:, 0]] for split in splits]
     deep, _ = timed(lambda: index.deep_list)
     filtering, found = timed(lambda: [index.nearest(among, among, K) for among in subsets])

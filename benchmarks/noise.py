@@ -10,12 +10,13 @@ import numpy as np
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.wiki import Wiki
-from hashbench.experiment.planning.registry import METHODS
-from hashbench.experiment.protocol.cells import Cell
+from hashbench.data.modalities import Modalities
+from hashbench.experiment.methods.registry import METHODS
 from hashbench.experiment.protocol.scoring import score_hasher
+from hashbench.experiment.protocol.tasks import CROSS, HELDOUT, UNIFIED, Task
 from hashbench.experiment.protocol.trial import Setting
 
-DATABASES = "heldout", "cross", "unified"
+DATABASES = HELDOUT, CROSS, UNIFIED
 
 
 def run(rows: int) -> None:
@@ -26,7 +27,7 @@ def run(rows: int) -> None:
         return
     images, texts = real.views
     noisy = replace(real, views=(np.random.default_rng(0).standard_normal(images.shape, np.float32), texts))
-    print("| |", " | ".join(f"`{name}` | Noise" for name in DATABASES), "|")
+    print("| |", " | ".join(f"`{database.spelled()}` | Noise" for database in DATABASES), "|")
     for name in "pm2h", "cca-itq", "kpm2h", "batch", "amsh":
         scores = np.array([_scores(name, dataset) for dataset in (real, noisy)])
         _show(name.upper(), scores[:, 0])
@@ -38,8 +39,8 @@ def _scores(name: str, dataset: Dataset) -> np.ndarray:
     found = []
     for seed in range(3):
         trial = Setting(0.2, seed, 0).trial(dataset)
-        cells = [Cell(database, "2") for database in DATABASES]
-        results = score_hasher(trial, trial.fit(METHODS[name](), 32, seed), cells, ["map"]).values()
+        tasks = [Task(Modalities((1,)), database, 2) for database in DATABASES]
+        results = score_hasher(trial, trial.fit(METHODS[name](), 32, seed), tasks, ["map"]).values()
         found.append([(scores.values["map"], scores.chance["map"]) for scores in results])
     return np.mean(found, axis=0).T
 

@@ -12,7 +12,7 @@ from benchmarks.common import agree, show, timed, trial
 from hashbench.baselines import CMFH
 from hashbench.baselines.cmfh import initial_codes
 from hashbench.data.sparse import product
-from hashbench.experiment.protocol.cells import Part
+from hashbench.experiment.protocol.tasks import Items
 from hashbench.hashing import KPM2H, PM2H, SM2H, pm2h
 from hashbench.hashing.numerics.graphs import laplacian
 from hashbench.hashing.numerics.lasso import lasso
@@ -114,7 +114,7 @@ def _kpm2h(rows: int) -> None:
         split = trial(rows, 0.4)
         hasher = split.fit(method, BITS, 0)
         for view in 0, 1:
-            split.codes(hasher, Part("query", (view,)))
+            split.codes(hasher, Items("query", (view,)))
 
     linear, kernel = (timed(lambda method=method: whole_run(method))[0] for method in (PM2H(), KPM2H()))
     verdict = "met" if kernel <= 5 * linear else "MISSED"

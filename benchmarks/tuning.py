@@ -12,8 +12,10 @@ import numpy as np
 from benchmarks.common import generated
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.mfeat import Mfeat
+from hashbench.data.modalities import Modalities
 from hashbench.data.split import Split
-from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.methods.registry import METHODS
+from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.protocol.trial import Setting, Trial
 from hashbench.experiment.protocol.tuning import Search, cross_validate, folds
 from hashbench.hashing import Method
@@ -43,7 +45,6 @@ def _compare(method: str, name: str, dataset: Dataset, sample: int) -> None:
 
 
 def _scores(kind: type[Method], trial: Trial, splits: Sequence[Split]) -> np.ndarray:
-    search = Search("", kind.grid, bits=32, rows=0, folds=len(splits), database="heldout")
-    return np.array(
-        cross_validate(kind, {}, search, list(map(trial.fold, splits)), len(trial.split.train), 0)
-    )
+    tasks = [Task(Modalities((view,)), HELDOUT, 2) for view in range(2)]
+    search = Search("", kind.grid, bits=32, rows=0, folds=len(splits), tasks=tasks)
+    return np.array(cross_validate(kind, {}, search, list(map(trial.fold, splits)), len(trial.split.train)))

@@ -11,13 +11,13 @@ from hashbench.data.loaders.loader import Loader
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import METRICS
 from hashbench.experiment.config.reading import shipped
+from hashbench.experiment.methods.registry import BUILT_IN, installed, method_named
 from hashbench.experiment.planning.quoted import Quoted
-from hashbench.experiment.planning.registry import METHODS, installed, method_named
 
 
 def listing() -> Iterator[str]:
     yield "Methods, with their defaults and the grid of `tune: true`"
-    for name in [*METHODS, *installed()]:
+    for name in [*BUILT_IN, *installed()]:
         try:
             kind = method_named(name).kind
         except InputError as error:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,7 +42,11 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
                 with suppress(OSError, RuntimeError):  # Where nothing can be written, nothing is kept.
                     numba.config.CACHE_DIR = _folder(function.__module__)
                     os.makedirs(numba.config.CACHE_DIR, exist_ok=True)
-                    return compiler(cache=True)(function)
+                    try:
+                        return compiler(cache=True)(function)
+                    except Exception:  # Damaged files raise whatever unpickling them meets.
+                        shutil.rmtree(numba.config.CACHE_DIR, ignore_errors=True)
+                        return compiler(cache=True)(function)
                 return compiler()(function)
             finally:
                 numba.config.CACHE_DIR = previous

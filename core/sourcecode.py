@@ -1,11 +1,12 @@
 """Digests of the source code that a result depends on.
 
-A module depends on what it imports. Comments, docstrings and layout are left out, so editing them
+A module depends on what it imports. Comments, docstrings, layout and messages are left out, so editing them
 changes no digest.
 """
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -13,15 +14,19 @@ from pathlib import Path
 
 from hashbench.core.digests import digest
 
-_PACKAGE = Path(__file__).parent.parent
+PACKAGE = Path(__file__).parent.parent
 _NO_ARITHMETIC = (
     "hashbench.core.claims",
     "hashbench.core.errors",
     "hashbench.core.files",
     "hashbench.core.progress",
     "hashbench.experiment.storage",
+    "hashbench.hashing.costs",
 )
 """These modules word messages and move bytes, so they cannot change a number."""
+_DESCRIBING = {"citation", "title", "pace", "cost", "working_columns"}
+"""What a class of hashbench's own says about itself, under these names, changes no number either."""
+_PROSE = re.compile(r"[A-Za-z]{2}[,.:;`]? \S+ \S*[A-Za-z]{2}|[a-z`] \S+\.$")
 
 
 @dataclass(frozen=True)
@@ -42,32 +47,41 @@ def imports(tree: ast.AST) -> Iterator[Import]:
             yield from (Import(node.module or "", alias.name, node.level) for alias in node.names)
 
 
-def content_digest(source: bytes) -> str:
-    """A digest of what a Python file does. A file that does not parse counts byte for byte."""
-    try:
-        return _tree_digest(ast.parse(source))
-    except (SyntaxError, ValueError):
-        return hashlib.sha256(source).hexdigest()
+def content_digest(tree: ast.AST, own: bool = False) -> str:
+    """Of what a module does. A user's prose may be a prompt, so it counts unless raised or warned."""
+
+    def spelled(node: object) -> str:
+        """Empty fields are left out, because they differ between versions of Python."""
+        if isinstance(node, list):
+            return "[" + ",".join([spelled(item) for item in node if not _only_describes(item, own)]) + "]"
+        if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+            return f"raise {spelled(node.exc.func)}"
+        if own and _is_prose(node):
+            return "message"
+        if isinstance(node, ast.Constant):
+            return repr(node.value)
+        if isinstance(node, ast.AST):
+            fields = [name + spelled(value) for name, value in ast.iter_fields(node) if value]
+            return f"{type(node).__name__}({','.join(fields)})"
+        return repr(node)
+
+    return hashlib.sha256(spelled(tree).encode(errors="backslashreplace")).hexdigest()
 
 
-def _tree_digest(tree: ast.AST) -> str:
-    return hashlib.sha256(_spelled(tree).encode(errors="backslashreplace")).hexdigest()
+def _only_describes(node: object, own: bool) -> bool:
+    match node:
+        case ast.Expr(ast.Constant() | ast.Call(ast.Attribute(attr="warn") | ast.Name("warn"))):
+            return True
+        case ast.Assign([ast.Name(name)]) | ast.FunctionDef(name):
+            return own and name in _DESCRIBING and node.col_offset == 4  # In a class, not in its methods.
+    return False
 
 
-def _spelled(node: object) -> str:
-    """A syntax tree as text. Empty fields are left out, because they differ between versions of Python."""
-    if isinstance(node, list):
-        return "[" + ",".join([_spelled(item) for item in node if not _is_docstring(item)]) + "]"
-    if isinstance(node, ast.Constant):
-        return repr(node.value)
-    if isinstance(node, ast.AST):
-        fields = [name + _spelled(value) for name, value in ast.iter_fields(node) if value]
-        return f"{type(node).__name__}({','.join(fields)})"
-    return repr(node)
-
-
-def _is_docstring(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _is_prose(node: object) -> bool:
+    """Three words, or a sentence of two. Names that matter, such as a stream's purpose, are shorter."""
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    words = [part.value if isinstance(part, ast.Constant) else "it" for part in parts]
+    return all(isinstance(word, str) for word in words) and bool(_PROSE.search("".join(map(str, words))))
 
 
 @cache
@@ -106,7 +120,7 @@ def _defining_module(statement: Import) -> str | None:
 
 
 def _file(module: str) -> Path | None:
-    path = _PACKAGE.joinpath(*module.split(".")[1:])
+    path = PACKAGE.joinpath(*module.split(".")[1:])
     for file in path.with_suffix(".py"), path / "__init__.py":
         # The listing tells `PM2H` from `pm2h.py` where the file system ignores case.
         if file.is_file() and file.name in {other.name for other in file.parent.iterdir()}:
@@ -120,4 +134,4 @@ def _read(module: str) -> tuple[str, list[Import]]:
     file = _file(module)
     assert file
     tree = ast.parse(file.read_bytes())
-    return _tree_digest(tree), list(imports(tree))
+    return content_digest(tree, own=True), list(imports(tree))

@@ -1,6 +1,7 @@
 """The names of a data set's modalities. Users count modalities from 1, and the code counts views from 0."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from hashbench.core.errors import InputError, suggest
 
@@ -37,19 +38,23 @@ def view_named(word: str, names: Sequence[str]) -> int:
     raise InputError(f"unknown modality '{word}'. {suggest(word, spellings)}")
 
 
-def views_named(text: str, names: Sequence[str]) -> tuple[int, ...]:
-    """The views of a sum such as I+T or 1+2, in rising order."""
-    views = [view_named(word, names) for word in text.split("+")]
-    if len(set(views)) < len(views):
-        raise InputError(f"'{text}' names a modality twice. Remove one.")
-    return tuple(sorted(views))
+@dataclass(frozen=True, order=True)
+class Modalities:
+    """One modality, or several that are used together."""
 
+    views: tuple[int, ...] = ()
 
-def numbered(views: Sequence[int]) -> str:
-    """How output files write some views: 1, or 1+2."""
-    return "+".join(str(view + 1) for view in views)
+    @classmethod
+    def named(cls, given: object, names: Sequence[str]) -> "Modalities":
+        """From a config's sum, such as I+T or 1+2."""
+        views = [view_named(word, names) for word in str(given).split("+")]
+        if len(set(views)) < len(views):
+            raise InputError(f"'{given}' names a modality twice. Remove one.")
+        return cls(tuple(sorted(views)))
 
+    def spelled(self, names: Sequence[str] = ()) -> str:
+        """By their names or, with none, by their numbers."""
+        return "+".join(names[view] if names else str(view + 1) for view in self.views)
 
-def views_numbered(text: str) -> tuple[int, ...]:
-    """The reverse of `numbered`."""
-    return tuple(int(number) - 1 for number in text.split("+"))
+    def others(self, count: int) -> "Modalities":
+        return Modalities(tuple(view for view in range(count) if view not in self.views))

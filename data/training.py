@@ -49,11 +49,8 @@ class TrainingSet:
         finder: Finder | None = None,
         observed: np.ndarray | None = None,
     ):
-        """Without `observed` (booleans, examples x views), view 0 has the first rows and the rest
-        the last."""
-        if observed is None:
-            place = np.arange(size)
-            observed = np.column_stack([place < len(views[0]), *(place >= size - len(X) for X in views[1:])])
+        """`observed` is booleans, examples x views. Without it, no view is missing."""
+        observed = np.ones((size, len(views)), bool) if observed is None else observed
         self.views, self.size, self.observed = tuple(views), size, observed
         self.rows = tuple(map(_selection, observed.T))
         self.groups = _groups(observed)

@@ -12,7 +12,7 @@ import numpy as np
 from hashbench.core.errors import InputError
 from hashbench.data.view import blocks
 
-MOST_BITS = 16_384
+LONGEST_CODE = 16_384
 LARGEST_CODESET = 64
 
 
@@ -74,10 +74,10 @@ class Bits(Codes):
 
     def __init__(self, values: Any):
         values = np.asarray(values)
-        if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= MOST_BITS:
+        if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= LONGEST_CODE:
             raise InputError(
-                f"codes must be a real matrix with one row an item and 1 to {MOST_BITS:,} columns, but have "
-                f"shape {values.shape} and type {values.dtype}."
+                f"codes must be a real matrix with one row an item and 1 to {LONGEST_CODE:,} columns, but "
+                f"have shape {values.shape} and type {values.dtype}."
             )
         if not np.isfinite(values).all():
             raise InputError("codes hold NaN or infinite values. Check the method for a division by zero.")

@@ -29,6 +29,8 @@ class Scores:
     chance_curves: dict[str, Curve]
     empty_balls: dict[int, float]
     """For each radius that a metric uses, the share of the queries with no item inside it."""
+    items: int
+    """How many each query ranks."""
     informative_bits: int | None
     """How many bits differ between any two database items. None for codesets."""
     unanswerable_queries: int
@@ -100,6 +102,7 @@ def score(
         curves={name: Curve(at[name].tolist(), *(sums[name] / len(queries)).tolist()) for name in at},
         chance_curves={name: by_chance(name) for name in at if name != "radius"},
         empty_balls={radius: count / len(queries) for radius, count in empty.items()},
+        items=items,
         informative_bits=database.informative_bits() if binary else None,
         unanswerable_queries=int((shares == 0).sum()),
         collapsed=any(len(codes) > 1 and not codes.informative_bits() for codes in (queries, database)),

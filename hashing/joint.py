@@ -5,13 +5,21 @@ from typing import Any
 import numpy as np
 
 from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
 from hashbench.evaluation.codes import Codes, Codesets, as_codes, placed
 from hashbench.hashing.functions import HashFunctions
-from hashbench.hashing.method import Model, SeparateCodes
+from hashbench.hashing.method import Fused, Model, SeparateCodes
 
 
-def combined(outputs: dict[int, Any], model: Model) -> Any:
-    """Real values are summed before the sign is taken. Codesets sum their coefficients, then select."""
+def hashed(model: Model, views: dict[int, View]) -> Any:
+    """What any model gives for items that have these views.
+
+    Unless it has its own rule, the views' real values are added before the sign is taken. For codesets, the
+    coefficients are added, and the largest of the sums make the set.
+    """
+    if isinstance(model.encode, Fused):
+        return model.encode.encode(views)
+    outputs = {t: model.encode(X, t) for t, X in views.items()}
     first, *others = outputs.values()
     if not others:
         return first
@@ -36,14 +44,11 @@ def _real_values(output: Any, signed: bool) -> np.ndarray:
 def with_partial_examples(model: Model, train: TrainingSet) -> object:
     """The codes that were learned for the complete examples, with the others hashed from what they have."""
 
-    def hashed(rows: slice, views: tuple[int, ...]) -> object:
-        return combined({t: model.encode(train.views[t][train.within(t, rows)], t) for t in views}, model)
-
     def joined(learned: object, view: int | None) -> object:
         parts = []
         for rows, has in train.groups:
-            views = (view,) if view in has else has
-            parts.append((rows, as_codes(learned if rows == train.complete else hashed(rows, views))))
+            views = {t: train.views[t][train.within(t, rows)] for t in ((view,) if view in has else has)}
+            parts.append((rows, as_codes(learned if rows == train.complete else hashed(model, views))))
         return placed(parts, train.size)
 
     if isinstance(model.codes, SeparateCodes):

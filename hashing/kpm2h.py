@@ -13,7 +13,7 @@ Every step is linear in the rows. The parameters are relative to the data's size
 """
 
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -26,7 +26,6 @@ from hashbench.hashing.joint import with_partial_examples
 from hashbench.hashing.layers import UnitRows
 from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.anchors import AnchorFeatures
-from hashbench.hashing.numerics.cca import canonical
 from hashbench.hashing.numerics.kernel_space import KernelSpace
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.linked import linked_directions
@@ -34,7 +33,7 @@ from hashbench.hashing.numerics.regression import ridge_on_unit_rows
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.pm2h import Factorisation, factorise
 
-_SHARED_DIRECTIONS, _OWN_DIRECTIONS = 32, 16
+_SHARED_DIRECTIONS = 32
 _REFERENCE_ROWS = 1500
 """At this size `alpha` means what it does in PM2H; at others PM2H's weights are scaled to the same effect."""
 _FIRST_ANCHORS = 300
@@ -49,7 +48,6 @@ class Kernel(NamedTuple):
     root: bool
     focus: float
     links: float
-    graph: str
     neighbours: int
     seed: int
 
@@ -59,18 +57,18 @@ class Settings(NamedTuple):
 
     ridge: float
     power: float
-    own: float
     alpha: float
     balance: float
 
 
-_FIRST_LOOK = Settings(ridge=2, power=3, own=0, alpha=40, balance=1)
+_FIRST_LOOK = Settings(ridge=2, power=3, alpha=40, balance=1)
 """These are fixed, so that one first look serves every point of a grid."""
 
 
 class KPM2H(Method):
     """This project's own method: PM2H on kernel canonical features, with kernel hash functions."""
 
+    pace = 1.2, 30
     many_modalities = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
@@ -87,18 +85,14 @@ class KPM2H(Method):
     """Whether each feature's square root is taken first."""
     focus: float = Field(0.4, ge=0, lt=1)
     """The share of the kernel that goes to the directions found in a first look. With 0 there is none."""
-    graph: Literal["kernel", "features"] = "kernel"
-    """Where neighbours are found: on the kernel's leading axes, or in the features as PM2H does."""
     neighbours: int = Field(7, ge=1, le=1000)
     """How many nearest neighbours the graphs join an example to."""
     links: float = Field(2.0, ge=0, le=1000)
-    """The weight of neighbours in the kernel CCA. With 0 it is plain CCA of the complete examples."""
+    """The weight of neighbours in the kernel CCA."""
     ridge: float = Field(2.0, gt=0)
     """The ridge of the kernel CCA, relative to the mean variance."""
     power: float = Field(2.0, ge=0, le=100)
     """Directions are weighted by this power of their agreement. Low suits many classes, and high few."""
-    own: float = Field(0.0, ge=0, le=1000)
-    """The weight of a view's own main directions, beside the shared ones."""
     alpha: float = Field(40.0, ge=0, le=1e4)
     """The weight of the graph term, as in PM2H but relative to the number of rows."""
     balance: float = Field(2.0, ge=1e-6, le=1e6)
@@ -109,10 +103,8 @@ class KPM2H(Method):
     """Whether it learns from partial examples. If not, they are hashed afterwards, as under `fill: drop`."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        kernel = Kernel(
-            self.anchors, self.width, self.root, self.focus, self.links, self.graph, self.neighbours, seed
-        )
-        settings = Settings(self.ridge, self.power, self.own, self.alpha, self.balance)
+        kernel = Kernel(self.anchors, self.width, self.root, self.focus, self.links, self.neighbours, seed)
+        settings = Settings(self.ridge, self.power, self.alpha, self.balance)
         space = train.shared(kernel_space, kernel)
         V, objective = train.shared(rotated_codes, kernel, settings, bits)
 
@@ -128,9 +120,6 @@ class KPM2H(Method):
             return self.fit(train, bits, seed)
         model = self.fit(train.shared(complete_examples), bits, seed)
         return replace(model, codes=with_partial_examples(model, train))
-
-    def neighbours_needed(self, partial: bool) -> int:
-        return self.neighbours if self.graph == "features" else 0
 
     def working_columns(self, bits: int) -> int:
         return bits + self.anchors // 4
@@ -165,14 +154,7 @@ def shared_coordinates(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Each view's rows along the leading directions of the CCA, and how well they agree along each."""
     space, leading = train.shared(kernel_space, kernel), slice(_SHARED_DIRECTIONS)
-    if not kernel.links:
-        directions, agreement = canonical(space.paired, ridge)
-        Z = [
-            phi.times(phi.whitening @ W[:, leading])
-            for phi, W in zip(space.features, directions, strict=True)
-        ]
-        return [Zt / _positive(Zt.std(axis=0)) for Zt in Z], agreement[leading]
-    points = space.coordinates if kernel.graph == "kernel" else train.with_views(space.coordinates.views)
+    points = space.coordinates
     variances = [space.shrunk(t, ridge)[: X.shape[1]] for t, X in enumerate(points.views)]
     directions, agreement = linked_directions(points, variances, kernel.links, kernel.neighbours)
     Z = [X @ W[:, leading] for X, W in zip(points.views, directions, strict=True)]
@@ -182,32 +164,25 @@ def shared_coordinates(
     return [Zt / spread for Zt in Z], agreement[leading]
 
 
-def descriptions(train: TrainingSet, kernel: Kernel, ridge: float, power: float, own: float) -> TrainingSet:
+def descriptions(train: TrainingSet, kernel: Kernel, ridge: float, power: float) -> TrainingSet:
     """Step 2: the same examples, with each view's weighted coordinates as its features."""
-    space = train.shared(kernel_space, kernel)
     Z, agreement = train.shared(shared_coordinates, kernel, ridge)
     weights = ((agreement / agreement[:1]) ** power).astype(np.float32)
-    views = []
-    for t, phi in enumerate(space.features):
-        X = standardised(UnitRows()(Z[t] * weights) if kernel.links else Z[t] * weights)
-        if own:
-            private = standardised(phi.times(phi.whitening @ space.paired.axes[t][:, :_OWN_DIRECTIONS]))
-            X = standardised(np.hstack([X, own * np.asarray(private)]))
-        views.append(X)
-    return (space.coordinates if kernel.graph == "kernel" else train).with_views(views)
+    views = [standardised(UnitRows()(Zt * weights)) for Zt in Z]
+    return train.shared(kernel_space, kernel).coordinates.with_views(views)
 
 
 def latent_codes(
     train: TrainingSet, kernel: Kernel, settings: Settings, bits: int
 ) -> tuple[np.ndarray, list[float]]:
     """Step 3, before the rotation."""
-    described = train.shared(descriptions, kernel, settings.ridge, settings.power, settings.own)
+    described = train.shared(descriptions, kernel, settings.ridge, settings.power)
     growth = (train.size / _REFERENCE_ROWS) ** 0.5
     linear = Factorisation(
         growth * settings.alpha, growth * 0.1, settings.balance, kernel.neighbours, tolerance=1e-3
     )
     V, _, objective = factorise(described, linear, bits, kernel.seed)
-    return V * _skew_signs(V) if kernel.links else V, objective
+    return V * _skew_signs(V), objective
 
 
 def rotated_codes(

@@ -13,9 +13,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hashbench.core.options import Options
+from hashbench.core.saveable import saveable
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
+from hashbench.hashing.costs import Cost, Shape, paced
 from hashbench.hashing.functions import HashFunctions, Linear
 
 # `supervised: bool = True` in a subclass is as welcome as `supervised = True`.
@@ -32,20 +34,32 @@ class SeparateCodes:
     by_view: Sequence[Any]
 
 
+@saveable("fused")
+@dataclass(frozen=True)
+class Fused:
+    """A hash function of all the views that an item has.
+
+    `encode(views)` gets preprocessed features by view, such as {0: X1, 1: X2} or just {1: X2}, with the same
+    items in each. It gives one row of `bits` values for each item.
+    """
+
+    encode: Callable[[dict[int, View]], Any]
+
+
 @dataclass(frozen=True)
 class Model:
     """What a method has learned. Codes are `Codesets`, or arrays whose values above 0 are set bits.
 
     Args:
         codes: One code for each training example, in the training set's order; or `SeparateCodes`.
-        encode: `encode(X, view)` gives the codes of preprocessed items of a view, counted from 0.
+        encode: `encode(X, view)` gives the codes of preprocessed items of a view, counted from 0. Or `Fused`.
         objective: The objective after each round, for a method that iterates.
         combine: The method's own rule for hashing several views together. It gets what `encode` gave for
             each, by view. Without it, those are summed.
     """
 
     codes: Any
-    encode: Callable[[View, int], Any]
+    encode: Callable[[View, int], Any] | Fused
     objective: Sequence[float] = ()
     combine: Callable[[dict[int, Any]], Any] | None = None
 
@@ -55,48 +69,57 @@ def linear_model(codes: Any, projections: Sequence[np.ndarray], objective: Seque
     return Model(codes, HashFunctions([[Linear(W)] for W in projections]), objective)
 
 
-class Method(Options):
-    """A method that takes partial data as it is. Its annotated fields are its parameters.
+def _parameters_section(kind: type[Options]) -> str:
+    """The fields' own docstrings, gathered where `help` shows them."""
+    lines = []
+    for name, field in kind.model_fields.items():
+        default = "" if field.is_required() else f" (default {field.default!r})"
+        text = f"{name}{default}: {' '.join((field.description or '').split())}"
+        lines.append(textwrap.fill(text, 100, initial_indent=" " * 4, subsequent_indent=" " * 8))
+    return "\n\nParameters:\n" + "\n".join(lines) if lines else ""
 
-    A subclass defines `fit`. It may override the other methods, and set these:
+
+class Described(Options):
+    """What planning and reports know of a method. Its annotated fields are its parameters.
 
     Attributes:
-        title: The name in tables; the class's name if empty.
+        title: The name in tables; the class's name if empty. In lower case, it names a built-in method.
+        citation: The BibTeX entry of its paper.
         grid: The values that `tune: true` tries.
         growth: For a parameter whose effect depends on the number of rows N, the power of N that keeps
             the effect.
         supervised: Whether `fit` needs `train.labels`. Tables mark such methods. It may be a property.
+        needs_pairs: Whether it needs examples that have every view. Without them, its cells are blank.
+        many_modalities: Whether `fit` takes more than two views.
         learns_codes: False if its training codes are only what its hash functions give. Otherwise, those of
             a supervised method come from the labels, and `unified` tables say so.
-        many_modalities: Whether `fit` takes more than two views. A class that defines `fit` says so itself.
         separate_codes: Whether `fit` returns `SeparateCodes`. It may be a property.
         drops_constant_columns: Whether columns that never vary in training are left out of its views.
         most_rows: The largest training set that it takes, if it has a limit.
         tunes_at_full_size: Whether tuning fits on all the training rows, because a sample misleads it.
+        pace: The seconds of one fit on the digits at 32 bits, and on NUS-WIDE at 64 bits.
     """
 
     title: ClassVar[str] = ""
+    citation: ClassVar[str] = ""
     grid: ClassVar[dict[str, list[Any]]] = {}
     growth: ClassVar[dict[str, float]] = {}
     supervised: ClassVar[Any] = False
-    learns_codes: ClassVar[bool] = True
+    needs_pairs: ClassVar[bool] = True
     many_modalities: ClassVar[bool] = False
+    learns_codes: ClassVar[bool] = True
     separate_codes: ClassVar[Any] = False
     drops_constant_columns: ClassVar[bool] = False
     most_rows: ClassVar[int | None] = None
     tunes_at_full_size: ClassVar[bool] = False
-
-    @abstractmethod
-    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        """Learn codes of `bits` bits, taking all randomness from `seed`."""
-
-    def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        """What an experiment calls: `fit`, on the form of the partial data that the method wants."""
-        return self.fit(train, bits, seed)
+    pace: ClassVar[tuple[float, float]] = 0.1, 15
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         """The preprocessing that the method gets, given what the config asks for."""
         return replace(asked, drop_constant=self.drops_constant_columns)
+
+    def check_installed(self) -> None:
+        """Raise ValueError, before any run, if a library that it needs is absent."""
 
     def check_bits(self, bits: int) -> None:
         """Raise ValueError, before any run, if the parameters do not suit this length."""
@@ -109,26 +132,34 @@ class Method(Options):
         return 0
 
     def working_columns(self, bits: int) -> int:
-        """The width of the arrays that a fit keeps for each example, for estimates of time and memory."""
+        """The width of the arrays that a fit keeps for each example."""
         return bits
+
+    def cost(self, shape: Shape, bits: int) -> Cost:
+        """The one estimate of a fit's time and memory, which shards, --jobs and --dry-run all go by."""
+        return paced(self.pace, shape, bits, self.working_columns(bits), uses_labels(self))
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        if "fit" in vars(cls) and "many_modalities" not in vars(cls):
-            cls.many_modalities = False
+        cls.title = vars(cls).get("title") or cls.__name__
         cls.__doc__ = inspect.cleandoc(cls.__doc__ or "") + _parameters_section(cls)
 
 
-def uses_labels(method: Method) -> bool:
+class Method(Described):
+    """A method that takes partial data as it is. A subclass defines `fit`, and may declare more."""
+
+    @abstractmethod
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        """Learn codes of `bits` bits, taking all randomness from `seed`."""
+
+    def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        """What an experiment calls: `fit`, on the form of the partial data that the method wants."""
+        return self.fit(train, bits, seed)
+
+
+Method.__doc__ = f"{Method.__doc__}\n\n{Described.__doc__}"
+
+
+def uses_labels(method: Described) -> bool:
     """`supervised`, whether the class gives it as a constant, a property or a parameter."""
     return bool(vars(method).get("supervised", method.supervised))
-
-
-def _parameters_section(kind: type[Method]) -> str:
-    """The fields' own docstrings, gathered where `help` shows them."""
-    lines = []
-    for name, field in kind.model_fields.items():
-        default = "" if field.is_required() else f" (default {field.default!r})"
-        text = f"{name}{default}: {' '.join((field.description or '').split())}"
-        lines.append(textwrap.fill(text, 100, initial_indent=" " * 4, subsequent_indent=" " * 8))
-    return "\n\nParameters:\n" + "\n".join(lines) if lines else ""

@@ -19,8 +19,9 @@ from hashbench.data.sparse import compact, product
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Method, Model, linear_model
 from hashbench.hashing.numerics.graphs import laplacian
-from hashbench.hashing.numerics.linalg import ridge_solver, spectrum, view_solvers, view_weights
+from hashbench.hashing.numerics.linalg import ridge_solver, spectrum, view_weights
 from hashbench.hashing.numerics.quadratic import Quadratic, conjugate_gradients, lbfgs
+from hashbench.hashing.numerics.regression import view_ridge
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.numerics.stopping import settled
 
@@ -47,6 +48,10 @@ class PM2H(Method):
         hasher = fit(PM2H(alpha=10), [images, texts], bits=32)
     """
 
+    citation = """@inproceedings{wang2015partial, author={Qifan Wang and Luo Si and Bin Shen}, title={Learning
+        to Hash on Partial Multi-Modal Data}, booktitle={International Joint Conference on Artificial
+        Intelligence (IJCAI)}, year={2015}}"""
+    pace = 0.08, 15
     many_modalities = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
@@ -85,8 +90,7 @@ class PM2H(Method):
         VQ = V @ (quantising_rotation(V, Q) if self.rotate else Q)
 
         # Eq. 14
-        solvers = view_solvers(train, self.gamma)
-        H = [solve(X.T @ VQ[rows]) for solve, X, rows in zip(solvers, train.views, train.rows, strict=True)]
+        H = [view_ridge(train, t, VQ[rows], self.gamma) for t, rows in enumerate(train.rows)]
         return linear_model(VQ, H, objective)
 
     def factorisation(self) -> Factorisation:

@@ -68,6 +68,10 @@ class SparseCoder:
 class SM2H(Method):
     """Sparse codes on one dictionary for each view, tied together by a hypergraph. Codes are sets."""
 
+    citation = """@article{wu2014sparse, author={Fei Wu and Zhou Yu and Yi Yang and Siliang Tang and Yin Zhang
+        and Yueting Zhuang}, title={Sparse Multi-Modal Hashing}, journal={IEEE Transactions on Multimedia},
+        year={2014}}"""
+    pace = 0.1, 12
     many_modalities = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {

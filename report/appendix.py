@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from statistics import median
 
 from hashbench.experiment.planning.entries import spelled
+from hashbench.experiment.storage.plans import PlannedRow
 from hashbench.experiment.storage.records import Choice
 from hashbench.report.captions import timing_note
 from hashbench.report.document import Section
@@ -16,12 +17,12 @@ def sections(results: Results) -> list[Section]:
     return [section for section in found if section.rows or not section.header]
 
 
-def searches(results: Results) -> dict[tuple[str, tuple[str, str]], list[Choice]]:
+def searches(results: Results) -> dict[tuple[str, PlannedRow], list[Choice]]:
     """The distinct searches of each data set and method."""
-    found: defaultdict[tuple[str, tuple[str, str]], dict[str, Choice]] = defaultdict(dict)
+    found: defaultdict[tuple[str, PlannedRow], dict[str, Choice]] = defaultdict(dict)
     for run, result in results.survey.done:
         if choice := result.fit.tuning:
-            found[run.dataset, (run.method, run.params)][choice.key] = choice
+            found[run.at["dataset"], results.plan.rows[run.row]][choice.key] = choice
     return {key: list(choices.values()) for key, choices in found.items()}
 
 
@@ -39,8 +40,10 @@ def _tuning(results: Results) -> Section:
     rows = []
     for (dataset, row), choices in searches(results).items():
         ((commonest, count),) = Counter(spelled(choice.best) for choice in choices).most_common(1)
-        grid = [f"{key}: {', '.join(map(str, values))}" for key, values in results.methods[row].grid.items()]
-        names = results.datasets[dataset].title, method_label(results, row)
+        grid = [
+            f"{key}: {', '.join(map(str, values))}" for key, values in row.parameters[dataset].grid.items()
+        ]
+        names = results.plan.data[dataset].title, method_label(row)
         rows.append([*names, "; ".join(grid), commonest.replace(";", ", "), f"{count} of {len(choices)}"])
     header = ["Data", "Method", "Grid", "Commonest choice", "Times"]
     return Section("Tuning", ["tuning.csv has every choice."], header, rows)
@@ -53,7 +56,7 @@ def _data(results: Results) -> Section:
         widths = joined([f"{width:,}" for width in summary.features])
         notes = [f"{widths} features; digest {summary.digest[:12]}."]
         notes += [f"{text[0].upper()}{text[1:]}." for text in summary.facts.caveats] + summary.facts.notes
-        own = [result.scores for run, result in results.survey.done if run.dataset == data.name]
+        own = [result.scoring for run, result in results.survey.done if run.at["dataset"] == data.name]
         if most := max((cell.unanswerable_queries for scores in own for cell in scores.results), default=0):
             notes.append(
                 f"Up to {most:,} queries a run have no relevant item; they score 0 and stay in the mean."
@@ -66,16 +69,11 @@ def _data(results: Results) -> Section:
 
 def _fit_times(results: Results) -> Section:
     rows = []
-    for (dataset, *_), points in grouped(
-        results.select(["fit_seconds"]), ["dataset", "method", "params"]
-    ).items():
-        seconds = [
-            [s for point in same for s in results.values(point)]
-            for same in grouped(points, ["bits"]).values()
-        ]
-        names = results.datasets[dataset].title, method_label(results, points[0].row)
-        rows.append([*names, *(f"{median(times):.2f}" if times else "" for times in seconds)])
-    header = ["Data", "Method", *(f"{bits} bits" for bits in results.plan.bits)]
+    for points in grouped(results.select(["fit_seconds"]), ["dataset", "row"]).values():
+        seconds = [[s for point in same for s in point.values] for same in grouped(points, ["bits"]).values()]
+        medians = (f"{median(times):.2f}" if times else "" for times in seconds)
+        rows.append([points[0].data.title, method_label(points[0].row), *medians])
+    header = ["Data", "Method", *(f"{bits} bits" for bits in results.plan.datasets[0].axes["bits"])]
     return Section("Fit times", [f"Median seconds, without tuning. {timing_note(results)}"], header, rows)
 
 

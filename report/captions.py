@@ -1,82 +1,85 @@
 """A short caption with whatever changes what a score means, and a note with the rest of the protocol."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from hashbench.data.missingness import EVEN
+from hashbench.experiment.axes import AXES, NUMERIC_AXES, plain
 from hashbench.experiment.config.layout import TIMES
+from hashbench.experiment.protocol.tasks import CROSS, HELDOUT, UNIFIED, Task
 from hashbench.experiment.storage.plans import PlannedData
-from hashbench.report.results import AXES, Point, Results, distinct, grouped, varying
+from hashbench.report.results import Point, Results, grouped, varying
 from hashbench.report.words import SYNTHETIC, joined, label, measure_label
 
 
 def caption_and_note(results: Results, points: Sequence[Point], own: str | None = None) -> tuple[str, str]:
     """With the user's `own` caption, what ours would have said opens the note."""
-    values = {axis: [value for (value,) in distinct(points, [axis])] for axis in AXES}
-    datasets = [results.datasets[name] for name in values["dataset"]]
+    datasets = [same[0].data for same in grouped(points, ["dataset"]).values()]
+    places = [same[0] for same in grouped(points, list(AXES)).values()]
+    tasks = {point.task for point in places if point.at["query"] != ""}
     warning = [SYNTHETIC] if any(data.summary.facts.synthetic for data in datasets) else []
-    what = _what(results, points, values, datasets)
-    note = [_sizes(data, points) for data in datasets]
-    if any(values["query"]):
-        note += [*_modalities(datasets), *_databases(values, datasets), "Ties count at their expected value."]
-    if set(values["metric"]) & set(TIMES):
+    what = _what(places, datasets) + (_searched(places) if tasks else "") + "."
+    note = [_sizes(data, places) for data in datasets]
+    if tasks:
+        note += [*_modalities(datasets), *_tasks(tasks, datasets), "Ties count at their expected value."]
+    if any(point.at["metric"] in TIMES for point in places):
         note.append(timing_note(results))
-    note += [_seeds(results, points, values, datasets), _tuning(results, points)]
-    if own:
-        note.insert(0, what)
-    return " ".join([*warning, own or what]), " ".join(filter(None, note))
+    note += [_seeds(results, places, tasks, datasets), _tuning(results, points)]
+    return " ".join([*warning, own or what]), " ".join(filter(None, [own and what, *note]))
 
 
-def _what(
-    results: Results, points: Sequence[Point], values: dict[str, list[Any]], datasets: list[PlannedData]
-) -> str:
-    changing = varying(points)
-    times = set(values["metric"]) <= set(TIMES) and len(values["metric"]) > 1
-    measures = "Times in seconds" if times else joined(list(map(measure_label, values["metric"])))
+def _what(points: Sequence[Point], datasets: list[PlannedData]) -> str:
+    changing, at = varying(points), points[0].at
+    metrics = [metric for (metric,) in grouped(points, ["metric"])]
+    times = set(metrics) <= set(TIMES) and len(metrics) > 1
+    measures = "Times in seconds" if times else joined(list(map(measure_label, metrics)))
     text = f"{measures} on {joined(list(map(_described, datasets)))}"
-    if fixed := [label(results, axis, points) for axis in ("bits", "pdr") if axis not in changing]:
-        text += f" at {' and '.join(fixed)}"
-    if "missing" not in changing and values["missing"] != ["even"] and any(values["pdr"]):
-        text += f" ({label(results, 'missing', points)})"
-    if "train" not in changing and any(
-        p.train != results.datasets[p.dataset].summary.database for p in points
-    ):
-        text += f", trained on {joined([f'{size:,}' for size in values['train']])} rows"
-    if any(point.train in results.datasets[point.dataset].approximate for point in points):
+    others = [
+        axis
+        for axis in NUMERIC_AXES
+        if AXES[axis].default is not None and at[axis] not in ("", AXES[axis].default)
+    ]
+    stated = [axis for axis in dict.fromkeys(["bits", "pdr", *others]) if axis not in changing]
+    if fixed := [
+        label(axis, points).replace("Query", "query").replace("Database", "database") for axis in stated
+    ]:
+        text += f" at {joined(fixed)}"
+    hidden = any(plain(point.at, axis) for point in points for axis in ("pdr", "query_pdr", "database_pdr"))
+    if "missing" not in changing and at["missing"] != EVEN and hidden:
+        text += f" ({label('missing', points)})"
+    if "train" not in changing and any(p.at["train"] != p.data.summary.database for p in points):
+        text += f", trained on {joined([f'{size:,}' for (size,) in grouped(points, ['train'])])} rows"
+    if any(point.at["train"] in point.data.approximate for point in points):
         text += ", with approximate neighbours"
-    if any(values["query"]):
-        text += f", {label(results, 'query', points)}" if "query" not in changing else ""
-        names = [_database(results, same) for same in grouped(points, ["database"]).values()]
-        text += f". Database: {joined(names)}"
-        if any(values["pdr"]) and set(values["database"]) - {"unified", "heldout"}:
-            text += "; views hidden in training are hashed too"
-        if "unified" in values["database"] and any(data.summary.separate_train for data in datasets):
-            text += "; each item is hashed from all its modalities, and none has a learned code"
-    return f"{text}."
+    return text
 
 
-def _database(results: Results, points: Sequence[Point]) -> str:
+def _searched(points: Sequence[Point]) -> str:
+    text = "" if varying(points, ["query"]) else f", {label('query', points)}"
+    text += f". Database: {joined(list(map(_database, grouped(points, ['database']).values())))}"
+    shown = [point for point in points if point.at["database"] not in (HELDOUT, UNIFIED)]
+    if any(point.at["pdr"] > point.task.database_hiding.share for point in shown):
+        text += "; views hidden in training are hashed too"
+    if any(point.at["database"] == UNIFIED and point.data.summary.separate_train for point in points):
+        text += "; each item is hashed from all its modalities, and none has a learned code"
+    return text
+
+
+def _database(points: Sequence[Point]) -> str:
     """Its name, and how much of it trained: a score on items that did also rewards remembering them."""
-    name = label(results, "database", points)
+    name = label("database", points)
     name = name[0].lower() + name[1:]
-    if points[0].database == "heldout":
+    if points[0].at["database"] == HELDOUT:
         return f"{name} (none of it trained)"
-    shares = {
-        _trained_share(results.datasets[data], size) for data, size in distinct(points, ["dataset", "train"])
-    }
-    if None in shares:
-        return f"{name} (it may hold training examples)"
-    low, high = (_percent(end(share or 0 for share in shares)) for end in (min, max))
+    shares = []
+    for point in points:
+        summary = point.data.summary
+        if (items := summary.trained_items if summary.separate_train else summary.database) is None:
+            return f"{name} (it may hold training examples)"
+        shares.append(items / summary.database * point.at["train"] / summary.trainable)
+    low, high = (
+        f"{x:.0%}" if x in (0, 1) or 0.01 <= x <= 0.99 else f"{x:.2%}" for x in (min(shares), max(shares))
+    )
     return f"{name} ({low if low == high else f'{low} to {high}'} of it trained)"
-
-
-def _trained_share(data: PlannedData, size: int) -> float | None:
-    summary = data.summary
-    items = summary.trained_items if summary.separate_train else summary.database
-    return None if items is None else items / summary.database * size / summary.trainable
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{share:.2%}"
 
 
 def _described(data: PlannedData) -> str:
@@ -91,10 +94,11 @@ def _described(data: PlannedData) -> str:
 
 
 def _sizes(data: PlannedData, points: Sequence[Point]) -> str:
-    sizes = sorted({point.train for point in points if point.dataset == data.name})
+    sizes = sorted({point.at["train"] for point in points if point.data is data})
     train = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
     text = f"{data.title}: {data.summary.queries:,} queries, {train} training examples"
-    if sizes != [data.summary.database] or data.summary.separate_train:
+    searched = any(point.at["database"] not in (HELDOUT, "") for point in points)
+    if searched and (sizes != [data.summary.database] or data.summary.separate_train):
         text += f", a database of {data.summary.database:,}"
     return f"{text}."
 
@@ -109,62 +113,79 @@ def _modalities(datasets: list[PlannedData]) -> list[str]:
     return [f"Modalities, from 1: {'; '.join(listed)}."]
 
 
-def _databases(values: dict[str, list[Any]], datasets: list[PlannedData]) -> list[str]:
-    unified = "Unified (→all): training examples under their learned codes"
-    if any(data.train != [data.summary.database] for data in datasets):
+def _tasks(tasks: set[Task], datasets: list[PlannedData]) -> list[str]:
+    databases, unified = (
+        {task.database for task in tasks},
+        "Unified (→all): training examples under their learned codes",
+    )
+    if any(data.axes["train"] != [data.summary.database] for data in datasets):
         unified += ", and other items hashed from all their modalities"
-    meanings = {
-        "cross": "Cross: the database hashed from what the query does not use.",
-        "heldout": "Heldout: the queries, hashed from what the query does not use.",
+    sentences = {
+        "Heldout: the queries, hashed from what the query does not use.": HELDOUT in databases,
+        "A query of every modality searches the other queries, hashed alike.": any(
+            task.among_queries for task in tasks
+        ),
+        "Cross: the database hashed from what the query does not use.": CROSS in databases,
+        f"{unified}.": UNIFIED in databases and not all(data.summary.separate_train for data in datasets),
+        "Query PDR: the share of joint queries that lose a view, and are hashed from the rest.": any(
+            task.query_hiding.share for task in tasks
+        ),
+        "Database PDR: the share of items that lose a view, as in training. One with none of the searched "
+        "views is left out. Learned codes and heldout items lose nothing.": any(
+            task.database_hiding.share for task in tasks
+        ),
     }
-    if any(
-        query.count("+") + 1 == len(data.summary.features) for query in values["query"] for data in datasets
-    ):
-        meanings["heldout"] += " A query of every modality searches the other queries, hashed alike."
-    if not all(data.summary.separate_train for data in datasets):
-        meanings["unified"] = f"{unified}."
-    return [meanings[name] for name in values["database"] if name in meanings]
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
-def _seeds(
-    results: Results, points: Sequence[Point], values: dict[str, list[Any]], datasets: list[PlannedData]
-) -> str:
-    if results.seeds == 1 or values["metric"] == ["objective"]:
+def _seeds(results: Results, points: Sequence[Point], tasks: set[Task], datasets: list[PlannedData]) -> str:
+    if results.seeds == 1 or points[0].at["metric"] == "objective":
         return "One seed."
-    drawn = [data.title for data in datasets if not data.summary.fixed_split]
-    varied = []
+    drawn, varied = [data.title for data in datasets if not data.summary.fixed_split], []
     if drawn:
         varied.append("the split" if len(drawn) == len(datasets) else f"the split of {joined(drawn)}")
-    if any(point.train != results.datasets[point.dataset].summary.trainable for point in points):
+    if any(point.at["train"] != point.data.summary.trainable for point in points):
         varied.append("the training rows")
-    if any(values["pdr"]):
+    if any(point.at["pdr"] for point in points) or any(
+        items.hiding.share for task in tasks for items in task.items()
+    ):
         varied.append("the missing views")
     return f"Means of {results.seeds} seeds, which vary {joined([*varied, 'any random start'])}."
 
 
 def _tuning(results: Results, points: Sequence[Point]) -> str:
-    methods = [
-        results.methods[row] for row in distinct(points, ["method", "params"]) if row in results.methods
-    ]
-    tuned = [method for method in methods if method.grid]
-    if not tuned:
-        return "No parameter was tuned." if all(method.builtin != "external" for method in methods) else ""
+    rows = [row for (row,) in grouped(points, ["row"]) if row.is_run]
+    if not (tuned := [row for row in rows if row.is_tuned]):
+        return "No parameter was tuned." if all(row.kind != "external" for row in rows) else ""
     how = results.plan.tuning
     who = (
         "Parameters"
-        if tuned == methods
-        else f"Parameters of {joined(list(dict.fromkeys(m.name for m in tuned)))}"
+        if tuned == rows
+        else f"Parameters of {joined(list(dict.fromkeys(row.name for row in tuned)))}"
     )
     text = f"{who} were tuned by {how.folds}-fold cross-validation with training labels"
     if how.bits:
         text += f" at {how.bits} bits"
-    if any(point.train > how.rows for point in points):
+    if any(point.at["train"] > how.rows for point in points):
         text += f" on {how.rows:,} rows"
-        if whole := list(dict.fromkeys(m.name for m in tuned if m.tuned_at_full_size and how.full_size)):
+        if whole := list(dict.fromkeys(row.name for row in tuned if row.tuned_at_full_size)):
             text += f" ({joined(whole)} fitting on the other rows too)"
+    shown = {point.on(["row", "dataset", "pdr"]) for point in points}
+    few = {
+        f"{run.at['pdr']:g}"
+        for run, result in results.survey.done
+        if result.fit.tuning
+        and result.fit.tuning.few_pairs
+        and (results.plan.rows[run.row], run.at["dataset"], run.at["pdr"]) in shown
+    }
+    if few:
+        text += (
+            f". At PDR {joined(sorted(few))} there were too few pairs to validate on, so one-view queries "
+            "searched the validation rows that show another view"
+        )
     return f"{text}."
 
 
 def timing_note(results: Results) -> str:
-    threads = "one thread" if results.plan.threads == 1 else f"{results.plan.threads} threads"
+    threads = "one thread" if results.plan.wanted.threads == 1 else f"{results.plan.wanted.threads} threads"
     return f"Each run had {threads} and shared no work; training includes preprocessing and neighbours."

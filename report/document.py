@@ -3,7 +3,7 @@ terminal output."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import compress, groupby
 
 GAP = "\N{EN DASH}"
 
@@ -54,6 +54,12 @@ class Table:
     @property
     def rows(self) -> list[Row]:
         return [row for block in self.blocks for row in block.rows]
+
+    def full_note(self, bold: str = "Best in bold.", underlined: str = "Second best underlined.") -> str:
+        """With the words by which a form of the table explains those two."""
+        cells = [cell for row in self.rows for cell in row.cells]
+        used = any(cell.bold for cell in cells), any(cell.underlined for cell in cells)
+        return " ".join([self.note, *compress((bold, underlined), used)])
 
     def header(self) -> list[list[tuple[str, int]]]:
         """For each level, the headings and how many columns each one spans."""

@@ -1,36 +1,35 @@
 """The BibTeX entries of the methods and data sets that an experiment used."""
 
 import re
-from pathlib import Path
 
+from hashbench.data.loaders.catalog import LOADERS
+from hashbench.experiment.methods.registry import METHODS
 from hashbench.experiment.storage.plans import Plan
 
-
-def _entries() -> list[tuple[str, list[str], str]]:
-    """Each entry's key, the methods or loaders that cite it (its keywords), and its text."""
-    found = []
-    for text in re.findall(
-        r"^@.*?^}$", Path(__file__).with_name("references.bib").read_text("utf-8"), re.M | re.S
-    ):
-        key, keywords = (
-            re.findall(r"^@\w+\{(.*),$", text, re.M)[0],
-            re.findall(r"keywords = \{(.*)\}", text)[0],
-        )
-        found.append((key, keywords.split(", "), text))
-    return found
+TIES = """@inproceedings{mcsherry2008computing, author={Frank McSherry and Marc Najork}, title={Computing
+    Information Retrieval Performance Measures Efficiently in the Presence of Tied Scores},
+    booktitle={European Conference on Information Retrieval (ECIR)}, year={2008}}"""
 
 
-def keys_of(name: str | None) -> list[str]:
-    """Of a built-in method or loader."""
-    return [key for key, keywords, _ in _entries() if name in keywords]
+def key_of(entry: str) -> str:
+    found = re.match(r"\s*@\w+\s*\{\s*([\w:./+-]+)\s*,", entry)
+    return found[1] if found else ""
 
 
 def bibliography(plan: Plan) -> str:
-    used = {*(method.builtin for method in plan.methods), *(data.loader for data in plan.datasets), "ties"}
-    cited = {row.cite for row in plan.quoted if row.cite}
-    entries = {key: text for key, keywords, text in _entries() if key in cited or used & set(keywords)}
+    shipped = [kind.citation for kind in METHODS.values()] + [kind.citation for kind in LOADERS.values()]
+    known = {key_of(entry): entry for entry in shipped}
+    cited = sorted({row.cite for row in plan.rows if row.cite})
+    used = [
+        *(row.citation for row in plan.rows),
+        *(data.citation for data in plan.datasets),
+        *(known.get(key, "") for key in cited),
+        TIES,
+    ]
+    entries = {key_of(entry): " ".join(entry.split()) for entry in used if key_of(entry)}
     own = [
         f"% {key} is cited by a quoted row. Its entry belongs in your own .bib file."
-        for key in sorted(cited - set(entries))
+        for key in cited
+        if key not in entries
     ]
     return "\n\n".join([*own, *entries.values()]) + "\n"

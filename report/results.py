@@ -1,177 +1,201 @@
-"""Stored runs as points along named axes, and the samples over seeds that they form."""
+"""Stored runs as one long frame, and the points that its lines form over the seeds."""
 
-import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import pandas as pd
+
+from hashbench.evaluation.curves import CURVES
+from hashbench.evaluation.metrics import Metric
+from hashbench.experiment.axes import AXES, TASK_AXES, Coordinates, spelled
 from hashbench.experiment.config.layout import TIMES, Only
-from hashbench.experiment.planning.entries import CHANCE
-from hashbench.experiment.storage.plans import Plan, PlannedMethod, PlannedRun
-from hashbench.experiment.storage.records import CellScores, Result
+from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.storage.plans import Plan, PlannedData, PlannedRow, PlannedRun
+from hashbench.experiment.storage.records import Result
 from hashbench.experiment.storage.survey import Survey
 
-AXES = ("dataset", "database", "metric", "pdr", "bits", "query", "missing", "train")
 OBJECTIVE = "objective"
-CHANCE_ROW = CHANCE, ""
+KEYS = ["row", *AXES]
+_MEASURED = {
+    "value": None,
+    "blank": "",
+    "collapsed": False,
+    "informative": None,
+    "empty_balls": None,
+    "too_small": False,
+}
+"""A line with no value says why it is `blank`. If it does not, its run is still to be done."""
 
 
-class Point(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Point:
     """One number of a table, before averaging.
 
-    `metric` may also name a curve, a time or the objective. The last two have no database and no query.
+    Its `metric` may also be a curve, a time or the objective. The last two belong to no task, and have "" on
+    a task's axes.
     """
 
-    dataset: str
-    method: str
-    bits: int
-    pdr: float
-    database: str
-    query: str
-    metric: str
-    params: str
-    missing: str
-    train: int
+    row: PlannedRow
+    data: PlannedData
+    at: Coordinates
+    values: list[Any]
+    """In the order of the seeds."""
+    unfinished: bool
+    blank: str
+    collapsed: bool
+    informative: int | None
+    """The fewest bits that varied in any seed, where that is less than the length."""
+    empty_balls: list[float]
 
     @property
-    def row(self) -> tuple[str, str]:
-        return self.method, self.params
+    def task(self) -> Task:
+        return self.data.task(self.at)
 
-    def at(self, axes: Iterable[str]) -> tuple[Any, ...]:
-        return tuple(getattr(self, axis) for axis in axes)
-
-    def by_chance(self) -> "Point":
-        return self._replace(method=CHANCE, params="")
-
-
-@dataclass
-class Sample:
-    values: dict[int, Any] = field(default_factory=dict)
-    """By seed."""
-    finished: set[int] = field(default_factory=set)
-    """The seeds whose run is done. One has no value if the point has no meaning for the method."""
-    informative: int | None = None
-    """The fewest bits that varied in any seed, where that is less than the length."""
-    collapsed: bool = False
-    empty_balls: list[float] = field(default_factory=list)
+    def on(self, axes: Iterable[str]) -> tuple[Any, ...]:
+        return tuple(self.row if axis == "row" else self.at[axis] for axis in axes)
 
 
 class Results:
-    """Every planned point, in the config's order, with the values that are stored for it."""
+    """`frame` has a line for each row, place on the axes and seed that the plan asks for, stored or not."""
 
     def __init__(self, plan: Plan, survey: Survey):
-        self.plan, self.survey = plan, survey
-        self.seeds = len(plan.seeds)
-        self.datasets = plan.data
-        self.methods: dict[tuple[str, str], PlannedMethod] = {(m.name, m.params): m for m in plan.methods}
-        self.quoted = {(row.name, ""): row for row in plan.quoted}
-        # Runs that share work charge it to the first of them, so their times are never shown.
-        self._of_a_run = (*TIMES, OBJECTIVE) if plan.timing else (OBJECTIVE,)
-        self.samples = {point: Sample() for point in self._planned_points()}
-        for run, result in survey.done:
-            self._add(run, result)
-        self.separate = {(run.method, run.params) for run, result in survey.done if result.fit.separate}
+        self.plan, self.survey, self.seeds = plan, survey, len(plan.seeds)
+        self.separate = {plan.rows[run.row] for run, result in survey.done if result.fit.separate}
         """The rows that learn one code for each modality."""
-        self.quoted_values = {}
-        for row in plan.quoted:
-            for score in row.scores:
-                data, cell = plan.data[score.dataset], score.model_dump(exclude={"value"}, exclude_none=True)
-                cell.setdefault("missing", data.missing[0])
-                cell.setdefault("train", data.train[-1])
-                self.quoted_values[Point(method=row.name, params="", **cell)] = score.value
-
-    def _planned_points(self) -> Iterable[Point]:
-        plan = self.plan
-        for data, row in itertools.product(plan.datasets, [*self.methods, *self.quoted, CHANCE_ROW]):
-            measures = [(*cell, name) for cell in data.cells for name in data.metrics_of(cell, plan.metrics)]
-            if row not in self.quoted:
-                measures += [(*cell, name) for cell in data.cells for name in plan.curves]
-            if row in self.methods:
-                measures += [("", "", name) for name in self._of_a_run]
-            for pdr, bits, missing, train in itertools.product(plan.pdr, plan.bits, data.missing, data.train):
-                for measure in measures:
-                    yield Point(data.name, row[0], bits, pdr, *measure, row[1], missing, train)
-
-    def _add(self, run: PlannedRun, result: Result) -> None:
-        own = Point(
-            run.dataset, run.method, run.bits, run.pdr, "", "", "", run.params, run.missing, run.train
+        frame = pd.DataFrame(list(self._lines()), columns=[*KEYS, "seed", *_MEASURED], dtype=object)
+        # Every run gives chance too. Any one that has a value serves.
+        frame = frame.loc[frame.value.isna().sort_values(kind="stable").index].drop_duplicates(
+            [*KEYS, "seed"]
         )
-        of_the_run = times_of(result) | {OBJECTIVE: result.fit.objective or None}
-        for name in self._of_a_run:
-            self._record(own._replace(metric=name), run.seed, of_the_run[name])
-        by_cell = {scores.cell: scores for scores in result.scores.results}
-        for cell in self.datasets[run.dataset].cells:
-            for name in *self.datasets[run.dataset].metrics_of(cell, self.plan.metrics), *self.plan.curves:
-                point = own._replace(database=cell.database, query=cell.query, metric=name)
-                self._add_measure(point, run.seed, by_cell.get(cell))
+        too_small = frame.groupby(list(AXES), sort=False).too_small.transform("any")
+        self.frame = frame[~too_small].sort_index().sort_values(["row", "seed"], kind="stable")
+        self._points = {point.on(KEYS): point for point in self._gathered()}
 
-    def _add_measure(self, point: Point, seed: int, scores: CellScores | None) -> None:
-        name = point.metric
-        sample = self._record(point, seed, scores and scores.values.get(name, scores.curves.get(name)))
-        self._record(
-            point.by_chance(), seed, scores and scores.chance.get(name, scores.chance_curves.get(name))
-        )
-        if scores is None:
-            return
-        sample.collapsed |= scores.collapsed
-        if scores.informative_bits is not None and scores.informative_bits < (
-            sample.informative or point.bits
-        ):
-            sample.informative = scores.informative_bits
-        radius = name.partition("@r")[2]
-        if radius and int(radius) in scores.empty_balls:
-            sample.empty_balls.append(scores.empty_balls[int(radius)])
+    def _lines(self) -> Iterator[dict[str, Any]]:
+        plan, chance = self.plan, self.plan.rows[-1].id
+        done = {id(run): result for run, result in self.survey.done}
+        quoted = {
+            row.id: {_place(at): value for at, value in row.quoted}
+            for row in plan.rows
+            if row.kind == "quoted"
+        }
+        order = {
+            name: [plan.data[name].axes[axis] for axis in AXES if AXES[axis].of == "fit"]
+            for name in plan.data
+        }
+        for run in sorted([*plan.runs, *plan.without_pairs], key=lambda run: _rank(run, order)):
+            result, data = done.get(id(run)), plan.data[run.at["dataset"]]
+            start = _MEASURED | {"row": run.row, "seed": run.seed}
+            start["blank"] = "" if run.key else "the method needs examples that have every view"
+            for at, task in data.tasks(run.at):
+                for name in *task.metrics(plan.wanted.metrics), *plan.wanted.curves:
+                    place, (own, by_chance) = {**at, "metric": name}, _measure(result, task, name)
+                    yield start | place | own
+                    yield start | place | by_chance | {"row": chance}
+                    for row, values in quoted.items() if name in plan.wanted.metrics else ():
+                        yield (
+                            _MEASURED
+                            | place
+                            | {
+                                "row": row,
+                                "seed": 0,
+                                "value": values.get(_place(place)),
+                                "blank": "not quoted",
+                            }
+                        )
+            of_the_run = times_of(result) | {OBJECTIVE: result.fit.objective or None} if result else {}
+            # Runs that share work charge it to the first of them, so their times are never shown.
+            for name in (*TIMES, OBJECTIVE) if plan.wanted.timing else [OBJECTIVE]:
+                measured = {"value": of_the_run[name], "blank": "not measured"} if result else {}
+                yield start | run.at | dict.fromkeys(TASK_AXES, "") | {"metric": name} | measured
 
-    def _record(self, point: Point, seed: int, value: Any) -> Sample:
-        sample = self.samples[point]
-        sample.finished.add(seed)
-        if value is not None:
-            sample.values.setdefault(seed, value)
-        return sample
+    def _gathered(self) -> Iterator[Point]:
+        lines = self.frame.to_dict("records")
+        groups = self.frame.groupby(KEYS, sort=False).indices.values()
+        for places in sorted(groups, key=lambda places: places[0]):
+            seeds, first = [lines[place] for place in places], lines[places[0]]
+            known = {name: [line[name] for line in seeds if line[name] is not None] for name in _MEASURED}
+            yield Point(
+                row=self.plan.rows[first["row"]],
+                data=self.plan.data[first["dataset"]],
+                at={axis: first[axis] for axis in AXES},
+                values=known["value"],
+                unfinished=any(line["value"] is None and not line["blank"] for line in seeds),
+                blank=max(known["blank"]),
+                collapsed=any(known["collapsed"]),
+                informative=min(
+                    (bits for bits in known["informative"] if bits < first["bits"]), default=None
+                ),
+                empty_balls=known["empty_balls"],
+            )
 
     def select(self, measures: Sequence[str], only: Only | None = None, chance: bool = True) -> list[Point]:
         """The points of these measures that a layout keeps. An axis that a point lacks keeps it."""
-        rules = [(axis, wanted) for axis, wanted in only or Only() if wanted]
 
-        def keeps(point: Point, axis: str, wanted: list[object]) -> bool:
-            value = getattr(point, axis)
-            lacking = value == "" or (axis == "metric" and value in (*self.plan.curves, OBJECTIVE))
-            if lacking or (axis == "method" and value == CHANCE):
+        def keeps(point: Point, axis: str, wanted: list[Any]) -> bool:
+            if axis == "method":
+                return point.row.kind == "chance" or any(
+                    point.data.is_meant(axis, one, point.row.name) for one in wanted
+                )
+            if point.at[axis] in ("", OBJECTIVE, *self.plan.wanted.curves) and axis != "dataset":
                 return True
-            return any(self.datasets[point.dataset].is_meant(axis, one, value) for one in wanted)
+            return any(point.data.is_meant(axis, one, point.at[axis]) for one in wanted)
 
-        candidates = (p for p in self.samples if p.metric in measures and (chance or p.method != CHANCE))
-        return [point for point in candidates if all(keeps(point, *rule) for rule in rules)]
+        candidates = (
+            p
+            for p in self._points.values()
+            if p.at["metric"] in measures and (chance or p.row.kind != "chance")
+        )
+        return [point for point in candidates if all(keeps(point, *rule) for rule in (only or {}).items())]
 
-    def values(self, point: Point) -> list[Any]:
-        """In the order of the seeds. A quoted point has one value, or none."""
-        if point in self.quoted_values:
-            return [self.quoted_values[point]]
-        return [value for _, value in sorted(self.samples[point].values.items())]
+    def beside(self, point: Point, row: PlannedRow) -> Point:
+        """Another row's point at the same place."""
+        return self._points[row, *point.on(AXES)]
 
-    def unfinished(self, point: Point) -> bool:
-        return point.row not in self.quoted and len(self.samples[point].finished) < self.seeds
 
-    def is_supervised(self, row: tuple[str, str]) -> bool:
-        entry = self.methods.get(row) or self.quoted.get(row)
-        return bool(entry and entry.supervised)
+def _place(at: Coordinates) -> tuple[Any, ...]:
+    return tuple(at[axis] for axis in AXES)
+
+
+def _rank(run: PlannedRun, order: dict[str, list[list[Any]]]) -> tuple[int, ...]:
+    """The config's order of the data sets, and of the values of each axis."""
+    name, values = run.at["dataset"], [run.at[axis] for axis in AXES if AXES[axis].of == "fit"]
+    return list(order).index(name), *map(list.index, order[name], values)
+
+
+def _measure(result: Result | None, task: Task, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What a run found for one metric or curve, and what chance would."""
+    if result is None:
+        return {}, {}
+    scores = next((scores for scores in result.scoring.results if scores.task == task), None)
+    if scores is None:
+        return ({"blank": "a joint query has no separate codes to search"},) * 2
+    own = {"value": (scores.values | scores.curves).get(name), "blank": "codesets have no Hamming radius"}
+    own |= {"collapsed": scores.collapsed, "informative": scores.informative_bits}
+    by_chance = {"value": (scores.chance | scores.chance_curves).get(name), "blank": own["blank"]}
+    if name not in CURVES:
+        metric = Metric.parse(name)
+        own["too_small"] = scores.items is not None and metric.fewest_items > scores.items
+        own["empty_balls"] = scores.empty_balls.get(int(metric.cut[0])) if metric.by_radius else None
+        by_chance |= {} if metric.has_chance else {"blank": "recall within a radius has no chance level"}
+    return own, by_chance
 
 
 def times_of(result: Result) -> dict[str, Any]:
     """Seconds. One search serves several runs, and each of them states it."""
-    fit, scores = result.fit, result.scores
     return {
-        "tune_seconds": fit.tuning.seconds if fit.tuning else None,
-        "fit_seconds": fit.fit_seconds,
-        "encode_seconds": scores.encode_seconds,
-        "score_seconds": scores.score_seconds,
+        "tune_seconds": result.fit.tuning.seconds if result.fit.tuning else None,
+        "fit_seconds": result.fit.fit_seconds,
+        "encode_seconds": result.scoring.encode_seconds,
+        "score_seconds": result.scoring.score_seconds,
     }
 
 
 def distinct(points: Iterable[Point], axes: Sequence[str]) -> list[tuple[Any, ...]]:
     """The combinations of these axes' values that occur, with the first axis varying slowest."""
-    found = list(dict.fromkeys(point.at(axes) for point in points))
+    found = list(dict.fromkeys(point.on(axes) for point in points))
     orders = [
         {value: place for place, value in enumerate(dict.fromkeys(column))}
         for column in zip(*found, strict=True)
@@ -185,18 +209,16 @@ def grouped(points: Iterable[Point], axes: Sequence[str]) -> dict[tuple[Any, ...
     """The points at each combination of these axes' values, in the order of `distinct`."""
     groups = defaultdict(list)
     for point in points:
-        groups[point.at(axes)].append(point)
+        groups[point.on(axes)].append(point)
     return {values: groups[values] for values in distinct((group[0] for group in groups.values()), axes)}
 
 
 def varying(points: Sequence[Point], axes: Iterable[str] = AXES) -> list[str]:
     """Data sets differ in size, so `train` counts as varying only if it does within one."""
-    found = []
-    for axis in axes:
-        within = ["dataset"] if axis == "train" else []
-        if len(distinct(points, [*within, axis])) > len(distinct(points, within)):
-            found.append(axis)
-    return found
+    within = {axis: ["dataset"] if axis == "train" else [] for axis in axes}
+    return [
+        axis for axis, by in within.items() if len(distinct(points, [*by, axis])) > len(distinct(points, by))
+    ]
 
 
 def split_up(name: str, points: Sequence[Point], used: Sequence[str]) -> list[tuple[str, list[Point]]]:
@@ -209,8 +231,6 @@ def split_up(name: str, points: Sequence[Point], used: Sequence[str]) -> list[tu
 
 
 def _file_word(axis: str, value: Any) -> str:
-    if isinstance(value, str):
-        return (
-            f"{axis}{value}" if axis in ("query", "missing", "database") and value[0].isdecimal() else value
-        )
-    return f"{axis}{value:.9g}"
+    """A number does not say what it is of, so it follows its axis's name."""
+    text = spelled(value)
+    return axis + text if AXES[axis].heading or (AXES[axis].kind is not str and text[0].isdecimal()) else text

@@ -1,139 +1,155 @@
-"""The CSV files. Columns that the first release lacked come last, so that its columns keep their places."""
+"""The CSV files. The order of their columns is documented, and the axes that these lists lack come last."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
+import pandas as pd
+
+from hashbench.evaluation.metrics import Metric
+from hashbench.experiment.axes import AXES, FIT_AXES, Coordinates, plain
 from hashbench.experiment.planning.entries import spelled
-from hashbench.experiment.storage.plans import PlannedRun
+from hashbench.experiment.storage.plans import PlannedRow, PlannedRun
 from hashbench.experiment.storage.store import Store
 from hashbench.report.results import OBJECTIVE, Point, Results, grouped, times_of
 from hashbench.report.statistics import compare, mean_curve, summarise
 
-_KEYS = Point._fields[:8]
-_LATER_KEYS = Point._fields[8:]
-_RUN_KEYS = ("dataset", "method", "bits", "pdr", "seed", "params", *_LATER_KEYS)
-_COLUMN_KEYS = ("dataset", "bits", "pdr", "database", "query", "metric", *_LATER_KEYS)
+Line = dict[str, Any]
+
+_RUNS = "dataset method bits pdr seed database query metric value params missing train"
+_SUMMARY = (
+    "dataset method bits pdr database query metric params mean std n ci_low ci_high planned missing train"
+)
+_CURVES = "dataset method bits pdr database query params missing train curve at x y"
+_TESTS = (
+    "dataset bits pdr database query metric missing train method other difference ci_low ci_high p p_holm"
+)
+_TUNING = "dataset method params bits pdr seed chosen validation_map missing train"
+_OF_A_RUN = "dataset method bits pdr seed params missing train"
 
 
-def sheet(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header, *(map(_field, row) for row in rows)])
-    return text.getvalue()
+def sheet(
+    header: str, lines: Iterable[Line], swept: Sequence[PlannedRow] = (), last: Iterable[str] = ()
+) -> str | None:
+    """Sorted by its keys, so equal experiments give equal bytes. `swept` rows add `param_alpha` and such."""
+    frame = pd.DataFrame(list(lines), dtype=object)
+    if frame.empty:
+        return None
+    parameters = sorted({f"param_{name}" for row in swept for name in row.swept})
+    columns = list(dict.fromkeys([*header.split(), *parameters, *(axis for axis in last if axis in frame)]))
+    keys = [name for name in columns if name in (*AXES, "method", "params", "seed", "curve", "at", "round")]
+    # A share that follows the PDR can equal one that is stated.
+    text = frame.sort_values(keys, kind="stable").reindex(columns=columns).map(_field).drop_duplicates()
+    return text.to_csv(index=False, lineterminator="\n")
 
 
-def _field(value: Any) -> Any:
+def _field(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if pd.isna(value) else f"{value:.10g}"
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@")):
         return f"'{value}"  # A spreadsheet would run it as a formula.
-    return f"{value:.10g}" if isinstance(value, float) else value
+    return "" if value is None else str(value)
 
 
-def _with_swept(results: Results, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    """The sheet, with a column such as `param_alpha` for each swept parameter."""
-    names = sorted({name for method in results.plan.methods for name in method.swept})
-    method, params = header.index("method"), header.index("params")
+def keys_of(row: PlannedRow, at: Coordinates) -> Line:
+    swept = {f"param_{name}": value for name, value in row.swept.items()}
+    return (
+        {"method": row.name, "params": row.params}
+        | swept
+        | {axis: plain(at, axis) for axis in AXES if axis in at}
+    )
 
-    def swept(row: Sequence[Any]) -> list[Any]:
-        entry = results.methods.get((row[method], row[params]))
-        return [entry.swept.get(name) if entry else None for name in names]
 
-    return sheet([*header, *(f"param_{name}" for name in names)], ([*row, *swept(row)] for row in rows))
+def _of_run(results: Results, run: PlannedRun) -> Line:
+    at = {axis: run.at[axis] for axis in ("dataset", *FIT_AXES)}
+    return keys_of(results.plan.rows[run.row], at) | {"seed": run.seed}
 
 
 def _measured(results: Results, measures: Sequence[str]) -> list[Point]:
-    return sorted(point for point in results.select(measures) if results.samples[point].values)
-
-
-def _run_keys(run: PlannedRun) -> tuple[Any, ...]:
-    return tuple(getattr(run, key) for key in _RUN_KEYS)
+    return [point for point in results.select(measures) if point.values and point.row.kind != "quoted"]
 
 
 def runs(results: Results) -> str:
-    rows = [
-        (*point[:4], seed, *point[4:7], value, *point[7:])
-        for point in _measured(results, results.plan.metrics)
-        for seed, value in results.samples[point].values.items()
-    ]
-    header = [*_KEYS[:4], "seed", *_KEYS[4:7], "value", "params", *_LATER_KEYS]
-    return _with_swept(results, header, sorted(rows, key=lambda row: (*row[:8], *row[9:])))
+    frame, rows = results.frame, results.plan.rows
+    frame = frame[frame.metric.isin(results.plan.wanted.metrics) & frame.value.notna()]
+    found: list[Any] = frame.to_dict("records")
+    lines = (line | keys_of(rows[line["row"]], line) for line in found if rows[line["row"]].kind != "quoted")
+    return sheet(_RUNS, lines, rows, AXES) or _RUNS.replace(" ", ",") + "\n"
 
 
 def summary(results: Results) -> str:
-    header = [*_KEYS, "mean", "std", "n", "ci_low", "ci_high", "planned", *_LATER_KEYS]
-    with_balls, rows = any("@r" in name for name in results.plan.metrics), []
-    for point in _measured(results, results.plan.metrics):
-        row = [*point.at(_KEYS), *summarise(results.values(point)), results.seeds, *point.at(_LATER_KEYS)]
-        if with_balls:
-            row.append(fmean(balls) if (balls := results.samples[point].empty_balls) else None)
-        rows.append(row)
-    return _with_swept(results, [*header, "empty_balls"] if with_balls else header, rows)
+    lines, metrics = [], results.plan.wanted.metrics
+    for point in _measured(results, metrics):
+        numbers = dict(zip(("mean", "std", "n", "ci_low", "ci_high"), summarise(point.values), strict=True))
+        balls = fmean(point.empty_balls) if point.empty_balls else None
+        lines.append(
+            keys_of(point.row, point.at) | numbers | {"planned": results.seeds, "empty_balls": balls}
+        )
+    header = _SUMMARY + (" empty_balls" if any(Metric.parse(name).by_radius for name in metrics) else "")
+    return sheet(header, lines, results.plan.rows, AXES) or header.replace(" ", ",") + "\n"
 
 
 def curves(results: Results) -> str | None:
-    keys = [key for key in Point._fields if key != "metric"]
-    rows = [
-        (*point.at(keys), point.metric, at, x, y.mean)
-        for point in _measured(results, results.plan.curves)
-        for at, x, y in zip(*mean_curve(results.values(point)), strict=True)
-    ]
-    return _with_swept(results, [*keys, "curve", "at", "x", "y"], rows) if rows else None
+    lines = (
+        keys_of(point.row, point.at) | {"curve": point.at["metric"], "at": at, "x": x, "y": y.mean}
+        for point in _measured(results, results.plan.wanted.curves)
+        for at, x, y in zip(*mean_curve(point.values), strict=True)
+    )
+    return sheet(_CURVES, lines, results.plan.rows, [axis for axis in AXES if axis != "metric"])
 
 
 def times(results: Results) -> str | None:
-    if not results.plan.timing:
-        return None
-    rows = [(*_run_keys(run), *times_of(result).values()) for run, result in results.survey.done]
-    header = [*_RUN_KEYS, "tune_seconds", "fit_seconds", "encode_seconds", "score_seconds"]
-    return _with_swept(results, header, sorted(rows, key=lambda row: row[: len(_RUN_KEYS)])) if rows else None
+    lines = [_of_run(results, run) | times_of(result) for run, result in results.survey.done]
+    header = f"{_OF_A_RUN} tune_seconds fit_seconds encode_seconds score_seconds"
+    return sheet(header, lines, results.plan.rows, AXES) if results.plan.wanted.timing else None
 
 
 def objectives(results: Results) -> str | None:
     """What a figure of convergence draws, if there is one."""
-    if not any(figure.kind == "convergence" for figure in results.plan.figures or []):
-        return None
-    rows = [
-        (*_run_keys(run), number, value)
+    lines = (
+        _of_run(results, run) | {"round": number, OBJECTIVE: value}
         for run, result in results.survey.done
         for number, value in enumerate(result.fit.objective, 1)
-    ]
-    return _with_swept(results, [*_RUN_KEYS, "round", OBJECTIVE], sorted(rows))
+    )
+    wanted = any(figure.kind == "convergence" for figure in results.plan.figures or [])
+    return sheet(f"{_OF_A_RUN} round {OBJECTIVE}", lines, results.plan.rows, AXES) if wanted else None
 
 
-def tests(results: Results) -> str | None:
+def tests(results: Results) -> str:
     """In each column and group of methods, the best against each other one: the tests behind the stars."""
-    points = [point for point in results.select(results.plan.metrics) if point.row in results.methods]
-    rows = []
-    for keys, column in sorted(grouped(points, _COLUMN_KEYS).items()):
+    points, lines = [point for point in results.select(results.plan.wanted.metrics) if point.row.is_run], []
+    for column in grouped(points, list(AXES)).values():
         for supervised in False, True:
-            group = [point for point in column if results.is_supervised(point.row) == supervised]
-            rivals = [point for point in group if results.values(point)]
-            if len(rivals) < 2 or any(map(results.unfinished, group)):
+            group = [point for point in column if point.row.supervised == supervised]
+            rivals = [point for point in group if point.values]
+            if len(rivals) < 2 or any(point.unfinished for point in group):
                 continue
-            best = max(rivals, key=lambda point: summarise(results.values(point)).mean)
-            rivals.remove(best)
-            comparisons = compare(results.values(best), list(map(results.values, rivals)))
-            for other, comparison in zip(rivals, comparisons, strict=True):
-                rows.append((*keys, best.method, other.method, *comparison, best.params, other.params))
-    header = [*_COLUMN_KEYS, "method", "other", "difference", "ci_low", "ci_high", "p", "p_holm"]
-    if any(method.swept for method in results.plan.methods):
-        return sheet([*header, "params", "other_params"], rows)
-    return sheet(header, [row[:-2] for row in rows])
+            rivals.remove(best := max(rivals, key=lambda point: summarise(point.values).mean))
+            for other, test in zip(
+                rivals, compare(best.values, [other.values for other in rivals]), strict=True
+            ):
+                numbers = dict(zip(_TESTS.split()[-5:], test, strict=True))
+                lines.append(
+                    keys_of(best.row, best.at)
+                    | numbers
+                    | {"other": other.row.name, "other_params": other.row.params}
+                )
+    header = _TESTS + (" params other_params" if any(row.swept for row in results.plan.rows) else "")
+    return sheet(header, lines, last=AXES) or header.replace(" ", ",") + "\n"
 
 
 def choices(results: Results) -> str | None:
-    rows = set()
-    for run, result in results.survey.done:
-        if choice := result.fit.tuning:
-            names = run.dataset, run.method, run.params, choice.bits, run.pdr, run.seed
-            rows.add((*names, spelled(choice.best), max(choice.scores), run.missing, run.train))
-    header = ["dataset", "method", "params", "bits", "pdr", "seed", "chosen", "validation_map", *_LATER_KEYS]
-    return sheet(header, sorted(rows)) if rows else None
+    lines = (
+        _of_run(results, run)
+        | {"bits": choice.bits, "chosen": spelled(choice.best), "validation_map": max(choice.scores)}
+        for run, result in results.survey.done
+        if (choice := result.fit.tuning)
+    )
+    return sheet(_TUNING, lines, last=AXES)
 
 
 def index(results: Results, store: Store, what: str) -> str | None:
     """Which run each file of kept `codes` or `models` belongs to."""
     paths = ((run, store.kept_path(what, run.key)) for run, _ in results.survey.done)
-    rows = [(*_run_keys(run), path.name) for run, path in paths if path.exists()]
-    return sheet([*_RUN_KEYS, "file"], sorted(rows)) if rows else None
+    lines = (_of_run(results, run) | {"file": path.name} for run, path in paths if path.exists())
+    return sheet(f"{_OF_A_RUN} file", lines, last=AXES)

@@ -1,10 +1,11 @@
 """What a reader must know before trusting the report."""
 
-from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean
 
-from hashbench.experiment.storage.plans import PlannedMethod
+from hashbench.experiment.axes import combinations
+from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.storage.plans import Parameters
 from hashbench.experiment.storage.records import Choice
 from hashbench.report.appendix import platforms, searches
 from hashbench.report.results import Results
@@ -21,23 +22,25 @@ def warnings(results: Results) -> list[str]:
         found += [
             f"{data.title}: {text}" for text in ([SYNTHETIC] if facts.synthetic else []) + facts.warnings
         ]
-        for cell in data.skipped:
-            query = data.spelled("query", cell.query)
-            found.append(
-                f"{data.title}: the query {query} leaves no modality for `{cell.database}`, "
-                "and is skipped there."
-            )
-    found += [text for row in plan.quoted for text in row.warnings]
+        for at in combinations(data.axes, ["database", "query"]):
+            if not Task(at["query"], at["database"], len(data.summary.features)).items():
+                query = data.spelled(at["query"])
+                found.append(
+                    f"{data.title}: the query {query} leaves no modality for `cross`, and is skipped there."
+                )
+    found += [text for row in plan.rows for text in row.warnings]
     found += _about_runs(results)
-    if not plan.timing and any(item.kind == "time" for item in [*(plan.tables or []), *(plan.figures or [])]):
+    if not plan.wanted.timing and any(
+        item.kind == "time" for item in [*(plan.tables or []), *(plan.figures or [])]
+    ):
         found.append("These runs shared work, so their times are left out. Run the config again.")
     if plan.tune:
-        untuned = dict.fromkeys(method.name for method in plan.methods if not method.grid)
+        untuned = dict.fromkeys(row.name for row in plan.rows if row.is_run and not row.is_tuned)
         found += [f"{name} was not tuned: it has no grid, or its entry turns tuning off." for name in untuned]
     for (dataset, row), choices in searches(results).items():
-        if edges := list(_edges(results.methods[row], choices)):
+        if edges := list(_edges(row.parameters[dataset], choices)):
             found.append(
-                f"Tuning {row[0]} on {dataset} chose the edge of its grid: {', '.join(edges)}. "
+                f"Tuning {row.name} on {dataset} chose the edge of its grid: {', '.join(edges)}. "
                 "A wider grid may score higher."
             )
     return list(dict.fromkeys(found))
@@ -53,19 +56,11 @@ def _about_runs(results: Results) -> Iterator[str]:
         )
     for path in survey.damaged:
         yield f"{path.parent.name}/{path.name} is damaged or cut short, and is left out."
-    collapsed = Counter(
-        (run.method, run.dataset)
-        for run, result in survey.done
-        if any(
-            scores.collapsed
-            for scores in result.scores.results
-            if scores.cell in plan.data[run.dataset].cells
-        )
-    )
-    for (method, dataset), count in collapsed.items():
+    collapsed = [point for point in results.select(plan.wanted.metrics) if point.collapsed]
+    for method, dataset in dict.fromkeys((point.row.name, point.data.name) for point in collapsed):
         yield (
             f"The codes of {method} on {dataset} collapsed to one value, for all queries or all items, in "
-            f"{count} of its runs. Such scores say nothing about the method."
+            "the runs that tables mark c. Such scores say nothing about the method."
         )
     if len(mixed := platforms(results)) > 1:
         yield (
@@ -73,12 +68,16 @@ def _about_runs(results: Results) -> Iterator[str]:
             "which can move a run's score "
             "as another random start does. The report lists them under Provenance."
         )
-    if "models" in plan.keep:
-        unsaved = {run.method: result.fit.unsaveable for run, result in survey.done if result.fit.unsaveable}
+    if "models" in plan.wanted.keep:
+        unsaved = {
+            plan.rows[run.row].name: result.fit.unsaveable
+            for run, result in survey.done
+            if result.fit.unsaveable
+        }
         yield from (f"The models of {method} were not kept: {reason}." for method, reason in unsaved.items())
 
 
-def _edges(method: PlannedMethod, choices: list[Choice]) -> Iterator[str]:
+def _edges(method: Parameters, choices: list[Choice]) -> Iterator[str]:
     """The numbers that most searches took from one end of the grid, where the parameter could go further."""
     for name, values in method.grid.items():
         if len(values) < 2 or not all(type(value) in (int, float) for value in values):

@@ -1,10 +1,11 @@
 """From a plan and its stored runs to one document, and from that to all the files of a report."""
 
+import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import yaml
+from ruamel.yaml import YAML
 
 from hashbench.core.anonymous import anonymous
 from hashbench.core.files import slug
@@ -12,7 +13,7 @@ from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.shelf import put_report, report_folder, shows_more
 from hashbench.experiment.storage.store import Store
 from hashbench.experiment.storage.survey import survey
-from hashbench.report import published, sheets
+from hashbench.report import comparison, sheets
 from hashbench.report.appendix import sections
 from hashbench.report.document import Document, Picture, Table
 from hashbench.report.references import bibliography
@@ -45,7 +46,7 @@ def write_report(store: Store, plan: Plan) -> Written:
         where = f"The report in {folder} has more finished runs, and was left as it is."
         return Written(shown, document.warnings, where)
     if folder == store.folder:
-        files |= {f"{what}/index.csv": sheets.index(results, store, what) for what in plan.keep}
+        files |= {f"{what}/index.csv": sheets.index(results, store, what) for what in plan.wanted.keep}
     put_report(store, folder, plan, done, {name: content for name, content in files.items() if content})
 
     # Another command may have taken the folder, or finished more runs, while these files were being written.
@@ -60,17 +61,18 @@ def write_report(store: Store, plan: Plan) -> Written:
 
 def _document(results: Results) -> Document:
     drawn, not_drawn = _pictures(results)
+    config, writer = io.StringIO(), YAML(typ="safe", pure=True)
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.dump(anonymous(results.plan.config), config)
     return Document(
         title=results.plan.name,
         warnings=[*warnings(results), *not_drawn],
         tables=_with_file_names(
-            table for table in (*tables(results), *published.comparison_tables(results)) if table.rows
+            table for table in (*tables(results), *comparison.comparison_tables(results)) if table.rows
         ),
         pictures=_with_file_names(drawn),
         sections=sections(results),
-        config=yaml.safe_dump(
-            anonymous(results.plan.config), sort_keys=False, default_flow_style=None, allow_unicode=True
-        ),
+        config=config.getvalue(),
     )
 
 
@@ -105,7 +107,7 @@ def _files(results: Results, document: Document) -> dict[str, str | bytes | None
         "curves.csv": sheets.curves(results),
         "objectives.csv": sheets.objectives(results),
         "tuning.csv": sheets.choices(results),
-        "comparison.csv": published.comparison_sheet(results),
+        "comparison.csv": comparison.comparison_sheet(results),
         "references.bib": bibliography(plan),
         "report.md": markdown.render(document),
         "report.html": html.render(document, sources),

@@ -18,11 +18,12 @@ from click.testing import CliRunner
 from hashbench.cli.main import main
 from hashbench.data.dataset import assemble
 from hashbench.data.labels import label_matrices
+from hashbench.data.modalities import Modalities
 from hashbench.experiment.backends import local, steps
-from hashbench.experiment.backends.executor import Executor
-from hashbench.experiment.planning.registry import METHODS
-from hashbench.experiment.protocol.cells import Cell
+from hashbench.experiment.executor import Executor
+from hashbench.experiment.methods.registry import METHODS
 from hashbench.experiment.protocol.scoring import score_hasher
+from hashbench.experiment.protocol.tasks import Database, Task
 from hashbench.experiment.protocol.trial import Setting
 
 ROOT = Path(__file__).parent.parent
@@ -183,9 +184,15 @@ def trial(pdr=0.4, data=None, scale=True, **shape):
 
 def scored(split, hasher, *databases):
     """mAP and its chance level, by database and query."""
-    cells = [Cell(name, str(t + 1)) for name in databases for t in range(len(split.dataset.views))]
-    results = score_hasher(split, hasher, cells, ["map"])
-    return {cell: (scores.values["map"], scores.chance["map"]) for cell, scores in results.items()}
+    count = len(split.dataset.views)
+    tasks = {task(str(t + 1), name, count): (name, str(t + 1)) for name in databases for t in range(count)}
+    results = score_hasher(split, hasher, list(tasks), ["map"])
+    return {tasks[one]: (scores.values["map"], scores.chance["map"]) for one, scores in results.items()}
+
+
+def task(query, database, count=2):
+    names = "ABCDE"[:count]
+    return Task(Modalities.named(query, names), Database.named(database, names), count)
 
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
@@ -200,7 +207,6 @@ BUILT_IN = [
         kind(**_QUICK.get(name, {})), id=name, marks=[needs_torch] if "device" in kind.model_fields else []
     )
     for name, kind in METHODS.items()
-    if name != "external"
 ]
 """Every method, with the slowest cut down."""
 AT_DEFAULTS = [
@@ -208,7 +214,6 @@ AT_DEFAULTS = [
     if "device" in kind.model_fields
     else pytest.param(kind(), id=name)
     for name, kind in METHODS.items()
-    if name != "external"
 ]
 """Every method as a config gets it by its name, but with narrow networks."""
 slow = pytest.mark.skipif(not os.environ.get("HASHBENCH_TEST_SLOW"), reason="slow: set HASHBENCH_TEST_SLOW=1")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from helpers import COMMAND, ROOT, cli, config, example, means, pdflatex, real, rows, slow
+from ruamel.yaml import YAML
 
 from hashbench.experiment.config.reading import shipped
 
@@ -85,7 +85,17 @@ def test_the_configs_on_the_digits_pass_their_checks(name):
     assert " 0 stored" in cli("run", name, "--dry-run").stdout
 
 
+@pytest.mark.parametrize(("name", "tables"), [("cich", 2), ("nch", 3)])
+def test_the_protocols_of_papers_on_missing_views_run_on_the_digits(name, tables):
+    assert len(shipped()[name].read_text("utf-8").splitlines()) < 20
+    cli("run", name, "--out", "o", "--set", "methods=cca-itq", "--set", "seeds=1", "--set", "bits=16")
+    assert len(list(Path("o").glob("*.tex"))) == tables and "CCA-ITQ" in pdflatex("o")
+    assert (means("o", method="CCA-ITQ") > 3 * means("o", method="Chance")).all()
+
+
 def test_every_shipped_config_names_its_database():
-    named = {name: yaml.safe_load(path.read_text("utf-8"))["database"] for name, path in shipped().items()}
+    named = {
+        name: YAML(typ="safe").load(path.read_text("utf-8"))["database"] for name, path in shipped().items()
+    }
     assert named["pdr"] == ["heldout", "unified"] and named["figure1"][0] == "unified"
     assert {named[name] for name in ("table1", "table2", "sensitivity")} == {"unified"}

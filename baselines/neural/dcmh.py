@@ -10,6 +10,7 @@ Each epoch trains one network and then the other, on random batches set against 
 is therefore quadratic in the rows. The steps are those of the authors' TensorFlow code.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -30,6 +31,9 @@ _LAST_STEP = 1e-6
 class DCMH(NeuralMethod):
     """Neural and supervised. Outputs whose products give the likelihood of sharing a label."""
 
+    citation = """@inproceedings{jiang2017, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Deep Cross-Modal
+        Hashing}, booktitle={IEEE Conference on Computer Vision and Pattern Recognition (CVPR)},
+        year={2017}}"""
     supervised = True
     most_rows = 25_000
     grid: ClassVar[dict[str, list[Any]]] = {
@@ -64,9 +68,7 @@ class DCMH(NeuralMethod):
         widths = [X.shape[1] for X in train.views]
         gains = [width**0.5 if self.rescale else 1.0 for width in widths]
         readers = [row_reader(X, device) for X in train.views]
-        networks = [
-            Network(sizes, device, rng, 0.01) for sizes in ([widths[0], bits], [widths[1], self.width, bits])
-        ]
+        networks = [Network(sizes, device, rng, 0.01) for sizes in self.networks(widths, bits)]
         tables = [tensor(rng.standard_normal((n, bits), np.float32), device) for _ in networks]
         Y = tensor(label_flags(train).astype(np.float32), device)
 
@@ -89,6 +91,12 @@ class DCMH(NeuralMethod):
             raise ValueError("its training diverged. Lower `step`.")
         steps = [_with_gain(network.steps(), gain) for network, gain in zip(networks, gains, strict=True)]
         return Model(B.cpu().numpy(), HashFunctions(steps))
+
+    def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
+        return [[widths[0], bits], [widths[1], self.width, bits]]
+
+    def partners(self, rows: int) -> int:
+        return rows
 
     def gradient(self, F: Tensor, G: Tensor, B: Tensor, S: Tensor, rows: Tensor, weight: float = 1) -> Tensor:
         """Of the objective, at these rows of F. S holds the same rows, and `weight` is a similar pair's."""

@@ -9,6 +9,7 @@ U and V are the networks' outputs under unit(tanh(a x)), with a growing each epo
 the one layer that the authors add to AlexNet. The defaults are theirs for MIRFLICKR.
 """
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,6 +32,9 @@ from hashbench.hashing.method import Model
 class DJSRH(NeuralMethod):
     """Neural. Codes whose cosines reconstruct a similarity joined from both views."""
 
+    citation = """@inproceedings{su2019deep, author={Shupeng Su and Zhisheng Zhong and Chao Zhang},
+        title={Deep Joint-Semantics Reconstructing Hashing for Large-Scale Unsupervised Cross-Modal
+        Retrieval}, booktitle={IEEE International Conference on Computer Vision (ICCV)}, year={2019}}"""
     grid: ClassVar[dict[str, list[Any]]] = {
         "beta": [0.1, 0.3, 0.6, 0.9],
         "image_step": [0.001, 0.01],
@@ -63,8 +67,9 @@ class DJSRH(NeuralMethod):
 
         rng, device = stream(seed, "networks"), self.device
         images, texts = (row_reader(X, device) for X in train.views)
-        f = Network([train.views[0].shape[1], bits], device, rng)
-        g = Network([train.views[1].shape[1], self.width, bits], device, rng)
+        f, g = (
+            Network(sizes, device, rng) for sizes in self.networks([X.shape[1] for X in train.views], bits)
+        )
         groups = [
             {"params": f.parameters, "lr": self.image_step},
             {"params": g.parameters, "lr": self.text_step},
@@ -86,6 +91,9 @@ class DJSRH(NeuralMethod):
                 losses.append(loss.item())
             objective.append(float(np.mean(losses)))
         return squashed_model(train, [f, g], sharpness, self.balance, objective)
+
+    def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
+        return [[widths[0], bits], [widths[1], self.width, bits]]
 
     def _target(self, x: Tensor, y: Tensor) -> Tensor:
         Cx, Cy = (2 * rows @ rows.T - 1 for rows in (unit(x), unit(y)))

@@ -3,6 +3,7 @@
 Everything random is drawn with NumPy, so a seed gives the same start and batches on every device.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from itertools import pairwise
@@ -15,6 +16,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.errors import InputError
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
+from hashbench.hashing.costs import Cost, Shape
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.layers import Relu, Scale, Tanh, UnitRows
 from hashbench.hashing.method import Model
@@ -23,20 +25,38 @@ from hashbench.hashing.numerics.linalg import view_weights
 Tensor = Any
 _HELD_ON_DEVICE = 50_000_000
 """The most numbers of a view that are made dense at once. A larger one is made dense batch by batch."""
+_STEP_SECONDS, _OPERATIONS_A_SECOND, _PYTORCH_BYTES = 6e-4, 7e10, 3e8
 
 
 class NeuralMethod(FilledMethod):
     drops_constant_columns = True
 
+    epochs: int
+    batch: int | None
     device: str = Field("cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
     """Where it trains: cpu, cuda, cuda:N or mps."""
 
-    def check_bits(self, bits: int) -> None:
+    def check_installed(self) -> None:
         if not find_spec("torch"):
             raise InputError(
                 "it needs PyTorch, which is the extra hashbench[torch]. In a clone, run: "
                 "pip install '.[torch]'"
             )
+
+    @abstractmethod
+    def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
+        """The sizes of each view's layers, given the views' features."""
+
+    def cost(self, shape: Shape, bits: int) -> Cost:
+        weights = sum(a * b for sizes in self.networks(shape.widths, bits) for a, b in pairwise(sizes))
+        batch, with_others = self.batch or 256, self.partners(shape.rows) * (bits + 100)
+        step = _STEP_SECONDS + (6 * batch * (weights + with_others) + 400 * weights) / _OPERATIONS_A_SECOND
+        seconds = 2 + self.epochs * max(shape.rows / batch, 1) * step
+        return Cost(seconds, super().cost(shape, bits).bytes + _PYTORCH_BYTES + 24 * weights)
+
+    def partners(self, rows: int) -> int:
+        """How many other examples each one is set against in a step."""
+        return 0
 
     def check_machine(self) -> None:
         import torch

@@ -9,6 +9,7 @@ ranking term asks each u_i . v_i to top its row and its column of the batch by a
 of the authors' code, and the defaults are their recipe for MIRFLICKR features.
 """
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,6 +37,9 @@ _SCORE_ALL_UP_TO = 20_000
 class UCCH(NeuralMethod):
     """Neural. A contrastive loss against a memory of binary keys, and a ranking loss."""
 
+    citation = """@article{hu2023unsupervised, author={Peng Hu and Hongyuan Zhu and Jie Lin and Dezhong Peng
+        and Yin-Ping Zhao and Xi Peng}, title={Unsupervised Contrastive Cross-Modal Hashing}, journal={IEEE
+        Transactions on Pattern Analysis and Machine Intelligence}, year={2023}}"""
     grid: ClassVar[dict[str, list[Any]]] = {
         "beta": [0.7, 0.9],
         "tau": [0.3, 0.9],
@@ -69,10 +73,11 @@ class UCCH(NeuralMethod):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch
 
-        rng, device, H = stream(seed, "networks"), self.device, self.width
+        rng, device = stream(seed, "networks"), self.device
         images, texts = (row_reader(X, device) for X in train.views)
-        f = Network([train.views[0].shape[1], H, H, bits], device, rng)
-        g = Network([train.views[1].shape[1], H, bits], device, rng)
+        f, g = (
+            Network(sizes, device, rng) for sizes in self.networks([X.shape[1] for X in train.views], bits)
+        )
         parameters = f.parameters + g.parameters
         optimiser = torch.optim.Adam(parameters, self.step, weight_decay=1e-6)
         memory = unit(tensor(np.sign(rng.standard_normal((train.size, bits), np.float32) - 0.5), device))
@@ -108,6 +113,12 @@ class UCCH(NeuralMethod):
                 losses.append(loss.item())
             objective.append(float(np.mean(losses)))
         return squashed_model(train, [f, g], 1.0, self.balance, objective)
+
+    def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
+        return [[widths[0], self.width, self.width, bits], [widths[1], self.width, bits]]
+
+    def partners(self, rows: int) -> int:
+        return self.negatives
 
     def _ranking(self, A: Tensor) -> Tensor:
         """mean_i (mu - A_ii + log sum_j exp(A'_ij))."""

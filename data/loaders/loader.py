@@ -26,6 +26,7 @@ class Loader(Options):
     """A data set's options. A subclass finds its files and parses them."""
 
     title: ClassVar[str]
+    citation: ClassVar[str] = ""
     default_queries: ClassVar[float] = 0.2
     default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
     downloads: ClassVar[tuple[Download, ...]] = ()
@@ -140,7 +141,6 @@ class Loader(Options):
         keep, caveats, notes = np.ones(len(dataset), bool), [], []
         for dropped, what in (
             (empty, "examples with neither view" if len(dataset.views) == 2 else "examples with no view"),
-            (partial & dataset.fixed_queries, "queries that lack a view"),
             (unlabelled & self.drop_unlabelled, "examples with no label"),
         ):
             if count := (dropped & keep).sum():
@@ -148,11 +148,13 @@ class Loader(Options):
             keep &= ~dropped
         if dataset.fixed_queries.any() and not (dataset.fixed_queries & keep & ~unlabelled).any():
             raise InputError(
-                "none of the fixed queries has a label and every view. Set `queries` to a share, such as 0.2."
+                "none of the fixed queries has a label and a view. Set `queries` to a share, such as 0.2."
             )
         if count := (dataset.fixed_queries & keep & unlabelled).sum():
             caveats.append(f"{count:,} queries with no label were left out")
-        if count := (partial & keep).sum():
+        if count := (partial & dataset.fixed_queries & ~unlabelled).sum():
+            caveats.append(f"{count:,} queries really lack a view, and are hashed from what they have")
+        if count := (partial & keep & ~dataset.fixed_queries).sum():
             caveats.append(f"{count:,} examples really lack a view, and the PDR applies to the others")
         if count := (unlabelled & keep & ~dataset.fixed_queries).sum():
             caveats.append(f"{count:,} examples have no label, and are never queries")

@@ -13,6 +13,8 @@ class Mfeat(Loader):
     """2,000 handwritten digits, bundled: Fourier (76) and Karhunen-Loeve (64) features."""
 
     title = "Digits"
+    citation = """@misc{duin1998multiple, author={Robert Duin}, title={Multiple Features}, howpublished={UCI
+        Machine Learning Repository}, note={doi:10.24432/C5HC70}, year={1998}}"""
     default_modalities = ("Fou", "KL")
 
     def sources(self) -> dict[str, Source]:

@@ -27,6 +27,9 @@ class MirFlickr(Loader):
     """25,000 Flickr images with 38 labels: SIFT words (100) and GIST (512)."""
 
     title = "MIRFLICKR-25k"
+    citation = """@inproceedings{huiskes2008mirflickr, author={Mark J. Huiskes and Michael S. Lew}, title={The
+        {MIR} {F}lickr Retrieval Evaluation}, booktitle={ACM International Conference on Multimedia
+        Information Retrieval (MIR)}, year={2008}}"""
     default_queries = 2000
     default_modalities = ("SIFT", "GIST")
     downloads = (

@@ -21,6 +21,10 @@ class NusWide(Loader):
     """Flickr images with at least 10 tags: SIFT words (500) and the commonest tags (2,000)."""
 
     title = "NUS-WIDE"
+    citation = """@inproceedings{chua2009nuswide, author={Tat-Seng Chua and Jinhui Tang and Richang Hong and
+        Haojie Li and Zhiping Luo and Yantao Zheng}, title={{NUS-WIDE}: A Real-World Web Image Database from
+        {N}ational {U}niversity of {S}ingapore}, booktitle={ACM International Conference on Image and Video
+        Retrieval (CIVR)}, year={2009}}"""
     default_queries = 0.1
     downloads = (
         Download("Groundtruth.zip", ("Labels_*.txt",), steps=f"download Groundtruth.zip {_PAGE}"),

@@ -130,13 +130,9 @@ class File(Loader):
         if self.parts:
             return self.parts.by_role(), []
         fixed = self._named_fixed_split(opened)
-        if self.views and self.labels and (not fixed or self._is_two_training_views(opened)):
+        if self.views and self.labels and not fixed:
             part = Part(views=self.views, labels=self.labels, observed=self.observed)
-            warning = (
-                f"{self.path} has a fixed split, which is not used. Remove `views` and `labels` to use it."
-            )
-            return {"all": part}, [warning] if fixed else []
-
+            return {"all": part}, []
         file = opened(None)
         parts = fixed or ({} if self.views or self.labels else guessed_parts(file))
         if not parts:
@@ -160,11 +156,6 @@ class File(Loader):
             return {}
         stems = list(map(stem, names))
         return common_parts(file, stems[: len(self.views)], stems[-1] if self.labels else "L")
-
-    def _is_two_training_views(self, opened: Opener) -> bool:
-        """Naming I_tr, T_tr and L_tr asks for a random split of the training rows."""
-        views = self.views or []
-        return len(views) == 2 and opened(None).has(views[0].short_name)
 
 
 def _unread(file: ArrayFile, parts: dict[str, Part]) -> list[str]:

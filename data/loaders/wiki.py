@@ -25,6 +25,10 @@ class Wiki(Loader):
     """2,866 Wikipedia articles in a fixed split: SIFT words (128) and text topics (10)."""
 
     title = "Wiki"
+    citation = """@inproceedings{rasiwasia2010new, author={Nikhil Rasiwasia and Costa Pereira, Jose and
+        Emanuele Coviello and Gabriel Doyle and Gert R. G. Lanckriet and Roger Levy and Nuno Vasconcelos},
+        title={A New Approach to Cross-Modal Multimedia Retrieval}, booktitle={ACM International Conference on
+        Multimedia}, year={2010}}"""
     downloads = tuple(Download(name, (name,), _COPY + name, sha256) for name, sha256 in _FILES.items())
 
     def sources(self) -> dict[str, Source]:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 from hashbench.experiment.backends.schedule import bundles
 from hashbench.experiment.backends.steps import FindNeighbours, Run
-from hashbench.experiment.backends.workers import Step, run_phases
-from hashbench.experiment.planning.jobs import Job
+from hashbench.experiment.backends.workers import Errand, run_phases
+from hashbench.experiment.planning.recipes import Recipe
 from hashbench.experiment.storage.store import Store
 
 
-def preparation(jobs: Sequence[Job]) -> list[FindNeighbours]:
+def preparation(recipes: Sequence[Recipe]) -> list[FindNeighbours]:
     """The work that many runs need, and that is done once before them."""
-    needed = {job.data.summary.digest: job.data for job in jobs if job.uses_neighbour_lists}
+    needed = {recipe.data.summary.digest: recipe.data for recipe in recipes if recipe.uses_neighbour_lists}
     return [
         FindNeighbours(data, view) for data in needed.values() for view in range(len(data.summary.features))
     ]
@@ -19,7 +19,7 @@ def preparation(jobs: Sequence[Job]) -> list[FindNeighbours]:
 
 def run_here(
     prepare: Sequence[FindNeighbours],
-    jobs: Sequence[Job],
+    recipes: Sequence[Recipe],
     store: Store,
     workers: int,
     advance: Callable[[], None] = lambda: None,
@@ -27,12 +27,12 @@ def run_here(
 ) -> None:
     """`advance` is called after each run, and `inform` with the progress of a long step."""
 
-    def heard(event: Step | str) -> None:
+    def heard(event: Errand | str) -> None:
         if isinstance(event, str):
             inform(event)
         elif isinstance(event, Run):
             advance()
 
-    batches = [[Run(job, store) for job in bundle] for bundle in bundles(jobs)]
-    threads = max((job.threads for job in jobs), default=1)
+    batches = [[Run(recipe, store) for recipe in bundle] for bundle in bundles(recipes)]
+    threads = max((recipe.wanted.threads for recipe in recipes), default=1)
     run_phases([[[step] for step in prepare], batches], workers, heard, threads)

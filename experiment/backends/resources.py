@@ -8,31 +8,22 @@ from pathlib import Path
 
 import psutil
 
-from hashbench.experiment.planning.jobs import Job
+from hashbench.experiment.planning.recipes import Recipe
 
 _LIBRARIES = 300e6
 _ROOT = Path("/")
 
 
-def memory_need(jobs: Iterable[Job]) -> float:
+def memory_need(recipes: Iterable[Recipe]) -> float:
     """A rough peak, in bytes, for a worker that carries out the largest of these runs."""
-
-    def need(job: Job) -> float:
-        features = (
-            4 * 4 * job.data.summary.numbers
-        )  # As loaded, preprocessed, filled in, and one passing copy.
-        codes = 4 * 8 * job.train_rows * (job.columns + 24)
-        moments = 8 * 5 * sum(width**2 for width in job.data.summary.features)
-        return _LIBRARIES + features + codes + moments * (3 if job.search else 1)
-
-    return max(map(need, jobs), default=_LIBRARIES)
+    return _LIBRARIES + max((recipe.cost.bytes for recipe in recipes), default=0)
 
 
-def default_workers(need: float, jobs: Sequence[Job] = (), cores: int | None = None) -> int:
+def default_workers(need: float, recipes: Sequence[Recipe] = (), cores: int | None = None) -> int:
     """As many as the cores and the memory that this process may use allow."""
-    if any(job.timing for job in jobs):
+    if any(recipe.wanted.timing for recipe in recipes):
         return 1  # Runs side by side would slow each other down.
-    threads = max((job.threads for job in jobs), default=1)
+    threads = max((recipe.wanted.threads for recipe in recipes), default=1)
     return max(1, min(min(cores or _cores(), _cores()) // threads, int(_free_memory() // need)))
 
 

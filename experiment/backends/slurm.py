@@ -23,7 +23,7 @@ from hashbench.experiment.backends.schedule import bundles, share_out
 from hashbench.experiment.backends.steps import FindNeighbours, Run
 from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.schema import Slurm
-from hashbench.experiment.planning.jobs import Job
+from hashbench.experiment.planning.recipes import Recipe
 from hashbench.experiment.storage.records import Failure
 from hashbench.experiment.storage.store import Store
 
@@ -32,7 +32,7 @@ _CUT_OFF = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
 
 @dataclass(frozen=True)
 class Submission:
-    jobs: Sequence[Job]
+    recipes: Sequence[Recipe]
     store: Store
     settings: Slurm
     report: Callable[[], object]
@@ -68,8 +68,8 @@ def submit(submission: Submission) -> dict[str, str]:
     """Submit all stages, and return their job ids by name."""
     import submitit  # Slow to import, and for clusters only.
 
-    jobs, store, settings = submission.jobs, submission.store, submission.settings
-    shares = share_out(bundles(jobs), min(settings.array_size, _largest_array()))
+    recipes, store, settings = submission.recipes, submission.store, submission.settings
+    shares = share_out(bundles(recipes), min(settings.array_size, _largest_array()))
     ids: dict[str, str] = {}
 
     def executor(stage: str) -> Any:
@@ -78,7 +78,7 @@ def submit(submission: Submission) -> dict[str, str]:
         return made
 
     try:
-        if prepare := preparation(jobs):
+        if prepare := preparation(recipes):
             ids["prepare"] = executor("prepare").submit(_task, prepare, [], store, settings.cpus).job_id
         array = executor("runs")
         array.update_parameters(array_parallelism=len(shares))
@@ -119,9 +119,9 @@ def _parameters(submission: Submission, earlier_stages: list[str]) -> dict[str, 
     return given | {"stderr_to_stdout": True, "use_srun": False, "wckey": None}
 
 
-def _task(prepare: Sequence[FindNeighbours], jobs: Sequence[Job], store: Store, cpus: int) -> None:
+def _task(prepare: Sequence[FindNeighbours], recipes: Sequence[Recipe], store: Store, cpus: int) -> None:
     with terminable():  # submitit ignores SIGTERM, which would keep a cancelled task running.
-        run_here(prepare, jobs, store, default_workers(memory_need(jobs), jobs, cpus))
+        run_here(prepare, recipes, store, default_workers(memory_need(recipes), recipes, cpus))
 
 
 def _conclude(submission: Submission, array: str) -> None:
@@ -129,17 +129,17 @@ def _conclude(submission: Submission, array: str) -> None:
         submission.report()
         store = submission.store
         left = [
-            job
-            for job in submission.jobs
-            if not (Run(job, store).is_stored() or store.find(Failure, job.key))
+            recipe
+            for recipe in submission.recipes
+            if not (Run(recipe, store).is_stored() or store.find(Failure, recipe.key))
         ]
         if not (left and _was_cut_off(array)):
             return
-        stuck = submission.attempt > 0 and len(left) == len(submission.jobs)
+        stuck = submission.attempt > 0 and len(left) == len(submission.recipes)
         if stuck or submission.attempt >= submission.settings.retries:
             print(f"{len(left)} runs are still missing after the time limit. Raise slurm.time.")
         else:
-            ids = submit(replace(submission, jobs=left, attempt=submission.attempt + 1))
+            ids = submit(replace(submission, recipes=left, attempt=submission.attempt + 1))
             print(f"Tasks were cut off, so {len(left)} runs were submitted again: {ids}")
 
 

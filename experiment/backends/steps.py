@@ -11,9 +11,9 @@ from pathlib import Path
 from hashbench.core.anonymous import anonymous_text
 from hashbench.core.errors import Damaged, InputError, StorageError
 from hashbench.core.files import cannot_write, write_text
-from hashbench.experiment.backends.executor import Executor
-from hashbench.experiment.planning.jobs import Data, Job
-from hashbench.experiment.storage.records import Failure, Fit, Scores
+from hashbench.experiment.executor import Executor
+from hashbench.experiment.planning.recipes import Data, Recipe
+from hashbench.experiment.storage.records import Failure, Fit, Scoring
 from hashbench.experiment.storage.store import Store, read_json
 from hashbench.experiment.storage.survey import unkept
 
@@ -41,15 +41,15 @@ class FindNeighbours:
 
 @dataclass(frozen=True)
 class Run:
-    job: Job
+    recipe: Recipe
     store: Store
 
     def __call__(self) -> None:
         if self.is_stored():  # Another command has done it meanwhile.
             return
-        with _logged(self.store.log(self.job.key)):
+        with _logged(self.store.log(self.recipe.key)):
             try:
-                _EXECUTOR.run(self.job, self.store)
+                _EXECUTOR.run(self.recipe, self.store)
             except StorageError:
                 raise
             except (Exception, SystemExit) as error:
@@ -59,25 +59,27 @@ class Run:
                     str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
                 )
             else:
-                self.store.forget_failure(self.job.key)
+                self.store.forget_failure(self.recipe.key)
 
     def died(self, how: str) -> None:
-        _tidy(self.store.log(self.job.key))
+        _tidy(self.store.log(self.recipe.key))
         if not self.is_stored():
             self._fail(f"its worker {how}")
 
     def is_stored(self) -> bool:
-        job, fit = self.job, self.store.find(Fit, self.job.key)
-        if fit is None or unkept(self.store, job.keep, fit):
+        recipe, fit = self.recipe, self.store.find(Fit, self.recipe.key)
+        if fit is None or unkept(self.store, recipe.keep, fit, recipe.modalities):
             return False
-        path = self.store.scores_path(job.key, fit.outcome, job.scoring_code, job.cells, job.measures)
+        path = self.store.scoring_path(
+            recipe.key, fit.outcome, recipe.wanted.scoring_code, recipe.tasks, recipe.wanted.measures
+        )
         with suppress(Damaged):
-            return read_json(path, Scores.model_validate) is not None
+            return read_json(path, Scoring.model_validate) is not None
         return False
 
     def _fail(self, cause: str) -> None:
         cause = anonymous_text(cause[:2000].encode(errors="replace").decode())
-        self.store.save(Failure(key=self.job.key, cause=cause))
+        self.store.save(Failure(key=self.recipe.key, cause=cause))
 
 
 @contextmanager

@@ -28,7 +28,7 @@ from hashbench.experiment.backends import guardian
 _THREAD_SETTINGS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
 
 
-class Step(Protocol):
+class Errand(Protocol):
     def __call__(self) -> None:
         """Runs in a worker. An InputError stops all work."""
 
@@ -61,7 +61,7 @@ class _Died:
 
 class _Worker:
     def __init__(self, replies: SimpleQueue[tuple["_Worker", Any]], command: str, threads: int):
-        self.steps: deque[Step] = deque()
+        self.steps: deque[Errand] = deque()
         self.mark = f"{command}-{uuid.uuid4().hex}"
         settings = {f"{name}_THREADS": str(threads) for name in _THREAD_SETTINGS}
         self.process = subprocess.Popen(
@@ -106,7 +106,7 @@ class _Pool:
         self._replies: SimpleQueue[tuple[_Worker, Any]] = SimpleQueue()
         self.workers: list[_Worker] = []
 
-    def run(self, batches: Sequence[Sequence[Step]], heard: Callable[[Step | str], None]) -> None:
+    def run(self, batches: Sequence[Sequence[Errand]], heard: Callable[[Errand | str], None]) -> None:
         waiting = deque(batches)
         while waiting or any(worker.steps for worker in self.workers):
             if waiting and (free := self._free_worker()):
@@ -148,9 +148,9 @@ class _Pool:
 
 
 def run_phases(
-    phases: Sequence[Sequence[Sequence[Step]]],
+    phases: Sequence[Sequence[Sequence[Errand]]],
     count: int,
-    heard: Callable[[Step | str], None],
+    heard: Callable[[Errand | str], None],
     threads: int = 1,
 ) -> None:
     """Run each phase's batches on `count` workers. A batch's steps run in order, in one worker.
@@ -184,7 +184,7 @@ def serve(threads: int) -> None:
     faulthandler.enable()
     if sys.platform == "win32":  # There, Ctrl-C reaches every process of the console.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-    steps: SimpleQueue[Step] = SimpleQueue()
+    steps: SimpleQueue[Errand] = SimpleQueue()
 
     def listen() -> None:
         try:

@@ -2,15 +2,16 @@
 
 import re
 from itertools import accumulate
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from hashbench.core.errors import suggest
 from hashbench.core.options import Many, Name, Options, listed
+from hashbench.experiment.axes import AXES, NUMERIC_AXES
 
-Axis = Literal["dataset", "database", "metric", "pdr", "bits", "query", "missing", "train"]
+Axis = Literal[*AXES]  # type: ignore[valid-type]
 Axes = Annotated[list[Axis], BeforeValidator(listed)]
-NUMERIC_AXES = ("pdr", "bits", "train")
 TIMES = ("tune_seconds", "fit_seconds", "encode_seconds")
 """The values of the axis `metric` in a table or figure of times."""
 
@@ -37,23 +38,21 @@ Latex = Annotated[str, AfterValidator(_one_paragraph), AfterValidator(_balanced)
 """A name that goes into LaTeX as it is."""
 
 
-class Only(Options):
-    """The values of each axis to keep; all if absent."""
+def _by_axis(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return given
+    if unknown := [key for key in given if key not in (*AXES, "method")]:
+        raise ValueError(f"unknown key '{unknown[0]}'. {suggest(unknown[0], [*AXES, 'method'])}")
+    return {axis: values for axis, values in given.items() if values is not None}
 
-    dataset: Many[Name] | None = None
-    method: Many[Name] | None = None
-    database: Many[Name] | None = None
-    metric: Many[Name] | None = None
-    pdr: Many[float] | None = None
-    bits: Many[int] | None = None
-    query: Many[Name] | None = None
-    missing: Many[Name] | None = None
-    train: Many[float] | None = None
+
+Only = Annotated[dict[str, Many[Any]], BeforeValidator(_by_axis)]
+"""The values of each axis, or of `method`, to keep; all if absent."""
 
 
 class _Layout(Options):
     kind: str
-    only: Only = Only()
+    only: Only = Field({})
     chance: bool = True
     """Whether the score of a random ranking is shown."""
     caption: Annotated[str, AfterValidator(_one_paragraph)] | None = None

@@ -47,7 +47,7 @@ def read(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
             key, equals, value = override.partition("=")
             if not equals or not key.strip():
                 raise InputError("write KEY=VALUE, as in --set seeds=3 or --set methods.pm2h.alpha=2.")
-            _set(raw, [part.strip() for part in key.split(".")], yamlfile.parse(value, is_config=False))
+            _set(raw, [part.strip() for part in key.split(".")], _copied(yamlfile.parse(value), fold=False))
             raw = _normalised(raw, Path())
     return raw
 
@@ -70,7 +70,7 @@ def _read(path: Path, children: list[Path]) -> dict[str, Any]:
                 f"it is {'not a mapping of keys to values' if raw else 'empty'}. A config needs at least "
                 "the lines `datasets: mfeat` and `methods: pm2h`."
             )
-        raw = _normalised(raw, path.parent)
+        raw = _normalised(_copied(raw, fold=False), path.parent)
         if (parent := raw.pop("extends", None)) is None:
             return raw
         if not isinstance(parent, str):
@@ -134,8 +134,9 @@ def _locate_arrays(entry: dict[str, Any], folder: Path) -> None:
 
 
 def _copied(value: Any, fold: bool) -> Any:
-    """With `fold`, every key is put in lower case."""
+    """With `fold`, every key is put in lower case. A key or a date becomes text."""
     if isinstance(value, dict):
+        value = {key if isinstance(key, str) else str(key): item for key, item in value.items()}
         return {key: _copied(item, fold) for key, item in (_folded(value) if fold else value).items()}
     if isinstance(value, list | tuple):
         return [_copied(item, fold) for item in value]

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_validator
 
-from hashbench.core.errors import InputError
 from hashbench.core.options import Many, Name, Options, explaining, listed
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import DEFAULT_METRICS
+from hashbench.experiment.axes import SAME
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
 from hashbench.experiment.config.reading import locate, read
 from hashbench.experiment.protocol.fitting import MOST_BITS
@@ -22,13 +22,29 @@ _Modalities = Annotated[Name, AfterValidator(str.lower)]
 _Word = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
 
 
+def _share(given: float) -> float:
+    if not 0 <= given <= 1:
+        raise ValueError(f"{given:g} is outside 0..1. Give the share that loses a view, as in 0.4 for 40%.")
+    return round(abs(given), 9)
+
+
+def _share_or_same(given: Any) -> Any:
+    if type(given) in (int, float):
+        return _share(float(given))
+    if str(given).lower() != SAME:
+        raise ValueError(f"{given!r} is not a share. Write a number from 0 to 1, or `same` to follow `pdr`.")
+    return SAME
+
+
+_Share = Annotated[float, AfterValidator(_share)]
+_ShareOrSame = Annotated[float | str, BeforeValidator(_share_or_same)]
+
+
 class Tuning(Options):
     bits: Annotated[int, Field(ge=1, le=MOST_BITS)] | None = 32
     """None tunes each length apart."""
     rows: int = Field(3000, ge=50)
     folds: int = Field(5, ge=2, le=20)
-    full_size: bool = True
-    """False keeps every method to the sample."""
 
     @field_validator("bits", mode="before")
     @classmethod
@@ -79,9 +95,11 @@ class Config(Options):
     datasets: Many[dict[str, Any]]
     methods: Many[dict[Any, Any]]
     bits: Many[_Bits] = Field([32])
-    pdr: Many[float] = Field([0.0])
+    pdr: Many[_Share] = Field([0.0])
     seeds: Many[Annotated[int, Field(ge=0, lt=2**32)]] = Field(list(range(10)))
-    missing: Many[_Modalities] = Field(["even"])
+    missing: Many[Any] = Field(["even"])
+    query_pdr: Many[_ShareOrSame] = Field([0.0])
+    database_pdr: Many[_ShareOrSame] = Field([0.0])
     query: Many[_Modalities] | None = None
     database: Many[_Modalities] = Field(["heldout"])
     metrics: Many[str] = Field(list(DEFAULT_METRICS))
@@ -125,15 +143,6 @@ class Config(Options):
             )
         return list(range(int(float(given))))
 
-    @field_validator("pdr")
-    @classmethod
-    def _shares(cls, given: list[float]) -> list[float]:
-        if wrong := [pdr for pdr in given if not 0 <= pdr <= 1]:
-            raise ValueError(
-                f"{wrong[0]:g} is outside 0..1. Give the share that loses a view, as in 0.4 for 40%."
-            )
-        return [round(abs(pdr), 9) for pdr in given]
-
     @field_validator("bits", "pdr", "seeds")
     @classmethod
     def _sorted(cls, given: list[Any]) -> list[Any]:
@@ -144,7 +153,7 @@ class Config(Options):
     def _known(cls, given: list[str]) -> list[str]:
         return [str(Metric.parse(name)) for name in given]
 
-    @field_validator("missing", "database", "metrics", "keep")
+    @field_validator("metrics", "keep")
     @classmethod
     def _unique(cls, given: list[Any]) -> list[Any]:
         return list(dict.fromkeys(given))
@@ -156,9 +165,4 @@ def load_config(name: str, overrides: Sequence[str] = ()) -> tuple[str, Config]:
     raw = read(path, overrides)
     with explaining():
         config = Config.model_validate(raw)
-    partnered = [metric for metric in config.metrics if Metric.parse(metric).needs_partners]
-    if partnered and "heldout" not in config.database:
-        raise InputError(f"metrics: {partnered[0]} ranks a query's own partner. Add `heldout` to `database`.")
-    if partnered == config.metrics and config.database != ["heldout"]:
-        raise InputError("database: these metrics apply to `heldout` only. Remove the others, or add `map`.")
     return path.stem, config

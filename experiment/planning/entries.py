@@ -15,17 +15,19 @@ from hashbench.core.anonymous import anonymous
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.core.options import Name, explaining, listed
+from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.loaders.loader import Loader
 from hashbench.experiment.config.layout import Latex
 from hashbench.experiment.config.reading import Override, is_quoted
 from hashbench.experiment.config.schema import MOST_RUNS, Config
-from hashbench.experiment.planning.registry import Registered, method_named
+from hashbench.experiment.methods.registry import Registered, method_named
 from hashbench.experiment.protocol.tuning import Grid, points
-from hashbench.hashing import Method
+from hashbench.hashing.method import Described, Method
 
 CHANCE = "Chance"
 MOST_GRID_POINTS = 10_000
+MOST_SETTINGS = 100_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,10 @@ class DataEntry:
     name: str
     title: str
     loader: Loader
-    kind: str
+
+    def load(self) -> Dataset:
+        with explaining(f"datasets.{self.name}"):
+            return self.loader.load()
 
 
 @dataclass(frozen=True)
@@ -58,11 +63,11 @@ class Variant:
         return spelled(shown if shown == self.swept else shown | {"id": digest(self.swept)[:6]})
 
     @cached_property
-    def method(self) -> Method:
+    def method(self) -> Described:
         return self._with({key: values[0] for key, values in self.grid.items()} | self.after_tuning)
 
     @cached_property
-    def tried(self) -> list[Method]:
+    def tried(self) -> list[Described]:
         """The method at each value in the grid, one parameter at a time."""
         first = {key: values[0] for key, values in self.grid.items()}
         changes = [{key: value} for key, values in self.grid.items() for value in values]
@@ -94,11 +99,11 @@ class Variant:
         found = {key: kind.model_fields[kind.field_named(key)].default for key in self.grid}
         return {key: value for key, value in found.items() if isinstance(value, int | float)}
 
-    def _with(self, values: dict[str, Any]) -> Method:
+    def _with(self, values: dict[str, Any]) -> Described:
         return self.registered.kind.model_validate(self.given | values)
 
 
-def _plain(method: Method) -> dict[str, Any]:
+def _plain(method: Described) -> dict[str, Any]:
     """The parameters as JSON. A set is sorted, since its order differs between processes."""
     values = {}
     for name, parameter in type(method).model_fields.items():
@@ -109,12 +114,14 @@ def _plain(method: Method) -> dict[str, Any]:
 
 
 def spelled(values: dict[str, Any]) -> str:
-    def word(value: Any) -> str:
-        if isinstance(value, float):
-            return f"{value:.12g}"
-        return str(value).lower() if isinstance(value, bool) else str(value)
-
     return ";".join(f"{key}={word(value)}" for key, value in sorted(values.items()))
+
+
+def word(value: Any) -> str:
+    """A parameter's value, as a config would write it."""
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def data_entries(config: Config) -> list[DataEntry]:
@@ -125,16 +132,14 @@ def data_entries(config: Config) -> list[DataEntry]:
             loader = loader_named(kind).model_validate(options)
         path = getattr(loader, "path", None)
         default = _name(Path(path).stem[:100]) if path else kind.lower()
-        entries.append(
-            DataEntry(name or default, name or (default if path else loader.title), loader, kind.lower())
-        )
+        entries.append(DataEntry(name or default, name or (default if path else loader.title), loader))
     distinct_names([entry.name for entry in entries], "datasets")
     return entries
 
 
 def method_entries(config: Config) -> list[Variant]:
     variants: list[Variant] = []
-    names = [CHANCE]
+    names, settings = [CHANCE], 0
     sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)
     runs_each = sizes * len(config.bits) * len(config.pdr) * len(config.missing) * len(config.seeds)
     for place, raw in enumerate(config.methods):
@@ -145,13 +150,19 @@ def method_entries(config: Config) -> list[Variant]:
             registered = method_named(kind)
             latex = None if "latex" in registered.kind.model_fields else options.pop("latex", None)
             latex = TypeAdapter(Latex | None).validate_python(latex)
-        names.append(name or _name(registered.title))
+        names.append(name or _name(registered.kind.title))
         with explaining(f"methods.{names[-1]}"):
             own_tune = options.pop("tune", None)
             choices = _choices(registered.kind, options)
             once = str(own_tune).lower() == "once"
             fixed = {key: values for key, values in choices.items() if not (once and len(values) > 1)}
             grid = _grid(registered.kind, True if once else own_tune, config.tune, fixed)
+        settings += math.prod(map(len, choices.values())) * sum(map(len, grid.values()))
+        if settings > MOST_SETTINGS:
+            raise InputError(
+                f"swept values times tuned values come to {settings:,}, past the limit of {MOST_SETTINGS:,}. "
+                "Use fewer of either."
+            )
         if (runs := runs_each * (len(variants) + math.prod(map(len, choices.values())))) > MOST_RUNS:
             raise InputError(
                 f"this config asks for at least {runs:,} runs, past the limit of {MOST_RUNS:,}. "
@@ -178,7 +189,7 @@ def _sweep(name: str, registered: Registered, choices: Grid, grid: Grid, once: b
     return list(variants.values())
 
 
-def _choices(kind: type[Method], options: dict[str, Any]) -> Grid:
+def _choices(kind: type[Described], options: dict[str, Any]) -> Grid:
     """The values given for each parameter, under the name that configs use for it."""
     choices: Grid = {}
     for key, value in options.items():
@@ -203,7 +214,7 @@ def _takes_list(annotation: Any) -> bool:
     return origin in (list, tuple, set, frozenset, Sequence)
 
 
-def _grid(kind: type[Method], own: Any, overall: bool | None, fixed: Grid) -> Grid:
+def _grid(kind: type[Described], own: Any, overall: bool | None, fixed: Grid) -> Grid:
     if isinstance(own, dict):
         grid = _choices(kind, own)
         if both := sorted(set(grid) & set(fixed)):
@@ -221,6 +232,8 @@ def _grid(kind: type[Method], own: Any, overall: bool | None, fixed: Grid) -> Gr
             raise InputError("`tune: true` finds no parameter left to tune. Give a grid, or remove it.")
     if math.prod(map(len, grid.values())) > MOST_GRID_POINTS:
         raise InputError(f"the grid has over {MOST_GRID_POINTS:,} points. Try fewer values.")
+    if grid and overall is not False and not issubclass(kind, Method):
+        raise InputError("external codes are read from files, so they cannot be tuned. Remove `tune`.")
     return {} if overall is False else dict(sorted(grid.items()))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,14 @@ from hashbench.core.errors import InputError
 from hashbench.core.options import Name, Options, explaining
 from hashbench.data.formats.sources import Source, abridged
 from hashbench.data.formats.tables import records
-from hashbench.data.modalities import numbered, views_numbered
 from hashbench.evaluation.metrics import Metric
+from hashbench.experiment.axes import AXES, NUMERIC_AXES, Coordinates, combinations, plain, spelled
 from hashbench.experiment.config.layout import Latex
 from hashbench.experiment.config.reading import is_quoted
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import CHANCE, distinct_names
-from hashbench.experiment.protocol.cells import Cell
-from hashbench.experiment.storage.plans import PlannedData, QuotedRow, QuotedScore
+from hashbench.experiment.protocol.tasks import UNIFIED, Task
+from hashbench.experiment.storage.plans import PlannedData, PlannedRow
 
 _COLUMNS = ("dataset", "bits", "query", "metric", "value")
 _GAPS = ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "nan")
@@ -31,8 +32,7 @@ class Quoted(Options):
     """Scores from another paper, marked with a dagger and left out of significance tests."""
 
     scores: str
-    """A CSV file with dataset, bits, query, metric and value, and optionally method, pdr, database,
-    missing and train."""
+    """A CSV file with dataset, bits, query, metric and value, and optionally method and any other axis."""
     name: Name | None = None
     """The row's name, which also picks from a `method` column. Without it, each method there gets a row."""
     cite: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_:./+-]*$", max_length=100)
@@ -48,17 +48,11 @@ class Quotation:
     """One line of a file of quoted scores."""
 
     line: int
-    dataset: str
     method: str
-    bits: int
-    pdr: float
-    database: str
-    query: str
+    at: dict[str, Any]
+    """What it states of each axis."""
     target: str
     """What stands after the arrow of a direction such as I→T, if there is one."""
-    missing: str
-    train: float | None
-    metric: str
     value: float
 
 
@@ -79,28 +73,19 @@ def read_quotations(path: Path) -> list[Quotation]:
 
 
 def _quotation(line: int, row: dict[str, str]) -> Quotation:
-    value, bits = _number(row, "value"), _number(row, "bits")
+    value = _number(row, "value")
     if "%" in row["value"] or not 0 <= value <= 1:
         raise InputError(
             f"the value {row['value']} is not a share from 0 to 1. If it is in percent, divide by 100."
         )
-    if bits != int(bits):
-        raise InputError(f"bits is {row['bits']}. Give a whole number.")
-    pdr = _number(row, "pdr") / (100 if "%" in row["pdr"] else 1) if row.get("pdr") else 0
+    at: dict[str, Any] = {axis: row[axis] for axis in AXES if row.get(axis)}
+    for axis in at.keys() & NUMERIC_AXES:
+        at[axis] = round(_number(row, axis) / (100 if "%" in row[axis] else 1), 9)
     query, _, target = row["query"].replace("->", "→").partition("→")
+    with suppress(InputError):
+        at["metric"] = str(Metric.parse(row["metric"]))
     return Quotation(
-        line=line,
-        dataset=row["dataset"],
-        method=row.get("method", ""),
-        bits=int(bits),
-        pdr=round(pdr, 9),
-        database=row.get("database", ""),
-        query=query.strip().removesuffix(".0"),
-        target=target.strip(),
-        missing=row.get("missing", ""),
-        train=_number(row, "train") if row.get("train") else None,
-        metric=row["metric"],
-        value=value,
+        line, row.get("method", ""), at | {"query": query.strip().removesuffix(".0")}, target.strip(), value
     )
 
 
@@ -114,15 +99,25 @@ def _number(row: dict[str, str], column: str) -> float:
     return number
 
 
-def quoted_rows(config: Config, datasets: Sequence[PlannedData], taken: Sequence[str]) -> list[QuotedRow]:
-    """`taken` holds the names of the methods that are run."""
-    rows = []
+def quoted_rows(
+    config: Config, datasets: Sequence[PlannedData], others: Sequence[PlannedRow]
+) -> list[PlannedRow]:
+    """They follow the `others`, which are those of the methods that are run."""
+    rows: list[PlannedRow] = []
     for place, raw in enumerate(config.methods):
         if is_quoted(raw):
             with explaining(f"methods.{place}"):
                 entry = Quoted.model_validate({key: value for key, value in raw.items() if key != "method"})
-                rows += [_row(entry, *item, config, datasets) for item in _by_method(entry).items()]
-    distinct_names([CHANCE, *dict.fromkeys(taken), *(row.name for row in rows)], "methods")
+                for name, quotations in _by_method(entry).items():
+                    own = (
+                        dict(entry)
+                        | _scores(entry.scores, name, quotations, config, datasets)
+                        | {"name": name}
+                    )
+                    rows.append(PlannedRow(id=len(others) + len(rows), kind="quoted", **own))
+    distinct_names(
+        [CHANCE, *dict.fromkeys(row.name for row in others), *(row.name for row in rows)], "methods"
+    )
     return rows
 
 
@@ -142,88 +137,73 @@ def _by_method(entry: Quoted) -> dict[str, list[Quotation]]:
     return found
 
 
-def _row(
-    entry: Quoted, name: str, quotations: list[Quotation], config: Config, datasets: Sequence[PlannedData]
-) -> QuotedRow:
-    file, unmatched, warnings = Path(entry.scores).name, [], []
-    scores: dict[tuple[object, ...], tuple[int, QuotedScore]] = {}
+def _scores(
+    file: str, name: str, quotations: list[Quotation], config: Config, datasets: Sequence[PlannedData]
+) -> dict[str, Any]:
+    """A row's `quoted` and `warnings`."""
+    cells: dict[tuple[Any, ...], Quotation] = {}
+    unmatched = []
     for item in quotations:
-        with explaining(f"{entry.scores}, line {item.line}"):
-            matches = _matched(item, config, datasets)
-        if isinstance(matches, str):
-            unmatched.append(f"line {item.line} ({matches})")
+        with explaining(f"{file}, line {item.line}"):
+            places = _places(item, config, datasets)
+        if isinstance(places, str):
+            unmatched.append(f"line {item.line} ({places})")
             continue
-        for score in matches:
-            cell = tuple(value for key, value in score if key != "value")
-            line, first = scores.setdefault(cell, (item.line, score))
-            if first.value != score.value:
+        for at in places:
+            if (first := cells.setdefault(tuple(at.items()), item)).value != item.value:
                 raise InputError(
-                    f"{entry.scores} gives two values for one cell, on lines {line} and {item.line}. "
-                    "Remove one."
+                    f"{file} has two values for a cell, on lines {first.line} and {item.line}. Remove one."
                 )
-    if not scores:
+    if not cells:
         raise InputError(
-            f"no score of {name} in {entry.scores} matches the experiment: {abridged(unmatched)}. "
-            "Correct them."
+            f"no score of {name} in {file} matches the experiment: {abridged(unmatched)}. Correct them."
         )
-    if unmatched:
-        warnings.append(
-            f"Some scores of {name} in {file} match nothing in the experiment: {abridged(unmatched)}."
-        )
-    return QuotedRow(
-        name=name,
-        latex=entry.latex,
-        cite=entry.cite,
-        supervised=entry.supervised,
-        scores=[score for _, score in scores.values()],
-        warnings=list(dict.fromkeys(warnings)),
+    warning = (
+        f"Some scores of {name} in {Path(file).name} match nothing in the experiment: {abridged(unmatched)}."
+    )
+    return {
+        "quoted": [(dict(at), item.value) for at, item in cells.items()],
+        "warnings": [warning] if unmatched else [],
+    }
+
+
+def _places(item: Quotation, config: Config, datasets: Sequence[PlannedData]) -> list[Coordinates] | str:
+    """The cells that a line is for, or what the experiment lacks. It gets nothing that it did not state."""
+    by_name = {data.title.casefold(): data for data in datasets}
+    by_name |= {data.name.casefold(): data for data in datasets}
+    if not (data := by_name.get(item.at.get("dataset", "").casefold())):
+        return f"data set {item.at.get('dataset')}"
+    unstated: dict[str, Any] = {axis: 0 for axis in NUMERIC_AXES if AXES[axis].default == 0}
+    if data.summary.trainable in data.axes["train"]:
+        unstated["train"] = data.summary.trainable
+    stated, values = unstated | item.at, data.axes | {"dataset": [data.name], "metric": config.metrics}
+    for axis in [axis for axis in AXES if axis != "dataset"]:
+        if axis in stated:
+            values[axis] = [
+                value
+                for value in values[axis]
+                if data.is_meant(axis, stated[axis], plain(stated | {axis: value}, axis))
+            ]
+            if not values[axis]:
+                named = f"{AXES[axis].heading or axis} {spelled(stated[axis])}"
+                return named if axis in item.at else f"{named}, which a line with no `{axis}` means"
+        elif len(values[axis]) > 1 and (
+            axis != "missing" or any(stated[share] for share in unstated.keys() - {"train"})
+        ):
+            known = ", ".join(map(data.spelled, values[axis]))
+            raise InputError(f"it states no {axis}, and the experiment has {known}. Add a `{axis}` column.")
+    places: list[Coordinates] = [
+        at for at in combinations(values, AXES) if _has_target(item, data.task(at), data)
+    ]
+    return (
+        places
+        or f"query {item.at['query']}→{item.target} on the database {data.spelled(values['database'][0])}"
     )
 
 
-def _matched(item: Quotation, config: Config, datasets: Sequence[PlannedData]) -> list[QuotedScore] | str:
-    """The cells that a line is for, or else what the experiment lacks."""
-    by_name = {data.title.casefold(): data for data in datasets} | {
-        data.name.casefold(): data for data in datasets
-    }
-    if not (data := by_name.get(item.dataset.casefold())):
-        return f"data set {item.dataset}"
-    try:
-        metric = str(Metric.parse(item.metric))
-    except InputError:
-        metric = item.metric
-    if item.pdr not in config.pdr:
-        return f"PDR {item.pdr:g}" if item.pdr else "PDR 0, which a line with no `pdr` means"
-    for axis, value, present in ("bits", item.bits, config.bits), ("metric", metric, config.metrics):
-        if value not in present:
-            return f"{axis} {value}"
-    databases = _stated("database", item.database, list(dict.fromkeys(c.database for c in data.cells)), data)
-    # With no view missing, it does not matter which one would be.
-    missing = _stated("missing", item.missing, data.missing, data) if item.pdr else data.missing
-    whole = data.summary.trainable if data.summary.trainable in data.train else None
-    sizes = _stated("train", item.train or whole, data.train, data)
-    if not (missing and sizes):
-        return f"train {item.train:g}" if missing else f"missing {item.missing}"
-    cells = [cell for cell in data.cells if cell.database in databases and _has_direction(item, cell, data)]
-    if not cells:
-        direction = "→".join(filter(None, [item.query, item.target]))
-        return f"query {direction} on the database {item.database or config.database[0]}"
-    given = {"dataset": data.name, "bits": item.bits, "pdr": item.pdr, "metric": metric, "value": item.value}
-    return [QuotedScore(**given, **cells[0]._asdict(), missing=lost, train=sizes[0]) for lost in missing]
-
-
-def _stated(axis: str, stated: object, values: Sequence[Any], data: PlannedData) -> list[Any]:
-    """The values of an axis that a line is for. It need not say, if the experiment has just one."""
-    if not stated and len(values) > 1:
-        spelled = ", ".join(data.spelled(axis, value) for value in values)
-        raise InputError(f"it states no {axis}, and the experiment has {spelled}. Add a `{axis}` column.")
-    return [value for value in values if not stated or data.is_meant(axis, stated, value)]
-
-
-def _has_direction(item: Quotation, cell: Cell, data: PlannedData) -> bool:
+def _has_target(item: Quotation, task: Task, data: PlannedData) -> bool:
     """Papers write I→T for unified codes too, where hashbench's tables have I→all."""
-    used, views = views_numbered(cell.query), range(len(data.summary.features))
-    others = numbered([view for view in views if view not in used]) or cell.query
-    targets = {"unified": [others, "all"], "cross": [others], "heldout": [others]}.get(cell.database)
-    return data.is_meant("query", item.query, cell.query) and (
-        not item.target or any(data.is_meant("query", item.target, one) for one in targets or [cell.database])
+    is_all = task.database == UNIFIED and item.target.lower() == "all"
+    return bool(task.items()) and (
+        not item.target or is_all or data.is_meant("query", item.target, task.target)
     )

@@ -1,13 +1,35 @@
 """Refusing a split on which a score would not measure retrieval."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from hashbench.core.errors import InputError
+from hashbench.core.options import explaining
 from hashbench.data.dataset import Dataset
+from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.split import Split
-from hashbench.experiment.protocol.cells import Cell, parts_of
+from hashbench.evaluation.metrics import Metric
+from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.protocol.trial import Setting, Trial
 
 _REDRAW = "If the file is sorted by class, draw the queries at random, as with `queries: 0.2`."
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What the checks need of a data set, which is far less than its features."""
+
+    dataset: Dataset
+    identities: np.ndarray
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Outline":
+        return cls(replace(dataset, views=()), dataset.identities())
+
+    def trial(self, setting: Setting) -> Trial:
+        return Trial(self.dataset, setting.split(self.dataset), setting.seed, Preprocessing())
 
 
 def check_unseen(identities: np.ndarray, split: Split) -> None:
@@ -20,16 +42,22 @@ def check_unseen(identities: np.ndarray, split: Split) -> None:
         )
 
 
-def check_relevance(dataset: Dataset, split: Split, cell: Cell, database: str) -> None:
+def check_task(trial: Trial, task: Task, metrics: Sequence[str], are_named: bool, database: str) -> None:
     """If no item is relevant to any query, or every item to all of them, every ranking scores the same."""
-    parts = parts_of(cell, dataset.observed.shape[1], separate=False)
-    assert parts
-    rows = split.queries if parts[1].side == "query" else split.database
-    if parts[1].side == "database":
-        rows = rows[dataset.observed[rows][:, parts[1].views].any(axis=1)]
-    queries, items = dataset.labels[split.queries], dataset.labels[rows]
-    among_themselves = parts[0] == parts[1]
-    if not (queries.any(axis=0) & (items.sum(axis=0) > among_themselves)).any():
+    queries, items = (trial.dataset.labels[trial.rows(some)[trial.coded(some)]] for some in task.items())
+    size = len(items) - task.among_queries
+    if not (len(queries) and size):
+        raise InputError(
+            f"the task {task.direction()} on the {database} database has {len(queries)} queries and "
+            f"{size} items with the views that it needs. Hide fewer, or change `query` or `database`."
+        )
+    parsed = list(map(Metric.parse, task.metrics(metrics)))
+    with explaining(f"metrics, on the {database} database"):
+        for metric in parsed if are_named else []:
+            metric.check(size, size)
+    if all(metric.needs_partners for metric in parsed):
+        return
+    if not (queries.any(axis=0) & (items.sum(axis=0) > task.among_queries)).any():
         raise InputError(
             f"no query shares a label with any item of the {database} database, so nothing is relevant. "
             f"{_REDRAW}"

@@ -1,5 +1,7 @@
 """The data, splits and masks of a config, for methods in other languages."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,11 @@ from scipy.sparse import csc_array, issparse
 from hashbench.core.errors import InputError
 from hashbench.core.files import ResultsFolder, writing
 from hashbench.data.dataset import Dataset
+from hashbench.data.missingness import Missingness
 from hashbench.data.split import Split
 from hashbench.experiment.protocol.external import split_id
+from hashbench.experiment.protocol.tasks import Items
+from hashbench.experiment.protocol.trial import Trial
 
 _LARGEST_MAT_VARIABLE = 2**31
 _MAT_HEADER = b"MATLAB 5.0 MAT-file, written by hashbench".ljust(116)
@@ -32,6 +37,12 @@ def write_split(path: Path, dataset: Dataset, split: Split, results: ResultsFold
     return write_arrays(
         path, masks | {"observed": observed, "split_id": np.float64(split_id(dataset, split))}, results
     )
+
+
+def write_sources(path: Path, trial: Trial, hidden: Sequence[Items], results: ResultsFolder | None) -> Path:
+    """The views that queries and database items are hashed from, once some of theirs are hidden."""
+    names = [replace(items, hiding=Missingness()).name.replace("codes", "observed") for items in hidden]
+    return write_arrays(path, dict(zip(names, map(trial.sources, hidden), strict=True)), results)
 
 
 def write_arrays(path: Path, arrays: dict[str, Any], results: ResultsFolder | None = None) -> Path:

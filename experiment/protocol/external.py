@@ -1,7 +1,9 @@
 """Codes that another program made from an exported split."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +12,13 @@ from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset
 from hashbench.data.formats.arrays import ArrayFile
 from hashbench.data.formats.sources import Source
+from hashbench.data.missingness import Missingness
 from hashbench.data.split import Split
-from hashbench.data.training import TrainingSet
-from hashbench.evaluation.codes import Bits
+from hashbench.evaluation.codes import Bits, Codes, placed
 from hashbench.evaluation.files import checked_bits
-from hashbench.experiment.protocol.cells import Part
-from hashbench.hashing.method import Method, Model
+from hashbench.experiment.protocol.tasks import Items
+from hashbench.experiment.protocol.trial import Trial
+from hashbench.hashing.method import Described
 
 
 def split_id(dataset: Dataset, split: Split) -> int:
@@ -26,19 +29,18 @@ def split_id(dataset: Dataset, split: Split) -> int:
     return int(array_digest(arrays)[:12], 16)
 
 
-class External(Method):
+class External(Described):
     """Codes made in another language from the files of `hashbench export`."""
 
     many_modalities = True
+    needs_pairs = False
+    pace = 0.01, 0.1
 
     codes: str
     """The path of each run's file, with {dataset}, {pdr}, {seed}, {bits}, {missing} and {train} to
     fill in."""
     supervised: bool = False  # type: ignore[misc]
     """Whether the method used labels. Tables say so."""
-
-    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        raise InputError("external codes are read from files, so they cannot be fitted or tuned.")
 
     def source(self, values: dict[str, str]) -> Source:
         path = Path(re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), self.codes))
@@ -54,22 +56,33 @@ class External(Method):
 class CodeFile:
     """One run's codes, checked against its split."""
 
-    def __init__(self, source: Source, dataset: Dataset, split: Split, bits: int):
-        self._file, self._split, self._bits = ArrayFile(source), split, bits
-        if np.ravel(self._file["split_id"]).tolist() != [split_id(dataset, split)]:
+    def __init__(self, source: Source, trial: Trial, bits: int):
+        self._file, self._trial, self._bits = ArrayFile(source), trial, bits
+        if np.ravel(self._file["split_id"]).tolist() != [split_id(trial.dataset, trial.split)]:
             raise InputError(
                 f"{source} has the split_id of another data set, seed, PDR or training set. Check the "
                 "pattern in `codes`, or export and make the codes again."
             )
         self.separate = any(name.startswith("database_codes_for_") for name in self._file.shapes)
 
-    def read(self, part: Part) -> Bits:
-        rows = len(self._split.queries if part.side == "query" else self._split.database)
-        codes = checked_bits(self._file.describe(part.name), self._file[part.name])
+    def read(self, items: Items) -> Codes:
+        """An item that loses views takes its code from the array for the views that it has left."""
+        whole = replace(items, hiding=Missingness())
+        touched = (self._trial.sources(items) != self._trial.sources(whole)).any(axis=1)
+        parts: list[tuple[Any, Codes]] = [(slice(None), self._array(whole))]
+        for places, views in self._trial.groups(items):
+            if len(places := places[touched[places]]):
+                left = Items("query" if items.side == "query" else "database", views)
+                parts.append((places, self._array(left)[places]))
+        return placed(parts, len(touched))
+
+    def _array(self, items: Items) -> Bits:
+        rows = len(self._trial.rows(items))
+        codes = checked_bits(self._file.describe(items.name), self._file[items.name])
         if (len(codes), codes.bits) != (rows, self._bits):
             transposed = (codes.bits, len(codes)) == (rows, self._bits)
             raise InputError(
-                f"{self._file.describe(part.name)} is {len(codes)} x {codes.bits}, where {rows} x "
+                f"{self._file.describe(items.name)} is {len(codes)} x {codes.bits}, where {rows} x "
                 f"{self._bits} is needed. {'Transpose it: give' if transposed else 'Give'} one row an item, "
                 "in the exported order, and one column a bit."
             )

@@ -17,10 +17,11 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.units import check_units
 from hashbench.evaluation.codes import Codes, Codesets, as_codes
 from hashbench.experiment.protocol.hasher import Hasher, checked_codes
-from hashbench.hashing.method import Method, Model, SeparateCodes, uses_labels
+from hashbench.hashing.method import Described, Method, Model, SeparateCodes, uses_labels
 
 MOST_BITS = 4096
-FEWEST_COMPLETE = 10
+FEWEST_ROWS = 10
+"""Of each view and, for a method that needs pairs, with every view."""
 
 
 def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: int, seed: int) -> Hasher:
@@ -28,6 +29,7 @@ def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: i
     train = prepared.train
     check_modalities(method, type(method).__name__, len(train.views))
     check_rows(method, type(method).__name__, train.size)
+    method.check_installed()
     method.check_bits(bits)
     method.check_machine()
     visible = labels[prepared.order] if uses_labels(method) and labels is not None else None
@@ -48,11 +50,11 @@ def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: i
         preprocessors=prepared.preprocessors,
         model=replace(model, codes=None),
         separate=separate,
-        about={"method": method.title or type(method).__name__, "parameters": repr(method), "seed": seed},
+        about={"method": method.title, "parameters": repr(method), "seed": seed},
     )
 
 
-def check_modalities(method: Method, name: str, count: int) -> None:
+def check_modalities(method: Described, name: str, count: int) -> None:
     if count > 2 and not method.many_modalities:
         raise InputError(
             f"{name} takes two modalities, and the data has {count}. Leave it out, or name two views. "
@@ -60,7 +62,7 @@ def check_modalities(method: Method, name: str, count: int) -> None:
         )
 
 
-def check_rows(method: Method, name: str, rows: int) -> None:
+def check_rows(method: Described, name: str, rows: int) -> None:
     if method.most_rows and rows > method.most_rows:
         raise InputError(
             f"{name} trains on at most {method.most_rows:,} examples, and there are {rows:,}. "
@@ -153,8 +155,10 @@ def fit(
             check_units(f"view {t}", matrices[t], mask[:, t])
     if not mask.any(axis=1).all():
         raise InputError(f"row {np.flatnonzero(~mask.any(axis=1))[0]} has no view. Remove such rows.")
-    if (complete := mask.all(axis=1).sum()) < FEWEST_COMPLETE:
-        raise InputError(f"{complete} examples have every view, and at least {FEWEST_COMPLETE} are needed.")
+    if method.needs_pairs and (complete := mask.all(axis=1).sum()) < FEWEST_ROWS:
+        raise InputError(f"{complete} examples have every view, and {method.title} needs {FEWEST_ROWS}.")
+    if (fewest := mask.sum(axis=0).min()) < FEWEST_ROWS:
+        raise InputError(f"a view has {fewest} examples, and at least {FEWEST_ROWS} are needed.")
     flags = None if labels is None else label_matrices(("labels", labels))[0]
     if uses_labels(method) and (flags is None or len(flags) != size):
         raise InputError(f"this method is supervised: pass labels for all {size} examples.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from hashbench.core.errors import InputError
+from hashbench.core.saveable import to_data
 from hashbench.data.features import features
 from hashbench.data.modalities import view_named
 from hashbench.data.preprocessing import Preprocessor, normalise_rows
 from hashbench.data.view import Matrix, blocks
 from hashbench.evaluation.codes import Bits, Codes, as_codes, kind_of, placed
 from hashbench.experiment.storage.models import write_model
-from hashbench.hashing.functions import HashFunctions
-from hashbench.hashing.joint import combined
+from hashbench.hashing.joint import hashed
 from hashbench.hashing.method import Model
 
 _BLOCK = 256
@@ -90,8 +91,10 @@ class Hasher:
         write_model(Path(path), header, content)
 
     def why_unsaveable(self) -> str | None:
-        if isinstance(self.model.encode, HashFunctions) and not self.model.combine:
-            return None
+        with suppress(TypeError):
+            to_data(self.model.encode, {})
+            if not self.model.combine:
+                return None
         return (
             "its hash function is Python code, and only data is saved. "
             "A linear method can return hashbench.hashing.linear_model(codes, projections)"
@@ -99,7 +102,7 @@ class Hasher:
 
     def hash_rows(self, matrices: dict[int, Matrix], rows: np.ndarray) -> Codes:
         """The codes of some rows of matrices, by view, that are already checked and normalised."""
-        if not isinstance(self.model.encode, HashFunctions):
+        if self.why_unsaveable():
             return self._hash_batch(matrices, rows)
         # BLAS rounds differently for different shapes. With every block filled to one size, an item's
         # code does not depend on the items that come with it.
@@ -110,8 +113,8 @@ class Hasher:
         return placed(parts, len(rows))
 
     def _hash_batch(self, matrices: dict[int, Matrix], rows: np.ndarray) -> Codes:
-        outputs = {t: self.model.encode(self.preprocessors[t](X[rows]), t) for t, X in matrices.items()}
-        return checked_codes(combined(outputs, self.model), len(rows), self.bits, "encode")
+        views = {t: self.preprocessors[t](X[rows]) for t, X in matrices.items()}
+        return checked_codes(hashed(self.model, views), len(rows), self.bits, "encode")
 
     def _view(self, given: object) -> int:
         count = len(self.preprocessors)

@@ -1,64 +1,53 @@
-"""From a fit's codes to the scores of its cells."""
+"""From a fit's codes to the scores of its tasks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from hashbench.data.modalities import views_numbered
+import numpy as np
+
 from hashbench.evaluation.codes import Codes
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import Scores, score
-from hashbench.experiment.protocol.cells import Cell, Part, parts_of
 from hashbench.experiment.protocol.hasher import Hasher
+from hashbench.experiment.protocol.tasks import Task, needed_items
 from hashbench.experiment.protocol.trial import Trial
 
 
-def applicable(metrics: Sequence[str], cell: Cell, modalities: int, items: int) -> list[str]:
-    """The metrics that have a meaning in a cell whose database has this many items."""
-    has_partners = cell.database == "heldout" and len(views_numbered(cell.query)) < modalities
-    parsed = {name: Metric.parse(name) for name in metrics}
-    return [
-        name
-        for name, metric in parsed.items()
-        if metric.fewest_items <= items and (has_partners or not metric.needs_partners)
-    ]
-
-
-def needed_parts(cells: Sequence[Cell], modalities: int, separate: bool) -> list[Part]:
-    return sorted({part for cell in cells for part in parts_of(cell, modalities, separate) or ()})
-
-
-def score_cells(
+def score_task(
     trial: Trial,
-    codes: Mapping[Part, Codes],
+    codes: Mapping[str, Codes],
     separate: bool,
-    cells: Sequence[Cell],
+    task: Task,
     metrics: Sequence[str],
     curves: Sequence[str] = (),
-) -> dict[Cell, Scores]:
-    """The scores of each cell that has a meaning."""
-    labels, results = trial.dataset.labels, {}
-    for cell in cells:
-        if parts := parts_of(cell, len(trial.dataset.views), separate):
-            queries, database = parts
-            kept, rows = trial.searched(database)
-            among_themselves = queries == database
-            wanted = applicable(metrics, cell, len(trial.dataset.views), len(rows) - among_themselves)
-            results[cell] = score(
-                codes[queries],
-                codes[database][kept],
-                labels[trial.split.queries],
-                labels[rows],
-                wanted,
-                curves,
-                leave_out_self=among_themselves,
-            )
-    return results
+) -> Scores:
+    """`codes` are by the names of their items. A metric that the database is too small for is left out."""
+    queries, database = task.items(separate)
+
+    def scored(asking: np.ndarray, found: np.ndarray, wanted: list[Metric], curves: Sequence[str]) -> Scores:
+        names = [str(metric) for metric in wanted if metric.fewest_items <= found.sum() - task.among_queries]
+        labels = [
+            trial.dataset.labels[trial.rows(items)[kept]]
+            for items, kept in ((queries, asking), (database, found))
+        ]
+        both = codes[queries.name][asking], codes[database.name][found]
+        return score(*both, labels[0], labels[1], names, curves, leave_out_self=task.among_queries)
+
+    asking, found = trial.coded(queries), trial.coded(database)
+    parsed = list(map(Metric.parse, task.metrics(metrics)))
+    of_partners = [metric for metric in parsed if metric.needs_partners]
+    if not of_partners or np.array_equal(asking, found):
+        return scored(asking, found, parsed, curves)
+    # Some queries really lack a view. Only those with both sides have a partner to find.
+    most = scored(asking, found, [metric for metric in parsed if not metric.needs_partners], curves)
+    rest = scored(asking & found, asking & found, of_partners, ())
+    return replace(most, values=most.values | rest.values, chance=most.chance | rest.chance)
 
 
 def score_hasher(
-    trial: Trial, hasher: Hasher, cells: Sequence[Cell], metrics: Sequence[str]
-) -> dict[Cell, Scores]:
+    trial: Trial, hasher: Hasher, tasks: Sequence[Task], metrics: Sequence[str]
+) -> dict[Task, Scores]:
+    """The scores of each task that has a meaning for the method."""
     separate = bool(hasher.separate)
-    codes = {
-        part: trial.codes(hasher, part) for part in needed_parts(cells, len(trial.dataset.views), separate)
-    }
-    return score_cells(trial, codes, separate, cells, metrics)
+    codes = {items.name: trial.codes(hasher, items) for items in needed_items(tasks, separate)}
+    return {task: score_task(trial, codes, separate, task, metrics) for task in tasks if task.items(separate)}

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from hashbench.data.dataset import Dataset
+from hashbench.data.missingness import EVEN, Losses, Missingness
 from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.prepared import Prepared
 from hashbench.data.preprocessing import Preprocessing, Scaling
 from hashbench.data.split import Split, draw_split, patterns
 from hashbench.evaluation.codes import Codes, placed
-from hashbench.experiment.protocol.cells import Part
 from hashbench.experiment.protocol.fitting import learn
 from hashbench.experiment.protocol.hasher import Hasher
+from hashbench.experiment.protocol.tasks import Items
 from hashbench.hashing.method import Method, uses_labels
 
 
@@ -28,14 +29,13 @@ class Setting:
     pdr: float
     train: int | None = None
     """How many rows are drawn to train on; None for all."""
-    missing: int | None = None
-    """The view that partial examples lose; None for all alike."""
+    missing: Losses = EVEN
     centre: bool = True
     scale: Scaling = True
     exact_neighbours: bool = True
 
     def split(self, dataset: Dataset) -> Split:
-        return draw_split(dataset, self.queries, self.seed, self.pdr, self.train, self.missing)
+        return draw_split(dataset, self.queries, self.seed, Missingness(self.pdr, self.missing), self.train)
 
     def shares_neighbours(self, separate_train: bool) -> bool:
         """Whether the cached lists of every row's neighbours serve it.
@@ -48,27 +48,25 @@ class Setting:
 
     def trial(self, dataset: Dataset, alone: bool = False) -> Trial:
         """`alone` leaves the cached neighbours aside, so that a timed fit pays for its own search."""
-        trial = Trial(dataset, self.split(dataset), Preprocessing.asked(self.centre, self.scale))
+        trial = Trial(dataset, self.split(dataset), self.seed, Preprocessing.asked(self.centre, self.scale))
         if alone or not self.shares_neighbours(bool(dataset.train_only.any())):
             trial.indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
         return trial
 
 
 class Trial:
-    def __init__(self, dataset: Dataset, split: Split, preprocessing: Preprocessing):
-        self.dataset, self.split, self.preprocessing = dataset, split, preprocessing
+    def __init__(self, dataset: Dataset, split: Split, seed: int, preprocessing: Preprocessing):
+        self.dataset, self.split, self.seed, self.preprocessing = dataset, split, seed, preprocessing
         self.indexes = dataset.indexes
-        self.available = dataset.observed[split.database]
-        """The views that each database item can be hashed from.
-
-        Those that the simulator hid are among them.
-        """
+        self.present = dataset.observed
+        """The views that each example can be hashed from. Those that training hid are among them."""
         self._prepared: dict[Preprocessing, Prepared] = {}
 
     def fold(self, split: Split) -> Trial:
         """A trial inside this one's training rows. Hidden views stay hidden there."""
-        fold = Trial(self.dataset, split, self.preprocessing)
-        fold.indexes, fold.available = self.indexes, split.observed
+        fold = Trial(self.dataset, split, self.seed, self.preprocessing)
+        fold.indexes, fold.present = self.indexes, np.zeros_like(self.present)
+        fold.present[self.split.train] = self.split.observed
         return fold
 
     def prepared(self, steps: Preprocessing | None = None) -> Prepared:
@@ -84,47 +82,45 @@ class Trial:
         labels = self.dataset.labels[self.split.train] if uses_labels(method) else None
         return learn(method, prepared, labels, bits, seed)
 
-    def codes(self, hasher: Hasher, part: Part) -> Codes:
-        """One code for each query, or for each database item.
+    def rows(self, items: Items) -> np.ndarray:
+        return self.split.queries if items.side == "query" else self.split.database
 
-        An item with none of the views has an empty one.
-        """
-        if part.side == "query":
-            return hasher.hash_rows({t: self.dataset.views[t] for t in part.views}, self.split.queries)
-        if part.side == "database":
-            return placed(self._hashed(hasher, self._usable(part.views)), len(self.split.database))
-        return self._unified(hasher, part.views)
+    def sources(self, items: Items) -> np.ndarray:
+        """Booleans, items x views: what each one is hashed from. Nothing, if it has a learned code."""
+        rows, named = self.rows(items), np.isin(np.arange(self.present.shape[1]), items.views)
+        shown = self.present[rows]
+        if items.side == "query":
+            shown[:, named] = items.hiding.hide(shown[:, named], self.seed, "/queries")
+            return shown & named
+        trained = np.isin(rows, self.split.train)
+        shown[trained] = items.hiding.hide(shown[trained], self.seed)  # The draw that `pdr` makes.
+        shown[~trained] = items.hiding.hide(shown[~trained], self.seed, "/database")
+        if items.side == "database":
+            return shown & named
+        # With one code for each modality, the query's own is left out, unless an item has no other.
+        others = shown & ~named
+        return np.where(others.any(axis=1, keepdims=True), others, shown) & ~trained[:, None]
 
-    def searched(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
-        """Which codes of a part a query ranks, and their rows in the data set."""
-        rows = self.split.queries if part.side == "query" else self.split.database
-        kept: Any = (
-            self._usable(part.views).any(axis=1) if part.side == "database" else np.ones(len(rows), bool)
-        )
-        return kept, rows[kept]
+    def coded(self, items: Items) -> np.ndarray:
+        """Whether each item has a code. One that has none of the views takes no part in a task."""
+        return np.asarray(self.sources(items).any(axis=1)) | (items.side == "learned")
 
-    def _usable(self, views: tuple[int, ...]) -> np.ndarray:
-        return self.available & np.isin(np.arange(self.available.shape[1]), views)
-
-    def _unified(self, hasher: Hasher, query_views: tuple[int, ...]) -> Codes:
-        """Training examples keep their learned codes. The rest are hashed from all the views that they have.
-
-        With separate codes, the query's own view is left out of that, unless an item has no other.
-        """
-        database, train = self.split.database, self.split.train
-        trained = np.isin(database, train)
-        others = self.available & ~self._usable(query_views)
-        usable = np.where(others.any(axis=1, keepdims=True), others, self.available) & ~trained[:, None]
-        learned = hasher.codes_for(query_views[0]) if query_views else hasher.codes
-        return placed(
-            [(trained, learned[np.isin(train, database)]), *self._hashed(hasher, usable)], len(database)
-        )
-
-    def _hashed(self, hasher: Hasher, usable: np.ndarray) -> list[tuple[np.ndarray, Codes]]:
-        """Places in the database and their codes, for each combination of usable views."""
-        parts, pattern = [], patterns(usable)
+    def groups(self, items: Items) -> Iterator[tuple[np.ndarray, tuple[int, ...]]]:
+        """The places of the items that are hashed from each set of views, and those views."""
+        sources = self.sources(items)
+        pattern = patterns(sources)
         for kind in np.unique(pattern[pattern > 0]):
             places = np.flatnonzero(pattern == kind)
-            matrices = {t: self.dataset.views[t] for t in np.flatnonzero(usable[places[0]]).tolist()}
-            parts.append((places, hasher.hash_rows(matrices, self.split.database[places])))
-        return parts
+            yield places, tuple(np.flatnonzero(sources[places[0]]).tolist())
+
+    def codes(self, hasher: Hasher, items: Items) -> Codes:
+        """One for each of the items. It is empty for those that are not `coded`."""
+        rows, matrices = self.rows(items), self.dataset.views
+        parts = [
+            (places, hasher.hash_rows({t: matrices[t] for t in views}, rows[places]))
+            for places, views in self.groups(items)
+        ]
+        if items.side == "learned":
+            learned = hasher.codes_for(items.views[0]) if items.views else hasher.codes
+            parts.append((np.isin(rows, self.split.train), learned[np.isin(self.split.train, rows)]))
+        return placed(parts, len(rows))

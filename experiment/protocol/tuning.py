@@ -10,13 +10,17 @@ import numpy as np
 
 from hashbench.core.progress import report_progress
 from hashbench.core.streams import stream
+from hashbench.data.modalities import Modalities
 from hashbench.data.split import Split, patterns
-from hashbench.experiment.protocol.cells import Cell
 from hashbench.experiment.protocol.scoring import score_hasher
+from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.protocol.trial import Trial
 from hashbench.hashing.method import Method
 
 Grid = dict[str, list[Any]]
+
+FEWEST_PAIRS = 50
+"""In the sample. With fewer, a fold has too few complete rows to tell one point of a grid from another."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Search:
     bits: int
     rows: int
     folds: int
-    database: str
+    tasks: Sequence[Task]
     full_size: bool = False
 
 
@@ -41,7 +45,8 @@ def folds(
 ) -> list[Split]:
     """Splits of a sample of the training rows, in which a fold's complete rows are the queries.
 
-    `labelled` says which of the data set's rows have a label, as a query must.
+    `labelled` says which of the data set's rows have a label, as a query must. Where pairs are few, the
+    partial rows are queries too.
     Rows with different views are shared out apart, so that each fold has the training set's PDR.
     With `full_size` the queries are the same, but the rows outside the sample train too. Folds are then
     held out together, as far as that takes no more than the usual share of the training set.
@@ -51,13 +56,36 @@ def folds(
     size = min(rows, len(order))
     sample = order[np.arange(size) * len(order) // size]
     turns = math.ceil(count * size / len(order)) if full_size else count
+    few_pairs = (split.observed[sample].all(axis=1) & labelled[split.train[sample]]).sum() < FEWEST_PAIRS
     splits = []
     for turn in range(turns):
         held = np.sort(sample[turn::turns])
         kept = np.setdiff1d(order if full_size else sample, held)
-        queries = held[split.observed[held].all(axis=1) & labelled[split.train[held]]]
+        queries = held[labelled[split.train[held]] & (few_pairs | split.observed[held].all(axis=1))]
         splits.append(Split(split.train[kept], split.train[queries], split.observed[kept], split.train[kept]))
     return splits
+
+
+def has_few_pairs(trials: Sequence[Trial]) -> bool:
+    return any(not trial.present[trial.split.queries].all() for trial in trials)
+
+
+def validation_tasks(search: Search, trials: Sequence[Trial]) -> Sequence[Task]:
+    """The config's own or, with few pairs, each view against the validation rows that show another."""
+    count = search.tasks[0].count
+    each_view = [Task(Modalities((view,)), HELDOUT, count) for view in range(count)]
+    return each_view if has_few_pairs(trials) else search.tasks
+
+
+def chosen(grid: Grid, scores: Sequence[float]) -> tuple[int, dict[str, Any]]:
+    """The best point, and its place in the grid."""
+    place = scores.index(max(scores))
+    return place, points(grid)[place]
+
+
+def method_with(kind: type[Method], *parameters: dict[str, Any]) -> Method:
+    """Later parameters replace earlier ones."""
+    return kind.model_validate({key: value for some in parameters for key, value in some.items()})
 
 
 def at_size(method: Method, share: float) -> Method:
@@ -68,10 +96,17 @@ def at_size(method: Method, share: float) -> Method:
     )
 
 
+def validation_trials(whole: Trial, search: Search) -> list[Trial]:
+    splits = folds(
+        whole.split, whole.dataset.labelled, search.rows, search.folds, whole.seed, search.full_size
+    )
+    return list(map(whole.fold, splits))
+
+
 def cross_validate(
-    kind: type[Method], given: dict[str, Any], search: Search, trials: Sequence[Trial], rows: int, seed: int
+    kind: type[Method], given: dict[str, Any], search: Search, trials: Sequence[Trial], rows: int
 ) -> list[float]:
-    """The mAP of each of the grid's points, over the folds and the modalities.
+    """The mAP of each of the grid's points, over the folds and the tasks.
 
     `given` holds the parameters that are not tuned, and `rows` is the size of the whole training set.
     """
@@ -81,14 +116,11 @@ def cross_validate(
         """Parameters vary in the order of the method's own grid, whose last ones are cheapest to change."""
         return [grid[key].index(candidates[place][key]) for key in kind.grid if key in grid]
 
-    scores = np.zeros((len(candidates), len(trials)))
+    tasks, scores = validation_tasks(search, trials), np.zeros((len(candidates), len(trials)))
     for fold, trial in enumerate(trials):
-        cells = [Cell(search.database, str(view + 1)) for view in range(len(trial.dataset.views))]
         for done, place in enumerate(sorted(range(len(candidates)), key=position)):
-            report_progress(
-                f"Tuning {kind.title or kind.__name__}", fold * len(candidates) + done, scores.size
-            )
-            method = at_size(kind.model_validate(given | candidates[place]), len(trial.split.train) / rows)
-            results = score_hasher(trial, trial.fit(method, search.bits, seed), cells, ["map"])
+            report_progress(f"Tuning {kind.title}", fold * len(candidates) + done, scores.size)
+            method = at_size(method_with(kind, given, candidates[place]), len(trial.split.train) / rows)
+            results = score_hasher(trial, trial.fit(method, search.bits, trial.seed), tasks, ["map"])
             scores[place, fold] = np.mean([result.values["map"] for result in results.values()])
     return scores.mean(axis=1).tolist()

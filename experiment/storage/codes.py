@@ -10,31 +10,29 @@ from hashbench.core.digests import Arrays
 from hashbench.core.errors import Damaged
 from hashbench.core.files import replacing
 from hashbench.evaluation.codes import Codes, from_stored, kind_of
-from hashbench.experiment.protocol.cells import Part
 from hashbench.experiment.storage.records import FORMAT_VERSION
 
+Timed = dict[str, tuple[Codes, float]]
+"""Codes, and the seconds that hashing them took, by the name of their items."""
 
-def write_codes(path: Path, outcome: str, codes: dict[Part, Codes], seconds: float, masks: Arrays) -> None:
-    """`seconds` is the time that hashing took, and `masks` say which rows of the data set the codes
-    are of."""
-    parts = [[*part, kind_of(codes[part])] for part in sorted(codes)]
-    header = {"about": {"outcome": outcome}, "parts": parts, "seconds": seconds}
-    arrays = {part.name: codes[part].stored for part in codes}
+
+def write_codes(path: Path, outcome: str, timed: Timed, masks: Arrays) -> None:
+    """`masks` say which rows of the data set the codes are of."""
+    described = {name: [kind_of(codes), seconds] for name, (codes, seconds) in timed.items()}
+    arrays = {name: codes.stored for name, (codes, _) in timed.items()}
+    arrays |= {name: mask.astype(np.uint8) for name, mask in masks.items()}
     write_archive(
-        replacing(path),
-        FORMAT_VERSION,
-        header,
-        arrays | {name: m.astype(np.uint8) for name, m in masks.items()},
+        replacing(path), FORMAT_VERSION, {"about": {"outcome": outcome}, "codes": described}, arrays
     )
 
 
-def read_codes(path: Path, outcome: str) -> tuple[dict[Part, Codes], float]:
-    """The codes and their `seconds`. None are given from a damaged file, or one of another outcome."""
+def read_codes(path: Path, outcome: str) -> Timed:
+    """None are given from a damaged file, or one of another outcome."""
     with suppress(Damaged):
         if path.exists() and read_header(path, FORMAT_VERSION)["about"]["outcome"] == outcome:
             header, arrays = read_archive(path)
-            kinds = {Part(side, tuple(views)): kind for side, views, kind in header["parts"]}
-            return {part: from_stored(arrays[part.name], kind) for part, kind in kinds.items()}, header[
-                "seconds"
-            ]
-    return {}, 0.0
+            return {
+                name: (from_stored(arrays[name], kind), time)
+                for name, (kind, time) in header["codes"].items()
+            }
+    return {}

@@ -2,22 +2,34 @@
 
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Facts
-from hashbench.data.modalities import numbered, views_named, views_numbered
+from hashbench.data.missingness import Missingness
 from hashbench.data.preprocessing import Scaling
 from hashbench.data.split import as_count
+from hashbench.experiment.axes import AXES, TASK_AXES, Coordinates, combinations, plain, spelled
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
-from hashbench.experiment.protocol.cells import Cell, parts_of
-from hashbench.experiment.protocol.scoring import applicable
-from hashbench.experiment.storage.records import File, Record
+from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.storage.records import FORMAT_VERSION, Record, Stored, Wanted
 
-_MODALITY_AXES = ("query", "database", "missing")
+
+def _typed(stored: dict[str, Any]) -> dict[str, Any]:
+    """Coordinates from their JSON. An axis that is absent has its default."""
+    at = {name: AXES[name].adapter.validate_python(value) for name, value in stored.items()}
+    return {name: axis.default for name, axis in AXES.items() if axis.default is not None} | at
+
+
+def _typed_lists(stored: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    values = {name: list(map(AXES[name].adapter.validate_python, some)) for name, some in stored.items()}
+    return {name: [default] for name, default in _typed({}).items()} | values
+
+
+At = Annotated[dict[str, Any], AfterValidator(_typed)]
 
 
 class DataSummary(Record):
@@ -29,133 +41,126 @@ class DataSummary(Record):
     modalities: list[str]
     """Empty in a plan of format 1."""
     features: list[int]
+    used_features: list[int] = Field([])
+    """Those that are not always zero."""
+    labels: int = 0
     rows: int
     queries: int
     database: int
     trainable: int
     """The rows that a training set is drawn from."""
+    complete: int = 0
+    """Those of them that have every view."""
     fixed_split: bool
     separate_train: bool
     """Whether those rows are a part of their own, and not the database."""
+    trained_items: int | None = None
+    """With a separate training part, the database items that equal one of its rows."""
     numbers: int
     """The four-byte numbers that its features take."""
     whole: bool
     """Whether every example has every view."""
     facts: Facts
-    patterns: dict[int, int] = Field({})
-    """The database items that have each set of views. Bit t of a key stands for view t."""
-    trained_items: int | None = None
-    """With a separate training part, the database items that equal one of its rows."""
 
 
 class PlannedData(Record):
     name: str
     title: str
-    loader: str
+    citation: str = ""
     summary: DataSummary
     centre: bool
     scale: Scaling
     normalize: list[str]
     approximate: list[int] = Field([])
     """The sizes in `train` at which neighbours are approximate."""
-    train: list[int]
-    missing: list[str]
-    """Each is `even`, or the number of the modality that is lost."""
-    cells: list[Cell]
-    skipped: list[Cell]
-    """Those that the config names, and that have no meaning."""
+    axes: Annotated[dict[str, list[Any]], AfterValidator(_typed_lists)]
+    """The values of each axis of fits and tasks."""
 
-    def items(self, cell: Cell) -> int:
-        """How many items a query ranks."""
-        summary = self.summary
-        parts = parts_of(cell, len(summary.features), separate=False)
-        assert parts
-        queries, searched = parts
-        if searched.side == "query":
-            return summary.queries - (searched == queries)
-        if searched.side == "learned" or not summary.patterns:
-            return summary.database
-        wanted = sum(2**view for view in searched.views)
-        return sum(count for pattern, count in summary.patterns.items() if pattern & wanted)
+    def task(self, at: Coordinates) -> Task:
+        queries, database = (
+            Missingness.of(plain(at, axis), at["missing"]) for axis in ("query_pdr", "database_pdr")
+        )
+        all_trained = at["train"] == self.summary.database and not self.summary.separate_train
+        task = Task(at["query"], at["database"], len(self.summary.features))
+        return task.with_hiding(queries, database, all_trained)
 
-    def metrics_of(self, cell: Cell, metrics: list[str]) -> list[str]:
-        return applicable(metrics, cell, len(self.summary.features), self.items(cell))
+    def tasks(self, fit: Coordinates) -> list[tuple[Coordinates, Task]]:
+        """Those that have a meaning for a fit at these coordinates, each with all of its own."""
+        places = ({**fit, **at} for at in combinations(self.axes, TASK_AXES))
+        return [(at, task) for at in places if (task := self.task(at)).items()]
 
-    def spelled(self, axis: str, value: object) -> str:
-        """A value of an axis, with modalities under their names."""
-        text, names = str(value), self.summary.modalities
-        if axis in _MODALITY_AXES and names and text[0].isdecimal():
-            return "+".join(names[view] for view in views_numbered(text))
-        return text
+    def spelled(self, value: object) -> str:
+        return spelled(value, self.summary.modalities)
 
-    def is_meant(self, axis: str, wanted: object, value: object) -> bool:
-        """Whether what a table's `only` asks for is this value of an axis."""
-        if axis in _MODALITY_AXES:
-            with suppress(InputError):
-                wanted = numbered(views_named(str(wanted), self.summary.modalities or ["1", "2"]))
-        if axis == "train" and isinstance(wanted, int | float):
-            wanted = as_count(wanted, self.summary.trainable)
-        return wanted == value or str(wanted).casefold() == str(value).casefold()
+    def is_meant(self, axis: str, wanted: Any, value: object) -> bool:
+        """Whether a user's words, as in a table's `only`, stand for this value of an axis."""
+        with suppress(InputError, KeyError, ValueError, TypeError):
+            wanted = AXES[axis].value(wanted, self.summary.modalities or ["1", "2"])
+            wanted = float(wanted) if AXES[axis].heading else wanted
+            wanted = as_count(wanted, self.summary.trainable) if axis == "train" else wanted
+        return spelled(wanted).casefold() == spelled(value).casefold()
 
 
-class PlannedMethod(Record):
-    name: str
-    params: str
-    swept: dict[str, Any]
-    builtin: str | None
-    parameters: dict[str, Any]
+class Parameters(Record):
+    """Of one row on one data set."""
+
+    values: dict[str, Any]
     grid: dict[str, list[Any]]
-    supervised: bool
     limits: dict[str, list[Any]] = Field({})
     """The values in the grid that their parameter cannot go past."""
     defaults: dict[str, Any] = Field({})
     """Of the parameters in the grid."""
-    tuned_at_full_size: bool = False
-    latex: str | None = None
-    codes_from_labels: bool = False
 
 
-class QuotedScore(Record):
-    dataset: str
-    bits: int
-    pdr: float
-    database: str
-    query: str
-    metric: str
-    value: float
-    missing: str | None = None
-    train: int | None = None
+class PlannedRow(Record):
+    """A row of the tables, and a line of the figures: a method at one point of its sweep."""
 
-
-class QuotedRow(Record):
-    """A method's scores as another paper gives them."""
-
+    id: int
+    """Its place among the plan's rows."""
+    kind: Literal["fitted", "external", "quoted", "chance"]
     name: str
-    latex: str | None
-    cite: str | None
-    supervised: bool
-    scores: list[QuotedScore]
-    warnings: list[str]
+    swept: dict[str, Any] = Field({})
+    params: str = ""
+    """The swept values, as CSV files have them."""
+    latex: str | None = None
+    builtin: str | None = None
+    citation: str = ""
+    """A BibTeX entry."""
+    cite: str | None = None
+    """The BibTeX key that a quoted row names."""
+    supervised: bool = False
+    codes_from_labels: bool = False
+    tuned_at_full_size: bool = False
+    parameters: dict[str, Parameters] = Field({})
+    """By data set."""
+    quoted: list[tuple[At, float]] = Field([])
+    warnings: list[str] = Field([])
+
+    def __hash__(self) -> int:
+        return self.id
+
+    @property
+    def is_run(self) -> bool:
+        return self.kind in ("fitted", "external")
+
+    @property
+    def is_tuned(self) -> bool:
+        return any(parameters.grid for parameters in self.parameters.values())
 
 
 class PlannedRun(Record):
-    key: str = Field(pattern=r"^[0-9a-f-]+$")
-    """Of its fit: digests of the settings, the data and the code, joined by hyphens."""
-    dataset: str
-    method: str
-    params: str
-    bits: int
-    pdr: float
+    key: str = Field(pattern=r"^[0-9a-f-]*$")
+    """Of its fit: digests of the settings, data and code, joined by hyphens. Empty if it is not run."""
+    row: int
     seed: int
-    missing: str
-    train: int
+    at: At
+    """Its data set, and the axes of a fit."""
 
 
 class PlannedTuning(Record):
     bits: int | None
     rows: int
     folds: int
-    full_size: bool = False
 
 
 class Origin(Record):
@@ -175,36 +180,26 @@ class Origin(Record):
         return same_file and self.overrides == other.overrides
 
 
-class Plan(File):
+class Plan(Stored):
     name: str
     origin: Origin | None
     config: dict[str, Any]
     """As it was read, for people to see. No code reads it."""
     datasets: list[PlannedData]
-    methods: list[PlannedMethod]
-    bits: list[int]
-    pdr: list[float]
+    rows: list[PlannedRow]
     seeds: list[int]
-    metrics: list[str]
-    curves: list[str] = Field([])
-    quoted: list[QuotedRow] = Field([])
-    timing: bool = False
-    threads: int = 1
+    wanted: Wanted
     section: bool = False
-    keep: list[str]
     tune: bool | None
     tuning: PlannedTuning
     published: bool
     tables: list[TableLayout] | None
     figures: list[FigureLayout] | None
-    scoring_code: str
     runs: list[PlannedRun]
-    runs_format: int = 2
+    without_pairs: list[PlannedRun] = Field([])
+    """Those that are not run, since their method needs more complete examples than there are."""
+    runs_format: int = FORMAT_VERSION
     """The format of the files that hold its runs."""
-
-    @property
-    def measures(self) -> list[str]:
-        return [*self.metrics, *self.curves]
 
     @cached_property
     def data(self) -> dict[str, PlannedData]:
@@ -217,11 +212,12 @@ class Plan(File):
         return digest(self.model_dump(mode="json", exclude=places))
 
     def describe(self, run: PlannedRun) -> str:
-        data = self.data[run.dataset]
-        method = f"{run.method} ({run.params})" if run.params else run.method
-        words = [f"{method} on {run.dataset}", f"{run.bits} bits", f"PDR {run.pdr:g}"]
-        if run.missing != "even":
-            words.append(f"{data.spelled('missing', run.missing)} missing")
-        if len(data.train) > 1:
-            words.append(f"{run.train} training rows")
+        data, row = self.data[run.at["dataset"]], self.rows[run.row]
+        words = [f"{row.name} ({row.params}) on {data.name}" if row.params else f"{row.name} on {data.name}"]
+        named = [
+            "bits",
+            "pdr",
+            *(name for name in AXES if AXES[name].of == "fit" and len(data.axes[name]) > 1),
+        ]
+        words += [AXES[name].label.format(data.spelled(run.at[name])) for name in dict.fromkeys(named)]
         return ", ".join([*words, f"seed {run.seed}"])

@@ -73,6 +73,11 @@ def _set_aside(store: Store, plan: Plan) -> Path:
     return shelf.folder
 
 
+def forget_progress(store: Store) -> None:
+    """The next report replaces the last one, even if it has fewer finished runs."""
+    (store.folder / _PROGRESS).unlink(missing_ok=True)
+
+
 def shows_more(folder: Path, plan: Plan, done: int) -> bool:
     """Whether the folder's report is of this plan, and has more finished runs than `done`."""
     with suppress(OSError, ValueError):

@@ -10,15 +10,16 @@ from typing import Any, TypeVar
 from hashbench.core.digests import digest
 from hashbench.core.errors import Damaged, InputError, newer_format
 from hashbench.core.files import EARLIER, write_text
-from hashbench.experiment.protocol.cells import Cell
-from hashbench.experiment.storage.migrations import plan_from_format_1, plan_from_format_2
+from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.storage.migrations import plan_from
 from hashbench.experiment.storage.plans import Plan
-from hashbench.experiment.storage.records import FORMAT_VERSION, Choice, Failure, File, Fit, Scores
+from hashbench.experiment.storage.records import FORMAT_VERSION, Choice, Failure, Fit, Scoring, Stored
 
 T = TypeVar("T")
 K = TypeVar("K", Fit, Choice, Failure)
 
-_FOLDERS = {Fit: "fits", Choice: "tuning", Failure: "failures"}
+FOLDERS = {Fit: "fits", Choice: "tuning", Failure: "failures", Scoring: "scores"}
+_OUTDATED = "outdated"
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,11 @@ class Store:
     folder: Path
 
     def path(self, kind: type[K], key: str) -> Path:
-        return self.folder / _FOLDERS[kind] / f"{key}.json"
+        return self.folder / FOLDERS[kind] / f"{key}.json"
 
-    def scores_path(self, key: str, outcome: str, code: str, cells: list[Cell], measures: list[str]) -> Path:
-        return self.folder / "scores" / f"{key}.{digest([outcome, code, cells, measures])[:12]}.json"
+    def scoring_path(self, key: str, outcome: str, code: str, tasks: list[Task], measures: list[str]) -> Path:
+        what = digest([outcome, code, repr(tasks), measures])[:12]
+        return self.folder / FOLDERS[Scoring] / f"{key}.{what}.json"
 
     def kept_path(self, what: str, key: str) -> Path:
         """Of a fit's `codes` or `models`."""
@@ -38,12 +40,18 @@ class Store:
     def log(self, key: str) -> Path:
         return self.folder / "logs" / f"{key}.log"
 
-    def save(self, record: Fit | Scores | Choice | Failure) -> None:
-        if isinstance(record, Scores):
-            path = self.scores_path(record.key, record.outcome, record.code, record.cells, record.measures)
+    def save(self, record: Fit | Scoring | Choice | Failure) -> None:
+        if isinstance(record, Scoring):
+            path = self.scoring_path(record.key, record.outcome, record.code, record.tasks, record.measures)
         else:
-            path = self.folder / _FOLDERS[type(record)] / f"{record.key}.json"
+            path = self.folder / FOLDERS[type(record)] / f"{record.key}.json"
         write_text(path, as_text(record))
+
+    def retire(self, record: Fit | Choice) -> None:
+        """Keep a record that no longer holds where no plan finds it."""
+        text, kind = as_text(record), type(record)
+        write_text(self.folder / _OUTDATED / f"{record.key}.{digest(text)[:12]}.json", text)
+        (self.folder / FOLDERS[kind] / f"{record.key}.json").unlink(missing_ok=True)
 
     def find(self, kind: type[K], key: str) -> K | None:
         """The record, unless it is absent or damaged."""
@@ -73,15 +81,10 @@ def open_experiment(folder: Path) -> tuple[Store, Plan]:
 
 
 def _read_plan(folder: Path) -> Plan | None:
-    def build(content: dict[str, Any]) -> Plan:
-        if content["format_version"] == 1:
-            return plan_from_format_1(content)
-        return Plan.model_validate(plan_from_format_2(content) if content["format_version"] == 2 else content)
-
-    return read_json(folder / "plan.json", build)
+    return read_json(folder / "plan.json", plan_from)
 
 
-def as_text(record: File) -> str:
+def as_text(record: Stored) -> str:
     return record.model_dump_json(indent=1) + "\n"
 
 

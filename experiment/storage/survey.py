@@ -3,17 +3,19 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hashbench.core.archive import read_header
+from hashbench.core.archive import Header, read_archive, read_header
 from hashbench.core.errors import Damaged, InputError
-from hashbench.experiment.storage.migrations import result_from_format_1
+from hashbench.experiment.storage.migrations import fit_from, result_from_format_1, scoring_from
 from hashbench.experiment.storage.models import MODEL_FORMAT
 from hashbench.experiment.storage.plans import Plan, PlannedRun
-from hashbench.experiment.storage.records import FORMAT_VERSION, Failure, Fit, Result, Scores
-from hashbench.experiment.storage.store import Store, read_json
+from hashbench.experiment.storage.records import FORMAT_VERSION, Failure, Fit, Result, Scoring
+from hashbench.experiment.storage.store import FOLDERS, Store, read_json
 
 T = TypeVar("T")
 
@@ -35,20 +37,23 @@ class Survey:
 def survey(store: Store, plan: Plan, runs: Sequence[PlannedRun] | None = None) -> Survey:
     # Folders are listed, and no file is asked for by name. NFS remembers that a name was absent for up to
     # a minute after another machine has written it, but opening a folder makes it look again.
-    scores, fits, old_runs, failures = (
-        _listing(store.folder / name) for name in ("scores", "fits", "runs", "failures")
-    )
+    names = FOLDERS[Scoring], FOLDERS[Fit], FOLDERS[Failure], "runs"
+    scorings, fits, failures, old_runs = (_listing(store.folder / name) for name in names)
     found = Survey()
     for run in plan.runs if runs is None else runs:
+        data = plan.data[run.at["dataset"]]
         if plan.runs_format == 1:
             candidates = _intact(old_runs[run.key], result_from_format_1, found.damaged)
         else:
+            read = partial(scoring_from, count=len(data.summary.features))
             candidates = [
-                Result(fit, measured)
-                for fit in _intact(fits[run.key], Fit.model_validate, found.damaged)
-                for measured in _intact(scores[run.key], Scores.model_validate, found.damaged)
+                Result(fit, scoring)
+                for fit in _intact(fits[run.key], fit_from, found.damaged)
+                for scoring in _intact(scorings[run.key], read, found.damaged)
+                if (fit.key, scoring.key, scoring.outcome) == (run.key, run.key, fit.outcome)
             ]
-        if result := next((result for result in candidates if _answers(result, run, plan)), None):
+        tasks = [task for _, task in data.tasks(run.at)]
+        if result := next((one for one in candidates if one.scoring.answers(plan.wanted, tasks)), None):
             found.done.append((run, result))
         elif failures[run.key] and (failure := store.find(Failure, run.key)):
             found.failed.append((run, failure))
@@ -57,16 +62,6 @@ def survey(store: Store, plan: Plan, runs: Sequence[PlannedRun] | None = None) -
     needed = {run.key for run in [*found.missing, *(run for run, _ in found.failed)]}
     found.damaged = [path for path in dict.fromkeys(found.damaged) if _key(path.name) in needed]
     return found
-
-
-def _answers(result: Result, run: PlannedRun, plan: Plan) -> bool:
-    fit, scores = result.fit, result.scores
-    belongs = (fit.key, scores.key, scores.outcome) == (run.key, run.key, fit.outcome)
-    return (
-        belongs
-        and scores.code == plan.scoring_code
-        and scores.covers(plan.data[run.dataset].cells, plan.measures)
-    )
 
 
 def _key(name: str) -> str:
@@ -98,20 +93,23 @@ def _intact(paths: list[Path], build: Callable[[Any], T], damaged: list[Path]) -
     return records
 
 
-def unkept(store: Store, keep: Sequence[str], fit: Fit) -> list[Path]:
-    """The files that `keep` asks for and that are absent, cut short or from another outcome of the fit."""
-    lacking = []
-    for what in keep:
-        path = store.kept_path(what, fit.key)
-        if not (what == "models" and fit.unsaveable) and not holds(path, fit):
-            lacking.append(path)
+def unkept(store: Store, keep: Sequence[str], fit: Fit, modalities: Sequence[str]) -> list[Path]:
+    """The files that `keep` asks for and that are absent, damaged or from another outcome of the fit.
+
+    So is any model of the fit that has other names for its modalities.
+    """
+    codes, model = (store.kept_path(what, fit.key) for what in ("codes", "models"))
+    lacking = [codes] if "codes" in keep and not header_of(codes, fit) else []
+    if ("models" in keep or model.exists()) and not fit.unsaveable:
+        names = header_of(model, fit).get("modalities")
+        lacking += [model] if names != list(modalities) and (names is not None or "models" in keep) else []
     return lacking
 
 
-def holds(path: Path, fit: Fit) -> bool:
-    """Whether a file of codes or a model belongs to this fit."""
-    newest = MODEL_FORMAT if path.parent.name == "models" else FORMAT_VERSION
-    try:
-        return path.exists() and read_header(path, newest).get("about", {}).get("outcome") == fit.outcome
-    except Damaged:
-        return False
+def header_of(path: Path, fit: Fit) -> Header:
+    """Of a file of codes or a model, if all its bytes are intact and it belongs to this fit. Else empty."""
+    with suppress(Damaged):
+        newest = MODEL_FORMAT if path.parent.name == "models" else FORMAT_VERSION
+        if path.exists() and read_header(path, newest).get("about", {}).get("outcome") == fit.outcome:
+            return read_archive(path)[0]
+    return {}

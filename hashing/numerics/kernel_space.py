@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
 from hashbench.hashing.layers import UnitRows
 from hashbench.hashing.numerics.anchors import AnchorFeatures
-from hashbench.hashing.numerics.linalg import PrincipalAxes, spectrum
+from hashbench.hashing.numerics.linalg import spectrum
 
 _LEADING_AXES = 200
 _TIEBREAK = 0.03
@@ -65,22 +64,6 @@ class KernelSpace:
             return neighbours(view, k)  # Graphs only ever ask for all rows among all.
 
         return TrainingSet(list(map(View, Z)), self._train.size, finder, self._train.observed)
-
-    @cached_property
-    def paired(self) -> PrincipalAxes:
-        """The moments of the whitened similarities, over the complete examples alone."""
-        train, features = self._train, self.features
-        pairs = list(combinations_with_replacement(range(len(features)), 2))
-        sums = {(s, t): np.zeros((len(features[s].whitening), len(features[t].whitening))) for s, t in pairs}
-        for block in blocks(train.complete.stop - train.complete.start):
-            rows = slice(train.complete.start + block.start, train.complete.start + block.stop)
-            K = [phi.of(train.within(t, rows)) for t, phi in enumerate(features)]
-            for s, t in pairs:
-                sums[s, t] += K[s].T @ K[t]
-        C = {(s, t): features[s].whitening.T @ sums[s, t] @ features[t].whitening for s, t in pairs}
-        return PrincipalAxes(
-            [spectrum(C[s, t]) for s, t in pairs if s == t], {(s, t): C[s, t] for s, t in pairs if s < t}
-        )
 
 
 def _directions(Z: np.ndarray) -> np.ndarray:

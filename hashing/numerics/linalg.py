@@ -1,7 +1,6 @@
 """The small linear algebra that methods share."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -60,17 +59,6 @@ def ridge_solver(G: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarr
 def times_inverse(M: np.ndarray, G: np.ndarray, shift: float) -> np.ndarray:
     """M (G + shift I)^-1."""
     return M @ ridge_solver(G, shift)(np.eye(len(G)))
-
-
-def view_solvers(train: TrainingSet, ridge: float) -> list[Callable[[np.ndarray], np.ndarray]]:
-    """M -> (X_t' X_t + ridge I)^-1 M for each view."""
-    return train.shared(_solvers_by_ridge)(ridge)
-
-
-def _solvers_by_ridge(train: TrainingSet) -> Callable[[float], list[Callable[[np.ndarray], np.ndarray]]]:
-    """A grid goes back and forth between two ridges, so the last two are kept."""
-    G = train.shared(grams)
-    return lru_cache(2)(lambda ridge: [ridge_solver(Gt, ridge) for Gt in G])
 
 
 def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE) -> Spectrum:

@@ -5,20 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from hashbench.experiment.planning.entries import spelled
+from hashbench.experiment.planning.entries import word
 from hashbench.report.figures.drawing import COLUMN_INCHES, PAGE_INCHES, set_title
-from hashbench.report.results import Point, Results
+from hashbench.report.results import Point
 from hashbench.report.statistics import summarise
 
 Titled = tuple[str, Sequence[Point]]
 
 
-def heatmap(results: Results, panels: list[list[Titled | None]], x: str, y: str) -> Figure:
+def heatmap(panels: list[list[Titled | None]], x: str, y: str) -> Figure:
     """Every cell shows its number, and darker is higher, so it needs no colour."""
-    sweeps = [
-        results.methods[point.row].swept for row in panels for panel in row if panel for point in panel[1]
-    ]
-    xs, ys = (list(dict.fromkeys(_text(swept[name]) for swept in sweeps)) for name in (x, y))
+    sweeps = [point.row.swept for row in panels for panel in row if panel for point in panel[1]]
+    xs, ys = (list(dict.fromkeys(word(swept[name]) for swept in sweeps)) for name in (x, y))
     columns = len(panels[0])
     width = COLUMN_INCHES if len(xs) * columns <= 8 else PAGE_INCHES
     figure = Figure((width, (0.7 + 0.26 * len(ys)) * len(panels)), layout="constrained")
@@ -28,10 +26,9 @@ def heatmap(results: Results, panels: list[list[Titled | None]], x: str, y: str)
             continue
         title, points = panel
         means = np.full((len(ys), len(xs)), np.nan)
-        for point in filter(results.values, points):
-            swept = results.methods[point.row].swept
-            means[ys.index(_text(swept[y])), xs.index(_text(swept[x]))] = summarise(
-                results.values(point)
+        for point in (point for point in points if point.values):
+            means[ys.index(word(point.row.swept[y])), xs.index(word(point.row.swept[x]))] = summarise(
+                point.values
             ).mean
         image = axes.imshow(means, cmap="Blues", origin="lower", aspect="auto")
         for (row, column), mean in np.ndenumerate(means):
@@ -43,7 +40,3 @@ def heatmap(results: Results, panels: list[list[Titled | None]], x: str, y: str)
         axes.set(xlabel=x, ylabel=y if j == 0 else "")
         set_title(axes, title, width / columns)
     return figure
-
-
-def _text(value: object) -> str:
-    return spelled({"": value})[1:]

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from matplotlib.figure import Figure
 
-from hashbench.experiment.config.layout import NUMERIC_AXES, FigureLayout
+from hashbench.core.options import matching
+from hashbench.experiment.axes import NUMERIC_AXES
+from hashbench.experiment.config.layout import FigureLayout
 from hashbench.report.captions import caption_and_note
 from hashbench.report.document import Picture
 from hashbench.report.figures.drawing import COLUMN_INCHES, line_figure, paper_style, saved
 from hashbench.report.figures.heatmap import Titled, heatmap
-from hashbench.report.figures.panels import Panels, position, swept_name
+from hashbench.report.figures.panels import Panels, position
 from hashbench.report.results import (
-    CHANCE_ROW,
     OBJECTIVE,
     Point,
     Results,
@@ -25,16 +26,15 @@ from hashbench.report.words import QUOTED, details, label
 
 
 def default_layouts(results: Results) -> list[FigureLayout]:
-    points = results.select(results.plan.metrics)
-    swept = [
-        key for m in results.plan.methods for key, value in m.swept.items() if type(value) in (int, float)
-    ]
+    points = results.select(results.plan.wanted.metrics)
+    swept = [key for m in results.plan.rows for key, value in m.swept.items() if type(value) in (int, float)]
     rows = varying(points, ["database", "dataset", "metric"])[:1]
     along = dict.fromkeys([*varying(points, NUMERIC_AXES), *swept])
     layouts = [{"name": f"figure {x}"[:100], "x": x, "panels": [*rows, "query"]} for x in along]
     rows = varying(points, ["database", "dataset"])[:1]
     layouts += [
-        {"name": f"figure {kind}", "kind": kind, "panels": [*rows, "query"]} for kind in results.plan.curves
+        {"name": f"figure {kind}", "kind": kind, "panels": [*rows, "query"]}
+        for kind in results.plan.wanted.curves
     ]
     return list(map(FigureLayout.model_validate, layouts))
 
@@ -57,49 +57,47 @@ def pictures(results: Results) -> tuple[list[Picture], list[str]]:
 
 def _line_pictures(results: Results, layout: FigureLayout) -> Iterator[Picture]:
     measures = {
-        "lines": results.plan.metrics,
-        "time": layout.only.metric or ["fit_seconds"],
+        "lines": results.plan.wanted.metrics,
+        "time": layout.only.get("metric") or ["fit_seconds"],
         "convergence": [OBJECTIVE],
     }
     chosen = results.select(measures.get(layout.kind, [layout.kind]), layout.only, layout.chance)
     if layout.along:
-        chosen = [p for p in chosen if p.row == CHANCE_ROW or position(results, p, layout.along) is not None]
+        chosen = [p for p in chosen if p.row.kind == "chance" or position(p, layout.along) is not None]
     for name, points in split_up(layout.name, chosen, [layout.along, *layout.panel_axes]):
         builder = Panels(results, layout, points)
-        panels = [[item and builder.panel(*item) for item in row] for row in _grid(results, layout, points)]
+        panels = [[item and builder.panel(*item) for item in row] for row in _grid(layout, points)]
         lines = [line for row in panels for panel in row if panel for line in panel.lines]
         if any(len(line.x) > 1 for line in lines if line.style is not None):
             remarks = ["Bands are 95% intervals of the mean."] if any(line.band for line in lines) else []
             if any(QUOTED in line.name for line in lines):
                 remarks.append(f"{QUOTED}: quoted from another paper.")
-            if layout.kind == "radius" and any(
-                p.row in results.methods and not results.values(p) for p in points
-            ):
-                remarks.append("Codesets have no Hamming radius, and are left out.")
+            for reason in {p.blank for p in points if p.row.is_run and not p.values} - {"", "not measured"}:
+                remarks.append(f"Left out where {reason}.")
             yield _picture(results, layout, name, points, line_figure(panels), remarks)
 
 
 def _heatmaps(results: Results, layout: FigureLayout) -> Iterator[Picture]:
     """One for each method that sweeps both parameters, at each value of any third."""
     by_method = defaultdict(list)
-    for point in results.select(results.plan.metrics, layout.only, chance=False):
-        swept = list(results.methods[point.row].swept) if point.row in results.methods else []
-        named = [swept_name(results, point, name) for name in (layout.x, layout.y) if name]
+    for point in results.select(results.plan.wanted.metrics, layout.only, chance=False):
+        swept = list(point.row.swept)
+        named = [matching(name, swept) for name in (layout.x, layout.y) if name]
         if len(swept) >= 2 and all(named):
             others = [name for name in swept if name not in named]
             x = named[0] if layout.x else others.pop(0)
             y = named[-1] if layout.y else others.pop(0)
             assert x and y
-            by_method[point.method + details(point.row, [x, y]), x, y].append(point)
+            by_method[point.row.name + details(point.row, [x, y]), x, y].append(point)
     for (method, x, y), own in by_method.items():
         stem = layout.name if len(by_method) == 1 else f"{layout.name} {method}"
         for name, points in split_up(stem, own, layout.panel_axes):
-            if any(map(results.values, points)):
-                figure = heatmap(results, _grid(results, layout, points), x, y)
+            if any(point.values for point in points):
+                figure = heatmap(_grid(layout, points), x, y)
                 yield _picture(results, layout, name, points, figure, [], subject=f"{method}: ")
 
 
-def _grid(results: Results, layout: FigureLayout, points: Sequence[Point]) -> list[list[Titled | None]]:
+def _grid(layout: FigureLayout, points: Sequence[Point]) -> list[list[Titled | None]]:
     """Each panel's title and points. The last axis runs across, and the one before it down."""
     axes = layout.panel_axes
     inside, titled = grouped(points, axes), varying(points, axes)
@@ -109,7 +107,7 @@ def _grid(results: Results, layout: FigureLayout, points: Sequence[Point]) -> li
     def panel(key: tuple[object, ...]) -> Titled | None:
         if key not in inside:
             return None
-        return ", ".join(label(results, axis, inside[key]) for axis in titled), inside[key]
+        return ", ".join(label(axis, inside[key]) for axis in titled), inside[key]
 
     return [
         [panel(down + across) for across in distinct(points, axes[-1:])]
@@ -127,9 +125,9 @@ def _picture(
     subject: str = "",
 ) -> Picture:
     stamps = []
-    if any(results.datasets[point.dataset].summary.facts.synthetic for point in points):
+    if any(point.data.summary.facts.synthetic for point in points):
         stamps.append("SYNTHETIC STAND-INS: not a result")
-    if any(map(results.unfinished, points)):
+    if any(point.unfinished for point in points):
         stamps.append("UNFINISHED: some points lack seeds")
     caption, note = caption_and_note(results, points, layout.caption)
     caption, note = (caption, subject + note) if layout.caption else (subject + caption, note)

@@ -20,7 +20,7 @@ def render(table: Table, label: str) -> str:
     floats = []
     for place, part in enumerate(parts):
         caption = table.caption if place == 0 else f"{table.caption} (Continued.)"
-        note = table.note if place == len(parts) - 1 else ""
+        note = table.full_note() if place == len(parts) - 1 else ""
         floats.append(
             _float(replace(part, caption=caption, note=note), f"{label}-{place + 1}" if place else label)
         )

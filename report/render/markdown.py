@@ -45,9 +45,8 @@ def _table(table: Table) -> str:
             rows.append([f"*{_escape(block.title)}*", *[""] * len(table.columns)])
         rows += [[_escape(row.label), *map(_cell, row.cells)] for row in block.rows]
     header = [table.corner, *("<br>".join(map(_escape, column)) for column in table.columns)]
-    return (
-        f"### {table.name}.tex\n\n{_escape(table.caption)}\n\n{_grid(header, rows)}\n\n{_escape(table.note)}"
-    )
+    parts = f"### {table.name}.tex", _escape(table.caption), _grid(header, rows), _escape(table.full_note())
+    return "\n\n".join(parts)
 
 
 def _picture(picture: Picture) -> str:

@@ -2,7 +2,7 @@
 
 from hashbench.experiment.storage.plans import Plan
 from hashbench.report.document import Document, Picture
-from hashbench.report.references import keys_of
+from hashbench.report.references import TIES, key_of
 from hashbench.report.render.latex_text import escape
 from hashbench.report.words import joined
 
@@ -21,12 +21,12 @@ MAIN = r"""% In this folder: pdflatex main && bibtex main && pdflatex main && pd
 
 def section(document: Document, plan: Plan, prefix: str) -> str:
     """`prefix` begins the labels of the tables and figures."""
-    datasets = [escape(data.title) + _cited(data.loader) for data in plan.datasets]
-    first_entries = {method.builtin or method.name: method for method in reversed(plan.methods)}
+    datasets = [escape(data.title) + _cited(data.citation) for data in plan.datasets]
+    first_entries = {row.builtin or row.name: row for row in reversed(plan.rows) if row.is_run}
     methods = [
-        (method.latex or escape(method.name)) + _cited(None if method.builtin == "kpm2h" else method.builtin)
-        for method in plan.methods
-        if method in first_entries.values()
+        (row.latex or escape(row.name)) + _cited(row.citation)
+        for row in plan.rows
+        if row in first_entries.values()
     ]
     lines = [
         r"% Needs booktabs and graphicx. \results is the folder that holds the tables and figures.",
@@ -34,7 +34,7 @@ def section(document: Document, plan: Plan, prefix: str) -> str:
         r"\section{Experiments}",
         r"\begin{sloppypar}",
         f"We compare {joined(methods)} on {joined(datasets)}.",
-        f"Every score is its expected value over all orders within ties{_cited('ties')}.",
+        f"Every score is its expected value over all orders within ties{_cited(TIES)}.",
         "The note of each table and figure states its protocol.",
         r"\end{sloppypar}",
         "",
@@ -47,9 +47,8 @@ def section(document: Document, plan: Plan, prefix: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cited(name: str | None) -> str:
-    keys = keys_of(name)
-    return rf"~\cite{{{','.join(keys)}}}" if keys else ""
+def _cited(entry: str) -> str:
+    return rf"~\cite{{{key_of(entry)}}}" if key_of(entry) else ""
 
 
 def _figure(picture: Picture, prefix: str) -> list[str]:

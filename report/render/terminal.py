@@ -32,9 +32,7 @@ def render(table: Table) -> str:
             lines.append(
                 line(row.label, [(_cell(cell), slice(i, i + 1)) for i, cell in enumerate(row.cells)])
             )
-    note = table.note.replace("Best in bold.", ">: best.").replace(
-        "Second best underlined.", "_: second best."
-    )
+    note = table.full_note(bold=">: best.", underlined="_: second best.")
     return "\n".join([*lines, "", *textwrap.wrap(note, _WIDTH)])
 
 

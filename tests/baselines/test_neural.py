@@ -83,16 +83,16 @@ def test_ucchs_two_ways_to_score_keys_agree(monkeypatch):
 
 @needs_torch
 def test_the_pytorch_example_of_the_docs_runs_on_the_threads_that_it_is_given():
-    example("own-method.md", "net.py")
+    example("own-method.md", "fusion.py")
     write(
         "counted.py",
-        "import os, torch\nfrom net import Net\nif 'HASHBENCH_WORKER' in os.environ:\n    assert "
+        "import os, torch\nfrom fusion import Fusion\nif 'HASHBENCH_WORKER' in os.environ:\n    assert "
         "torch.get_num_threads() == int(os.environ['WANTED'])",
     )
     threads = min(2, os.cpu_count() // 2 or 1)
-    config(methods="counted.py:Net", bits=16, threads=threads, metrics="map")
+    config(methods="counted.py:Fusion", bits=16, threads=threads, metrics="map")
     finish(start("run", "c.yaml", "--out", "o", env=os.environ | {"WANTED": str(threads)}))
-    assert (means("o", method="Net") > 3 * means("o", method="Chance")).all()
+    assert (means("o", method="Fusion") > 3 * means("o", method="Chance")).all()
 
 
 @needs_torch

@@ -9,7 +9,7 @@ from hashbench.baselines import CVH, STMH
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.data.loaders.user_files import File
 from hashbench.evaluation import evaluate
-from hashbench.experiment.planning.registry import METHODS
+from hashbench.experiment.methods.registry import METHODS
 from hashbench.hashing import PM2H
 
 PAIRS = {

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
+from hashbench.data.missingness import Missingness
 from hashbench.data.neighbours import approximate, exact
 from hashbench.data.neighbours.exact import search
 from hashbench.data.neighbours.index import NeighbourIndex
@@ -22,7 +23,7 @@ from hashbench.data.view import mix
 @given(st.integers(0, 1000), st.floats(0, 1), st.floats(0, 1))
 def test_splits_are_nested_and_even(seed, a, b):
     data = dataset(*clusters())
-    low, high = (draw_split(data, 0.2, seed, pdr) for pdr in sorted([a, b]))
+    low, high = (draw_split(data, 0.2, seed, Missingness(pdr)) for pdr in sorted([a, b]))
     assert sorted([*low.train, *low.queries]) == list(range(200))
     assert np.array_equal(low.queries, high.queries) and len(low.queries) == 40
     assert (high.observed <= low.observed).all() and high.observed.any(axis=1).all()
@@ -33,7 +34,7 @@ def test_splits_are_nested_and_even(seed, a, b):
 def test_really_missing_views_are_never_queries():
     views, classes = clusters()
     views[0][:50] = np.nan
-    split = draw_split(dataset(views, classes), 0.2, 0, 0.5)
+    split = draw_split(dataset(views, classes), 0.2, 0, Missingness(0.5))
     assert split.queries.min() >= 50 and len(split.queries) == 30
     assert split.observed.all(axis=1).sum() == 60
 

@@ -14,6 +14,7 @@ from hashbench.data.formats.sources import Source
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.data.loaders.user_files import File
 from hashbench.data.loaders.wiki import Wiki
+from hashbench.data.missingness import Missingness
 from hashbench.data.split import draw_split
 
 (A, B), Y = clusters(size=40)
@@ -92,7 +93,7 @@ def test_a_database_part_is_searched_and_unread_matrices_are_named():
     np.savez("db.npz", **COMMON, **{f"{name}_db": M for name, M in extra.items()})
     np.savez("re.npz", **COMMON, **{f"{name}_re": M for name, M in extra.items()})
     guessed = load("db.npz", None, None)
-    split = draw_split(guessed, 0.2, 0, 0)
+    split = draw_split(guessed, 0.2, 0, Missingness())
     for rows, expected in (split.train, A[:30]), (split.database, A[5:25]), (split.queries, A[30:]):
         assert np.array_equal(guessed.views[0][rows], expected)
     endings = {"query": "te", "database": "re", "train": "tr"}
@@ -109,7 +110,7 @@ def test_naming_a_third_view_keeps_the_fixed_split(views):
     np.savez("d.npz", **COMMON, P_tr=A[:30, :5], P_te=A[30:, :5])
     data = load("d.npz", views, "L_tr")
     assert data.fixed_queries.sum() == 10 and np.array_equal(data.views[2], A[:, :5])
-    assert len(load("d.npz", ["I_tr", "T_tr"], "L_tr")) == 30
+    assert load("d.npz", views[:2], "L_tr").digest == load("d.npz", None, None).digest
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from helpers import cli, config, write
 from hashbench.experiment.config.reading import shipped
 from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.planning.entries import data_entries, method_entries
-from hashbench.experiment.planning.plan import plan_experiment
+from hashbench.experiment.planning.planner import plan_experiment
 
 BASE = "datasets: mfeat\nmethods: pm2h\n"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
@@ -30,13 +30,25 @@ BAD = [
     ("a: !!bool maybe", "broken YAML"),
     ("methods: pm2h", "datasets is missing"),
     (BASE + "seed: 3", "Did you mean 'seeds'"),
-    (BASE + "bits: 8\nBits: 16", "'bits' is given twice, on lines 3 and 4"),
+    (BASE + "bits: 8\nBits: 16", "'bits' is given twice"),
+    (BASE + "bits: 8\nbits: 16", 'line 4: found duplicate key "bits"'),
+    (BASE + "pdr: 0.5\nmissing: {Fou: 0.3, KL: 0.3}", "make them sum to 1"),
+    (BASE + "pdr: 0.5\nmissing: {Fou: 0.3, KLL: 0.7}", "Choose from: Fou, KL"),
+    (BASE + "pdr: 0.5\nmissing: {Fou: 30%, KL: 70%}", "a number from 0 to 1"),
+    (BASE + "pdr: 0.5\nmissing: {Fou: 0.5, 1: 0.5}", "two shares"),
+    (BASE + "pdr: 0.5\nmissing: Fou+KL", "cannot lose every modality"),
+    (BASE + "query_pdr: 0.5", "query_pdr affects no task of this config. It applies to queries of several"),
+    (BASE + "pdr: 0.5\ndatabase_pdr: same", "database_pdr affects no task"),
+    (BASE + "database: unified\ndatabase_pdr: 0.5", "database_pdr affects no task"),
+    (BASE + "database: cross\nquery: Fou\nmissing: KL\ndatabase_pdr: 1", "0 items"),
+    (BASE + "query_pdr: 50", "50 is outside 0..1"),
+    (BASE + "query_pdr: sane", "or `same`"),
     (BASE + "bits: 0", "bits.0 is 0"),
     (BASE + "bits: 8.5", "bits.0"),
     (BASE + "bits: true", "needs a number"),
     (BASE + "bits: []", "at least 1"),
     (BASE + "bits: 16, 32", "in brackets"),
-    (BASE + "pdr: 40", "pdr: 40 is outside 0..1"),
+    (BASE + "pdr: 40", "40 is outside 0..1"),
     (BASE + "pdr: -0.1", "outside 0..1"),
     (BASE + "pdr: .nan", "finite"),
     (BASE + "pdr: 1", "too few complete examples"),
@@ -77,15 +89,16 @@ PAST_LIMITS = [
     (BASE + "seeds: 100000\nbits: [8, 16]", "limit of 100,000"),
     (method(f"{{method: pm2h, alpha: &r {list(range(1, 999))}, gamma: *r, lambda: *r}}"), "limit of 100,000"),
     (method(f"{{method: pm2h, tune: {{alpha: &r {list(range(1, 999))}, gamma: *r}}}}"), "10,000 points"),
+    (method(f"{{method: cmfh, mu: &r {list(range(1, 999))}, tune: {{gamma: *r}}}}"), "100,000"),
     (BASE + "bits: 1000000", "4096"),
     (BASE + "bits: " + "9" * 10_000, "broken YAML"),
     (BASE + "#" * 3_000_000, "larger than"),
     (LAUGHS, "aliases"),
     (MERGES, "aliases"),
     ("a: &a [*a]", "contains itself"),
-    ("a: " + "[" * 50_000, "over 20 brackets"),
-    ("a: " + "{b: " * 21 + "}" * 21, "over 20 brackets"),
-    ("- " * 5_000, "nests too deeply"),
+    ("a: " + "[" * 50_000, "nests over 20 deep"),
+    ("a: " + "{b: " * 21 + "}" * 21, "nests over 20 deep"),
+    ("- " * 5_000, "nests over 20 deep"),
     ("extends: c.yaml", "cycle"),
 ]
 
@@ -106,7 +119,7 @@ def test_limits_are_refused_in_little_memory():
 
 
 def keys(name, *overrides):
-    return set(plan_experiment(*load_config(name, overrides)).jobs)
+    return set(plan_experiment(*load_config(name, overrides)).recipes)
 
 
 CLEAN = """datasets: [mfeat]

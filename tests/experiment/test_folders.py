@@ -96,10 +96,11 @@ def test_a_run_on_a_folder_of_format_1_destroys_nothing():
     assert new == pytest.approx(old, abs=0.02)
 
 
-def test_the_codes_and_models_of_format_2_belong_together():
-    folder, digits = ROOT / "tests/stored/format-2", Mfeat().load().views[0]
+@pytest.mark.parametrize(("version", "fits"), [(2, 4), (3, 3)])
+def test_stored_codes_and_models_belong_together(version, fits):
+    folder, digits = ROOT / f"tests/stored/format-{version}", Mfeat().load().views[0]
     names = [path.name for path in folder.glob("codes/*.h5")]
-    assert len(names) == 4
+    assert len(names) == fits
     for name in names:
         with h5py.File(folder / "codes" / name) as file:
             queries = digits[file["is_query"][()].astype(bool)]

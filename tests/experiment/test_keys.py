@@ -7,9 +7,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import ROOT, cli, clusters, config, finish, means, python, rows, start, write
+from helpers import ROOT, cli, clusters, config, finish, means, rows, start, write
 
 from hashbench.data.loaders.user_files import File
+from hashbench.experiment import load
 
 COUNTING = """
     from hashbench.hashing import PM2H
@@ -55,7 +56,8 @@ def test_more_scores_take_no_training_where_the_kept_files_suffice(keep, change,
 def test_an_edit_of_hashbench_reruns_the_methods_that_use_it(monkeypatch):
     for folder in "baselines cli configs core data evaluation experiment hashing report".split():  # noqa: SIM905
         shutil.copytree(ROOT / folder, f"copy/hashbench/{folder}")
-    cli("run", config(methods=["pm2h", "cca-itq", "cvh", "cmssh"]), "--out", "o")
+    tuned = {"method": "cmfh", "tune": {"gamma": [0.1, 1]}}
+    cli("run", config(methods=["pm2h", "cca-itq", "cvh", "cmssh", tuned]), "--out", "o")
     monkeypatch.setenv("PYTHONPATH", os.path.abspath("copy"))
 
     def after(*edits):
@@ -74,49 +76,104 @@ def test_an_edit_of_hashbench_reruns_the_methods_that_use_it(monkeypatch):
         ("hashing/pm2h.py", "# Eq. 14", "# Another comment.\n\n"),
         ("hashing/pm2h.py", "The most rounds.", "Other words."),
         ("hashing/sm2h.py", "_CALIBRATION_ROUNDS = 8", "_CALIBRATION_ROUNDS = 9"),
-        ("baselines/__init__.py", "__all__", "NEW_METHOD = 1\n__all__"),
+        ("baselines/__init__.py", "import STMH as STMH", "import STMH as STMH\nNEW_METHOD = 1"),
+        ("experiment/protocol/fitting.py", "Train on a subset", "Use a part"),
+        ("hashing/pm2h.py", "International Joint Conference", "IJCAI, the Conference"),
         ("data/loaders/fetch.py", "2**16", "2**17"),
     )
     assert "the code changed: 1." in after(("baselines/cmssh.py", "_LEVELS = 16", "_LEVELS = 17"))
     assert "the code changed: 2." in after(("hashing/numerics/rotation.py", "_ROUNDS = 50", "_ROUNDS = 51"))
-    assert "the code changed: 4." in after(("data/split.py", '"split"', '"other"'))
+    assert "the code changed: 5." in after(("data/split.py", '"split"', '"other"'))
+    assert "the code changed: 1." in after(("experiment/protocol/tuning.py", "max(scores)", "min(scores)"))
     assert "Already fitted" in after(("evaluation/metrics.py", "2**19", "2**18"))
 
 
+RIDGED = """
+import importlib, runpy, sys, types
+from hashbench.baselines import CVH
+
+class Mine(CVH):
+    def fit(self, train, bits, seed):
+        {}
+        return CVH(ridge=settings.RIDGE).fit(train, bits, seed)
+"""
+
+
+def run_afresh(*arguments):
+    """In a process of its own, since a process imports a file once."""
+    return finish(start("run", "c.yaml", "--out", "o", "--jobs", 1, *arguments))[0]
+
+
 @pytest.mark.parametrize(
-    ("loading", "helper", "whole_folder"),
+    ("loading", "helper"),
     [
-        ("import settings", "settings.py", False),
-        ("settings = importlib.import_module('settings')", "settings.py", False),
-        ("sys.path.append('lib'); import settings", "lib/settings.py", False),
-        ("settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py", True),
-        ("settings = types.SimpleNamespace(**runpy.run_path('settings.py'))", "settings.py", True),
+        ("sys.path.append('lib'); import settings", "lib/settings.py"),
+        ("settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py"),
+        ("settings = types.SimpleNamespace(**runpy.run_path('settings.py'))", "settings.py"),
+        ("settings = types.SimpleNamespace(RIDGE=float(open('r.txt').read().split()[2]))", "r.txt"),
     ],
 )
-def test_a_plug_in_depends_on_the_modules_that_it_loads(loading, helper, whole_folder):
-    write(
-        "mine.py",
-        f"import importlib, runpy, sys, types\nfrom hashbench.baselines import CVH as Mine\n{loading}",
-    )
-    write(helper, "RIDGE = 0.1"), write("unrelated.py", "X = 1")
-    # A process imports a file once, so each key is worked out in a fork of its own.
-    script = f"""
-import os, pathlib
-from hashbench.experiment.planning.registry import method_named
+def test_a_plug_in_depends_on_the_files_that_it_uses(loading, helper):
+    write("mine.py", RIDGED.format(loading)), write(helper, "RIDGE = 0.1"), write("unrelated.py", "X = 1")
+    config(methods=["mine.py:Mine", {"method": "cvh", "ridge": [0.1, 99]}], metrics="map", tables=[])
+    run_afresh()
+    assert np.array_equal(means("o", method="Mine"), means("o", param_ridge=0.1))
+    write(helper, "RIDGE = 0.1" + "  # A comment." * helper.endswith(".py")), write("unrelated.py", "X = 2")
+    assert "0 to do" in run_afresh("--dry-run")
+    write(helper, "RIDGE = 99")
+    run_afresh()
+    assert np.array_equal(means("o", method="Mine"), means("o", param_ridge=99))
 
-def key_with(helper, unrelated):
-    pathlib.Path({helper!r}).write_text(helper), pathlib.Path("unrelated.py").write_text(unrelated)
-    if os.fork() == 0:
-        print(method_named(os.path.abspath("mine.py:Mine")).code, flush=True)
-        os._exit(0)
-    os.wait()
 
-key_with("RIDGE = 0.1", "X = 1")
-key_with("RIDGE = 0.1  # A comment.", "X = {1 if whole_folder else 2}")
-key_with("RIDGE = 9.99", "X = 1")
-"""
-    first, commented, changed = python(script).split()
-    assert first == commented != changed
+def test_two_plug_ins_that_share_a_helper_both_follow_it():
+    guarded = "import sys\nif 'lib' not in sys.path:\n    sys.path.append('lib')\nimport settings\n"
+    for name in "one", "two":
+        write(f"{name}.py", guarded + RIDGED.format(""))
+    methods = [{"method": f"{name}.py:Mine", "name": name} for name in ("one", "two")]
+    config(methods=[*methods, {"method": "cvh", "ridge": [0.1, 99]}], metrics="map", tables=[])
+    for ridge in 0.1, 99:
+        write("lib/settings.py", f"RIDGE = {ridge}")
+        run_afresh()
+        assert (
+            list(means("o", method="one"))
+            == list(means("o", method="two"))
+            == list(means("o", param_ridge=ridge))
+        )
+
+
+def test_a_saved_model_has_the_names_of_todays_config():
+    for names in ["text", "image"], ["image", "text"]:
+        cli("run", config(datasets={"loader": "mfeat", "modalities": names}, keep="models"), "--out", "o")
+        (path,) = Path("o/models").glob("*.h5")
+        assert load(path).modalities == names
+
+
+@pytest.mark.parametrize("kind", ["codes", "models"])
+def test_a_file_whose_arrays_are_damaged_is_made_again(kind):
+    cli("run", config(keep=["codes", "models"]), "--out", "o")
+    (path,), before = Path("o", kind).glob("*.h5"), sheets("o")
+    with h5py.File(path, "r+") as file:
+        arrays = []
+        file.visititems(lambda _, item: arrays.append(item) if isinstance(item, h5py.Dataset) else None)
+        array = max(arrays, key=lambda item: item.size)
+        name, values = array.name, array[()]
+        array[...] = values + 1
+    cli("run", "c.yaml", "--out", "o")
+    with h5py.File(path) as file:
+        assert np.array_equal(file[name], values) and sheets("o") == before
+
+
+def test_a_damaged_cache_of_compiled_code_is_made_again(monkeypatch):
+    monkeypatch.setenv("HASHBENCH_CACHE", os.path.abspath("cache"))
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    config(metrics="map", keep=[], tables=[])
+    run_afresh()
+    before, compiled = sheets("o"), list(Path("cache").rglob("*.nbc"))
+    shutil.rmtree("o")
+    for path in compiled:
+        os.truncate(path, 600)
+    run_afresh()
+    assert compiled and sheets("o") == before
 
 
 def test_classes_that_share_a_name_do_not_share_their_runs():

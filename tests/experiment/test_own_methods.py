@@ -131,7 +131,7 @@ def test_declarations_and_parameters_reach_the_worker_as_they_were_written():
     cased = {"method": "mine.py:Cased", "Norm": "l1", "k": 1, "weights": {"Text": 2}, "shape": [4, 5]}
     config(methods=["mine.py:Plain", "mine.py:Annotated", cased], keep="models")
     out, err = finish(start("run", "c.yaml", "--out", "o", "--set", "methods.cased.K=3"))
-    assert all(method.supervised for method in open_experiment(Path("o"))[1].methods) and "upervised" in out
+    assert all(row.supervised for row in open_experiment(Path("o"))[1].rows[:-1]) and "upervised" in out
     assert (
         "UserWarning" not in err and "models of Plain were not kept: its hash function is Python code" in err
     )

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hashbench.baselines import CMFH
+from hashbench.data.missingness import Losses, Missingness
 from hashbench.data.neighbours import exact
-from hashbench.data.split import hide_views
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
 from hashbench.experiment.protocol.trial import Setting
@@ -140,7 +140,11 @@ def test_with_a_subset_neighbours_are_sought_among_training_rows_only(monkeypatc
 
 @given(st.integers(0, 1000), st.integers(2, 5), st.floats(0, 1), st.floats(0, 1), st.sampled_from([None, 1]))
 def test_rows_that_lose_a_view_at_a_lower_pdr_lose_it_at_a_higher_one(seed, views, a, b, missing):
-    low, high = (hide_views(np.ones((100, views), bool), pdr, seed, missing) for pdr in sorted([a, b]))
+    losses, whole = (
+        Losses.named("even" if missing is None else "B", "ABCDE"[:views]),
+        np.ones((100, views), bool),
+    )
+    low, high = (Missingness(pdr, losses).hide(whole, seed) for pdr in sorted([a, b]))
     partial = ~low.all(axis=1)
     assert np.array_equal(low[partial], high[partial]) and high.any(axis=1).all()
     assert partial.sum() == round(100 * min(a, b))
@@ -202,7 +206,7 @@ def test_stored_codes_of_three_views_score_alike_as_external_codes():
         ({"train": 1.5}, {}, "whole count"),
         ({}, {"query": "audio"}, "unknown modality 'audio'. Choose from: I, T, S, 1, 2, 3"),
         ({}, {"database": "I+4"}, "unknown modality '4'"),
-        ({}, {"missing": "X"}, "unknown modality 'x'"),
+        ({}, {"missing": "X"}, "unknown modality 'X'"),
         ({}, {"query": "I+i"}, "twice"),
         ({}, {"missing": "T", "pdr": 1}, "Lower `pdr`"),
         ({}, {"query": "I+T+S", "database": "cross"}, "leaves none"),
@@ -221,7 +225,7 @@ def test_stored_codes_of_three_views_score_alike_as_external_codes():
 def test_an_impossible_request_exits_2_before_any_run(data, keys, words):
     write(
         "old.py",
-        "from hashbench.hashing import PM2H\nclass Old(PM2H):\n    def fit(self, train, bits, seed): ...",
+        "from hashbench.hashing import Method\nclass Old(Method):\n    def fit(self, train, bits, seed): ...",
     )
     assert words in cli("run", config(datasets=three_views(**data), **keys), status=2).stderr
     assert not Path("results").exists()

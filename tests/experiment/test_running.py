@@ -3,24 +3,29 @@
 import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import time
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
 import h5py
+import numpy as np
 import psutil
 import pytest
 from helpers import (
     COMMAND,
     KINDS,
     cli,
+    clusters,
     config,
     example,
     finish,
+    own_data,
     python,
     rows,
     slow,
@@ -30,13 +35,14 @@ from helpers import (
     write,
 )
 from llvmlite.binding import get_host_cpu_name
+from scipy.sparse import random_array, save_npz
 
 from hashbench.core.archive import read_archive
 from hashbench.core.digests import array_digest
 from hashbench.experiment.backends import resources, shards
-from hashbench.experiment.backends.schedule import bundles, cost, share_out
+from hashbench.experiment.backends.schedule import bundles, seconds, share_out
 from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.planning.plan import plan_experiment
+from hashbench.experiment.planning.planner import plan_experiment
 
 KILLS = int(os.environ.get("HASHBENCH_TEST_KILLS", 3))
 METHODS = ["pm2h", "sm2h", "cmfh", "cmssh", {"method": "cca-itq", "tune": {"ridge": [0.1, 1]}}]
@@ -117,10 +123,10 @@ def test_folders_of_separate_machines_can_be_copied_together(experiment):
 
 
 def test_shards_have_similar_cost_and_keep_shared_work_together():
-    jobs = plan_experiment(*load_config("pdr")).jobs
+    jobs = plan_experiment(*load_config("pdr")).recipes
     shares = share_out(bundles(jobs.values()), 7)
     assert sorted(job.key for share in shares for job in share) == sorted(jobs)
-    loads = list(map(cost, shares))
+    loads = list(map(seconds, shares))
     assert max(loads) < 1.1 * min(loads)
     assert sum(len({job.group for job in share}) for share in shares) == 10 * 5 * 3
 
@@ -337,3 +343,26 @@ def test_compiled_code_is_kept_in_the_cache_for_each_cpu_type(monkeypatch):
         "numpy.eye(1))"
     )
     assert list(Path("cache/compiled").glob(f"{get_host_cpu_name()}-*/**/*.nbi"))
+
+
+def test_a_shard_that_is_run_again_does_not_wait_for_the_others(monkeypatch):
+    config(seeds=2)
+    for shard in "01":
+        cli("run", "c.yaml", "--out", "o", "--shard", f"{shard}/2")
+    shutil.rmtree("o/scores")
+    monkeypatch.setattr("time.sleep", None)
+    cli("run", "c.yaml", "--out", "o", "--shard", "0/2")
+    assert len(stored("o", "scores")) == 1
+
+
+def test_a_very_wide_sparse_view_takes_little_memory_and_the_estimate_says_so():
+    (images, _), classes = clusters(300)
+    words = random_array((300, 200_000), density=0.001, rng=0, format="csr", dtype=np.float32)
+    save_npz("words.npz", words)
+    entry = own_data([images], classes, name="wide") | {"views": ["A", "words.npz"]}
+    config(datasets=entry, methods="pm2h", metrics="map")
+    assert re.search(r"Memory: roughly 0\.\d GB", cli("run", "c.yaml", "--dry-run").stdout)
+    tracemalloc.start()
+    cli("run", "c.yaml")
+    assert tracemalloc.get_traced_memory()[1] < 0.5e9
+    tracemalloc.stop()

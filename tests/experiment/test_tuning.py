@@ -16,7 +16,7 @@ def choices(folder):
     return sorted((str(choice["tried"]), choice["scores"]) for choice in found)
 
 
-@pytest.mark.parametrize("limit", [60, 1000])
+@pytest.mark.parametrize("limit", [100, 1000])
 def test_folds_partition_a_sample_of_the_training_rows(limit):
     split = trial().split
     parts = folds(split, np.ones(1000, bool), limit, 5, 0)

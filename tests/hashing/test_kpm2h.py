@@ -1,10 +1,9 @@
 import gc
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import scipy.linalg
-from helpers import clusters, dataset, scored, tagged, trial
+from helpers import clusters, dataset, tagged, trial
 from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 from sklearn.metrics import pairwise_distances
@@ -13,7 +12,7 @@ from sklearn.preprocessing import normalize
 
 from hashbench.data.training import complete_examples
 from hashbench.data.view import View
-from hashbench.hashing import KPM2H, kpm2h
+from hashbench.hashing import KPM2H
 from hashbench.hashing.kpm2h import Kernel, kernel_space
 from hashbench.hashing.numerics.anchors import AnchorFeatures
 from hashbench.hashing.numerics.graphs import view_graph
@@ -21,8 +20,6 @@ from hashbench.hashing.numerics.kernel_space import KernelSpace
 from hashbench.hashing.numerics.linked import linked_directions
 from hashbench.hashing.numerics.regression import ridge_on_unit_rows
 
-FIRST_RELEASE = {"focus": 0, "links": 0, "graph": "features", "neighbours": 15}
-FIRST_RELEASE |= {"ridge": 4, "power": 3, "own": 1, "gamma": 0.3}
 COUNTS = np.random.default_rng(0).poisson(1, (50, 8)).astype(np.float32)
 forms = pytest.mark.parametrize("form", [np.asarray, csr_array])
 
@@ -70,7 +67,7 @@ def test_linked_directions_solve_the_generalised_eigenproblem(widths):
 
 
 def test_neighbours_in_the_kernels_space_are_at_the_smallest_angles():
-    space = kernel_space(trial().prepared().train, Kernel(100, 1, True, 0, 2, "kernel", 7, 0))
+    space = kernel_space(trial().prepared().train, Kernel(100, 1, True, 0, 2, 7, 0))
     for t, X in enumerate(space.coordinates.views):
         cosines = cosine_similarity(np.asarray(X)) - 2 * np.eye(len(X))
         found = np.take_along_axis(cosines, space.coordinates.neighbours(t, 7)[0], 1)
@@ -96,20 +93,6 @@ def test_an_offset_changes_nothing_but_the_rotation(density, offset):
     assert np.linalg.norm(after - before) < 0.02 * np.linalg.norm(before)
 
 
-def test_the_documented_parameters_give_the_first_releases_fit(monkeypatch):
-    rotation = Mock(wraps=kpm2h.quantising_rotation)
-    monkeypatch.setattr(kpm2h, "quantising_rotation", rotation)
-    split = trial()
-    hasher = split.fit(KPM2H(**FIRST_RELEASE), 8, 0)
-    assert hasher.objective[-1] == pytest.approx(77.37246, rel=1e-4)
-    scores = [value for value, _ in scored(split, hasher, "unified").values()]
-    assert scores == pytest.approx([0.8707, 0.8186], abs=0.02)
-    # The rotation magnifies round-off, which differs between CPUs. So the close check is made before it.
-    V, _ = rotation.call_args.args
-    sizes = [0.03942, 0.05493, 0.02954, 0.04533, 0.04420, 0.00484, 0.06649, 0.00038]
-    assert abs(V).mean(axis=0) == pytest.approx(sizes, abs=5e-5)
-
-
 def test_without_partial_examples_the_hash_functions_are_those_of_the_complete_ones():
     train = trial(data=dataset(*clusters(300))).prepared().train
     control, alone = (
@@ -125,8 +108,7 @@ def test_without_partial_examples_the_hash_functions_are_those_of_the_complete_o
     assert np.array_equal(codes[train.complete], alone.codes > 0)
 
 
-@pytest.mark.parametrize("graph", ["kernel", "features"])
-def test_the_first_look_is_freed_without_the_garbage_collector(graph):
+def test_the_first_look_is_freed_without_the_garbage_collector():
     def spaces():
         return sum(type(thing) is KernelSpace for thing in gc.get_objects())
 
@@ -135,7 +117,7 @@ def test_the_first_look_is_freed_without_the_garbage_collector(graph):
     gc.disable()
     try:
         before = spaces()
-        KPM2H(graph=graph).fit(train, 8, 0)
+        KPM2H().fit(train, 8, 0)
         assert spaces() == before + 1
     finally:
         gc.enable()

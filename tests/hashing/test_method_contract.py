@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import AT_DEFAULTS, BUILT_IN, clusters, dataset, scored, separated, tagged, trial
+from helpers import AT_DEFAULTS, BUILT_IN, clusters, dataset, scored, separated, tagged, task, trial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
@@ -12,7 +12,6 @@ from hashbench.core.errors import InputError
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
 from hashbench.experiment.config.schema import Config
-from hashbench.experiment.protocol.cells import Cell
 from hashbench.experiment.protocol.scoring import score_hasher
 from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.protocol.tuning import points
@@ -187,7 +186,7 @@ def test_with_one_view_of_noise_the_default_score_is_chance(method):
         Setting(0.8, 0, 0).trial(dataset([images, noise], classes)),
     )
     found = score_hasher(
-        split, split.fit(method, 16, 0), [Cell(database, "1"), Cell(database, "2")], ["map", "precision@200"]
+        split, split.fit(method, 16, 0), [task(1, database), task(2, database)], ["map", "precision@200"]
     )
     from_images, from_noise = found.values()
     assert from_images.values == pytest.approx(from_images.chance, abs=0.04)

@@ -8,6 +8,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.experiment.protocol.tuning import at_size
 from hashbench.hashing import PM2H
+from hashbench.hashing.numerics import regression
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.pm2h import factorise
 
@@ -93,3 +94,12 @@ def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
     whole = similarities(method, four)
     assert np.linalg.norm(similarities(at_size(method, 1 / 4), one) - whole) < 0.005
     assert np.linalg.norm(similarities(method, one) - whole) > 0.05
+
+
+def test_the_ridge_of_a_very_wide_view_is_the_exact_one(monkeypatch):
+    train = trial().prepared().train
+    X = np.asarray(train.views[0], float)
+    T = np.random.default_rng(0).standard_normal((len(X), 4), np.float32)
+    monkeypatch.setattr(regression, "WIDEST_GRAM", 0)
+    exact = np.linalg.solve(X.T @ X + 2 * np.eye(X.shape[1]), X.T @ T)
+    assert regression.view_ridge(train, 0, T, 2) == pytest.approx(exact, abs=0.005 * np.abs(exact).max())

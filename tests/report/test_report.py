@@ -10,11 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hashbench.experiment.planning.quoted import read_quotations
-from hashbench.report.published import PUBLISHED
+from hashbench.report.comparison import PUBLISHED
 from hashbench.report.statistics import beats_all, compare, summarise
 
 STORED = ROOT / "tests/stored/format-1"
-THEIRS = {(q.dataset, q.method, int(q.query), q.bits): q.value for q in read_quotations(PUBLISHED)}
+THEIRS = {
+    (q.at["dataset"], q.method, int(q.at["query"]), int(q.at["bits"])): q.value
+    for q in read_quotations(PUBLISHED)
+}
 
 
 @pytest.fixture
@@ -35,7 +38,11 @@ def first_run(folder):
 def test_the_summary_follows_from_the_runs(folder):
     cli("report", folder)
     header = (folder / "runs.csv").read_text().splitlines()[0]
-    assert header == "dataset,method,bits,pdr,seed,database,query,metric,value,params,missing,train"
+    assert (
+        header
+        == "dataset,method,bits,pdr,seed,database,query,metric,value,params,missing,train,"
+        + "query_pdr,database_pdr"
+    )
     for row in rows(folder / "summary.csv"):
         values = [float(run["value"]) for run in rows(folder / "runs.csv", **dict(list(row.items())[:8]))]
         expected = [np.mean(values), np.std(values, ddof=1), 3]

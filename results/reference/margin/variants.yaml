@@ -2,8 +2,6 @@
 - kpm2h
 - {method: kpm2h, name: No first look, focus: 0}
 - {method: kpm2h, name: No neighbours in the CCA, links: 0}
-- {method: kpm2h, name: Neighbours in the features, graph: features}
 - {method: kpm2h, name: No graph term, alpha: 0}
 - {method: kpm2h, name: No square root, root: false}
-- {method: kpm2h, name: Own directions added, own: 1}
 - {method: kpm2h, name: No partial examples, partial: false}

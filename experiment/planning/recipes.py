@@ -5,10 +5,12 @@ from typing import Any
 
 from hashbench.data.formats.sources import Source
 from hashbench.data.loaders.loader import Loader
-from hashbench.experiment.protocol.cells import Cell
+from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.protocol.tuning import Search
 from hashbench.experiment.storage.plans import DataSummary
+from hashbench.experiment.storage.records import Wanted
+from hashbench.hashing.costs import Cost
 
 
 @dataclass(frozen=True)
@@ -20,17 +22,20 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Job:
+class Recipe:
     """All that another process needs to make one fit and score it."""
 
     key: str
     data: Data
+    modalities: list[str]
+    """The names that its model is saved with. None, if two entries share the fit and disagree."""
     setting: Setting
     reference: str
     """What finds the method again."""
     code: str
     """The digest of the method's code, which the worker must find too."""
     family: str
+    """Runs of one family on one split share work."""
     parameters: dict[str, Any]
     """As the config gives them."""
     search: Search | None
@@ -39,14 +44,11 @@ class Job:
     file: Source | None
     """Of external codes."""
     bits: int
-    cells: list[Cell]
-    metrics: list[str]
-    curves: list[str]
-    timing: bool
-    scoring_code: str
-    keep: list[str]
-    threads: int
-    columns: int
+    tasks: list[Task]
+    wanted: Wanted
+    cost: Cost
+    """Of the fit and its scoring."""
+    search_seconds: float
     uses_neighbour_lists: bool
 
     @property
@@ -55,9 +57,5 @@ class Job:
         return self.data.summary.digest, self.setting, self.family
 
     @property
-    def measures(self) -> list[str]:
-        return [*self.metrics, *self.curves]
-
-    @property
-    def train_rows(self) -> int:
-        return self.setting.train or self.data.summary.trainable
+    def keep(self) -> list[str]:
+        return [] if self.file else self.wanted.keep

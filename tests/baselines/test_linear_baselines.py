@@ -103,7 +103,7 @@ def test_balance_weighs_the_second_view_in_the_unified_code(train, kind):
 def test_views_with_fewer_rows_than_features_have_the_same_spectrum(kind):
     train = trial(0, size=40, widths=(70, 50)).prepared().train
     S = np.eye(train.size) + (affinity(train, 7).toarray() if kind == "neighbours" else 0)
-    moments = _graph_moments(train, kind, 7) if kind == "neighbours" else principal_axes(train)
+    moments = _graph_moments(train, 7) if kind == "neighbours" else principal_axes(train)
     for X, values, E in zip(map(np.asarray, train.views), moments.variances, moments.axes, strict=True):
         expected = X.T @ (3 * np.diag(S.sum(axis=1)) - 2 * S) @ X
         assert E * values @ E.T == pytest.approx(expected, abs=1e-4)

@@ -1,0 +1,17 @@
+# NCH's protocol (Tan et al., 2023), here on the bundled digits. Name your data with --set datasets=...
+# Queries and database items are hashed from all that they have. The database is complete. A share of the
+# training rows, of the queries, or of both lose a view, half of them each one.
+datasets: mfeat
+methods: [kpm2h, pm2h, cca-itq, scm]
+bits: [16, 32, 64, 128]
+seeds: 5
+pdr: [0, 0.1, 0.3, 0.5, 0.7, 0.9]
+query_pdr: [0, 0.1, 0.3, 0.5, 0.7, 0.9, same]
+query: 1+2
+database: 1+2
+metrics: map
+tables:
+  - {name: training, blocks: bits, columns: pdr, only: {query_pdr: 0}}
+  - {name: queries, blocks: bits, columns: query_pdr, only: {pdr: 0, query_pdr: [0, 0.1, 0.3, 0.5, 0.7, 0.9]}}
+  - {name: both, blocks: bits, columns: pdr, only: {query_pdr: same}}
+figures: {name: both, x: pdr, panels: bits, only: {query_pdr: same}}

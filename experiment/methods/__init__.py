@@ -1,0 +1,1 @@
+"""The methods that a config can name, built in or plugged in."""

@@ -1,0 +1,39 @@
+"""A rough estimate of a fit's time and memory. Expect each to be within a factor of three."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+WIDEST_GRAM = 6000
+"""Features. For a wider view, methods that can do without its Gram matrix do so."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Of a training set."""
+
+    rows: int
+    widths: tuple[int, ...]
+    """The features of each view that are not always zero."""
+    numbers: float
+    """The four-byte numbers that one example's features take."""
+    labels: int
+
+
+class Cost(NamedTuple):
+    seconds: float
+    bytes: float
+
+
+def paced(pace: tuple[float, float], shape: Shape, bits: int, columns: int, supervised: bool) -> Cost:
+    """Time follows the power of the work that passes through the method's two measured fits."""
+    small, large = _work(1600, 140, 32), _work(100_000, 530, 64)
+    power = math.log(pace[1] / pace[0]) / math.log(large / small)
+    seconds = pace[0] * (_work(shape.rows, shape.numbers, bits) / small) ** power
+    for_each_row = 4 * 3 * shape.numbers + 32 * (columns + 24) + 24 * supervised * shape.labels
+    matrices = sum(d * (40 * min(d, shape.rows, WIDEST_GRAM) + 48 * columns) for d in shape.widths)
+    return Cost(seconds, shape.rows * for_each_row + matrices)
+
+
+def _work(rows: int, numbers: float, bits: int) -> float:
+    return rows * (numbers + 200) * (bits + 24)
