@@ -46,6 +46,7 @@ class CMSSH(FilledMethod):
         using Similarity-Sensitive Hashing}, booktitle={IEEE Conference on Computer Vision and Pattern
         Recognition (CVPR)}, year={2010}}"""
     pace = 0.07, 5
+    factorises_wide_views = False
     learns_codes = False
     drops_constant_columns = True
     tunes_at_full_size = True

@@ -32,6 +32,7 @@ class GSPH(Method):
         Biswas}, title={Generalized Semantic Preserving Hashing for Cross-Modal Retrieval}, journal={IEEE
         Transactions on Image Processing}, year={2019}}"""
     pace = 0.2, 70
+    factorises_wide_views = False
     supervised = True
     needs_pairs = False
     separate_codes = True

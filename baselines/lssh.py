@@ -70,6 +70,7 @@ class LSSH(FilledMethod):
         title={Latent Semantic Sparse Hashing for Cross-Modal Similarity Search}, booktitle={ACM SIGIR
         Conference on Research and Development in Information Retrieval}, year={2014}}"""
     pace = 4.5, 60
+    factorises_wide_views = False
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {"mu": [0.05, 0.5, 2, 8], "rho": [0.2, 0.5], "lambda": [0.2, 1]}
 

@@ -47,6 +47,7 @@ class STMH(FilledMethod):
         He}, title={Semantic Topic Multimodal Hashing for Cross-Media Retrieval}, booktitle={International
         Joint Conference on Artificial Intelligence (IJCAI)}, year={2015}}"""
     pace = 0.03, 10
+    factorises_wide_views = False
     drops_constant_columns = True
     tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {

@@ -22,8 +22,8 @@ MIXED = {
 
 def run(rows: int) -> None:
     rng = np.random.default_rng(0)
-    words = scipy.sparse.random_array((3000, 200_000), density=0.001, rng=rng, format="csr")
-    _memory("200,000 sparse columns", words, rng.integers(5, size=3000))
+    words = scipy.sparse.random_array((1000, 200_000), density=0.001, rng=rng, format="csr")
+    _memory("200,000 sparse columns", words, rng.integers(5, size=1000))
     _memory("10,000 classes", scipy.sparse.csr_array(rng.random((30_000, 20))), np.arange(30_000) % 10_000)
     _shards()
 

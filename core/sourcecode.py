@@ -24,7 +24,7 @@ _NO_ARITHMETIC = (
     "hashbench.hashing.costs",
 )
 """These modules word messages and move bytes, so they cannot change a number."""
-_DESCRIBING = {"citation", "title", "pace", "cost", "working_columns"}
+_DESCRIBING = {"citation", "title", "pace", "factorises_wide_views", "cost", "working_columns"}
 """What a class of hashbench's own says about itself, under these names, changes no number either."""
 _PROSE = re.compile(r"[A-Za-z]{2}[,.:;`]? \S+ \S*[A-Za-z]{2}|[a-z`] \S+\.$")
 

@@ -25,14 +25,19 @@ class Cost(NamedTuple):
     bytes: float
 
 
-def paced(pace: tuple[float, float], shape: Shape, bits: int, columns: int, supervised: bool) -> Cost:
+def paced_seconds(pace: tuple[float, float], shape: Shape, bits: int) -> float:
     """Time follows the power of the work that passes through the method's two measured fits."""
     small, large = _work(1600, 140, 32), _work(100_000, 530, 64)
     power = math.log(pace[1] / pace[0]) / math.log(large / small)
-    seconds = pace[0] * (_work(shape.rows, shape.numbers, bits) / small) ** power
+    return float(pace[0] * (_work(shape.rows, shape.numbers, bits) / small) ** power)
+
+
+def peak_bytes(shape: Shape, columns: int, supervised: bool, factorises: bool) -> float:
+    """`columns` is the width of what a fit keeps for each example, and for each feature."""
     for_each_row = 4 * 3 * shape.numbers + 32 * (columns + 24) + 24 * supervised * shape.labels
-    matrices = sum(d * (40 * min(d, shape.rows, WIDEST_GRAM) + 48 * columns) for d in shape.widths)
-    return Cost(seconds, shape.rows * for_each_row + matrices)
+    ranks = {d: min(d, shape.rows) for d in shape.widths if factorises or d <= WIDEST_GRAM}
+    factors = sum((16 * d + 24 * rank) * rank for d, rank in ranks.items())
+    return shape.rows * for_each_row + 16 * columns * sum(shape.widths) + factors
 
 
 def _work(rows: int, numbers: float, bits: int) -> float:

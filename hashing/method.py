@@ -17,7 +17,7 @@ from hashbench.core.saveable import saveable
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
-from hashbench.hashing.costs import Cost, Shape, paced
+from hashbench.hashing.costs import Cost, Shape, paced_seconds, peak_bytes
 from hashbench.hashing.functions import HashFunctions, Linear
 
 # `supervised: bool = True` in a subclass is as welcome as `supervised = True`.
@@ -98,6 +98,7 @@ class Described(Options):
         most_rows: The largest training set that it takes, if it has a limit.
         tunes_at_full_size: Whether tuning fits on all the training rows, because a sample misleads it.
         pace: The seconds of one fit on the digits at 32 bits, and on NUS-WIDE at 64 bits.
+        factorises_wide_views: Whether a very wide view costs it a dense matrix of features x examples.
     """
 
     title: ClassVar[str] = ""
@@ -113,6 +114,7 @@ class Described(Options):
     most_rows: ClassVar[int | None] = None
     tunes_at_full_size: ClassVar[bool] = False
     pace: ClassVar[tuple[float, float]] = 0.1, 15
+    factorises_wide_views: ClassVar[bool] = True
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         """The preprocessing that the method gets, given what the config asks for."""
@@ -137,7 +139,8 @@ class Described(Options):
 
     def cost(self, shape: Shape, bits: int) -> Cost:
         """The one estimate of a fit's time and memory, which shards, --jobs and --dry-run all go by."""
-        return paced(self.pace, shape, bits, self.working_columns(bits), uses_labels(self))
+        size = peak_bytes(shape, self.working_columns(bits), uses_labels(self), self.factorises_wide_views)
+        return Cost(paced_seconds(self.pace, shape, bits), size)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:

@@ -52,6 +52,7 @@ class PM2H(Method):
         to Hash on Partial Multi-Modal Data}, booktitle={International Joint Conference on Artificial
         Intelligence (IJCAI)}, year={2015}}"""
     pace = 0.08, 15
+    factorises_wide_views = False
     many_modalities = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
