@@ -2,24 +2,27 @@
 
 from pathlib import Path
 
-import click
 import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
 from hashbench.core.options import explaining
-from hashbench.data.formats.arrays import READERS, ArrayFile, split_reference
+from hashbench.data.formats.arrays import split_reference
 from hashbench.data.formats.sources import Source
+from hashbench.data.formats.variables import Variable
 from hashbench.data.modalities import view_named
+from hashbench.data.reading import Reader
 from hashbench.evaluation import Bits
 from hashbench.experiment import load
 from hashbench.experiment.protocol.export import write_arrays
 
+_SUFFIXES = (".mat", ".h5", ".hdf5", ".npz", ".npy", ".csv", ".tsv", ".txt")
+
 
 def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -> str:
     """Write the codes of a file's items, and say what was written."""
-    if out.suffix.lower() not in READERS:
-        raise InputError(f"--out {out} is not of a known type. End it in one of {', '.join(READERS)}.")
+    if out.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"--out {out} is not of a known type. End it in one of {', '.join(_SUFFIXES)}.")
     hasher = load(model)
     if packed and not isinstance(hasher.codes, Bits):
         raise InputError(
@@ -28,13 +31,9 @@ def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -
     with explaining("--modality"):
         view = view_named(modality, hasher.modalities or [str(t + 1) for t in range(len(hasher.normalize))])
     path, variable = split_reference(features)
-    file = ArrayFile(Source(Path(path)))
-    reading = file.entry(variable).readings[0]
-    matrix = file.read(variable, reading)
-    if reading.doubt:
-        click.echo(f"Warning: {reading.doubt}", err=True)
-    with explaining(file.describe(variable)):
-        codes = hasher.encode(matrix, view)
+    array = Reader().read(Source(Path(path)), Variable(variable=variable))
+    with explaining(array.name):
+        codes = hasher.encode(array.values, view)
 
     if isinstance(codes, Bits):
         _write(out, codes.packed() if packed else np.asarray(codes, np.uint8))

@@ -25,9 +25,11 @@ class Facts:
     caveats: list[str] = field(default_factory=list)
     """Short phrases that change what a score means. Captions have them."""
     warnings: list[str] = field(default_factory=list)
-    """Sentences on readings that were a guess. Every run prints them."""
+    """Sentences that every run prints."""
     notes: list[str] = field(default_factory=list)
     """Other sentences, for the report."""
+    offsets: list[list[float]] = field(default_factory=list)
+    """What was subtracted from each view, if it lay too far from zero for single precision."""
     synthetic: bool = False
     paper: str | None = None
     """The name under which PM2H's paper has results for it, if it has that paper's shape."""

@@ -1,5 +1,6 @@
 """A matrix of features, checked and put in the storage that suits it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from hashbench.data.sparse import compact
 from hashbench.data.view import Matrix, blocks
 
 _SPARSE_BELOW = 0.1
+_NOTICED = 1e-3
+"""The share of a view's spread that rounding may take."""
 LARGEST = 1e15  # Squares, and sums of them, must fit single precision.
 
 
@@ -56,6 +59,47 @@ def features(
     dense = matrix.toarray() if issparse(matrix) else matrix
     dense += 0  # Turns -0.0, which sparse storage drops, into 0.0.
     return dense, present
+
+
+def is_blurred(sample: np.ndarray) -> bool:
+    """Whether these rows lie so far from zero that single precision would lose some of their spread."""
+    sample = sample.astype(np.float64)
+    sample = sample[(np.abs(sample) < LARGEST).all(axis=1)]
+    if not sample.size or np.array_equal(sample, sample.astype(np.float32)):
+        return False
+    spread, size = sample.std(axis=0), np.abs(sample).max(axis=0)
+    rounding = np.spacing(size.astype(np.float32)).astype(np.float64) * (np.ptp(sample, axis=0) > 0)
+    in_one_column = ((rounding > _NOTICED * spread) & (size > 1e4)).any()
+    return bool(in_one_column or np.linalg.norm(rounding) > _NOTICED * np.linalg.norm(spread))
+
+
+def offset_of(matrix: Any, present: np.ndarray) -> list[float]:
+    """What to subtract before a blurred matrix is rounded: one of its own rows. Empty for any other."""
+    if issparse(matrix) or np.ndim(matrix) != 2 or (matrix := np.asarray(matrix)).dtype.kind not in "iuf":
+        return []
+    rows = np.flatnonzero(present)
+    sample = matrix[rows[:: 1 + len(rows) // 300]]
+    return sample[np.isfinite(sample).all(axis=1)][0].astype(float).tolist() if is_blurred(sample) else []
+
+
+def check_offset(name: str, offset: Sequence[float], only_centred: bool) -> None:
+    if offset and not only_centred:
+        raise InputError(
+            f"{name} lies so far from zero that single precision would blur it, unless it is centred first. "
+            "Remove `normalize` and `centre`, or subtract its mean."
+        )
+
+
+def shifted(matrix: Any, offset: Sequence[float]) -> Any:
+    return matrix - np.array(offset) if len(offset) and np.shape(matrix)[1:] == (len(offset),) else matrix
+
+
+def zeros_mean_missing(view: Matrix, has_values: np.ndarray) -> bool:
+    """A row of counts or tags can be all zero. One of signed or gapless measurements cannot."""
+    rows = np.flatnonzero(has_values)
+    sample = view[rows[:: 1 + len(rows) // 2000]]
+    values = sample.data if issparse(sample) else sample
+    return bool(len(rows) and (values.min() < 0 or np.count_nonzero(values) > 0.95 * np.prod(sample.shape)))
 
 
 def zero_rows(matrix: Matrix) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Codes and labels that were made elsewhere and saved in files."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,12 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.aligning import Wanted, aligned
-from hashbench.data.formats.arrays import ArrayFile, is_file_name, split_reference
+from hashbench.data.aligning import aligned
+from hashbench.data.formats.arrays import is_file_name, split_reference
 from hashbench.data.formats.sources import Source
-from hashbench.data.labels import label_doubts, label_matrices
+from hashbench.data.formats.variables import Variable
+from hashbench.data.labels import label_matrices
+from hashbench.data.reading import Array, Reader
 from hashbench.evaluation.codes import Bits
 from hashbench.evaluation.score import Scores, refuse_ternary, score
 
@@ -35,28 +36,26 @@ def score_files(
 
     Each is a variable of the file at `path`, or FILE[:VARIABLE]. None stands for its own name.
     """
-    opened = cache(lambda file: ArrayFile(Source(Path(file))))
+    reader = Reader()
 
-    def located(role: str) -> Wanted:
-        text = names[role] or role
+    def read(role: str) -> Array:
+        text, as_labels = names[role] or role, role.endswith("labels")
         file, variable = split_reference(text)
-        if path and (not is_file_name(file) or opened(path).has(text)):
-            return Wanted(opened(path), text)
-        if not names[role]:
+        if path and (not is_file_name(file) or reader.opened(Source(path)).has(text)):
+            file, variable = str(path), text
+        elif not names[role]:
             raise InputError(
                 f"give FILE, or say where the {role.replace('_', ' ')} are with --{role.replace('_', '-')}."
             )
-        return Wanted(opened(file), variable)
+        return reader.read(Source(Path(file)), Variable(variable=variable), as_labels)
 
-    codes, labels, warnings = [], [], []
-    for side in "query", "database":
-        wanted = located(f"{side}_codes")
-        (named_codes, named_labels), doubts = aligned([wanted, located(f"{side}_labels")])
-        codes.append(checked_bits(*named_codes))
-        labels.append(named_labels)
-        warnings += doubts
-        if codes[-1].shape[1] != wanted.readings[0].shape[1]:
-            warnings.append(f"{wanted} was transposed, since its columns match the labels.")
-    query_labels, database_labels = label_matrices(*labels)
-    scores = score(codes[0], codes[1], query_labels, database_labels, metrics)
-    return scores, [*warnings, *label_doubts(*labels)]
+    sides = [[read(f"{side}_codes"), read(f"{side}_labels")] for side in ("query", "database")]
+    codes, labels = zip(*aligned(sides, rows_by_default=True), strict=True)
+    queries, items = (checked_bits(array.name, array.values) for array in codes)
+    query_labels, database_labels = label_matrices(*((array.name, array.values) for array in labels))
+    notes = [
+        f"{array.name} was transposed, since its columns match the labels." for array in codes if array.across
+    ]
+    if query_labels.shape[1] == 1:
+        notes.append("The labels have one class only, so every item is relevant to every query.")
+    return score(queries, items, query_labels, database_labels, metrics), notes

@@ -156,8 +156,13 @@ class _Run:
             provenance=provenance,
             uses=uses,
         )
+        offsets = recipe.data.summary.facts.offsets
         about = hasher.about | {"outcome": fit.outcome, "parameters": anonymous_text(repr(method))}
-        return fit, replace(hasher, normalize=recipe.data.loader.normalisations(), about=about), timed
+        return (
+            fit,
+            replace(hasher, normalize=recipe.data.loader.normalisations(), offsets=offsets, about=about),
+            timed,
+        )
 
     def _tune(self, search: tuning.Search) -> Choice:
         shared, given, start = self.shared, self.recipe.parameters, _clock()

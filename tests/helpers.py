@@ -20,8 +20,10 @@ from hashbench.data.dataset import assemble
 from hashbench.data.labels import label_matrices
 from hashbench.data.modalities import Modalities
 from hashbench.experiment.backends import local, steps
+from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.executor import Executor
 from hashbench.experiment.methods.registry import METHODS
+from hashbench.experiment.planning.entries import data_entries
 from hashbench.experiment.protocol.scoring import score_hasher
 from hashbench.experiment.protocol.tasks import Database, Task
 from hashbench.experiment.protocol.trial import Setting
@@ -118,6 +120,11 @@ def own_data(views, classes, **options):
     names = list("ABCDE"[: len(views)])
     np.savez("d.npz", **dict(zip(names, views, strict=True)), Y=classes)
     return {"loader": "file", "path": "d.npz", "views": names, "labels": "Y"} | options
+
+
+def loaded(**entry):
+    """The data set of a config's `file` entry."""
+    return data_entries(load_config(config(datasets={"loader": "file"} | entry))[1])[0].loader.load()
 
 
 def said(result):

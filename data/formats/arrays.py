@@ -10,12 +10,12 @@ from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import matching
-from hashbench.data.formats.entries import ONLY, Entry, Found, Reading, Unreadable
+from hashbench.data.formats.entries import ONLY, Entry, Found, Unreadable
 from hashbench.data.formats.hdf5 import hdf5
 from hashbench.data.formats.matlab import mat
-from hashbench.data.formats.numpy_files import npy, npz
+from hashbench.data.formats.numpy_files import npy, npz, safetensors
 from hashbench.data.formats.sources import Source
-from hashbench.data.formats.tables import table
+from hashbench.data.formats.tables import SUFFIXES
 
 READERS: dict[str, Callable[[Source], Iterator[Found]]] = {
     ".mat": mat,
@@ -23,15 +23,16 @@ READERS: dict[str, Callable[[Source], Iterator[Found]]] = {
     ".hdf5": hdf5,
     ".npz": npz,
     ".npy": npy,
-    ".csv": table,
-    ".tsv": table,
-    ".txt": table,
+    ".safetensors": safetensors,
 }
+_TORCH = "np.save('x.npy', torch.load({!r}, map_location='cpu').detach().float().numpy())"
+_PICKLE = "np.save('x.npy', np.asarray(pickle.load(open({!r}, 'rb'))))"
+_CONVERSIONS = {".pt": _TORCH, ".pth": _TORCH, ".pkl": _PICKLE, ".pickle": _PICKLE}
 _LISTED = 40
 
 
 def is_file_name(text: str) -> bool:
-    return text.lower().endswith(tuple(READERS))
+    return text.lower().endswith((*READERS, *SUFFIXES, *_CONVERSIONS))
 
 
 class ArrayFile:
@@ -39,16 +40,21 @@ class ArrayFile:
 
     def __init__(self, source: Source):
         self.source = source
-        reader = READERS.get(Path(source.name).suffix.lower())
-        if reader is None:
-            raise InputError(f"{source} is not of a known type. Give a {', '.join(READERS)} file.")
+        suffix = Path(source.name).suffix.lower()
+        if suffix in _CONVERSIONS:
+            raise InputError(
+                f"{source} is a pickle, which can run any code, so it is never opened. If you trust it, "
+                f"convert it in Python: {_CONVERSIONS[suffix].format(source.name)}"
+            )
+        if suffix not in READERS:
+            raise InputError(f"{source} is no file of named arrays. Give a {', '.join(READERS)} file.")
         if not source.path.is_file():
             raise InputError(f"{source} does not exist. Check the path.")
         with self._reading(str(source)):
-            found = list(reader(source))
+            found = list(READERS[suffix](source))
         self.entries = {item.name: item for item in found if isinstance(item, Entry)}
         self.unreadable = {item.name: item.what for item in found if isinstance(item, Unreadable)}
-        self.shapes = {name: item.shape for name, item in self.entries.items()}
+        self.shapes = {name: _without_unit_axes(item.shape) for name, item in self.entries.items()}
 
     @contextmanager
     def _reading(self, what: str) -> Iterator[None]:
@@ -72,7 +78,7 @@ class ArrayFile:
     def contents(self) -> str:
         found = [
             f"{name or 'one array'} "
-            f"({' x '.join(map(str, item.shape))}{', names' if item.holds_names else ''})"
+            f"({' x '.join(map(str, self.shapes[name]))}{', names' if item.holds_names else ''})"
             for name, item in self.entries.items()
         ]
         text = f"It holds: {_abridged(found) or 'no array that can be read'}."
@@ -93,17 +99,23 @@ class ArrayFile:
             return self.entries[found]
         raise InputError(f"{self.source} has no readable array '{name}'. {self.contents()}")
 
-    def read(self, name: str | None, reading: Reading) -> Any:
+    def __getitem__(self, name: str | None) -> Any:
         with self._reading(self.describe(name)):
-            array = reading.read()
+            array = self.entry(name).read()
             if issparse(array):
                 if array.format in ("csr", "csc", "bsr"):
                     array.check_format(full_check=True)  # A bad index would crash the conversion.
-                array = array.tocsr()
-            return array
+                return array.tocsr()
+            return array.reshape(_without_unit_axes(array.shape))
 
-    def __getitem__(self, name: str | None) -> Any:
-        return self.read(name, self.entry(name).readings[0])
+
+def _without_unit_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Encoders give N x 1 x D, or N x D x 1 x 1."""
+    return (
+        tuple(shape)
+        if len(shape) <= 2
+        else (*(size for size in shape if size != 1), 1, 1)[: max(2, len(shape) - shape.count(1))]
+    )
 
 
 def split_reference(text: str) -> tuple[str, str | None]:

@@ -1,32 +1,18 @@
 """What a file's reader says about each thing that it finds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One way to take an array from a file."""
-
-    shape: tuple[int, ...]
-    read: Callable[[], Any]
-    """Gives a new array on each call."""
-    doubt: str = ""
-    """What the user is told if this reading is taken."""
-
-
-@dataclass(frozen=True)
 class Entry:
-    """An array of numbers, or of names. A text table can have several readings, the likeliest first."""
+    """An array of numbers, or of names. `read` gives a new one on each call."""
 
     name: str
-    readings: Sequence[Reading]
+    shape: tuple[int, ...]
+    read: Callable[[], Any]
     holds_names: bool = False
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.readings[0].shape
 
 
 @dataclass(frozen=True)
@@ -39,7 +25,3 @@ class Unreadable:
 Found = Entry | Unreadable
 ONLY = ""
 """The name of the array in a file that can hold only one."""
-
-
-def entry(name: str, shape: tuple[int, ...], read: Callable[[], Any], holds_names: bool = False) -> Entry:
-    return Entry(name, [Reading(tuple(shape), read)], holds_names)

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from hashbench.data.formats.entries import Found, Unreadable, entry
+from hashbench.data.formats.entries import Entry, Found, Unreadable
 from hashbench.data.formats.sources import Source
 
 MATLAB_OBJECT = (
@@ -54,23 +54,23 @@ def _dataset(name: str, node: Any, depth: int) -> Iterator[Found]:
             _is_char(item) or "MATLAB_empty" in item.attrs for item in items
         ):
             names = np.array([" ".join(_char_rows(item)) for item in items]).reshape(node.shape).T
-            yield entry(name, names.shape, names.copy, True)
+            yield Entry(name, names.shape, names.copy, True)
         else:
             for index, item in enumerate(items):
                 yield from _walk(f"{name}[{index}]", item, depth + 1)
     elif _is_char(node):
         names = np.array(_char_rows(node))
-        yield entry(name, names.shape, names.copy, True) if len(names) > 1 else Unreadable(name, "one string")
+        yield Entry(name, names.shape, names.copy, True) if len(names) > 1 else Unreadable(name, "one string")
     elif h5py.check_string_dtype(node.dtype) and node.shape:
-        yield entry(name, node.shape, lambda: node.asstr("utf-8", "backslashreplace")[()].astype(str), True)
+        yield Entry(name, node.shape, lambda: node.asstr("utf-8", "backslashreplace")[()].astype(str), True)
     elif node.dtype.kind not in "biuf" or node.shape is None:
         yield Unreadable(
             name, "one string" if h5py.check_string_dtype(node.dtype) else f"of type {node.dtype}"
         )
     elif "MATLAB_class" in node.attrs:
-        yield entry(name, node.shape[::-1], lambda: node[()].T)
+        yield Entry(name, node.shape[::-1], lambda: node[()].T)
     else:
-        yield entry(name, node.shape, lambda: node[()])
+        yield Entry(name, node.shape, lambda: node[()])
 
 
 def _is_char(node: Any) -> bool:
@@ -86,8 +86,8 @@ def _char_rows(node: Any) -> list[str]:
 def _matlab_sparse(name: str, node: Any) -> Found:
     shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
     if "data" not in node:
-        return entry(name, shape, lambda: csc_array(shape))
-    return entry(
+        return Entry(name, shape, lambda: csc_array(shape))
+    return Entry(
         name, shape, lambda: csc_array(tuple(node[part][()] for part in ("data", "ir", "jc")), shape)
     )
 
@@ -97,6 +97,6 @@ def _compressed_sparse(name: str, node: Any) -> Found:
     shape = tuple(int(size) for size in (node["shape"][()] if "shape" in node else node.attrs["shape"]))
     by_columns = "csc" in str(dict(node.attrs)) or len(node["indptr"]) != shape[0] + 1
     kind = csc_array if by_columns else csr_array
-    return entry(
+    return Entry(
         name, shape, lambda: kind(tuple(node[part][()] for part in ("data", "indices", "indptr")), shape)
     )

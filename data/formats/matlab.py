@@ -10,7 +10,7 @@ from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.entries import Found, Unreadable, entry
+from hashbench.data.formats.entries import Entry, Found, Unreadable
 from hashbench.data.formats.hdf5 import MATLAB_OBJECT, hdf5
 from hashbench.data.formats.sources import Source
 
@@ -30,13 +30,13 @@ def mat(source: Source) -> Iterator[Found]:
 
 def _walk(name: str, value: Any) -> Iterator[Found]:
     if issparse(value):
-        yield entry(name, value.shape, value.copy)
+        yield Entry(name, value.shape, value.copy)
     elif isinstance(value, MatlabOpaque | MatlabObject | MatlabFunction) or not isinstance(value, np.ndarray):
         yield Unreadable(name, MATLAB_OBJECT)
     elif value.dtype.kind in "biuf":
-        yield entry(name, value.shape, value.copy)
+        yield Entry(name, value.shape, value.copy)
     elif value.dtype.kind == "U":
-        yield entry(name, value.shape, value.copy, True) if value.size > 1 else Unreadable(name, "one string")
+        yield Entry(name, value.shape, value.copy, True) if value.size > 1 else Unreadable(name, "one string")
     elif value.dtype.names:
         for index, record in enumerate(value.ravel("F")):
             prefix = f"{name}[{index}]" if value.size > 1 else name
@@ -44,7 +44,7 @@ def _walk(name: str, value: Any) -> Iterator[Found]:
                 yield from _walk(f"{prefix}.{field}", record[field])
     elif value.dtype == object and _is_cell_of_strings(value):
         names = np.array(["".join(map(str, item.ravel())) for item in value.ravel()]).reshape(value.shape)
-        yield entry(name, names.shape, names.copy, True)
+        yield Entry(name, names.shape, names.copy, True)
     elif value.dtype == object:
         for index, item in enumerate(value.ravel("F")):
             yield from _walk(f"{name}[{index}]", item)

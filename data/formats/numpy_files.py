@@ -1,13 +1,15 @@
-"""NumPy's .npy and .npz files, and SciPy's sparse .npz. Nothing is ever unpickled."""
+"""NumPy's .npy and .npz files, SciPy's sparse .npz, and .safetensors. Nothing is ever unpickled."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any
 
 import numpy as np
 import scipy.sparse
+from safetensors import deserialize
 
-from hashbench.data.formats.entries import ONLY, Found, Unreadable, entry
+from hashbench.data.formats.entries import ONLY, Entry, Found, Unreadable
 from hashbench.data.formats.sources import Source
 
 _PICKLED = "pickled Python objects, which are never loaded (save plain arrays, as with np.array(x.tolist()))"
@@ -26,11 +28,25 @@ def npz(source: Source) -> Iterator[Found]:
     file: Any = source.seekable()
     archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
     if {"format", "shape", "data"} <= set(archive.files):
-        yield entry(ONLY, archive["shape"].tolist(), lambda: scipy.sparse.load_npz(source.seekable()))
+        yield Entry(ONLY, tuple(archive["shape"].tolist()), lambda: scipy.sparse.load_npz(source.seekable()))
         return
     for member in archive.zip.namelist():
         with archive.zip.open(member) as stream:
             yield _from_header(member.removesuffix(".npy"), stream, partial(archive.__getitem__, member))
+
+
+def safetensors(source: Source) -> Iterator[Found]:
+    with source.open() as stream:
+        tensors = sorted(deserialize(stream.read()))
+    for name, tensor in tensors:
+        if tensor["dtype"] == "BF16":  # NumPy lacks this type, which is the upper half of a float32.
+            values = (np.frombuffer(tensor["data"], "<u2").astype(np.uint32) << 16).view(np.float32)
+        elif kind := re.fullmatch(r"([FIU])(\d+)", tensor["dtype"].replace("BOOL", "U8")):
+            values = np.frombuffer(tensor["data"], f"<{kind[1].lower()}{int(kind[2]) // 8}")
+        else:
+            yield Unreadable(name, f"an array of type {tensor['dtype']}")
+            continue
+        yield Entry(name, tuple(tensor["shape"]), values.reshape(tensor["shape"]).copy)
 
 
 def _from_header(name: str, stream: IO[bytes], read: Callable[[], Any]) -> Found:
@@ -41,4 +57,4 @@ def _from_header(name: str, stream: IO[bytes], read: Callable[[], Any]) -> Found
         return Unreadable(name, _PICKLED)
     if dtype.kind not in "biufUS":
         return Unreadable(name, f"an array of type {dtype}")
-    return entry(name, shape, read, dtype.kind in "US")
+    return Entry(name, shape, read, dtype.kind in "US")

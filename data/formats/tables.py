@@ -1,254 +1,188 @@
-"""Text tables (.csv, .tsv, .txt), as people, pandas and spreadsheets save them.
+"""Text tables (.csv, .tsv, .txt), as people, pandas, R and spreadsheets save them. pandas reads the cells.
 
-NumPy reads the cells. This module finds the separator and the lines and columns that are not data.
-A first line that may be a header, and empty rows that may be examples, give further readings, among
-which the other arrays' row counts decide.
+A table is read in one way, from its own content. The other arrays' row counts never choose a reading.
 """
 
+import io
 import re
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice, zip_longest
+from itertools import chain, islice
 
 import numpy as np
+import pandas as pd
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.entries import ONLY, Entry, Reading
+from hashbench.data.features import is_blurred
+from hashbench.data.formats.cells import Record, Text, is_word, number
+from hashbench.data.formats.headings import outline
 from hashbench.data.formats.sources import Source
+from hashbench.data.formats.variables import Variable
 
-_SEPARATORS = "\t;,|"
-_SAMPLE = 30
-_BLOCK_CELLS = 100_000
-_MOST_HEADINGS = 5
-_ROW_NAMES = ("", "id", "index", "unnamed: 0", "name", "file", "filename")
-_WORDS = {"": "nan", "na": "nan", "n/a": "nan", "#n/a": "nan", "null": "nan", "true": "1", "false": "0"}
-_EMPTY_LINE = re.compile(r'[\s,;"]*')
-
-Line = tuple[int, str]
+SUFFIXES = (".csv", ".tsv", ".txt")
+_SAMPLE_CELLS, _SAMPLE_ROWS = 60_000, 20
+_BLOCK_CELLS = 1_000_000
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 
 
 @dataclass(frozen=True)
-class _Shape:
-    """How a table's lines divide into cells."""
+class Table:
+    """Columns go by their places in the file, from 0."""
 
-    separator: str | None
-    """None for runs of spaces."""
-    width: int
-    first_column: int
-    """1 where the rows begin with their own name or number."""
+    names: dict[int, str]
+    numeric: list[int]
+    numbers: np.ndarray
+    """The `numeric` columns."""
+    texts: dict[int, list[str]]
+    ids: list[int]
+    lines: list[int]
+    """The line of each row."""
+    remark: str
+    """How it was read, for when its rows are not as many as the other arrays'."""
+
+    def headings(self, places: list[int]) -> list[str]:
+        """A column that has none goes by its number."""
+        return [self.names[place] or str(place + 1) for place in places]
 
 
-def table(source: Source) -> Iterator[Entry]:
-    numbers, empty, sample = _scan(source)
-    if not sample:
+def read_table(source: Source, how: Variable) -> Table:
+    text = Text(source, how.split or "")
+    stream, start, size = text.records(), [], 0
+    filled: list[tuple[int, list[str]]] = []
+    while (size < _SAMPLE_CELLS or len(filled) < _SAMPLE_ROWS) and (record := next(stream, None)):
+        start.append(record)
+        if any(cells := text.cells(record[1])):
+            filled.append((record[0], cells))
+            size += len(cells)
+    if not filled:
         raise InputError(f"{source} is empty. Save it again.")
-    separator = _separator(sample[-1][1])
-    rows = [_cells(text, separator) for _, text in sample]
-    # A separator at the end of every line adds no column.
-    width = max(len(cells) for cells in rows[-2:] if cells) if len(rows) > _MOST_HEADINGS else len(rows[-1])
-    while width > 1 and not any(cells[width - 1 : width] not in ([], [""]) for cells in rows):
-        width -= 1
-
-    headings = next((place for place, cells in enumerate(rows) if _is_data(cells)), len(rows))
-    holds_names = headings > _MOST_HEADINGS or headings == len(rows)
-    if holds_names:
-        headings = next(place for place, cells in enumerate(rows) if len(cells) >= width)
-    header = rows[headings] if holds_names else rows[headings - 1] if headings else []
-    first_column, doubt = _row_names(source, header, rows[headings:], width, holds_names)
-    shape = _Shape(separator, width, first_column)
-    if width - first_column == 1 and not holds_names and first_column == 0:
-        holds_names = _has_names(source, shape, numbers[headings])
-        headings = 0 if holds_names else headings
-
-    # pandas heads the columns 0, 1, 2, ... A class name cannot be told from a heading by its look.
-    counts_up = rows[headings][:width] == [str(column) for column in range(width)]
-    skips = [0, 1] if holds_names or (counts_up and width < 3) else [1, 0] if counts_up else [0]
-    if holds_names and first_column:
-        skips = [1]
-    readings = []
-    for skip in skips:
-        if data := numbers[headings + skip :]:
-            between = [number for number in empty if data[0] < number < data[-1]]
-            after_header = numbers[headings + skip - 1] if headings + skip else 0
-            everywhere = [number for number in empty if number > after_header]
-            for kept in dict.fromkeys(map(tuple, ([], between, everywhere))):
-                lines = sorted([*data, *kept])
-                read = partial(_names if holds_names else _numbers, source, shape, lines)
-                readings.append(Reading((len(lines), width - first_column), read, doubt))
-    yield Entry(ONLY, readings, holds_names)
-
-
-def records(source: Source, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    """The numbered rows of a small table with named columns, each by its headings in lower case."""
-    _scan(source)
-    lines = [line for line in _lines(source) if not _EMPTY_LINE.fullmatch(line[1])]
-    for place, (_, text) in enumerate(lines[:_SAMPLE]):
-        separator = next((mark for mark in _SEPARATORS if mark in text), None)
-        header = [cell.lower() for cell in _cells(text, separator)]
-        if set(required) <= set(header):
-            rows = [(number, _cells(row, separator)) for number, row in lines[place + 1 :]]
-            for number, cells in rows:
-                if any(cells[len(header) :]):
-                    raise InputError(
-                        f"{source}, line {number}: it has more cells than the header. Quote any with a comma."
-                    )
-            return [
-                (number, dict(zip_longest(header, cells[: len(header)], fillvalue="")))
-                for number, cells in rows
-            ]
-    raise InputError(f"{source} has no header line with the columns {', '.join(required)}. Add one.")
-
-
-def _lines(source: Source) -> Iterator[Line]:
-    with source.text() as text:
-        for number, line in enumerate(text, 1):
-            if not line.startswith("#") or line.startswith("#N/A"):
-                yield number, line.rstrip("\r\n\x1a")
-
-
-def _scan(source: Source) -> tuple[list[int], list[int], list[Line]]:
-    """The numbers of the lines with content, those of the empty ones, and the first few with content."""
-    numbers: list[int] = []
-    empty: list[int] = []
-    sample: list[Line] = []
-    for number, line in _lines(source):
-        if "\0" in line:
-            raise InputError(f"{source} is not UTF-8 text; it may be UTF-16. Save it as CSV UTF-8.")
-        if _EMPTY_LINE.fullmatch(line):
-            empty.append(number)
-        elif numbers or not line.lower().startswith("sep="):
-            numbers.append(number)
-            if len(sample) < _SAMPLE:
-                sample.append((number, line))
-    return numbers, empty, sample
-
-
-def _separator(line: str) -> str | None:
-    unquoted = re.sub(r'"[^"]*"', "0", line).strip(" ")
-    if separator := next((mark for mark in _SEPARATORS if mark in unquoted), None):
-        return separator
-    # Spaces separate numbers, but belong to a name.
-    return (
-        None
-        if _is_data(unquoted.split()) and len(unquoted.split()) > 1 and _is_number(line.split()[0])
-        else ","
+    found = outline([cells for _, cells in filled], how.header)
+    names = found.names
+    dropped = how.places(how.drop or [], names, source)
+    ids = (
+        how.places([how.id], names, source)
+        if type(how.id) in (int, str)
+        else found.ids * (how.id is not False)
     )
+    ids = [place for place in ids if place not in dropped]
+    texts = [place for place in names if place in (*found.texts, *ids) and place not in dropped]
+    numeric = [place for place in names if place not in {*texts, *dropped}]
 
-
-def _cells(line: str, separator: str | None) -> list[str]:
-    cells = np.loadtxt([line], str, delimiter=separator, quotechar='"', comments=None, ndmin=1, max_rows=1)
-    return [cell.strip() for cell in cells.tolist()]
-
-
-def _value(cell: str) -> float:
-    return float(_WORDS.get(cell.lower(), cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        _value(cell)
-    except ValueError:
-        return False
-    return "_" not in cell
-
-
-def _is_data(cells: list[str]) -> bool:
-    """Whether a line has numbers. The line `,0,1,2` is the header that pandas writes."""
-    if len(cells) > 1 and cells == ["", *map(str, range(len(cells) - 1))]:
-        return False
-    return any(cell and _is_number(cell) for cell in cells[1:]) or (
-        not any(cells[1:]) and _is_number(cells[0])
-    )
-
-
-def _row_names(
-    source: Source, header: list[str], rows: list[list[str]], width: int, names: bool
-) -> tuple[int, str]:
-    """Whether the first column names the rows, and what the user is told of it."""
-    if width == 1:
-        return 0, ""
-    if header and (header[0] == "" or len(header) == width - 1 > 1):
-        return 1, ""
-    if (header and header[0].lower() in _ROW_NAMES) or not (names or any(_is_number(row[0]) for row in rows)):
-        return 1, f"the first column of {source} was taken for the rows' names, and left out."
-    return 0, ""
-
-
-def _has_names(source: Source, shape: _Shape, first: int) -> bool:
-    """Whether one column that begins with a number goes on with several words."""
-    words = (
-        line for number, line in _lines(source) if number >= first and not _is_number(line.strip(' \t,;"'))
-    )
-    return len(list(islice(words, 2))) == 2
-
-
-def _wanted(source: Source, numbers: list[int]) -> Iterator[Line]:
-    chosen = set(numbers)
-    return (line for line in _lines(source) if line[0] in chosen)
-
-
-def _checked_cells(source: Source, shape: _Shape, line: Line) -> list[str]:
-    number, text = line
-    if _EMPTY_LINE.fullmatch(text):
-        return [""] * (shape.width - shape.first_column)
-    cells = _cells(text, shape.separator)
-    if len(cells) < shape.width or any(cells[shape.width :]):
-        raise InputError(
-            f"{source}, line {number}: it has {len(cells)} cells, and other lines have {shape.width}. "
-            "The row "
-            "is ragged or the file is cut short: correct it."
+    # Empty rows below a header, or at the very top, may be examples. Those below a title are not.
+    last_heading = filled[found.headings - 1][0] if found.headings else 0
+    above = last_heading if found.has_header or not last_heading else filled[found.headings][0] - 1
+    rows = _Rows(text, list(names), "skip" if ids else how.empty_rows)
+    body = rows.of(record for record in chain(start, stream) if record[0] > above)
+    numbers = _Numbers(source, numeric, [cells for _, cells in filled[found.headings :]])
+    columns: dict[int, list[str]] = {place: [] for place in texts}
+    lines: list[int] = []
+    while block := list(islice(body, 1 + _BLOCK_CELLS // rows.width)):
+        frame = pd.read_csv(
+            io.BytesIO("".join(row for _, row in block).encode()),
+            sep=text.separator,
+            header=None,
+            usecols=range(rows.width),
+            dtype=dict.fromkeys(texts, str) or None,
+            decimal="," if numbers.has_decimal_commas and text.separator != "," else ".",
+            na_values=["", "NA", "nan"],
+            keep_default_na=False,
+            skipinitialspace=True,
+            low_memory=False,
         )
-    return cells[shape.first_column : shape.width]
+        lines += [line for line, _ in block]
+        numbers.add(frame[numeric], lines[-len(block) :])
+        for place in texts:
+            columns[place] += frame[place].fillna("").str.strip().tolist()
+    top = f"line {last_heading} as a header or title (`header: false` reads it as data)"
+    top = top if last_heading else "its first line as data (`header: true` leaves it out)"
+    remark = f"{source.name} was read with {top}{rows.remark()}."
+    return Table(names, numeric, numbers.matrix(len(lines)), columns, ids, lines, remark)
 
 
-def _names(source: Source, shape: _Shape, numbers: list[int]) -> np.ndarray:
-    return np.array([_checked_cells(source, shape, line) for line in _wanted(source, numbers)])
+class _Rows:
+    """Tells examples from empty rows, and refuses a ragged one.
+
+    A blank line is no example. A row of empty cells is one that lacks this view, as pandas writes it. But
+    where all such rows stand at the end, they are a spreadsheet's padding.
+    """
+
+    def __init__(self, text: Text, used: list[int], empty_rows: str | None):
+        self.text, self.empty_rows, self.width = text, empty_rows, used[-1] + 1
+        self.unused, self.kept, self.skipped = sorted(set(range(self.width)) - set(used)), 0, 0
+
+    def of(self, stream: Iterator[Record]) -> Iterator[Record]:
+        waiting: list[Record] = []
+        for line, row in stream:
+            if row.strip(f'{self.text.separator} "\n') or (self.width == 1 and row == '""\n'):
+                self.kept += len(waiting)
+                yield from waiting
+                waiting = []
+                yield line, self._checked(line, row)
+            elif self.empty_rows == "keep" or (row and self.empty_rows is None):
+                waiting.append((line, self.text.separator.join(["NA"] * self.width) + "\n"))
+            else:
+                self.skipped += 1
+        if self.kept or self.empty_rows == "keep":
+            self.kept += len(waiting)
+            yield from waiting
+        else:
+            self.skipped += len(waiting)
+
+    def _checked(self, line: int, row: str) -> str:
+        is_plain = '"' not in row and not self.unused and self.text.separator != " "
+        if is_plain and row.count(self.text.separator) + 1 == self.width:
+            return row
+        cells = self.text.cells(row)
+        if len(cells) < self.width or any(cells[self.width :]) or any(cells[place] for place in self.unused):
+            raise InputError(
+                f"{self.text.source}, line {line}: it has {len(cells)} cells, and other lines have "
+                f"{self.width}. The row is ragged or the file is cut short: correct it, and quote any cell "
+                "that holds a separator."
+            )
+        return "NA\n" if cells == [""] else row
+
+    def remark(self) -> str:
+        kept = f", and {self.kept} empty rows as examples (`empty_rows: skip` leaves them out)"
+        skipped = f", and without {self.skipped} empty rows (`empty_rows: keep` makes them examples)"
+        return kept * bool(self.kept) + skipped * bool(self.skipped)
 
 
-def _numbers(source: Source, shape: _Shape, numbers: list[int]) -> np.ndarray:
-    """Features are single precision. One column may be large class numbers, and stays in double."""
-    columns = shape.width - shape.first_column
-    matrix = np.empty((len(numbers), columns), np.float32 if columns > 1 else np.float64)
-    lines, filled = _wanted(source, numbers), 0
-    while block := list(islice(lines, 1 + _BLOCK_CELLS // shape.width)):
+class _Numbers:
+    """Gathers the numeric cells. They are held in single precision, unless that would blur them."""
+
+    def __init__(self, source: Source, places: list[int], sample: list[list[str]]):
+        self.source, self.places = source, places
+        cells = [[row[place] if place < len(row) else "" for place in places] for row in sample]
+        written = {cell for row in cells for cell in row if not is_word(cell)}
+        self.has_decimal_commas = not any("." in cell for cell in written - {"."}) and any(
+            "," in cell and not _THOUSANDS.fullmatch(cell) for cell in written
+        )
+        first = np.array([[number(cell) if cell in written else np.nan for cell in row] for row in cells])
+        self.values = array("d" if len(places) < 3 or is_blurred(first) else "f")
+
+    def add(self, frame: pd.DataFrame, lines: list[int]) -> None:
+        for place in frame.select_dtypes(exclude=["number", "bool"]):
+            frame[place] = [self._number(*at) for at in zip(lines, map(str, frame[place]), strict=True)]
         with np.errstate(over="ignore"):
-            matrix[filled : filled + len(block)] = _block(source, shape, block)
-        filled += len(block)
-    return matrix
+            self.values.frombytes(frame.to_numpy(self.values.typecode).tobytes())
+
+    def _number(self, line: int, cell: str) -> float:
+        other_mark = "." if self.has_decimal_commas else ","
+        if other_mark in cell and re.fullmatch(r"-?\d[\d.,]+", cell):
+            raise InputError(
+                f"{self.source}, line {line}: in {cell!r} the '{other_mark}' may mark decimals or thousands. "
+                "Save the numbers with a decimal point and no thousands separator."
+            )
+        if is_word(cell):
+            raise not_a_number(self.source, line, cell)
+        return number(cell)
+
+    def matrix(self, rows: int) -> np.ndarray:
+        return np.frombuffer(self.values, self.values.typecode).reshape(rows, len(self.places))
 
 
-def _block(source: Source, shape: _Shape, block: list[Line]) -> np.ndarray:
-    """Plain numbers are read at once. Only a block with anything else is gone through cell by cell."""
-    texts = [text.rstrip() for _, text in block]
-    if all(texts):
-        try:
-            values = np.loadtxt(texts, delimiter=shape.separator, quotechar='"', comments=None, ndmin=2)
-            if values.shape == (len(block), shape.width):
-                return values[:, shape.first_column :]
-        except ValueError:
-            pass
-    rows = [(line[0], _checked_cells(source, shape, line)) for line in block]
-    _check_commas(source, shape, rows)
-    return np.array([[_number(source, number, cell) for cell in cells] for number, cells in rows])
-
-
-def _check_commas(source: Source, shape: _Shape, rows: list[tuple[int, list[str]]]) -> None:
-    """A comma inside a number is its decimal mark, unless it may as well mark thousands."""
-    with_comma = [(number, cell) for number, cells in rows for cell in cells if "," in cell]
-    with_point = any("." in cell for _, cells in rows for cell in cells)
-    all_thousands = all(re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", cell) for _, cell in with_comma)
-    if with_comma and (with_point or (all_thousands and shape.separator != ";")):
-        number, cell = with_comma[0]
-        raise InputError(
-            f"{source}, line {number}: in {cell!r} the comma may mark decimals or thousands. "
-            "Save the numbers with a decimal point and no thousands separator."
-        )
-
-
-def _number(source: Source, line: int, cell: str) -> float:
-    if not _is_number(cell):
-        raise InputError(
-            f"{source}, line {line}: {cell[:60]!r} is not a number. Correct it, or remove its line or column."
-        )
-    return _value(cell)
+def not_a_number(source: Source, line: int, cell: str) -> InputError:
+    return InputError(
+        f"{source}, line {line}: {cell[:60]!r} is not a number. Correct it, or `drop` its column."
+    )

@@ -13,6 +13,7 @@ from hashbench.core.errors import InputError
 from hashbench.core.options import Many, Name, Options, listed
 from hashbench.core.sourcecode import own_code
 from hashbench.data.dataset import Dataset
+from hashbench.data.features import check_offset
 from hashbench.data.formats.sources import Download, Source
 from hashbench.data.modalities import checked_names
 from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
@@ -29,6 +30,8 @@ class Loader(Options):
     citation: ClassVar[str] = ""
     default_queries: ClassVar[float] = 0.2
     default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
+    parsed_by: ClassVar[tuple[str, ...]] = ()
+    """Those of the options below that `parse` reads."""
     downloads: ClassVar[tuple[Download, ...]] = ()
 
     queries: float | Last | None = None
@@ -110,11 +113,15 @@ class Loader(Options):
 
     def load(self) -> Dataset:
         sources = self.sources()
-        own_options = self.model_dump(mode="json", exclude=set(Loader.model_fields))
+        own_options = self.model_dump(mode="json", exclude=set(Loader.model_fields) - {*self.parsed_by})
         identity = [type(self).__name__, own_options, [str(source) for source in sources.values()]]
         arrays = cached("data", identity, self._version(sources), lambda: self.parse(sources).pack())
         dataset = self._filtered(self._with_queries(Dataset.unpack(arrays)))
         facts = dataset.facts
+        for name, offset, kind in zip(
+            self.modality_names(), facts.offsets, self.normalisations(), strict=False
+        ):
+            check_offset(name, offset, self.centre and kind == "none")
         other_queries = isinstance(self.queries, Last) or self.query_size != self.default_queries
         if self.drop_unlabelled or other_queries or self.train or facts.synthetic:
             facts = replace(facts, paper=None)
@@ -122,7 +129,7 @@ class Loader(Options):
         return replace(dataset, views=views, facts=facts)
 
     def _with_queries(self, dataset: Dataset) -> Dataset:
-        if self.queries is None:
+        if not isinstance(self.queries, int | float | Last):
             return dataset
         if dataset.train_only.any():
             raise InputError(

@@ -1,8 +1,7 @@
-"""What a user's file holds, and a data set entry for it to paste and edit."""
+"""What a user's file holds and, where its names and shapes settle one, a data set entry for it."""
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,72 +10,86 @@ from typing import Any
 from hashbench.core.errors import InputError
 from hashbench.data.formats.arrays import ArrayFile
 from hashbench.data.formats.entries import ONLY
-from hashbench.data.formats.sources import Source
-from hashbench.data.labels import label_matrices
-from hashbench.data.loaders.variables import guessed_parts
+from hashbench.data.formats.sources import Source, abridged
+from hashbench.data.formats.tables import SUFFIXES, read_table
+from hashbench.data.formats.variables import Variable
+from hashbench.data.loaders.parts import role_of, usual_parts
+from hashbench.data.loaders.row_numbers import stated_in
+from hashbench.data.loaders.user_files import File
 
 _MASKS = ("present", "observed", "mask")
-_ROLES = {"query": "test|te|query|q", "database": "database|db|retrieval|re", "train": "train|tr"}
-"""Words that mark a variable as one part of a fixed split, as in train_x1 or I_te."""
+_LABELS = re.compile(r"(?i)(.*[_.])?(\w*labels?|l|lall|gt|gnd|truth|class(es)?|targets?)(\[0\])?")
+_FORM = "datasets: {loader: file, views: [FIRST, SECOND], labels: LABELS}"
 
 
 def describe_file(path: Path) -> Iterator[str]:
-    file = ArrayFile(Source(path))
-    yield f"{path}. {file.contents()}"
-    if file.entries:
-        yield "\nAn entry to paste and edit. Check which arrays are the views and which the labels:\n"
-        yield "datasets:\n  - loader: file"
-        yield from _lines(_entry(file), indent=4)
+    if path.suffix.lower() in SUFFIXES:
+        yield from _describe_table(Source(path))
+    else:
+        file = ArrayFile(Source(path))
+        yield f"{path}. {file.contents()}"
+        if len(file.entries) > 2 and (entry := _entry(file)):
+            yield "\nAn entry to paste. Remove any view that you do not want:\n\ndatasets:\n  - loader: file"
+            yield from (f"    {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items())
+            return
+    example = f"{path}:VARIABLE" if path.suffix.lower() not in SUFFIXES and ONLY not in file.entries else path
+    yield f"\nThis alone does not settle a data set. Name each array, as {example}, in:\n\n{_FORM}"
 
 
-def _lines(entry: dict[str, Any], indent: int) -> Iterator[str]:
-    for key, value in entry.items():
-        if isinstance(value, dict):
-            yield f"{' ' * indent}{key}:"
-            yield from _lines(value, indent + 2)
-        else:
-            yield f"{' ' * indent}{key}: {json.dumps(value, ensure_ascii=False)}"
+def _describe_table(source: Source) -> Iterator[str]:
+    table = read_table(source, Variable())
+    yield f"{source}. It holds {len(table.lines):,} rows, with {len(table.numeric):,} columns of numbers."
+    for what, places in (
+        ("Ids", table.ids),
+        ("Text", [place for place in table.texts if place not in table.ids]),
+    ):
+        if places:
+            yield f"{what} in the columns: {abridged(table.headings(places))}."
+    yield table.remark
 
 
-def _entry(file: ArrayFile) -> dict[str, object]:
-    path = str(file.source.path)
-    if len(file.entries) == 1:
-        name = next(iter(file.entries))
-        own = path if name == ONLY else f"{path}:{name}"
-        if _may_be_labels(file, name):
-            return {"views": ["FIRST_VIEW.npy", "SECOND_VIEW.npy"], "labels": own}
-        return {"views": [own, "SECOND_VIEW.npy"], "labels": "LABELS.npy"}
-    with suppress(InputError):
-        if guessed_parts(file):
-            return {"path": path}
-    parts = {
-        role: _part(file, names)
-        for role, words in _ROLES.items()
-        if len(names := [n for n in file.shapes if re.search(rf"(?i)(^|[_.])({words})([_.]|$)", n)]) >= 3
+def _entry(file: ArrayFile) -> dict[str, Any] | None:
+    """It is given only if it loads."""
+    with suppress(InputError, ValueError):
+        entry: dict[str, Any] = {"path": str(file.source.path)}
+        if not (usual := usual_parts(file)):
+            entry |= _named(file)
+        if "parts" not in entry and (not usual or "all" in usual):
+            labels = usual["all"].labels.variable if usual else entry["labels"]
+            rows = stated_in(file, max(file.entry(labels).shape))
+            entry |= {"queries": rows} if rows else {}
+        loader = File.model_validate(entry)
+        loader.parse(loader.sources())
+        return entry
+    return None
+
+
+def _named(file: ArrayFile) -> dict[str, Any]:
+    by_role = {
+        role: [name for name in file.shapes if role_of(name)[0] == role]
+        for role in ("query", "database", "train")
     }
-    if "query" in parts and len(parts) > 1:
-        return {"path": path, "parts": parts}
-    return {"path": path} | _part(file, list(file.shapes))
+    parts = {role: _part(file, names) for role, names in by_role.items() if len(names) >= 3}
+    return {"parts": parts} if "query" in parts and len(parts) > 1 else _part(file, list(file.shapes))
 
 
-def _part(file: ArrayFile, candidates: list[str]) -> dict[str, object]:
-    """The views and labels among those of these variables that have the commonest length."""
-    lengths = Counter(length for name in candidates for length in set(file.shapes[name]) if length > 1)
-    examples = max(lengths, key=lambda length: (lengths[length], length), default=0)
-    names = [name for name in candidates if examples in file.shapes[name] and len(file.shapes[name]) <= 2]
-    masks = [name for name in names if name.lower() in _MASKS]
-    # Tags are 0/1 too, so of all that may be labels, the narrowest is taken.
-    by_size = sorted((name for name in names if name not in masks), key=lambda name: sum(file.shapes[name]))
-    labels = next((name for name in by_size if _may_be_labels(file, name)), "LABELS")
-    views = [name for name in names if name not in (labels, *masks) and min(*file.shapes[name], 2) == 2]
-    views = [name for name in views if len(file.shapes[name]) == 2 and not file.entries[name].holds_names]
-    views += ["FIRST_VIEW", "SECOND_VIEW"][len(views) :]
-    return {"views": views, "labels": labels} | ({"observed": masks[0]} if masks else {})
-
-
-def _may_be_labels(file: ArrayFile, name: str) -> bool:
-    with suppress(InputError):
-        array = file[name]
-        label_matrices((name, array.T if array.shape[:1] == (1,) else array))
-        return True
-    return False
+def _part(file: ArrayFile, names: list[str]) -> dict[str, Any]:
+    """The labels go by their name. The views are the matrices of numbers that have as many examples."""
+    stems = {name: role_of(name)[1] for name in sorted(names, key=lambda name: role_of(name)[1].lower())}
+    # Y is the second view beside L or XAll, and otherwise the labels.
+    found = [name for name in names if _LABELS.fullmatch(stems[name])] or [
+        n for n in names if stems[n].lower() == "y"
+    ]
+    if len(found) != 1:
+        raise InputError("its names do not say which array holds the labels")
+    examples, masks = max(file.shapes[found[0]]), [name for name in names if stems[name].lower() in _MASKS]
+    views = [
+        name
+        for name in (stems if role_of(found[0])[0] else names)
+        if name not in (*found, *masks) and not file.entries[name].holds_names
+        if examples in (shape := file.shapes[name]) and len(shape) == 2 and min(shape) > 1
+    ]
+    in_cells = [name for name in views if name.endswith("]")]
+    if not in_cells and any("miss" in name.lower() for name in views):
+        raise InputError("one of its matrices may be a mask, with either meaning of 1")
+    return {"views": in_cells or views, "labels": found[0]} | ({"observed": masks[0]} if masks else {})

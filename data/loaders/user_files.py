@@ -1,62 +1,67 @@
 """A user's own data set, in any of the formats that `ArrayFile` reads."""
 
-from collections.abc import Callable, Sequence
+import json
+import re
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from hashbench.core.errors import InputError
+from hashbench.data.aligning import aligned
 from hashbench.data.dataset import Dataset, Facts, assemble
-from hashbench.data.doubts import feature_doubts
-from hashbench.data.features import zero_rows
-from hashbench.data.formats.aligning import Named, Wanted, aligned
+from hashbench.data.features import offset_of, shifted, zero_rows, zeros_mean_missing
 from hashbench.data.formats.arrays import ArrayFile
 from hashbench.data.formats.sources import Source, abridged
-from hashbench.data.labels import label_doubts, label_matrices
-from hashbench.data.loaders.loader import Loader
-from hashbench.data.loaders.variables import (
-    Array,
-    Part,
-    Parts,
-    Variable,
-    Views,
-    common_parts,
-    guessed_parts,
-    stem,
-)
+from hashbench.data.formats.tables import SUFFIXES
+from hashbench.data.formats.variables import Variable
+from hashbench.data.labels import label_matrices
+from hashbench.data.leaks import check_columns
+from hashbench.data.loaders.loader import Last, Loader
+from hashbench.data.loaders.parts import Named, Part, Parts, Views, fixed_parts, role_of, usual_parts
+from hashbench.data.loaders.row_numbers import Rows, stated_in
 from hashbench.data.modalities import is_usable
+from hashbench.data.reading import Array, Reader
 
 _LONGEST_NAME = 12
-Opener = Callable[[str | None], ArrayFile]
 
 
 class File(Loader):
-    """Your own .mat, .h5, .npz, .npy, .csv, .tsv or .txt files. An all-NaN row is a missing view."""
+    """Your own .mat, .h5, .npz, .npy, .safetensors, .csv, .tsv or .txt files."""
 
     title = "File"
+    parsed_by = ("queries",)
 
+    queries: float | Last | Rows | None = None  # type: ignore[assignment]
+    """A share, a count, {last: N}, or row numbers as in {rows: indexQuery, from: 1}."""
     path: str | None = None
     """The file that holds the variables, relative to the config."""
     views: Views | None = None
     """Two or more variables or files. XAll and YAll, or I_tr, T_tr and so on, need not be named."""
-    labels: Array | None = None
+    labels: Named | None = None
     """A column of class numbers or names, or a 0/1 matrix."""
-    observed: Array | None = None
+    observed: Named | None = None
     """A 0/1 variable, examples x views, that is 0 where a view is really missing."""
-    zero_is_missing: bool = False
-    """Whether an all-zero example is a missing view."""
+    zero_is_missing: bool | None = None
+    """Whether an all-zero example is a missing view. By default it is, among signed or gapless rows."""
     parts: Parts | None = None
     """A fixed split: the `views` and `labels` of `query`, and of `database` or `train` or both."""
+
+    @field_validator("queries", mode="before")
+    @classmethod
+    def _share_count_or_last(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "last" not in given:
+            return Rows.model_validate(given)
+        return super()._share_count_or_last(given)
 
     @model_validator(mode="after")
     def _is_complete(self) -> "File":
         if self.parts:
-            if self.views or self.labels or self.observed:
+            if self.views or self.labels or self.observed or isinstance(self.queries, Rows):
                 raise ValueError("with `parts`, each part names its own views and labels. Remove the others.")
             if len(self.parts.by_role()) < 2:
                 raise ValueError("`parts` needs a `database` or a `train` beside its `query`. Add one.")
@@ -70,12 +75,13 @@ class File(Loader):
     def _variables(self) -> list[Variable]:
         if self.parts:
             return [item for part in self.parts.by_role().values() for item in part.arrays()]
-        return [*(self.views or []), *filter(None, [self.labels, self.observed])]
+        rows = self.queries.arrays().values() if isinstance(self.queries, Rows) else []
+        return [*(self.views or []), *filter(None, [self.labels, self.observed]), *rows]
 
     def view_names(self) -> list[str]:
         """The variables' own names, where those are short and distinct."""
         views = self.parts.query.views if self.parts else self.views or []
-        names = [stem(view.short_name) for view in views]
+        names = [re.sub(r"(?i)(?<=.)_(tr|te|db|re)$", "", view.short_name) for view in views]
         if not names or [name.lower() for name in names] == ["xall", "yall"]:
             return ["I", "T"]
         suitable = all(
@@ -93,89 +99,129 @@ class File(Loader):
         return {path: Source(Path(path)) for path in paths}
 
     def parse(self, sources: dict[str, Source]) -> Dataset:
-        opened: Opener = cache(lambda path: ArrayFile(sources[str(path or self.path)]))
-        parts, warnings = self._parts(opened)
-        count = len(self.view_names())
-        views: list[list[Named]] = []
-        labels, masks = [], []
-        for part in parts.values():
-            arrays, doubts = aligned([Wanted(opened(item.path), item.variable) for item in part.arrays()])
-            warnings += doubts
-            views.append(arrays[:count])
-            labels.append(arrays[count])
-            masks.append(
-                _mask(arrays[-1], count) if part.observed else np.ones((arrays[0][1].shape[0], count), bool)
-            )
+        reader = Reader()
 
-        flags = label_matrices(*labels)
+        def read(item: Variable, as_labels: bool = False) -> Array:
+            return reader.read(sources[str(item.path or self.path)], item, as_labels)
+
+        file = (
+            reader.opened(sources[self.path])
+            if self.path and not self.path.lower().endswith(SUFFIXES)
+            else None
+        )
+        parts, count = self._parts(file), len(self.view_names())
+        arrays = aligned(
+            [[read(item, item is part.labels) for item in part.arrays()] for part in parts.values()]
+        )
+        how = next(iter(parts.values())).labels
+        flags = label_matrices(
+            *((part[count].name, part[count].values) for part in arrays),
+            split=how.split,
+            unlabelled=how.unlabelled,
+        )
         roles = np.repeat(list(parts), [len(part) for part in flags])
-        stacked = [_stacked(named) for named in zip(*views, strict=True)]
-        del views, arrays
+        observed = np.vstack([_mask(part, count) for part in arrays])
+        notes = [note for part in arrays for array in part for note in array.notes]
+        views = [_stacked([part[t] for part in arrays]) for t in range(count)]
+        del arrays
+        offsets = [offset_of(view.values, observed[:, t]) for t, view in enumerate(views)]
         dataset = assemble(
-            stacked, np.vstack(flags), int((roles == "query").sum()), Facts(), np.vstack(masks)
+            [(view.name, shifted(view.values, offset)) for view, offset in zip(views, offsets, strict=True)],
+            np.vstack(flags),
+            int((roles == "query").sum()),
+            Facts(notes=notes + (_unread(file, parts, bool(self.parts)) if file else []), offsets=offsets),
+            observed,
         )
         if "train" in parts and "database" in parts:
             dataset = replace(dataset, train_only=roles == "train")
-        if self.zero_is_missing:
-            dataset = replace(
-                dataset, observed=dataset.observed & ~np.column_stack([*map(zero_rows, dataset.views)])
+        dataset = self._with_zero_rows(dataset)
+        for t, view in enumerate(views):
+            if view.how.drop is None:
+                check_columns(
+                    view.name, view.headings, dataset.views[t], dataset.observed[:, t], dataset.labels
+                )
+        if isinstance(self.queries, Rows):
+            return self.queries.applied(dataset, read)
+        if file and "all" in parts and self.queries is None and (rows := stated_in(file, len(dataset))):
+            raise InputError(
+                f"{file.source} holds a split as row numbers. To use it, write queries: {json.dumps(rows)}. "
+                "To draw the queries at random, write `queries: 0.2`."
             )
-        for (name, _), view, present in zip(stacked, dataset.views, dataset.observed.T, strict=True):
-            warnings += feature_doubts(name, view, present)
-        warnings = [_without_folders(text, sources) for text in [*warnings, *label_doubts(*labels)]]
-        return replace(dataset, facts=Facts(warnings=warnings))
+        return dataset
 
-    def _parts(self, opened: Opener) -> tuple[dict[str, Part], list[str]]:
-        """The arrays to read for each role, and warnings about those that are left unread."""
-        if self.parts:
-            return self.parts.by_role(), []
-        fixed = self._named_fixed_split(opened)
-        if self.views and self.labels and not fixed:
-            part = Part(views=self.views, labels=self.labels, observed=self.observed)
-            return {"all": part}, []
-        file = opened(None)
-        parts = fixed or ({} if self.views or self.labels else guessed_parts(file))
+    def _with_zero_rows(self, dataset: Dataset) -> Dataset:
+        observed, caveats = dataset.observed.copy(), []
+        for t, view in enumerate(dataset.views):
+            zeros = zero_rows(view) & observed[:, t]
+            if dataset.facts.offsets[t] or not zeros.any():
+                continue
+            stated = self.zero_is_missing
+            if zeros_mean_missing(view, observed[:, t] & ~zeros) if stated is None else stated:
+                observed[zeros, t] = False
+            else:
+                caveats.append(f"{zeros.sum():,} all-zero examples of view {t + 1} count as present")
+        return replace(dataset, observed=observed, facts=dataset.facts.adding(caveats=caveats))
+
+    def _parts(self, file: ArrayFile | None) -> dict[str, Part]:
+        """The arrays to read for each role."""
+        parts = self.parts.by_role() if self.parts else {}
+        if file and self.views and self._names_a_fixed_split(file):
+            parts = fixed_parts(file, self.views, self.labels or Variable(variable="L"))
+        if not parts and self.views and self.labels:
+            parts = {"all": Part(views=self.views, labels=self.labels)}
+        if not parts and file and not (self.views or self.labels):
+            parts = usual_parts(file)
         if not parts:
             raise InputError(
-                f"name both the `views` and the `labels` in {file.source}, as in "
-                f"views: [X1, X2], labels: Y. {file.contents()}"
+                f"name both the `views` and the `labels` in {self.path}, as in "
+                f"views: [X1, X2], labels: Y. {file.contents() if file else ''}"
             )
-        if self.observed:
-            if "all" not in parts:
-                raise InputError("with a fixed split, name the `parts`, and give each its own `observed`.")
-            parts = {"all": parts["all"].model_copy(update={"observed": self.observed})}
-        return parts, _unread(file, parts)
+        if "all" not in parts and (self.observed or isinstance(self.queries, Rows)):
+            raise InputError(
+                "the file has a fixed split. Name its `parts`, each with any `observed` of its own."
+            )
+        return {
+            role: part.model_copy(update={"observed": part.observed or self.observed})
+            for role, part in parts.items()
+        }
 
-    def _named_fixed_split(self, opened: Opener) -> dict[str, Part]:
-        """The split of an I_tr file whose views are named, as I_tr, T_tr, P_tr or as I, T, P."""
-        arrays = [*(self.views or []), *filter(None, [self.labels])]
-        if not (self.path and self.views) or any(item.path or not item.variable for item in arrays):
-            return {}
-        file, names = opened(None), [item.short_name for item in arrays]
-        if not all(name.lower().endswith("_tr") or not file.has(name) for name in names):
-            return {}
-        stems = list(map(stem, names))
-        return common_parts(file, stems[: len(self.views)], stems[-1] if self.labels else "L")
+    def _names_a_fixed_split(self, file: ArrayFile) -> bool:
+        """By their stems, as I and T; or as I_tr and T_tr, unless `queries` asks for another split."""
+        named = [*(self.views or []), *filter(None, [self.labels])]
+        if any(item.path or not item.variable for item in named):
+            return False
+        whole = [item.short_name for item in named if file.has(item.short_name)]
+        are_parts = all(role_of(name)[0] in ("train", "database") for name in whole)
+        return are_parts and (self.queries is None or len(whole) < len(named))
 
 
-def _unread(file: ArrayFile, parts: dict[str, Part]) -> list[str]:
-    used = {
-        file.entry(item.variable).name for part in parts.values() for item in part.arrays() if not item.path
-    }
+def _unread(file: ArrayFile, parts: dict[str, Part], stated: bool) -> list[str]:
+    """A note on a fixed split's other matrices. Those that may be its database are refused."""
+    used = [str(item.variable).lower() for part in parts.values() for item in part.arrays()]
     left = [
-        name for name, shape in file.shapes.items() if name not in used and len(shape) == 2 and min(shape) > 1
+        name
+        for name, shape in file.shapes.items()
+        if name.lower() not in used and len(shape) == 2 and min(shape) > 1
     ]
-    if not left:
+    if "query" not in parts or not left:
         return []
-    database = "The database is the training set. " if "train" in parts and "database" not in parts else ""
-    return [
-        f"{file.source} also holds {abridged(left)}, left unread. {database}To use them, "
-        "name `views` or `parts`."
+    others = [
+        name
+        for name in left
+        if name.lower().startswith(f"{role_of(used[0])[1]}_") and not re.search("(?i)va|dev", name)
     ]
+    if others and "database" not in parts and not stated:
+        raise InputError(
+            f"{file.source} also holds {abridged(others)}, which may be the database. Name its `parts`."
+        )
+    return [f"{file.source.name} also holds {abridged(left)}, left unread."]
 
 
-def _mask(named: Named, views: int) -> np.ndarray:
-    name, values = named
+def _mask(part: Sequence[Array], views: int) -> np.ndarray:
+    """A part's `observed`, which follows its views and labels if it has one."""
+    if len(part) == views + 1:
+        return np.ones((part[0].values.shape[0], views), bool)
+    name, values = part[-1].name, part[-1].values
     values = values.toarray() if scipy.sparse.issparse(values) else values
     if values.shape[1:] != (views,) or not np.isin(values, (0, 1)).all():
         raise InputError(
@@ -184,25 +230,21 @@ def _mask(named: Named, views: int) -> np.ndarray:
     return values.astype(bool)
 
 
-def _stacked(parts: Sequence[Named]) -> Named:
+def _stacked(parts: Sequence[Array]) -> Array:
     """One view's parts, one above the other."""
-    (name, first), *others = parts
-    for other, matrix in others:
-        if first.ndim != 2 or matrix.shape[1:] != first.shape[1:]:
+    first, *others = parts
+    for other in others:
+        if first.values.ndim != 2 or other.values.shape[1:] != first.values.shape[1:]:
             raise InputError(
-                f"{name} has shape {first.shape} and {other} {matrix.shape}. Give both the same columns."
+                f"{first.name} has shape {first.values.shape} and {other.name} {other.values.shape}. Give "
+                "both the same columns."
             )
     if not others:
-        return name, first
-    matrices: list[Any] = [matrix for _, matrix in parts]
-    name = f"{name} (followed by {', '.join(other.partition(' in ')[0] for other, _ in others)})"
+        return first
+    matrices = [part.values for part in parts]
+    name = f"{first.name} (followed by {', '.join(other.name.partition(' in ')[0] for other in others)})"
     if any(map(scipy.sparse.issparse, matrices)):
-        return name, scipy.sparse.vstack(list(map(scipy.sparse.csr_array, matrices)))
-    return name, np.vstack(matrices)
-
-
-def _without_folders(text: str, sources: dict[str, Source]) -> str:
-    """A warning goes into the report, which should not depend on where the files lie."""
-    for path in sorted(sources, key=len, reverse=True):
-        text = text.replace(path, Path(path).name)
-    return text
+        return replace(
+            first, name=name, values=scipy.sparse.vstack(list(map(scipy.sparse.csr_array, matrices)))
+        )
+    return replace(first, name=name, values=np.vstack(matrices))

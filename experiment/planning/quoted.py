@@ -12,8 +12,8 @@ from pydantic import Field, TypeAdapter
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import Name, Options, explaining
+from hashbench.data.formats.cells import named_rows
 from hashbench.data.formats.sources import Source, abridged
-from hashbench.data.formats.tables import records
 from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.axes import AXES, NUMERIC_AXES, Coordinates, combinations, plain, spelled
 from hashbench.experiment.config.layout import Latex
@@ -65,7 +65,7 @@ def read_quotations(path: Path) -> list[Quotation]:
             f"{path} is larger than {_MOST_BYTES:,} bytes, the limit for quoted scores. Is it those?"
         )
     found = []
-    for line, row in records(Source(path), _COLUMNS):
+    for line, row in named_rows(Source(path), _COLUMNS):
         if row["value"].lower() not in _GAPS:
             with explaining(f"{path}, line {line}"):
                 found.append(_quotation(line, row))

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.features import features
+from hashbench.data.features import check_offset, features, offset_of, shifted
 from hashbench.data.labels import label_matrices
 from hashbench.data.modalities import MOST_MODALITIES, checked_names
 from hashbench.data.neighbours.index import EXACT_UP_TO, NeighbourIndex
@@ -147,9 +147,10 @@ def fit(
     mask = np.ones((size, count), bool) if observed is None else np.array(observed, bool)
     if mask.shape != (size, count):
         raise InputError(f"observed must have shape ({size}, {count}), not {mask.shape}.")
-    matrices = []
+    matrices, offsets = [], [offset_of(view, mask[:, t]) for t, view in enumerate(views)]
     for t, view in enumerate(views):
-        matrix, mask[:, t] = features(view, f"view {t}", ~mask[:, t])
+        check_offset(f"view {t}", offsets[t], centre and kinds[t] == "none")
+        matrix, mask[:, t] = features(shifted(view, offsets[t]), f"view {t}", ~mask[:, t])
         matrices.append(normalise_rows(matrix, kinds[t]))
         if scale is None:
             check_units(f"view {t}", matrices[t], mask[:, t])
@@ -167,4 +168,6 @@ def fit(
     is_exact = size <= EXACT_UP_TO if neighbours == "auto" else neighbours == "exact"
     indexes = [NeighbourIndex(matrix, None, is_exact) for matrix in matrices]
     prepared = Prepared(matrices, indexes, np.arange(size), mask, steps)
-    return replace(learn(method, prepared, flags, bits, seed), normalize=kinds, modalities=names)
+    return replace(
+        learn(method, prepared, flags, bits, seed), normalize=kinds, modalities=names, offsets=offsets
+    )

@@ -13,7 +13,7 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.core.saveable import to_data
-from hashbench.data.features import features
+from hashbench.data.features import features, shifted
 from hashbench.data.modalities import view_named
 from hashbench.data.preprocessing import Preprocessor, normalise_rows
 from hashbench.data.view import Matrix, blocks
@@ -46,6 +46,8 @@ class Hasher:
     model: Model
     separate: Sequence[Codes] = ()
     """For a method that learns one code for each modality: the codes that each view's queries search."""
+    offsets: Sequence[Sequence[float]] = ()
+    """What is subtracted from each view's raw features, if any lay too far from zero for single precision."""
     about: dict[str, Any] = field(default_factory=dict)
     """The method's name and parameters, for whoever opens a saved model."""
 
@@ -82,6 +84,7 @@ class Hasher:
         content = {
             "bits": self.bits,
             "normalize": self.normalize,
+            "offsets": [np.array(offset) for offset in self.offsets],
             "preprocessors": self.preprocessors,
             "functions": self.model.encode,
             "codes": [codes.stored for codes in (self.codes, *self.separate)],
@@ -126,7 +129,9 @@ class Hasher:
 
     def _checked_input(self, X: Any, view: int) -> Matrix:
         preprocessor = self.preprocessors[view]
-        matrix, present = features(X, "the input", sparse=preprocessor.sparse)
+        matrix, present = features(
+            shifted(X, self.offsets[view] if self.offsets else ()), "the input", sparse=preprocessor.sparse
+        )
         name, width = self.modalities[view] if self.modalities else f"view {view}", len(preprocessor.mean)
         if matrix.shape[1] != width:
             remedy = "Transpose it" if matrix.shape[0] == width else "Check that it is that modality"

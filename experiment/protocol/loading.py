@@ -26,5 +26,6 @@ def load(path: str | os.PathLike[str]) -> Hasher:
         preprocessors=content["preprocessors"],
         model=Model(None, content["functions"]),
         separate=separate,
+        offsets=content.get("offsets", ()),  # Format 1 has none.
         about=header["about"],
     )

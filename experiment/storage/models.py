@@ -10,7 +10,7 @@ from hashbench.core.errors import Damaged, InputError
 from hashbench.core.files import replacing, writing
 from hashbench.core.saveable import from_data, to_data
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 def write_model(path: Path, header: Header, content: dict[str, Any]) -> None:

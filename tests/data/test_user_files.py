@@ -88,7 +88,7 @@ def test_the_common_layout_needs_no_names():
     assert load("common.mat", None, None).digest == load("d.npz", queries={"last": 10}).digest
 
 
-def test_a_database_part_is_searched_and_unread_matrices_are_named():
+def test_a_database_part_is_searched_under_either_name():
     extra = {"I": A[5:25], "T": B[5:25], "L": Y[5:25]}
     np.savez("db.npz", **COMMON, **{f"{name}_db": M for name, M in extra.items()})
     np.savez("re.npz", **COMMON, **{f"{name}_re": M for name, M in extra.items()})
@@ -99,10 +99,10 @@ def test_a_database_part_is_searched_and_unread_matrices_are_named():
     endings = {"query": "te", "database": "re", "train": "tr"}
     parts = {role: {"views": [f"I_{end}", f"T_{end}"], "labels": f"L_{end}"} for role, end in endings.items()}
     assert load("re.npz", None, None, parts=parts).digest == guessed.digest
-    assert (
-        "I_re, T_re, left unread. The database is the training set"
-        in load("re.npz", None, None).facts.warnings[0]
-    )
+    assert load("re.npz", None, None).digest == guessed.digest
+    np.savez("other.npz", **COMMON, I_all=A, P_tr=A[:30])
+    with pytest.raises(InputError, match="I_all, which may be the database"):
+        load("other.npz", None, None)
 
 
 @pytest.mark.parametrize("views", [["I_tr", "T_tr", "P_tr"], ["I", "T", "P"]])
@@ -111,13 +111,14 @@ def test_naming_a_third_view_keeps_the_fixed_split(views):
     data = load("d.npz", views, "L_tr")
     assert data.fixed_queries.sum() == 10 and np.array_equal(data.views[2], A[:, :5])
     assert load("d.npz", views[:2], "L_tr").digest == load("d.npz", None, None).digest
+    assert len(load("d.npz", views, "L_tr", queries=0.2)) == (30 if "I_tr" in views else 40)
 
 
 @pytest.mark.parametrize(
     ("arrays", "names", "words"),
     [
         ({"A": A, "B": B, "Y": Y}, {}, "It holds: A (40 x 12), B (40 x 9), Y (40)"),
-        (COMMON | {"I_db": A}, {}, "without T_db, L_db"),
+        (COMMON | {"I_db": A}, {}, "I_db, which do not make one whole database part"),
         ({"A": A, "Y": Y}, None, "no readable array 'B'. It holds: A (40 x 12)"),
         ({"A": A, "B": B[:39], "Y": Y}, None, "unequal row counts"),
         ({"A": np.where(np.eye(40, 12, -6), np.inf, A), "B": B, "Y": Y}, None, "value in example 7"),

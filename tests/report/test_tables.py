@@ -228,6 +228,12 @@ def test_a_quoted_score_is_given_nothing_that_its_file_did_not_state(keys, colum
     assert words in cli("run", quoting(**keys), status=2).stderr
 
 
+def test_a_quoted_cell_may_hold_a_line_break():
+    write("q.csv", 'method,dataset,bits,query,metric,value\n"DCMH\n(CVPR 17)",mfeat,8,1,map,0.611\n')
+    text = cli("run", config(methods=["cvh", {"method": "quoted", "scores": "q.csv"}], metrics="map")).stdout
+    assert "DCMH (CVPR 17)" in text
+
+
 def test_a_quoted_score_with_no_pdr_stands_at_pdr_0():
     write("q.csv", "dataset,bits,query,metric,value\nmfeat,8,Fou→KL,map,0.9\n")
     cli("run", quoting(bits=8, seeds=1, pdr=[0, 0.5], database="unified", query=1), "--out", "o")

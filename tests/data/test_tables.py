@@ -1,0 +1,238 @@
+"""A text table is read in one way, or refused."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import cli, clusters, dataset, loaded, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hashbench.core.errors import InputError
+from hashbench.data.formats.sources import Source
+from hashbench.data.formats.variables import Variable
+from hashbench.data.labels import label_matrices
+from hashbench.data.reading import Reader
+
+(A, B), Y = clusters(size=40, widths=(5, 3))
+NAMES = np.array(["ant", "blue whale", "café", "dog, big"])
+nan = np.nan
+
+
+def read(content, as_labels=False, **how):
+    Path("t.csv").write_text(content, "utf-8")
+    return Reader().read(Source(Path("t.csv")), Variable(**how), as_labels).values
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("sep=;\nMy features\n\na;b;\n1,5;2;\n3;4,25;\n;;\n", [[1.5, 2], [3, 4.25]]),
+        ("# made by hand\n  1   2\n\n  3   4  \n", [[1, 2], [3, 4]]),
+        ("1,5 2,5\n3,5 4,5", [[1.5, 2.5], [3.5, 4.5]]),
+        ("1, 2\n3, NA\n#N/A, #N/A\n", [[1, 2], [3, nan], [nan, nan]]),
+        ("file,x,y\na.jpg,TRUE,2\nb.jpg,false,4\n", [[1, 2], [0, 4]]),
+        ('"x" "y"\n1 2\n3 4\n', [[1, 2], [3, 4]]),
+        ('"V1" "V2"\n"1" 0.5 2\n"2" 3 4\n', [[0.5, 2], [3, 4]]),
+        ('"","V1","V2"\n"1",0.5,2\n"2",NA,NA\n', [[0.5, 2], [nan, nan]]),
+        ("1,2,3\n0.5,1,1\n2,2,2.5\n", [[0.5, 1, 1], [2, 2, 2.5]]),
+        ("0,1\n1,0\n0,1\n", [[0, 1], [1, 0], [0, 1]]),
+        ("Features\n1.5,2\n3,4\n", [[1.5, 2], [3, 4]]),
+        ("Features of 2024,,\n,,\n,a,b\n,1.5,2\n,3,4\n", [[1.5, 2], [3, 4]]),
+        ('a,note,b\n1,"two\nlines",2\n3,5" disk,4\n5,plain,6\n', [[1, 2], [3, 4], [5, 6]]),
+        ("a,b\n,\n1,2\n,\n3,4\n,\n", [[nan, nan], [1, 2], [nan, nan], [3, 4], [nan, nan]]),
+        ("1,2\n3,x\n5,6\n7,8\n", "line 2: 'x' is not a number"),
+        ("a,b\n" + "1,12%\n2,5%\n" * 9, "line 2: '12%' is not a number"),
+        ("1,2\n" * 40 + "3\n", "line 41: it has 1 cells"),
+        ("1,2\n" * 40 + "3,4,5\n", "line 41: it has 3 cells"),
+        ("1,234\t5\n6\t7\n", "decimals or thousands"),
+        ("1,5;2\n1.234;7\n", "decimals or thousands"),
+        ("\n\n", "is empty"),
+        ("1\0,\0002\0", "UTF-16"),
+    ],
+)
+def test_features_as_people_type_them(content, expected):
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            read(content)
+    else:
+        np.testing.assert_array_equal(read(content), expected)
+
+
+TWO_CLASSES = [[1, 0], [0, 1], [0, 0], [1, 0], [0, 1]]
+SEVERAL = [[1, 0], [1, 1], [0, 0], [0, 1], [1, 1]]
+
+
+@pytest.mark.parametrize(
+    ("content", "how", "expected"),
+    [
+        ('cat\ndog\n""\ncat\ndog\n', {}, TWO_CLASSES),
+        ('class\ncat\ndog\n""\nCat \nDOG\n', {}, TWO_CLASSES),
+        ("Our pets\n\nspecies\ncat\ndog\n#N/A\ncat\n\ndog\n", {}, TWO_CLASSES),
+        ("label\nant\ncat\ncat\n", {}, [[1, 0], [0, 1], [0, 1]]),
+        ("0\ncat\ndog\nNA\ncat\ndog\n", {}, TWO_CLASSES),
+        ("cat\ndog\n\ncat\ndog\n", {"empty_rows": "keep"}, TWO_CLASSES),
+        ('0\n0.0\n1.0\n""\n0.0\n1.0\n', {}, TWO_CLASSES),
+        ("0\n0\n1\nnan\n0\n1\n", {"header": True}, TWO_CLASSES),
+        ('"x"\n"1" "cat"\n"2" "dog"\n"3" NA\n"4" "cat"\n"5" "dog"\n', {}, TWO_CLASSES),
+        ("image_id,label\n91,cat\n17,dog\n5,\n33,cat\n2,dog\n", {}, TWO_CLASSES),
+        ("a.jpg 3\nb.jpg 7\nc.jpg NA\nd.jpg 3\ne.jpg 7\n", {}, TWO_CLASSES),
+        ("file,class_id,part\na,1,x\nb,2,x\nc,,x\nd,1,y\ne,2,y\n", {}, TWO_CLASSES),
+        ("class 1\nclass 2\nNA\nclass 1\nclass 2\n", {}, TWO_CLASSES),
+        ("a/1.jpg 1 0\na/2.jpg 1 1\na/3.jpg 0 0\na/4.jpg 0 1\na/5.jpg 1 1\n", {}, SEVERAL),
+        (
+            "id,about,tags\na,x,cat\nb,x,cat|dog\nc,y,\nd,y,dog\ne,y,dog | Cat\n",
+            {"column": "tags", "split": "|"},
+            SEVERAL,
+        ),
+        ("cat\ncat;dog\nNA\ndog\ndog;cat\n", {"split": ";"}, SEVERAL),
+        (
+            "id,tags\na,['cat']\nb,\"['cat', 'dog']\"\nc,[]\nd,['dog']\ne,\"['dog', 'cat']\"\n",
+            {"split": ","},
+            SEVERAL,
+        ),
+        ("id,kind,colour\na,cat,red\nb,dog,red\nc,cat,red\n", {}, "column: colour"),
+        ("id,tags\na,cat\nb,cat|dog\nc,dog\n", {}, "may be one class or a list"),
+        ("a.jpg\t1 0\nb.jpg\t1 1\nc.jpg\t0 1\n", {}, "may be one class or a list"),
+        ("id,tags\na,cat\nb,dog\n", {"column": "tag"}, "Did you mean 'tags'"),
+    ],
+)
+def test_labels_as_people_type_them(content, how, expected):
+    def flags():
+        return label_matrices(("labels", read(content, True, **how)), split=how.get("split"))[0]
+
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            flags()
+    else:
+        np.testing.assert_array_equal(flags(), expected)
+
+
+def written(values, header, index, separator, seed):
+    """By pandas. With ids and a seed, the rows are in another order."""
+    frame = pd.DataFrame(values)
+    if header == "words":
+        frame.columns = ["label"] if frame.shape[1] == 1 else [f"f{j}" for j in frame]
+    if index in ("ids", "named"):
+        frame.index = pd.Index([f"im{i}.jpg" for i in frame.index], name="file" if index == "named" else None)
+    stream = io.StringIO()
+    frame = frame.sample(frac=1, random_state=seed) if seed else frame
+    frame.to_csv(
+        stream,
+        sep=separator,
+        header=bool(header),
+        index=bool(index),
+        decimal="," if separator == ";" else ".",
+    )
+    return stream.getvalue().splitlines(keepends=True)
+
+
+forms = st.tuples(st.sampled_from([None, "numbers", "words"]), st.sampled_from([",", ";", "\t"]))
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(forms, min_size=3, max_size=3),
+    st.lists(st.sampled_from([None, "numbers", "ids", "named"]), min_size=3, max_size=3),
+    st.sampled_from(["names", "numbers", "flags"]),
+    st.sets(st.integers(0, 39), max_size=3),
+    st.sets(st.integers(0, 39), max_size=3),
+    st.data(),
+)
+def test_pandas_in_any_form_gives_the_same_arrays_or_a_refusal(
+    hows, indexes, kind, unlabelled, lacking, draw
+):
+    absent, second = np.isin(np.arange(40), list(unlabelled)), B.copy()
+    second[list(lacking)] = nan
+    labels = {
+        "names": np.where(absent, None, NAMES[Y]),
+        "numbers": np.where(absent, nan, Y + 1) if unlabelled else Y + 1,
+        "flags": np.eye(4, dtype=int)[Y] * ~absent[:, None],
+    }[kind]
+    expected = dataset([A, second], np.where(absent, nan, Y)).digest
+    joinable = all(index in ("ids", "named") for index in indexes) or set(indexes) == {"numbers"}
+    shuffled = draw.draw(st.integers(0, 2)) if joinable else None
+    files = [
+        written(values, header, index, separator, seed=int(place == shuffled))
+        for place, (values, (header, separator), index) in enumerate(
+            zip((A, second, labels), hows, indexes, strict=True)
+        )
+    ]
+
+    def digest():
+        for name, lines in zip("aby", files, strict=True):
+            Path(f"{name}.csv").write_text("".join(lines), "utf-8")
+        try:
+            return loaded(views=["a.csv", "b.csv"], labels="y.csv", zero_is_missing=False).digest
+        except InputError as error:
+            return str(error)
+
+    # With no header, pandas' row numbers look like a feature. Empty rows at the very end look like padding.
+    unclear = any(
+        index == "numbers" and not header for (header, _), index in zip(hows[:2], indexes, strict=False)
+    )
+    unclear |= not indexes[1] and bool(lacking) and min(lacking) == 40 - len(lacking)
+    # One column of 1,0 and 2,0 may also be two.
+    unclear |= kind == "numbers" and not indexes[2] and (hows[2][0] == "numbers" or hows[2][1] == ";")
+    if (found := digest()) != expected:
+        assert unclear and re.search("`drop|`empty_rows|`header|column: 2|whole example NaN", found), found
+        return
+    place = draw.draw(st.integers(0, 2))
+    del files[place][draw.draw(st.integers(bool(hows[place][0]), len(files[place]) - 1))]
+    assert "unequal row counts" in digest()
+
+
+def save(name, values, ids):
+    pd.DataFrame(values, index=pd.Index(ids, name="image_id")).reset_index().to_csv(name)
+
+
+@pytest.mark.parametrize(
+    ("ids", "words"),
+    [
+        ([*range(100, 139), 7], "the ids differ: .*b.csv has 7"),
+        ([*range(100, 139), 100], "repeats the ids 100"),
+        (range(139, 99, -1), "y.npy has none"),
+    ],
+)
+def test_ids_that_cannot_be_joined_are_refused_until_they_are_dropped(ids, words):
+    save("a.csv", A, range(100, 140)), save("b.csv", B, ids), np.save("y.npy", Y)
+    with pytest.raises(InputError, match=words):
+        loaded(views=["a.csv", "b.csv"], labels="y.npy")
+    second = {"path": "b.csv", "drop": "image_id"}
+    assert loaded(views=["a.csv", second], labels="y.npy").digest == dataset([A, B], Y).digest
+
+
+def test_one_table_can_hold_everything():
+    frame = pd.DataFrame(np.hstack([A, B]), columns=list("abcdefgh")).assign(kind=NAMES[Y])
+    frame.to_csv("all.csv")
+    views = [{"column": list("abcde")}, {"drop": list("abcde")}]
+    assert loaded(path="all.csv", views=views, labels={"column": "kind"}).digest == dataset([A, B], Y).digest
+
+
+def test_a_header_and_one_blank_label_shift_nothing():
+    np.save("a.npy", A), np.save("b.npy", B)
+    write(
+        "y.csv",
+        "class\n" + "".join(f'"{name * (row != 30)}"\n' for row, name in enumerate(NAMES[Y].tolist())),
+    )
+    expected = np.eye(4)[Y] * (np.arange(40) != 30)[:, None]
+    assert np.array_equal(loaded(views=["a.npy", "b.npy"], labels="y.csv").labels, expected)
+
+
+def test_the_parts_of_a_split_may_order_their_columns_differently():
+    flags, parts = pd.DataFrame(np.eye(4, dtype=int)[Y], columns=list("pqrs")), {}
+    for role, rows, order in ("database", slice(30), "pqrs"), ("query", slice(30, 40), "srqp"):
+        np.savez(f"{role}.npz", A=A[rows], B=B[rows]), flags[rows][list(order)].to_csv(f"{role}.csv")
+        parts[role] = {"views": [f"{role}.npz:A", f"{role}.npz:B"], "labels": f"{role}.csv"}
+    assert np.array_equal(loaded(parts=parts).labels, flags)
+
+
+def test_evaluate_takes_the_image_lists_of_deep_hashing_code():
+    write("q.txt", "1 1 1\n0 0 0\n"), write("d.txt", "1 1 1\n1 1 0\n0 0 1\n0 0 0\n")
+    write("test.txt", "img/q0.jpg 1 0 0 0\nimg/q1.jpg 0 1 0 1\n")
+    write("all.txt", "img/a.jpg 1 0 1 0\nimg/b.jpg 0 1 0 0\nimg/c.jpg 1 0 0 0\nimg/d.jpg 0 0 0 1\n")
+    files = "--query-codes q.txt --database-codes d.txt --query-labels test.txt --database-labels all.txt"
+    assert "map,0.8333" in cli("evaluate", "--metric", "map", *files.split()).stdout
