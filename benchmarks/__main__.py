@@ -17,6 +17,7 @@ PARTS = (
     "agreement",
     "tuning",
     "noise",
+    "missing_views",
     "estimates",
 )
 

@@ -47,7 +47,9 @@ def run_experiment(
     runs = runs_of_shard(experiment, *shard) if shard else experiment.plan.runs
     work = remaining(experiment, store, runs, earlier)
     experiment.check_splits(work.recipes)
-    if not slurm:
+    if slurm:
+        cluster.check_gpus(work.recipes, loaded.slurm)
+    else:
         experiment.check_machine(work.recipes)
     need = memory_need(work.recipes or experiment.recipes.values())
     workers = jobs or default_workers(need, work.recipes)

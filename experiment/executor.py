@@ -140,7 +140,7 @@ class _Run:
         with self.watching():
             method = tuning.method_with(self.kind, recipe.parameters, point, recipe.after_tuning)
             method.check_machine()  # Any library that this imports is kept out of the time.
-            provenance, start = self._provenance(), _clock()
+            provenance, start = self._provenance(method.trained_with()), _clock()
             hasher = self.trial.fit(method, recipe.bits, recipe.setting.seed)
             seconds, timed = _since(start), self._hash(hasher)
         uses = (choice.uses if choice else {}) | self._uses([method.model_dump(mode="json")])
@@ -213,9 +213,10 @@ class _Run:
         self.store.save(fit)
         return fit, timed
 
-    def _provenance(self) -> Provenance:
+    def _provenance(self, trained_with: str = "") -> Provenance:
         digests = {"data_digest": self.recipe.data.summary.digest, "code_digest": self.recipe.code}
-        return Provenance(**environment(), **digests, started=datetime.now(UTC).isoformat(timespec="seconds"))
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        return Provenance(**environment(), **digests, started=started, trained_with=trained_with)
 
 
 def _clock() -> float:

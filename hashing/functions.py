@@ -23,10 +23,13 @@ class HashFunctions:
     steps: Sequence[Sequence[Step]]
 
     def __call__(self, X: View, view: int) -> Any:
-        values: Any = X
-        for step in self.steps[view]:
-            values = step(values)
-        return values
+        return through(self.steps[view], X)
+
+
+def through(steps: Sequence[Step], values: Any) -> Any:
+    for step in steps:
+        values = step(values)
+    return values
 
 
 @saveable("linear")

@@ -129,6 +129,19 @@ class Described(Options):
     def check_machine(self) -> None:
         """Raise ValueError if this machine lacks what a fit needs. A cluster's login node is not asked."""
 
+    def gpu(self) -> str:
+        """The GPU that it trains on, such as cuda or cuda:1. Empty for none."""
+        return ""
+
+    @classmethod
+    def gpu_count(cls) -> int:
+        """How many GPUs of this machine answer to `cuda`."""
+        return 1
+
+    def trained_with(self) -> str:
+        """Any library and device of its own that can change its last digits."""
+        return ""
+
     def neighbours_needed(self, partial: bool) -> int:
         """How many neighbours a row needs, so that the search is done once and before the runs."""
         return 0

@@ -26,13 +26,13 @@ def searches(results: Results) -> dict[tuple[str, PlannedRow], list[Choice]]:
     return {key: list(choices.values()) for key, choices in found.items()}
 
 
-def platforms(results: Results) -> Counter[tuple[str, str, str]]:
-    counts: Counter[tuple[str, str, str]] = Counter()
+def platforms(results: Results) -> Counter[tuple[str, str, str, str]]:
+    """The CPU, BLAS, versions and any library and device of the method's own, with their numbers of runs."""
+    counts: Counter[tuple[str, str, str, str]] = Counter()
     for _, result in results.survey.done:
         made = result.fit.provenance
-        counts[
-            made.cpu, made.blas, ", ".join(f"{name} {v}" for name, v in sorted(made.versions.items()))
-        ] += 1
+        versions = ", ".join(f"{name} {version}" for name, version in sorted(made.versions.items()))
+        counts[made.cpu, made.blas, versions, made.trained_with] += 1
     return counts
 
 
@@ -79,4 +79,4 @@ def _fit_times(results: Results) -> Section:
 
 def _provenance(results: Results) -> Section:
     rows = [[*platform, str(count)] for platform, count in sorted(platforms(results).items())]
-    return Section("Provenance", [], ["CPU", "BLAS", "Versions", "Runs"], rows)
+    return Section("Provenance", [], ["CPU", "BLAS", "Versions", "Trained with", "Runs"], rows)

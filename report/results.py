@@ -11,6 +11,7 @@ from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.axes import AXES, TASK_AXES, Coordinates, spelled
 from hashbench.experiment.config.layout import TIMES, Only
+from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.storage.plans import Plan, PlannedData, PlannedRow, PlannedRun
 from hashbench.experiment.storage.records import Result
@@ -90,7 +91,7 @@ class Results:
             start = _MEASURED | {"row": run.row, "seed": run.seed}
             start["blank"] = "" if run.key else "the method needs examples that have every view"
             for at, task in data.tasks(run.at):
-                for name in *task.metrics(plan.wanted.metrics), *plan.wanted.curves:
+                for name in *metrics_of(task, plan.wanted.metrics), *plan.wanted.curves:
                     place, (own, by_chance) = {**at, "metric": name}, _measure(result, task, name)
                     yield start | place | own
                     yield start | place | by_chance | {"row": chance}

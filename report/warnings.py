@@ -62,11 +62,11 @@ def _about_runs(results: Results) -> Iterator[str]:
             f"The codes of {method} on {dataset} collapsed to one value, for all queries or all items, in "
             "the runs that tables mark c. Such scores say nothing about the method."
         )
-    if len(mixed := platforms(results)) > 1:
+    machines, devices = {key[:3] for key in platforms(results)}, {key[3] for key in platforms(results)} - {""}
+    if (mixed := max(len(machines), len(devices))) > 1:
         yield (
-            f"These runs mix {len(mixed)} CPU types or sets of library versions, "
-            "which can move a run's score "
-            "as another random start does. The report lists them under Provenance."
+            f"These runs mix {mixed} CPU types, devices or sets of library versions, which can move a run's "
+            "score as another random start does. The report lists them under Provenance."
         )
     if "models" in plan.wanted.keep:
         unsaved = {

@@ -207,6 +207,18 @@ _QUICK = {
     "lssh": {"atoms": 32, "rounds": 4},
     "ucch": {"width": 32, "epochs": 6, "negatives": 32, "batch": 64, "step": 0.01},
     "djsrh": {"width": 32, "epochs": 6, "image_step": 0.1, "text_step": 0.1},
+    "nch": {"width": 32, "teacher_epochs": 5, "epochs": 25, "step": 0.01},
+    "gcimh": {"width": 32, "epochs": 15, "label_steps": 10},
+    "cich": {
+        "width": 32,
+        "features": 64,
+        "epochs": 4,
+        "image_step": 0.003,
+        "text_step": 0.01,
+        "prediction": 1,
+        "quantisation": 1,
+    },
+    "egich": {"width": 32, "epochs": 15, "step": 0.01},
     "dcmh": {"width": 64, "epochs": 25, "batch": 40, "step": 0.15},
 }
 BUILT_IN = [

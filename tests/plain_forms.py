@@ -49,3 +49,22 @@ def scm_directions(train, bits):
         pairs.append((w1, np.linalg.solve(C2, C.T @ w1)))
         C = C - np.outer(X1.T @ np.sign(X1 @ w1), X2.T @ np.sign(X2 @ pairs[-1][1]))
     return [np.column_stack(side) for side in zip(*pairs, strict=True)]
+
+
+def label_network_loss(layers, Y):
+    """GCIMH: with PyTorch's batch normalisation over every row, and the n x n matrices."""
+    from torch.nn.functional import softplus
+
+    r = layers[0](Y).relu()
+    U = layers[2]((r + layers[1](r)).relu()).tanh()
+    T = 18 / U.shape[1] * U @ U.detach().T
+    return (softplus(T) - (Y @ Y.T > 0) * T).mean() - 1e-7 * ((1 + U.abs()) / 2).log().mean()
+
+
+def stretched_copies(X, gains):
+    """CICH: the text beside five smoothed copies, each as wide as it."""
+    copies, d = [X], X.shape[1]
+    for size, gain in zip((5, 10, 15, 30, 50), gains, strict=True):
+        means = np.column_stack([X[:, j * size : (j + 1) * size].mean(axis=1) for j in range(d // size)])
+        copies.append(np.maximum(gain * means, 0)[:, np.arange(d) * (d // size) // d])
+    return np.hstack(copies)

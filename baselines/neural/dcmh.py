@@ -17,6 +17,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from hashbench.baselines.filling import FilledMethod
 from hashbench.baselines.neural.training import Network, NeuralMethod, Tensor, row_reader, tensor
 from hashbench.core.streams import stream
 from hashbench.data.preprocessing import Preprocessing
@@ -28,7 +29,7 @@ from hashbench.hashing.numerics.supervision import label_flags, similar_pairs_we
 _LAST_STEP = 1e-6
 
 
-class DCMH(NeuralMethod):
+class DCMH(NeuralMethod, FilledMethod):
     """Neural and supervised. Outputs whose products give the likelihood of sharing a label."""
 
     citation = """@inproceedings{jiang2017, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Deep Cross-Modal

@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from hashbench.baselines.filling import FilledMethod
 from hashbench.baselines.neural.training import (
     Network,
     NeuralMethod,
@@ -29,7 +30,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model
 
 
-class DJSRH(NeuralMethod):
+class DJSRH(NeuralMethod, FilledMethod):
     """Neural. Codes whose cosines reconstruct a similarity joined from both views."""
 
     citation = """@inproceedings{su2019deep, author={Shupeng Su and Zhisheng Zhong and Chao Zhang},
@@ -74,7 +75,7 @@ class DJSRH(NeuralMethod):
             {"params": f.parameters, "lr": self.image_step},
             {"params": g.parameters, "lr": self.text_step},
         ]
-        optimiser = torch.optim.SGD(groups, momentum=0.9, weight_decay=5e-4, fused=True)
+        optimiser = torch.optim.SGD(groups, momentum=0.9, weight_decay=5e-4, fused=self.device != "mps")
 
         objective = []
         for epoch in range(self.epochs):

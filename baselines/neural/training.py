@@ -1,25 +1,25 @@
 """What the neural methods share: their device, their networks and their batches.
 
-Everything random is drawn with NumPy, so a seed gives the same start and batches on every device.
+A seed gives the same start and batches on every device.
 """
 
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from hashbench.baselines.filling import FilledMethod
 from hashbench.core.errors import InputError
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
 from hashbench.hashing.costs import Cost, Shape
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.layers import Relu, Scale, Tanh, UnitRows
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.linalg import view_weights
 
 Tensor = Any
@@ -28,7 +28,11 @@ _HELD_ON_DEVICE = 50_000_000
 _STEP_SECONDS, _OPERATIONS_A_SECOND, _PYTORCH_BYTES = 6e-4, 7e10, 3e8
 
 
-class NeuralMethod(FilledMethod):
+class NeuralMethod(Method):
+    """`passes` is how often an epoch goes over the rows."""
+
+    passes: ClassVar[int] = 1
+    factorises_wide_views = False
     drops_constant_columns = True
 
     epochs: int
@@ -51,12 +55,47 @@ class NeuralMethod(FilledMethod):
         weights = sum(a * b for sizes in self.networks(shape.widths, bits) for a, b in pairwise(sizes))
         batch, with_others = self.batch or 256, self.partners(shape.rows) * (bits + 100)
         step = _STEP_SECONDS + (6 * batch * (weights + with_others) + 400 * weights) / _OPERATIONS_A_SECOND
-        seconds = 2 + self.epochs * max(shape.rows / batch, 1) * step
+        seconds = 2 + self.passes * self.epochs * max(shape.rows / batch, 1) * step
         return Cost(seconds, super().cost(shape, bits).bytes + _PYTORCH_BYTES + 24 * weights)
 
     def partners(self, rows: int) -> int:
         """How many other examples each one is set against in a step."""
         return 0
+
+    def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        """The same seed gives the same networks, and the caller's PyTorch is left as it was."""
+        import torch
+
+        gpus, was_strict = [], torch.are_deterministic_algorithms_enabled()
+        if self.device.startswith("cuda"):
+            os.environ.setdefault(
+                "CUBLAS_WORKSPACE_CONFIG", ":4096:8"
+            )  # Without it, cuBLAS is not repeatable.
+            if self.device == "cuda" and (slot := os.environ.get("HASHBENCH_SLOT")):
+                torch.cuda.set_device(int(slot) % torch.cuda.device_count())
+            gpus = list(range(torch.cuda.device_count()))
+        torch.use_deterministic_algorithms(was_strict or bool(gpus))
+        try:
+            with torch.random.fork_rng(gpus):
+                torch.manual_seed(seed)
+                return super().fit_partial(train, bits, seed)
+        finally:
+            torch.use_deterministic_algorithms(was_strict)
+
+    def gpu(self) -> str:
+        return "" if self.device == "cpu" else self.device
+
+    @classmethod
+    def gpu_count(cls) -> int:
+        import torch
+
+        return int(torch.cuda.device_count())
+
+    def trained_with(self) -> str:
+        import torch
+
+        name = torch.cuda.get_device_name(self.device) if self.device.startswith("cuda") else self.device
+        return f"torch {torch.__version__} on {name}"
 
     def check_machine(self) -> None:
         import torch

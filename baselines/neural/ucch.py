@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from hashbench.baselines.filling import FilledMethod
 from hashbench.baselines.neural.training import (
     Network,
     NeuralMethod,
@@ -34,7 +35,7 @@ _SCORE_ALL_UP_TO = 20_000
 """Up to this many rows, scoring every key and picking from the scores is quicker than gathering keys."""
 
 
-class UCCH(NeuralMethod):
+class UCCH(NeuralMethod, FilledMethod):
     """Neural. A contrastive loss against a memory of binary keys, and a ranking loss."""
 
     citation = """@article{hu2023unsupervised, author={Peng Hu and Hongyuan Zhu and Jie Lin and Dezhong Peng

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from hashbench.experiment.methods.registry import method_named
 from hashbench.experiment.planning.recipes import Recipe
 
 _LIBRARIES = 300e6
@@ -20,11 +21,15 @@ def memory_need(recipes: Iterable[Recipe]) -> float:
 
 
 def default_workers(need: float, recipes: Sequence[Recipe] = (), cores: int | None = None) -> int:
-    """As many as the cores and the memory that this process may use allow."""
+    """As many as the cores, the memory and the GPUs that this process may use allow."""
     if any(recipe.wanted.timing for recipe in recipes):
         return 1  # Runs side by side would slow each other down.
     threads = max((recipe.wanted.threads for recipe in recipes), default=1)
-    return max(1, min(min(cores or _cores(), _cores()) // threads, int(_free_memory() // need)))
+    limits = [min(cores or _cores(), _cores()) // threads, int(_free_memory() // need)]
+    if on_gpu := {recipe.gpu: recipe.reference for recipe in recipes if recipe.gpu}:
+        # Plain `cuda` gives each worker a GPU of its own. Any other is one that all would share.
+        limits.append(method_named(on_gpu["cuda"]).kind.gpu_count() if set(on_gpu) == {"cuda"} else 1)
+    return max(1, min(limits))
 
 
 def _cores() -> int:

@@ -27,6 +27,7 @@ from hashbench.experiment.planning.recipes import Recipe
 from hashbench.experiment.storage.records import Failure
 from hashbench.experiment.storage.store import Store
 
+_GPU_OPTION = re.compile(r"gres([-_]flags)?|.*gpu.*")
 _CUT_OFF = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
 
 
@@ -64,6 +65,19 @@ def require_slurm() -> None:
             )
 
 
+def check_gpus(recipes: Sequence[Recipe], settings: Slurm) -> None:
+    asked = any(_asks_for_gpu(key, value) for key, value in settings.options.items() if value is not False)
+    if not asked and (gpu := max((recipe.gpu for recipe in recipes), default="")):
+        raise InputError(
+            f"a method has `device: {gpu}`, and the `slurm` block asks for no GPU. Add `options: "
+            f"{{gpus: 1}}` or your cluster's `gres`, or set `device: cpu`."
+        )
+
+
+def _asks_for_gpu(key: str, value: object) -> bool:
+    return bool(_GPU_OPTION.fullmatch(key)) and (key != "gres" or "gpu" in str(value))
+
+
 def submit(submission: Submission) -> dict[str, str]:
     """Submit all stages, and return their job ids by name."""
     import submitit  # Slow to import, and for clusters only.
@@ -74,7 +88,8 @@ def submit(submission: Submission) -> dict[str, str]:
 
     def executor(stage: str) -> Any:
         made = submitit.SlurmExecutor(slurm_folder(store))
-        made.update_parameters(job_name=f"hashbench-{stage}", **_parameters(submission, list(ids.values())))
+        parameters = _parameters(submission, list(ids.values()), with_gpus=stage == "runs")
+        made.update_parameters(job_name=f"hashbench-{stage}", **parameters)
         return made
 
     try:
@@ -97,9 +112,10 @@ def submit(submission: Submission) -> dict[str, str]:
     return ids
 
 
-def _parameters(submission: Submission, earlier_stages: list[str]) -> dict[str, Any]:
+def _parameters(submission: Submission, earlier_stages: list[str], with_gpus: bool) -> dict[str, Any]:
     settings = submission.settings
     options = {key: value for key, value in settings.options.items() if value is not False}
+    options = {key: value for key, value in options.items() if with_gpus or not _asks_for_gpu(key, value)}
     own = options.pop("dependency", None)
     conditions = [f"afterany:{stage}" for stage in earlier_stages[-1:]]
     # SLURM cannot join "any of" (?) with "all of" (,), so the first stage alone waits for such a condition.

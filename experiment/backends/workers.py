@@ -60,7 +60,9 @@ class _Died:
 
 
 class _Worker:
-    def __init__(self, replies: SimpleQueue[tuple["_Worker", Any]], command: str, threads: int):
+    def __init__(self, replies: SimpleQueue[tuple["_Worker", Any]], command: str, threads: int, slot: int):
+        """`slot` is its number among the living workers, by which it picks a GPU."""
+        self.slot = slot
         self.steps: deque[Errand] = deque()
         self.mark = f"{command}-{uuid.uuid4().hex}"
         settings = {f"{name}_THREADS": str(threads) for name in _THREAD_SETTINGS}
@@ -68,7 +70,9 @@ class _Worker:
             [sys.executable, "-P", "-u", "-c", f"from {__name__} import serve; serve({threads})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | settings | {"PYTHONHASHSEED": "0", guardian.MARK: self.mark},
+            env=os.environ
+            | settings
+            | {"PYTHONHASHSEED": "0", "HASHBENCH_SLOT": str(slot), guardian.MARK: self.mark},
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then stops the workers.
         )
         # A method's own children can hold the pipe open, so its end does not show the worker's.
@@ -135,7 +139,8 @@ class _Pool:
     def _free_worker(self) -> _Worker | None:
         idle = [worker for worker in self.workers if not worker.steps]
         if not idle and len(self.workers) < self._size:
-            self.workers.append(_Worker(self._replies, self._command, self._threads))
+            slot = min(set(range(len(self.workers) + 1)) - {worker.slot for worker in self.workers})
+            self.workers.append(_Worker(self._replies, self._command, self._threads, slot))
             return self.workers[-1]
         return idle[-1] if idle else None
 

@@ -15,6 +15,7 @@ from hashbench.experiment.planning.datasets import pairs_at, setting_of
 from hashbench.experiment.planning.entries import DataEntry, Variant
 from hashbench.experiment.planning.soundness import Outline, check_task, check_unseen
 from hashbench.experiment.protocol import fitting
+from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.protocol.tuning import folds
 from hashbench.experiment.storage.plans import PlannedData
@@ -82,9 +83,9 @@ def check_tasks(config: Config, datasets: Sequence[PlannedData], variants: Seque
             "`unified`. Add single modalities to `query`, or name the database's modalities."
         )
     partnered = [name for name in config.metrics if Metric.parse(name).needs_partners]
-    if partnered and not any(task.metrics(partnered) for task in tasks):
+    if partnered and not any(metrics_of(task, partnered) for task in tasks):
         raise InputError(f"metrics: {partnered[0]} ranks a query's own partner. Add `heldout` to `database`.")
-    if not all(task.metrics(config.metrics) for task in tasks):
+    if not all(metrics_of(task, config.metrics) for task in tasks):
         raise InputError("metrics: these apply only to a query's partner under `heldout`. Add `map`.")
     hidden = {
         "query_pdr": [task.query_hiding for task in tasks],

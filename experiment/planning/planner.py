@@ -230,6 +230,7 @@ def _recipe(
             size + 4 * summary.numbers + 3 * summary.rows * summary.labels,
         ),
         search_seconds=search_seconds,
+        gpu=max(tried.gpu() for tried in variant.tried),
         uses_neighbour_lists=searches
         and not wanted.timing
         and setting.shares_neighbours(summary.separate_train),

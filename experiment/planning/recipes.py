@@ -49,6 +49,7 @@ class Recipe:
     cost: Cost
     """Of the fit and its scoring."""
     search_seconds: float
+    gpu: str
     uses_neighbour_lists: bool
 
     @property

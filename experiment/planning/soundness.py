@@ -11,6 +11,7 @@ from hashbench.data.dataset import Dataset
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.split import Split
 from hashbench.evaluation.metrics import Metric
+from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.protocol.trial import Setting, Trial
 
@@ -51,7 +52,7 @@ def check_task(trial: Trial, task: Task, metrics: Sequence[str], are_named: bool
             f"the task {task.direction()} on the {database} database has {len(queries)} queries and "
             f"{size} items with the views that it needs. Hide fewer, or change `query` or `database`."
         )
-    parsed = list(map(Metric.parse, task.metrics(metrics)))
+    parsed = list(map(Metric.parse, metrics_of(task, metrics)))
     with explaining(f"metrics, on the {database} database"):
         for metric in parsed if are_named else []:
             metric.check(size, size)

@@ -9,8 +9,14 @@ from hashbench.evaluation.codes import Codes
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import Scores, score
 from hashbench.experiment.protocol.hasher import Hasher
-from hashbench.experiment.protocol.tasks import Task, needed_items
+from hashbench.experiment.protocol.tasks import HELDOUT, Task, needed_items
 from hashbench.experiment.protocol.trial import Trial
+
+
+def metrics_of(task: Task, names: Sequence[str]) -> list[str]:
+    """Those that have a meaning. A query's own partner is only among the queries' other modalities."""
+    has_partners = task.database == HELDOUT and not task.among_queries
+    return [name for name in names if has_partners or not Metric.parse(name).needs_partners]
 
 
 def score_task(
@@ -34,7 +40,7 @@ def score_task(
         return score(*both, labels[0], labels[1], names, curves, leave_out_self=task.among_queries)
 
     asking, found = trial.coded(queries), trial.coded(database)
-    parsed = list(map(Metric.parse, task.metrics(metrics)))
+    parsed = list(map(Metric.parse, metrics_of(task, metrics)))
     of_partners = [metric for metric in parsed if metric.needs_partners]
     if not of_partners or np.array_equal(asking, found):
         return scored(asking, found, parsed, curves)

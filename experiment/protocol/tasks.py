@@ -7,7 +7,6 @@ from typing import Literal
 from hashbench.core.errors import InputError, suggest
 from hashbench.data.missingness import NOTHING_HIDDEN, Missingness
 from hashbench.data.modalities import Modalities
-from hashbench.evaluation.metrics import Metric
 
 _CONVENTIONS = ("heldout", "cross", "unified")
 NO_MODALITIES = Modalities()
@@ -108,11 +107,6 @@ class Task:
             return () if len(learned.views) > 1 else (queries, learned)
         side: Literal["query", "database"] = "query" if self.database == HELDOUT else "database"
         return (queries, Items(side, self.target.views, self.database_hiding)) if self.target.views else ()
-
-    def metrics(self, names: Sequence[str]) -> list[str]:
-        """Those that have a meaning. A query's own partner is only among the queries' other modalities."""
-        has_partners = self.database == HELDOUT and not self.among_queries
-        return [name for name in names if has_partners or not Metric.parse(name).needs_partners]
 
 
 def needed_items(tasks: Sequence[Task], separate: bool) -> list[Items]:

@@ -46,6 +46,8 @@ class Provenance(Record):
     versions: dict[str, str]
     cpu: str
     blas: str
+    trained_with: str = ""
+    """Any library and device of the method's own."""
     data_digest: str
     code_digest: str
     started: str

@@ -1,6 +1,7 @@
 """The neural methods. The contract tests cover them too."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,11 +23,49 @@ from helpers import (
 from hashbench.baselines import DCMH, UCCH
 from hashbench.baselines.neural import training, ucch
 from hashbench.experiment import fit
+from hashbench.experiment.backends import resources, slurm
+from hashbench.experiment.config.schema import load_config
+from hashbench.experiment.planning.planner import plan_experiment
 
 
-def test_without_pytorch_the_message_says_what_to_install(monkeypatch):
+@pytest.mark.parametrize("name", ["ucch", "nch", "gcimh", "cich", "egich"])
+def test_without_pytorch_the_message_says_what_to_install(monkeypatch, name):
     monkeypatch.setattr(training, "find_spec", lambda name: None)
-    assert "hashbench[torch]" in cli("run", config(methods="ucch"), status=2).stderr
+    assert "hashbench[torch]" in cli("run", config(methods=name), status=2).stderr
+
+
+@needs_torch
+@pytest.mark.parametrize(("device", "workers"), [("cpu", 8), ("cuda", 3), ("cuda:1", 1), ("mps", 1)])
+def test_the_default_is_one_worker_for_each_gpu(monkeypatch, device, workers):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 3)
+    monkeypatch.setattr(resources, "_cores", lambda: 8)
+    recipes = plan_experiment(
+        *load_config(config(methods=["cvh", {"method": "egich", "device": device}]))
+    ).recipes
+    assert resources.default_workers(1, list(recipes.values())) == workers
+
+
+@needs_torch
+def test_slurm_gives_gpus_to_the_runs_alone_and_refuses_runs_that_would_have_none():
+    methods = {"method": "egich", "device": "cuda"}
+    assert "asks for no GPU" in cli("run", config(methods=methods), "--slurm", "--dry-run", status=2).stderr
+    options = {"gres": "gpu:a100:1", "mem-per-gpu": "8G", "qos": "long"}
+    cli("run", config(methods=methods, slurm={"options": options}), "--slurm", "--dry-run")
+    submission = slurm.Submission([], None, load_config("c.yaml")[1].slurm, print)
+    given = [
+        slurm._parameters(submission, [], with_gpus)["additional_parameters"] for with_gpus in (True, False)
+    ]
+    assert given == [options, {"qos": "long"}]
+
+
+@needs_torch
+def test_runs_on_two_devices_are_pointed_out():
+    config(methods=["cvh", {"method": "egich", "width": 8, "epochs": 1}], seeds=2)
+    assert "These runs mix" not in cli("run", "c.yaml", "--out", "o").stderr
+    fits = [path for path in Path("o/fits").iterdir() if " on cpu" in path.read_text()]
+    assert len(fits) == 2 and "faiss" in fits[0].read_text()
+    fits[0].write_text(fits[0].read_text().replace(" on cpu", " on NVIDIA A100"))
+    assert "These runs mix 2" in cli("report", "o").stderr
 
 
 def test_dcmh_refuses_more_rows_than_its_limit(monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from helpers import cli, clusters, dataset, loaded, write
+from helpers import cli, clusters, dataset, loaded, slow, write
 from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
@@ -101,6 +101,7 @@ def test_an_empty_row_is_a_missing_view_as_pandas_writes_it():
     ]
 
 
+@slow
 def test_a_text_table_loads_within_a_few_times_its_memory():
     rng = np.random.default_rng(0)
     write("a.txt", (" ".join(f"{x:.3f}" for x in rng.normal(size=500)) + "\n") * 20_000)

@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import ROOT, cli, clusters, config, finish, means, rows, start, write
+from helpers import ROOT, cli, clusters, config, finish, means, rows, slow, start, write
 
 from hashbench.data.loaders.user_files import File
 from hashbench.experiment import load
@@ -108,8 +108,10 @@ def run_afresh(*arguments):
     ("loading", "helper"),
     [
         ("sys.path.append('lib'); import settings", "lib/settings.py"),
-        ("settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py"),
-        ("settings = types.SimpleNamespace(**runpy.run_path('settings.py'))", "settings.py"),
+        pytest.param(
+            "settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py", marks=slow
+        ),
+        pytest.param("settings = types.SimpleNamespace(**runpy.run_path('s.py'))", "s.py", marks=slow),
         ("settings = types.SimpleNamespace(RIDGE=float(open('r.txt').read().split()[2]))", "r.txt"),
     ],
 )

@@ -1,0 +1,274 @@
+"""Contrastive Incomplete Cross-Modal Hashing (Luo, Zhang and Nie, IEEE TKDE 2024), on given features.
+
+Tables hold the latest codes of the labels (U) and of each view (H_t), and B is the sign of their sum. Each
+view also predicts the other's features, which gives a missing view a code. For a batch's outputs h, with
+T = c A h', let pair_c(A, h) be the sum of (softplus(T_ij) - S_ij T_ij)^2:
+
+    labels:  pair_1/2(U, u) + pair_1/4(H_1, u) + pair_1/4(H_2, u) + 100 |B - u|^2
+    a view:  pair_1/2(U, h) + contrast(H_o, h) + quantisation |B - h|^2 + prediction (predict + 0.01 KL)
+
+A batch is set against all rows, so its time is quadratic in them. The steps are those of the authors' code.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.neural.modules import (
+    AUTHORS_LENGTHS,
+    Adam,
+    Examples,
+    as_steps,
+    chain,
+    drawn,
+    layer,
+    surprise,
+    weighed,
+)
+from hashbench.baselines.neural.training import NeuralMethod, Tensor
+from hashbench.core.saveable import saveable
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
+from hashbench.hashing.functions import HashFunctions, Linear, Step
+from hashbench.hashing.layers import Relu, Tanh
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.supervision import similar_pairs_weight
+
+_BLOCKS = 5, 10, 15, 30, 50
+_DEVIATION, _LAST_STEP, _LABEL_STEP, _ROUNDS_AN_EPOCH = 0.01, 1e-6, 1e-2, 5
+_RESPONSE_NORM = 2**-0.75
+"""What the authors' local response normalisation multiplies by, to within about 1%."""
+
+
+class CICH(NeuralMethod):
+    """Neural and supervised. The labels' codes anchor both views, and each predicts the other."""
+
+    citation = """@article{luo2024contrastive, author={Haoyang Luo and Zheng Zhang and Liqiang Nie},
+        title={Contrastive Incomplete Cross-Modal Hashing}, journal={IEEE Transactions on Knowledge and Data
+        Engineering}, volume={36}, number={11}, year={2024}}"""
+    supervised = True
+    most_rows = 25_000
+    passes = _ROUNDS_AN_EPOCH
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "prediction": [5, 50],
+        "quantisation": [0.01, 1],
+        "image_step": [10**-4.5, 1e-3],
+        "text_step": [1e-4, 1e-3],
+    }
+
+    width: int = Field(4096, ge=1, le=32_768)
+    """The width of the text network's hidden layer."""
+    features: int = Field(512, ge=1, le=8192)
+    """The length of the feature that each view gives, and predicts for the other."""
+    prediction: float = Field(50.0, ge=0)
+    """The weight of predicting the other view's feature."""
+    quantisation: float = Field(0.01, ge=0)
+    """How closely a view's outputs must follow the codes."""
+    image_step: float = Field(10**-4.5, gt=0)
+    """Adam's first step size for the first view. It falls linearly to 1e-6."""
+    text_step: float = Field(1e-3, gt=0)
+    """The same for the second view."""
+    similar_weight: float | None = Field(None, ge=1)
+    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
+    pairs do: it then balances them with the rest."""
+    enough_rows: int = Field(1500, ge=0)
+    """With fewer rows, `prediction` is divided by the shortfall, and `image_step` multiplied by it."""
+    batch: int = Field(64, ge=1)
+    """The examples in a batch."""
+    epochs: int = Field(50, ge=1)
+    """Each has five passes over the labels and each view. The last one's networks are kept."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        run = _Training(self, train, bits, stream(seed, "networks"))
+        label_steps = np.linspace(_LABEL_STEP, _LAST_STEP, self.epochs + 5)
+        for step in np.repeat(label_steps[:5], 3):
+            run.label_pass(step)
+        view_steps = np.linspace([self.image_step * run.shortfall, self.text_step], _LAST_STEP, self.epochs)
+        for epoch in range(self.epochs):
+            for _ in range(_ROUNDS_AN_EPOCH):
+                run.label_pass(label_steps[epoch + 5 if epoch else 4])
+                for t in 1, 0:
+                    run.view_pass(t, view_steps[epoch, t])
+                run.B = (run.U + run.H[0] + run.H[1]).sign()
+        steps = [network.steps(gain) for network, gain in zip(run.networks, run.data.gains, strict=True)]
+        return Model(run.B.cpu().numpy(), HashFunctions(steps))
+
+    def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
+        return [[widths[0], 2 * self.features], [3 * widths[1] // 2, self.width, 2 * self.features]]
+
+    def partners(self, rows: int) -> int:
+        return 5 * rows
+
+
+class _Training:
+    """The networks, and the tables that lie outside the gradient."""
+
+    def __init__(self, method: CICH, train: TrainingSet, bits: int, rng: np.random.Generator):
+        import torch
+
+        self.method, self.rng, self.data = method, rng, Examples(train, AUTHORS_LENGTHS, method.device)
+        self.weight = method.similar_weight or similar_pairs_weight(train)
+        self.shortfall = max(1, method.enough_rows / train.size)
+        self.W = (_DEVIATION * torch.randn(self.data.Y.shape[1], bits)).to(method.device).requires_grad_()
+        self.networks = [
+            _Network(method, X.shape[1], bits, is_text=t == 1) for t, X in enumerate(train.views)
+        ]
+        self.label_adam = Adam([self.W], _LABEL_STEP)
+        self.U, *self.H = (torch.randn(train.size, bits).to(method.device) for _ in range(3))
+        self.F = [torch.randn(train.size, method.features).to(method.device) for _ in range(2)]
+        self.B = (100 * self.U + 0.01 * self.H[0] + 0.99 * self.H[1]).sign()
+
+    def similar(self, rows: np.ndarray) -> Tensor:
+        """S, between all rows and these."""
+        return (self.data.Y @ self.data.Y[rows].T).clamp_(max=1)
+
+    def label_pass(self, step: float) -> None:
+        self.label_adam.set_step(step)
+        for rows in drawn(np.arange(self.data.size), self.method.batch, self.rng):
+            u, S = self.data.Y[rows] @ self.W, self.similar(rows)
+            self.U[rows] = u.detach()
+            pairs = pair(self.U, u, S, 1 / 2, self.weight) + sum(
+                pair(H, u, S, 1 / 4, self.weight) for H in self.H
+            )
+            self.label_adam.descend(pairs + 100 * (self.B[rows] - u).square().sum())
+
+    def view_pass(self, t: int, step: float) -> None:
+        method, data, network = self.method, self.data, self.networks[t]
+        network.adam.set_step(step)
+        for group in data.complete, data.only[t]:
+            for rows in drawn(group, method.batch, self.rng):
+                mu, v = network.distribution(data.view(t, rows))
+                f = (mu + (v / 2).exp() * mu.new_empty(mu.shape).normal_()).relu()
+                h, g, S = network.hashed(f), network.predictor(f), self.similar(rows)
+                self.H[t][rows], self.F[t][rows] = _last(rows, h), _last(rows, f)
+                loss = pair(self.U, h, S, 1 / 2, self.weight) + self.contrast(t, h, S)
+                loss += method.quantisation * (self.B[rows] - h).square().sum()
+                if group is data.complete:
+                    divergence = (mu.square() + v.exp() - 1 - v).sum() / 2
+                    loss += (
+                        method.prediction
+                        / self.shortfall
+                        * (surprise(g, self.F[1 - t][rows].sigmoid()).sum() + 0.01 * divergence)
+                    )
+                network.adam.descend(loss)
+                if group is not data.complete:  # The authors hash a predicted feature with the text's layer.
+                    self.F[1 - t][rows], self.H[1 - t][rows] = (
+                        _last(rows, g),
+                        _last(rows, self.networks[1].hashed(g.detach())),
+                    )
+
+    def contrast(self, t: int, h: Tensor, S: Tensor) -> Tensor:
+        """Against the other view's codes: all real ones, and a sample of the predicted ones."""
+        real, lacking = np.concatenate([self.data.complete, self.data.only[1 - t]]), self.data.only[t]
+        sample = self.rng.choice(lacking, self.method.batch if len(lacking) else 0)
+        # Two of the sample are linked if a row of the batch is similar to both. Each takes on the other's 1s.
+        widened = (S[sample] @ S[sample].T @ S[sample]).clamp_(max=1)
+        parts = (real, S[real]), (sample, widened)
+        return sum(
+            surprise((self.H[1 - t][keys] @ (h.T / 2)).sigmoid(), similar).sum() for keys, similar in parts
+        )
+
+
+def pair(A: Tensor, h: Tensor, S: Tensor, c: float, weight: float = 1) -> Tensor:
+    """It has the gradient of pair_c(A, h), and keeps no matrix of all pairs."""
+    T = A @ (c * h.detach().T)
+    errors = weighed(surprise(T, S).mul_(T.sigmoid_().sub_(S)), S, weight)
+    return (2 * c * (errors.T @ A) * h).sum()
+
+
+def _last(rows: np.ndarray, values: Tensor) -> Tensor:
+    """A row that was drawn twice gets its last value both times, so the order of writing does not matter."""
+    return values.detach()[len(rows) - 1 - (rows[:, None] == rows[::-1]).argmax(axis=1)]
+
+
+class _Network:
+    def __init__(self, method: CICH, inputs: int, bits: int, is_text: bool):
+        import torch
+
+        size, self.is_text = method.features, is_text
+        self.body = layer(inputs, 2 * size, deviation=_DEVIATION)
+        self.copy_gains = (_DEVIATION * torch.randn(len(_BLOCKS))).to(method.device).requires_grad_()
+        if is_text:
+            repeats = np.concatenate([np.ones(inputs), *(_repeats(inputs, block) for block in _BLOCKS)])
+            self.body = chain(
+                layer(len(repeats), method.width, "relu", deviation=_DEVIATION),
+                layer(method.width, 2 * size, "relu", deviation=_DEVIATION),
+            )
+            # One weight stands for the mean of those that the repeats of a block would have.
+            self.body[0][0].weight.data /= torch.tensor(np.sqrt(repeats), dtype=torch.float32)
+        self.predictor, self.head = (
+            layer(size, size, deviation=_DEVIATION),
+            layer(size, bits, deviation=_DEVIATION),
+        )
+        layers = chain(self.body, self.predictor, self.head, device=method.device)
+        self.adam = Adam([*layers.parameters(), self.copy_gains], _LAST_STEP)
+
+    def distribution(self, X: Tensor) -> tuple[Tensor, Tensor]:
+        """The feature's mean and log-variance. The latter is capped, to keep its exponential finite."""
+        import torch
+
+        if self.is_text:
+            copies = [
+                (gain * sums).relu()
+                for gain, sums in zip(self.copy_gains, _block_sums(X, X.new_tensor), strict=True)
+            ]
+            outputs = self.body[1](_RESPONSE_NORM * self.body[0](torch.cat([X, *copies], dim=1)))
+        else:
+            outputs = self.body(X)
+        mu, v = outputs.chunk(2, dim=1)
+        return mu, v.clamp(max=20)
+
+    def hashed(self, f: Tensor) -> Tensor:
+        return self.head(_RESPONSE_NORM * f if self.is_text else f).tanh()
+
+    def steps(self, gain: float) -> list[Step]:
+        """A new item's feature is its mean, with no noise."""
+        norm = _RESPONSE_NORM if self.is_text else 1
+        first: list[Step] = []
+        if self.is_text:
+            first = [
+                WithSmoothedCopies(self.copy_gains.detach().cpu().numpy()),
+                *as_steps(self.body[0], gain),
+            ]
+            last = as_steps(self.body[1], norm)[0]
+        else:
+            last = as_steps(self.body, gain)[0]
+        assert isinstance(last, Linear) and last.offset is not None
+        size = len(last.offset) // 2
+        return [
+            *first,
+            Linear(last.W[:, :size], last.offset[:size]),
+            Relu(),
+            *as_steps(self.head, norm),
+            Tanh(),
+        ]
+
+
+def _repeats(columns: int, block: int) -> np.ndarray:
+    """How often the authors repeat each block's mean, to stretch a copy back to all the columns."""
+    count = columns // block
+    return np.bincount(np.arange(columns) * count // columns).astype(np.float32)[:count]
+
+
+def _block_sums(X: Any, converted: Any) -> list[Any]:
+    """For each size of block, the blocks' means times their repeats. X is an array or a tensor."""
+    rows, columns = X.shape
+    means = [
+        X[:, : columns // block * block].reshape(rows, columns // block, block).mean(2) for block in _BLOCKS
+    ]
+    return [some * converted(_repeats(columns, block)) for some, block in zip(means, _BLOCKS, strict=True)]
+
+
+@saveable("with smoothed copies")
+@dataclass(frozen=True)
+class WithSmoothedCopies:
+    gains: np.ndarray
+
+    def __call__(self, X: View) -> np.ndarray:
+        dense = np.asarray(X)
+        copies = zip(self.gains, _block_sums(dense, np.asarray), strict=True)
+        return np.hstack([dense, *(np.maximum(gain * sums, 0) for gain, sums in copies)])

@@ -1,0 +1,154 @@
+"""External Guidance Incomplete Cross-modal Hashing (IEEE TIP 2026).
+
+A learned centre for each label stands in for a missing view. For a batch of view t, with outputs h, let C be
+what the other view's last layer gives for the rows' centres. O is the other view's output where a row has
+it, and otherwise C. With D the Dice similarity of the labels, and soft(A, A2) the cross-entropy of
+sigmoid(cos(A, A2) / 0.29) against D:
+
+    L = KL(softmax(2 cos(h, C)) || softmax(2 cos(h, h))) + alpha soft(h, h) + beta soft(h, O) + mse(h, B)
+
+The steps are those of the authors' code, and the defaults are theirs for MIRFLICKR.
+"""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.neural.modules import (
+    AUTHORS_LENGTHS,
+    Adam,
+    Examples,
+    as_steps,
+    chain,
+    cosines,
+    drawn,
+    layer,
+    mse,
+    surprise,
+    weighed,
+)
+from hashbench.baselines.neural.training import NeuralMethod, Tensor, unit
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.functions import HashFunctions, Step
+from hashbench.hashing.layers import UnitRows
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.supervision import similar_pairs_weight
+
+_DEVIATION, _VECTORS_A_LABEL, _CENTRES_STEP, _FALL = 0.01, 5, 1e-3, 10**-1.5
+
+
+class EGICH(NeuralMethod):
+    """Neural and supervised. A learned centre for each label stands in for a missing view."""
+
+    citation = """@article{egich2026, key={EGICH}, title={External Guidance Incomplete Cross-modal Hashing},
+        journal={IEEE Transactions on Image Processing}, year={2026}}"""
+    supervised = True
+    needs_pairs = False
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "alpha": [2, 7.5, 15, 30],
+        "beta": [5, 20],
+        "step": [10**-3.5, 1e-3],
+    }
+
+    width: int = Field(1024, ge=2, le=32_768)
+    """The width of the first hidden layer. The second is half of it."""
+    alpha: float = Field(15.0, ge=0)
+    """The weight of the similarities within a view."""
+    beta: float = Field(5.0, ge=0)
+    """The weight of those across the views."""
+    similar_weight: float | None = Field(None, ge=1)
+    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
+    pairs do: it then balances them with the rest."""
+    step: float = Field(1e-3, gt=0)
+    """Adam's first step size for the networks. It falls linearly to a 32nd of that."""
+    batch: int = Field(64, ge=1)
+    """The examples in a batch."""
+    epochs: int = Field(150, ge=1)
+    """The number of epochs. The last one's networks are kept."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        import torch
+
+        rng, device, w = stream(seed, "networks"), self.device, self.width
+        data = Examples(train, AUTHORS_LENGTHS, device)
+        # The authors train in evaluation mode: no dropout, and a normalisation that only scales and shifts.
+        networks = [
+            chain(
+                layer(X.shape[1], w, "norm", "relu", deviation=_DEVIATION),
+                layer(w, w // 2, "norm", "relu", deviation=_DEVIATION),
+                layer(w // 2, bits, "tanh", deviation=_DEVIATION),
+                device=device,
+            ).eval()
+            for X in train.views
+        ]
+        if not len(data.complete):  # Nothing else would tie the two views' codes together.
+            networks[1][-1] = networks[0][-1]
+        weight = self.similar_weight or similar_pairs_weight(train)
+        centres = Centres(data.Y.shape[1], w // 2, device)
+        adams = [Adam(network.parameters(), self.step) for network in networks]
+        H = [torch.randn(train.size, bits).to(device) for _ in networks]
+
+        def stand_in(t: int, rows: np.ndarray) -> Tensor:
+            return unit(networks[t][-1](centres.of(data.Y[rows])))
+
+        for step in np.linspace(self.step, self.step * _FALL, self.epochs):
+            B = (H[0] + H[1]).sign()
+            for t in 1, 0:
+                adams[t].set_step(step)
+                for is_complete, rows in self._batches(data, t, rng):
+                    h, C = unit(networks[t](data.view(t, rows))), stand_in(1 - t, rows)
+                    with torch.no_grad():
+                        other = unit(networks[1 - t](data.view(1 - t, rows))) if is_complete else None
+                    loss = self.loss(h, C, C if other is None else other, data.Y[rows], weight) + mse(
+                        h, B[rows]
+                    )
+                    adams[t].descend(loss, centres.adam)
+                    H[t][rows] = h.detach()
+                    if not is_complete:
+                        H[1 - t][rows] = stand_in(1 - t, rows).detach()
+        steps: list[list[Step]] = [
+            [*as_steps(network, gain), UnitRows()] for network, gain in zip(networks, data.gains, strict=True)
+        ]
+        return Model((H[0] + H[1]).cpu().numpy(), HashFunctions(steps))
+
+    def _batches(self, data: Examples, t: int, rng: np.random.Generator) -> list[tuple[bool, np.ndarray]]:
+        """The partial rows drop their last incomplete batch, unless it is their only one."""
+        partial = drawn(data.only[t], self.batch, rng)[: max(1, len(data.only[t]) // self.batch)]
+        return [(True, rows) for rows in drawn(data.complete, self.batch, rng)] + [
+            (False, rows) for rows in partial
+        ]
+
+    def loss(self, h: Tensor, C: Tensor, other: Tensor, Y: Tensor, weight: float) -> Tensor:
+        counts = Y.sum(dim=1)
+        D = 2 * Y @ Y.T / (counts[:, None] + counts).clamp(min=1)
+        within = cosines(h, h)
+        log_p, log_q = (within / 0.5).log_softmax(dim=1), (cosines(h, C) / 0.5).log_softmax(dim=1)
+        align = (log_q.exp() * (log_q - log_p)).sum(dim=1).mean()
+        own, across = (weighed(surprise(A / 0.29, D), D, weight).mean() for A in (within, cosines(h, other)))
+        return align + self.alpha * own + self.beta * across
+
+    def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
+        return [[width, self.width, self.width // 2, bits] for width in widths]
+
+
+class Centres:
+    """A label's centre is a gated mean of a few vectors. They start random, where the authors take words'."""
+
+    def __init__(self, labels: int, size: int, device: str):
+        import torch
+
+        vectors = unit(torch.randn(labels * _VECTORS_A_LABEL, size)).reshape(labels, _VECTORS_A_LABEL, size)
+        self.vectors = vectors.to(device).requires_grad_()
+        self.gates = torch.zeros(labels, _VECTORS_A_LABEL, 1, device=device, requires_grad=True)
+        self.adam = Adam([self.vectors, self.gates], _CENTRES_STEP)
+
+    def of(self, Y: Tensor) -> Tensor:
+        """Each row's mean over its labels."""
+        return (
+            Y
+            / Y.sum(dim=1, keepdim=True).clamp(min=1)
+            @ (self.gates.softmax(dim=1) * self.vectors).sum(dim=1)
+        )

@@ -1,0 +1,135 @@
+"""PyTorch's layers as the methods for missing views use them, and the same layers as data."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hashbench.baselines.neural.training import Tensor, row_reader, tensor
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
+from hashbench.hashing.functions import Linear, Step
+from hashbench.hashing.layers import Relu, Tanh
+
+Module = Any
+AUTHORS_LENGTHS = 45.0, 2.2
+"""The length of a row of 2,048 deep features with a mean square of 1, and of a row of five tags."""
+
+
+def layer(inputs: int, outputs: int, *after: str, deviation: float | None = None) -> Module:
+    """An affine layer, and `after` it any of "norm" (batch normalisation), "relu" and "tanh".
+
+    Its entries start uniform within 1 / sqrt(inputs) or, given a `deviation`, normal.
+    """
+    from torch import nn
+
+    affine = nn.Linear(inputs, outputs)
+    for values in affine.parameters() if deviation else ():
+        nn.init.normal_(values, std=deviation)
+    kinds = {"norm": lambda: nn.BatchNorm1d(outputs), "relu": nn.ReLU, "tanh": nn.Tanh}
+    return nn.Sequential(affine, *(kinds[name]() for name in after))
+
+
+def chain(*modules: Module, device: str = "cpu") -> Module:
+    from torch import nn
+
+    return nn.Sequential(*modules).to(device)
+
+
+def as_steps(network: Module, gain: float = 1.0) -> list[Step]:
+    """A chain of `layer`s as it treats new items that are first multiplied by `gain`."""
+    from torch import nn
+
+    steps: list[Any] = []
+    for module in network.modules():
+        values = {name: value.cpu().numpy() for name, value in module.state_dict().items()}
+        if isinstance(module, nn.Linear):
+            steps.append(Linear(values["weight"].T * (1 if steps else gain), -values["bias"]))
+        elif isinstance(module, nn.BatchNorm1d):
+            factor, affine = values["weight"] / np.sqrt(values["running_var"] + module.eps), steps.pop()
+            steps.append(
+                Linear(affine.W * factor, (affine.offset + values["running_mean"]) * factor - values["bias"])
+            )
+        elif isinstance(module, nn.ReLU | nn.Tanh):
+            steps.append(Relu() if isinstance(module, nn.ReLU) else Tanh())
+    if not all(np.isfinite(step.W).all() for step in steps if isinstance(step, Linear)):
+        raise ValueError("its training diverged. Lower its step size.")
+    return steps
+
+
+class Adam:
+    def __init__(self, parameters: Iterable[Tensor], step: float):
+        import torch
+
+        held = list(parameters)
+        self._optimiser = torch.optim.Adam(held, step, fused=not held[0].is_mps)
+
+    def set_step(self, step: float) -> None:
+        self._optimiser.param_groups[0]["lr"] = float(step)
+
+    def descend(self, loss: Tensor, *others: "Adam") -> None:
+        """One step on this loss, of these parameters and of the `others`."""
+        for adam in self, *others:
+            adam._optimiser.zero_grad()
+        loss.backward()
+        for adam in self, *others:
+            adam._optimiser.step()
+
+
+class Examples:
+    """A training set of two views, read by the numbers of its rows.
+
+    Attributes:
+        gains: For each view, the factor that brings its rows to the wanted length, on average.
+        complete: The rows that have both views.
+        only: For each view, the rows that have it alone.
+    """
+
+    def __init__(self, train: TrainingSet, lengths: Sequence[float], device: str):
+        assert train.labels is not None
+        self.device, self.size, self.Y = device, train.size, tensor(train.labels.astype(np.float32), device)
+        self.gains = [
+            length / (float(np.sqrt(X.squared_norms.mean())) or 1)
+            for X, length in zip(train.views, lengths, strict=True)
+        ]
+        self.complete = np.flatnonzero(train.observed.all(axis=1))
+        self.only = [np.flatnonzero(~train.observed[:, 1 - t]) for t in range(2)]
+        self._readers = [row_reader(X, device) for X in train.views]
+        self._places = np.cumsum(train.observed, axis=0) - 1
+
+    def view(self, t: int, rows: np.ndarray) -> Tensor:
+        return self.gains[t] * self._readers[t](self._places[rows, t])
+
+
+def are_tags(X: View) -> bool:
+    """Whether each column takes at most two values, as 0/1 tags still do once they are centred and scaled."""
+    sample = np.asarray(X[:1000])
+    return bool(((sample == sample.min(axis=0)) | (sample == sample.max(axis=0))).all())
+
+
+def drawn(rows: np.ndarray, batch: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """One pass: as many rows as there are, drawn with replacement, in batches."""
+    sample = rng.choice(rows, len(rows))
+    return [sample[start : start + batch] for start in range(0, len(rows), batch)]
+
+
+def cosines(A: Tensor, C: Tensor) -> Tensor:
+    from torch.nn.functional import normalize
+
+    return normalize(A) @ normalize(C).T
+
+
+def mse(A: Tensor, C: Tensor) -> Tensor:
+    return (A - C).square().mean()
+
+
+def surprise(T: Tensor, S: Tensor) -> Tensor:
+    """softplus(T) - S T, for each entry: the cross-entropy of sigmoid(T) against S."""
+    from torch.nn.functional import softplus
+
+    return softplus(T) - S * T
+
+
+def weighed(values: Tensor, S: Tensor, weight: float) -> Tensor:
+    """Pairs that share a label count `weight` times."""
+    return values if weight == 1 else values * (1 + (weight - 1) * S)

@@ -1,0 +1,166 @@
+"""Neighbor-Aware Completion Hashing (Tan et al., IEEE TMM 2023).
+
+A teacher N_t rebuilds view t from the other view, by attending to anchors with similar labels. A generator
+G_t, which needs no labels, imitates it and stands in for a missing view. H holds the outputs of one network
+of both views, and A_ij = tanh(y_i . y_j / 2):
+
+    L = mse(cos(H, H), A) + quantisation mse(H, sign H) + imitation sum_t mse(G_t(X_o), N_t(X_o, Y))
+
+The steps are those of the authors' code, and the defaults are theirs for MIRFLICKR.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.neural.modules import (
+    AUTHORS_LENGTHS,
+    Adam,
+    Examples,
+    Module,
+    are_tags,
+    as_steps,
+    chain,
+    cosines,
+    layer,
+    mse,
+)
+from hashbench.baselines.neural.training import NeuralMethod, Tensor
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.fusion import SummedViews, fused_model
+from hashbench.hashing.method import Model
+
+
+class NCH(NeuralMethod):
+    """Neural and supervised. One hash function of both views, with a missing one generated."""
+
+    citation = """@article{tan2023partial, author={Wentao Tan and Lei Zhu and Jingjing Li and Zheng Zhang and
+        Huaxiang Zhang}, title={Partial Multi-Modal Hashing via Neighbor-Aware Completion Learning},
+        journal={IEEE Transactions on Multimedia}, year={2023}}"""
+    supervised = True
+    learns_codes = False
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "quantisation": [0.01, 0.1],
+        "imitation": [0.1, 1],
+        "step": [3e-4, 1e-3, 3e-3, 1e-2],
+    }
+
+    width: int = Field(2048, ge=4, le=32_768)
+    """The widest hidden layer. The others are a half or a quarter of it."""
+    anchors: int = Field(300, ge=2, le=5000)
+    """The most complete examples that a teacher attends to."""
+    quantisation: float = Field(0.1, ge=0)
+    """How closely the outputs must follow their signs."""
+    imitation: float = Field(0.1, ge=0)
+    """How closely the generators must follow the teachers."""
+    step: float = Field(1e-3, gt=0)
+    """Adam's step size."""
+    batch: int = Field(512, ge=8)
+    """The most examples in a batch."""
+    teacher_epochs: int = Field(50, ge=1)
+    """The epochs of the first stage, which trains the teachers."""
+    epochs: int = Field(140, ge=1)
+    """The epochs of the second stage. The last one's networks are kept."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        import torch
+
+        rng, w, d = stream(seed, "networks"), self.width, [X.shape[1] for X in train.views]
+        lengths = [AUTHORS_LENGTHS[1] if are_tags(X) else X.shape[1] ** 0.5 for X in train.views]
+        data = Examples(train, lengths, self.device)
+        teachers = self._teachers(data, rng)
+        encoders = [chain(_block(d[t], w >> t), _block(w >> t, w // 4)) for t in range(2)]
+        generators = [chain(_block(d[1 - t], w), _block(w, d[t])) for t in range(2)]
+        head = _block(w // 4, bits)
+        adam = Adam(chain(*encoders, *generators, head, device=self.device).parameters(), self.step)
+
+        def loss(both: np.ndarray, *only: np.ndarray) -> Tensor:
+            """Each network normalises the real and the generated rows apart, as the authors' does."""
+            having, paired = [np.concatenate([both, rows]) for rows in only], len(both)
+            X = [data.view(t, having[t]) for t in range(2)]
+            real = [encoders[t](X[t]) for t in range(2)]
+            made = [generators[t](X[1 - t]) for t in range(2)]
+            stand_ins = [encoders[t](made[t]) for t in range(2)]
+            sums = [
+                real[0][:paired] + real[1][:paired],
+                *(real[t][paired:] + stand_ins[1 - t][paired:] for t in range(2)),
+            ]
+            H = torch.cat([head(group) for group in sums if len(group)])
+            Y = data.Y[np.concatenate([both, *only])]
+            with torch.no_grad():
+                targets = [teachers[t](X[1 - t], data.Y[having[1 - t]]) for t in range(2)]
+            similarity = mse(cosines(H, H), (Y @ Y.T / 2).tanh())
+            return (
+                similarity
+                + self.quantisation * mse(H, H.detach().sign())
+                + self.imitation * sum(map(mse, made, targets))
+            )
+
+        count = math.ceil(train.size / self.batch)
+        for _ in range(self.epochs):
+            groups = [_pieces(rows, count, rng) for rows in (data.complete, *data.only)]
+            for rows in zip(*groups, strict=True):
+                adam.descend(loss(*rows))
+        own = [as_steps(encoders[t], data.gains[t]) for t in range(2)]
+        stand_ins = [as_steps(chain(generators[t], encoders[t]), data.gains[1 - t]) for t in range(2)]
+        return fused_model(train, SummedViews(own, stand_ins, as_steps(head)))
+
+    def _teachers(self, data: Examples, rng: np.random.Generator) -> list["Teacher"]:
+        anchors = rng.permutation(data.complete)[: self.anchors]
+        teachers = [
+            Teacher(data.view(1 - t, anchors), data.view(t, anchors), data.Y[anchors], self.width)
+            for t in range(2)
+        ]
+        adam = Adam([*teachers[0].layers.parameters(), *teachers[1].layers.parameters()], self.step)
+        for _ in range(self.teacher_epochs):
+            for rows in _pieces(data.complete, math.ceil(len(data.complete) / self.batch), rng):
+                X = [data.view(t, rows) for t in range(2)]
+                adam.descend(sum(mse(teachers[t](X[1 - t], data.Y[rows]), X[t]) for t in range(2)))
+        return teachers
+
+    def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
+        w, (first, second) = self.width, widths
+        encoders = [[first, w, w // 4, bits], [second, w // 2, w // 4]]
+        return [
+            *encoders,
+            *encoders,
+            [first, w, second],
+            [second, w, first],
+            [first + second, w // 2, w, w // 2],
+        ]
+
+
+class Teacher:
+    """Makes one view from the other and the labels. It keeps its dropout while it teaches."""
+
+    def __init__(self, keys: Tensor, values: Tensor, labels: Tensor, width: int):
+        """The anchors' other view, their view that it makes, and their labels."""
+        from torch import nn
+
+        self.keys, self.values, self.labels, half = keys, values, labels, width // 2
+        forward = chain(layer(half, width, "tanh"), nn.Dropout(0.5), layer(width, half), nn.Dropout(0.5))
+        Q, V, output = layer(keys.shape[1], half), layer(values.shape[1], half), _block(half, values.shape[1])
+        self.layers = chain(
+            Q, V, nn.BatchNorm1d(half), forward, nn.BatchNorm1d(half), output, device=keys.device
+        )
+
+    def __call__(self, X: Tensor, Y: Tensor) -> Tensor:
+        Q, V, first_norm, forward, second_norm, output = self.layers
+        queries = Q(X)
+        scores = (Y @ self.labels.T / 2).tanh() * (queries @ Q(self.keys).T) / queries.shape[1] ** 0.5
+        z = first_norm(scores.softmax(dim=1) @ V(self.values))
+        return output(second_norm(z + forward(z)))
+
+
+def _block(inputs: int, outputs: int) -> Module:
+    return layer(inputs, outputs, "norm", "tanh")
+
+
+def _pieces(rows: np.ndarray, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """A shuffled group in equal pieces. Batch normalisation takes two rows, so a small group is repeated."""
+    shuffled = np.resize(rng.permutation(rows), max(len(rows), 2 * count) if len(rows) > 1 else 0)
+    return np.array_split(shuffled, count)

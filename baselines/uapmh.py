@@ -1,0 +1,147 @@
+"""Unsupervised Adaptive Partial Multi-View Hashing (Zheng et al., IEEE TMM 2021).
+
+K_t holds the Gaussian similarities of view t's rows to some complete examples. H has a latent row for each
+example, and H_t is its rows that have view t:
+
+    min  sum_t mu_t |K_t - H_t U_t|^2 + theta |B - H W|^2 + lambda (|U_1|^2 + |U_2|^2 + |W|^2)
+
+Each view's weight mu_t follows from its error. The steps are those of the authors' code.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.core.saveable import saveable
+from hashbench.core.streams import stream
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View, blocks
+from hashbench.hashing.fusion import fused_model
+from hashbench.hashing.method import Method, Model
+from hashbench.hashing.numerics.kernels import GaussianKernel, anchors_at
+from hashbench.hashing.numerics.linalg import signs
+from hashbench.hashing.numerics.supervision import random_signs
+
+_FEWEST_ROUNDS, _HASHING_ROUNDS, _TOLERANCE = 4, 4, 1e-3
+
+
+class UAPMH(Method):
+    """Fuses the views that an item has into one latent row, and hashes that."""
+
+    citation = """@article{zheng2021adaptive, author={Chaoqun Zheng and Lei Zhu and Zhiyong Cheng and
+        Jingjing Li and An-An Liu}, title={Adaptive Partial Multi-View Hashing for Efficient Social Image
+        Retrieval}, journal={IEEE Transactions on Multimedia}, year={2021}}"""
+    pace = 0.3, 30
+    factorises_wide_views = False
+    learns_codes = False
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {
+        "latent": [4, 8, 16, 32],
+        "width": [0.25, 1],
+        "theta": [1e-5, 1e-3],
+    }
+
+    latent: int | None = Field(None, ge=1, le=1024)
+    """k: the length of a latent row, and so the most that the codes' rank can be. By default the authors' 8
+    or, up to `bits`, as many directions as hold 80% of the variance of the simpler view's similarities."""
+    anchors: int = Field(500, ge=2, le=5000)
+    """The most complete examples that serve as anchors."""
+    width: float = Field(1.0, ge=0.01, le=100)
+    """The kernel's sigma^2, relative to the mean squared distance."""
+    theta: float = Field(1e-5, gt=0)
+    """How closely H W must follow the codes."""
+    lambda_: float = Field(1e-3, gt=0, alias="lambda")
+    """The ridge."""
+    rounds: int = Field(99, ge=1)
+    """The most rounds."""
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        kernels, K = train.shared(_similarities, self.anchors, self.width, seed)
+        rng, paired = stream(seed, "codes"), [train.within(t, train.complete) for t in range(2)]
+        k = self.latent or max(8, min(bits, *map(_main_directions, K)))
+        B, H = random_signs(rng, train.size, bits), rng.standard_normal((train.size, k))
+        mu, objective = [0.5, 0.5], list[float]()
+
+        def bases() -> "LatentCodes":
+            U = [_ridge(H[train.complete], K[t][paired[t]], self.lambda_ / mu[t]) for t in range(2)]
+            return LatentCodes(kernels, U, mu, _ridge(H, B, self.lambda_ / self.theta), self.theta)
+
+        fitted = bases()
+        for done in range(1, self.rounds + 1):
+            for rows, has in train.groups:
+                H[rows] = fitted.latent({t: K[t][train.within(t, rows)] for t in has}, B[rows])
+            fitted = bases()
+            B = signs(H @ fitted.W)
+            errors = [_error(K[t], H[train.rows[t]], fitted.U[t]) for t in range(2)]
+            mu[:] = [1 / (2 * max(error, 1e-6)) for error in errors]  # `fitted` holds this list.
+            sizes = sum(np.vdot(M, M) for M in (*fitted.U, fitted.W))
+            quantisation = np.square(B - H @ fitted.W).sum()
+            objective.append(sum(errors) / 2 + self.theta * quantisation + self.lambda_ * sizes)
+            if done >= _FEWEST_ROUNDS and objective[-2] - objective[-1] < _TOLERANCE:
+                break
+        return fused_model(train, fitted, objective)
+
+    def working_columns(self, bits: int) -> int:
+        return bits + self.anchors // 4
+
+
+@saveable("latent codes")
+@dataclass(frozen=True)
+class LatentCodes:
+    """New items alternate between their latent rows and their codes, which start at 0."""
+
+    kernels: Sequence[GaussianKernel]
+    U: Sequence[np.ndarray]
+    mu: Sequence[float]
+    W: np.ndarray
+    theta: float
+
+    def __call__(self, views: dict[int, View]) -> np.ndarray:
+        K = {t: self.kernels[t](X) for t, X in views.items()}
+        values = np.zeros((len(next(iter(K.values()))), self.W.shape[1]))
+        for _ in range(_HASHING_ROUNDS):
+            values = self.latent(K, np.sign(values)) @ self.W
+        return values
+
+    def latent(self, K: dict[int, np.ndarray], B: np.ndarray) -> np.ndarray:
+        """The best rows of H, given the similarities in the views that they have, and their codes."""
+        pull = self.theta * B @ self.W.T + sum(self.mu[t] * _times(K[t], self.U[t].T) for t in K)
+        system = self.theta * self.W @ self.W.T + sum(self.mu[t] * self.U[t] @ self.U[t].T for t in K)
+        return np.asarray(pull @ np.linalg.pinv(system, 1e-12, hermitian=True))
+
+
+def _similarities(
+    train: TrainingSet, count: int, width: float, seed: int
+) -> tuple[list[GaussianKernel], list[np.ndarray]]:
+    pairs = train.complete.stop - train.complete.start
+    chosen, kernels = stream(seed, "anchors").permutation(pairs)[:count], []
+    for t, X in enumerate(train.views):
+        mean = X.T @ np.full((len(X), 1), 1 / len(X), np.float32)
+        mean_squared_distance = 2 * float(X.squared_norms.mean() - np.vdot(mean, mean))
+        anchors = anchors_at(X, train.within(t, train.complete).start + chosen)
+        scale = 2 * width * mean_squared_distance if mean_squared_distance > 0 else 1.0
+        kernels.append(GaussianKernel(anchors, scale, np.zeros(len(chosen), np.float32)))
+    return kernels, [kernel(X) for kernel, X in zip(kernels, train.views, strict=True)]
+
+
+def _main_directions(K: np.ndarray) -> int:
+    sample = K[:: 1 + len(K) // 1000]
+    variances = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False) ** 2
+    return int(np.searchsorted(np.cumsum(variances), 0.8 * variances.sum())) + 1
+
+
+def _ridge(A: np.ndarray, T: np.ndarray, weight: float) -> np.ndarray:
+    products = sum(A[rows].T @ T[rows] for rows in blocks(len(A)))
+    return np.linalg.solve(A.T @ A + weight * np.eye(A.shape[1]), products)
+
+
+def _times(K: np.ndarray, M: np.ndarray) -> np.ndarray:
+    """In double precision, without such a copy of all of K."""
+    return np.vstack([K[rows] @ M for rows in blocks(len(K))])
+
+
+def _error(K: np.ndarray, H: np.ndarray, U: np.ndarray) -> float:
+    return float(np.sqrt(sum(np.square(K[rows] - H[rows] @ U).sum() for rows in blocks(len(K)))))
