@@ -13,9 +13,9 @@ endif
 run: .venv/installed
 	$(BIN)/hashbench run $(CONFIG)
 
-# The neural methods' tests skip until this has been made.
+# The tests of the neural methods and of `extract` skip until this has been made.
 torch: .venv/dev-installed
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch==2.13.0
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[torch,extract]'
 
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal

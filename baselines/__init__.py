@@ -23,5 +23,6 @@ from hashbench.baselines.neural.gcimh import GCIMH as GCIMH
 from hashbench.baselines.neural.nch import NCH as NCH
 from hashbench.baselines.neural.ucch import UCCH as UCCH
 from hashbench.baselines.scm import SCM as SCM
+from hashbench.baselines.shared_itq import SharedITQ as SharedITQ
 from hashbench.baselines.stmh import STMH as STMH
 from hashbench.baselines.uapmh import UAPMH as UAPMH

@@ -17,6 +17,7 @@ PARTS = (
     "agreement",
     "tuning",
     "noise",
+    "extraction",
     "missing_views",
     "estimates",
 )

@@ -31,7 +31,7 @@ class _Commands(click.Group):
             click.echo("Error: out of memory. Use a larger machine or a smaller data set.", err=True)
             sys.exit(1)
         except KeyboardInterrupt as stop:
-            click.echo("\nStopped. Finished runs are stored; the same command goes on from there.", err=True)
+            click.echo("\nStopped. Finished work is stored; the same command goes on from there.", err=True)
             sys.exit(130 if type(stop) is KeyboardInterrupt else 143)
 
 
@@ -121,6 +121,47 @@ def report(folder: Path) -> None:
 
 
 @main.command()
+@click.argument("config")
+@click.option(
+    "--device", default="cpu", show_default=True, help="Where encoders run: cpu, cuda, cuda:N or mps."
+)
+@click.option("--shard", metavar="I/N", callback=_shard, help="Do part I of N, counting from 0.")
+@_set
+def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: tuple[str, ...]) -> None:
+    """Make the features of a config's photographs and texts, before `run`.
+
+    It may download models. It does only the items that are new or changed, and so goes on where it stopped.
+    """
+    from hashbench.cli.extract import extract_features
+    from hashbench.experiment.config.schema import load_config
+
+    extract_features(load_config(config, overrides)[1], device, shard)
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.option("--method", required=True, metavar="NAME", help="As the tables name it.")
+@click.option("--text", help="Find the images that suit these words.")
+@click.option("--image", type=_FILE, help="Find the items whose texts suit this photograph.")
+@click.option("--top", type=click.IntRange(min=1), default=10, show_default=True, metavar="N")
+@click.option("--dataset", metavar="NAME", help="[default: the first]")
+@click.option("--bits", type=int, help="[default: the longest]")
+@click.option("--pdr", type=float, help="[default: the lowest]")
+@click.option("--seed", type=int, help="[default: the first]")
+def search(**options: Any) -> None:
+    """Search an experiment's photographs with one of its methods.
+
+    Each line has an item's image, its distance and its first caption, nearest first.
+    """
+    if bool((options["text"] or "").strip()) == bool(options["image"]):
+        raise click.UsageError("give either --text with some words, or --image.")
+    from hashbench.cli.search import search as found
+
+    for line in found(**options):
+        click.echo(line)
+
+
+@main.command()
 @click.argument("model", type=_FILE)
 @click.argument("features", metavar="FILE[:VARIABLE]")
 @click.option("--modality", required=True, metavar="NAME", help="The items' modality: its name, or 1, 2, ...")
@@ -204,7 +245,7 @@ def data() -> None:
 def info(name: str) -> None:
     """Show a data set's files, sizes, labels and chance precision.
 
-    NAME may also be the path of a file. Its variables are then listed, with a data set entry to edit.
+    NAME may also be the path of a file. Its variables are then listed, with any entry that they settle.
     """
     from hashbench.data.loaders.info import describe
 

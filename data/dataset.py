@@ -30,6 +30,8 @@ class Facts:
     """Other sentences, for the report."""
     offsets: list[list[float]] = field(default_factory=list)
     """What was subtracted from each view, if it lay too far from zero for single precision."""
+    encoders: list[dict[str, Any]] = field(default_factory=list)
+    """If it was made from photographs and words, each view's encoder, its revision and its preprocessing."""
     synthetic: bool = False
     paper: str | None = None
     """The name under which PM2H's paper has results for it, if it has that paper's shape."""

@@ -156,11 +156,14 @@ class _Run:
             provenance=provenance,
             uses=uses,
         )
-        offsets = recipe.data.summary.facts.offsets
+        facts = recipe.data.summary.facts
         about = hasher.about | {"outcome": fit.outcome, "parameters": anonymous_text(repr(method))}
+        about |= {"encoders": facts.encoders} if facts.encoders else {}
         return (
             fit,
-            replace(hasher, normalize=recipe.data.loader.normalisations(), offsets=offsets, about=about),
+            replace(
+                hasher, normalize=recipe.data.loader.normalisations(), offsets=facts.offsets, about=about
+            ),
             timed,
         )
 

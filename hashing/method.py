@@ -126,6 +126,9 @@ class Described(Options):
     def check_bits(self, bits: int) -> None:
         """Raise ValueError, before any run, if the parameters do not suit this length."""
 
+    def check_widths(self, widths: Sequence[int]) -> None:
+        """Raise ValueError, before any run, if it cannot take views with these numbers of features."""
+
     def check_machine(self) -> None:
         """Raise ValueError if this machine lacks what a fit needs. A cluster's login node is not asked."""
 

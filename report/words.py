@@ -13,6 +13,7 @@ _MEASURES = {
     "pr": "Precision against recall",
     "topn": "Precision of the top K",
     "radius": "Precision against recall by Hamming radius",
+    "examples": "Retrieved items",
     "objective": "The objective",
     "tune_seconds": "Tuning (s)",
     "fit_seconds": "Training (s)",

@@ -37,7 +37,7 @@ class Written:
 def write_report(store: Store, plan: Plan) -> Written:
     """The plan's own results, whatever else writes to the folder."""
     results = Results(plan, survey(store, plan))
-    document = _document(results)
+    document = _document(results, store)
     files = _files(results, document)
     shown = "\n\n\n".join(map(terminal.render, document.tables))
 
@@ -59,8 +59,8 @@ def write_report(store: Store, plan: Plan) -> Written:
     return Written(shown, document.warnings, f"Tables, figures and report.html are in {folder}")
 
 
-def _document(results: Results) -> Document:
-    drawn, not_drawn = _pictures(results)
+def _document(results: Results, store: Store) -> Document:
+    drawn, not_drawn = _pictures(results, store)
     config, writer = io.StringIO(), YAML(typ="safe", pure=True)
     writer.representer.sort_base_mapping_type_on_output = False
     writer.dump(anonymous(results.plan.config), config)
@@ -76,12 +76,12 @@ def _document(results: Results) -> Document:
     )
 
 
-def _pictures(results: Results) -> tuple[list[Picture], list[str]]:
+def _pictures(results: Results, store: Store) -> tuple[list[Picture], list[str]]:
     if results.plan.figures == []:
         return [], []
     from hashbench.report.figures.pictures import pictures  # Matplotlib is slow to import.
 
-    return pictures(results)
+    return pictures(results, store)
 
 
 def _with_file_names(items: Iterable[Named]) -> list[Named]:

@@ -226,13 +226,15 @@ BUILT_IN = [
         kind(**_QUICK.get(name, {})), id=name, marks=[needs_torch] if "device" in kind.model_fields else []
     )
     for name, kind in METHODS.items()
+    if name != "shared-itq"
 ]
-"""Every method, with the slowest cut down."""
+"""Every method that takes views in different spaces, with the slowest cut down."""
 AT_DEFAULTS = [
     pytest.param(kind(width=128), id=name, marks=needs_torch)
     if "device" in kind.model_fields
     else pytest.param(kind(), id=name)
     for name, kind in METHODS.items()
+    if name != "shared-itq"
 ]
 """Every method as a config gets it by its name, but with narrow networks."""
 slow = pytest.mark.skipif(not os.environ.get("HASHBENCH_TEST_SLOW"), reason="slow: set HASHBENCH_TEST_SLOW=1")

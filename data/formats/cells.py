@@ -88,7 +88,7 @@ def number(cell: str) -> float:
 def named_rows(source: Source, required: Iterable[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """The numbered rows of a small table, each by its headings in lower case."""
     text = Text(source)
-    rows = ((line, [" ".join(cell.split()) for cell in text.cells(row)]) for line, row in text.records())
+    rows = ((line, text.cells(row)) for line, row in text.records())
     headers = ([cell.lower() for cell in cells] for _, cells in rows)
     if not (header := next((cells for cells in headers if set(required) <= set(cells)), None)):
         raise InputError(f"{source} has no header line with the columns {', '.join(required)}. Add one.")

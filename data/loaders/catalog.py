@@ -1,7 +1,9 @@
 """The data sets that a config can name."""
 
 from hashbench.core.errors import InputError, suggest
+from hashbench.data.loaders.coco import Coco
 from hashbench.data.loaders.loader import Loader
+from hashbench.data.loaders.manifest import Manifest
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.data.loaders.mirflickr import MirFlickr
 from hashbench.data.loaders.nuswide import NusWide
@@ -13,6 +15,8 @@ LOADERS: dict[str, type[Loader]] = {
     "wiki": Wiki,
     "nuswide": NusWide,
     "mirflickr25k": MirFlickr,
+    "coco": Coco,
+    "manifest": Manifest,
     "file": File,
 }
 

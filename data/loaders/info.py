@@ -24,6 +24,9 @@ def describe(name: str) -> Iterator[str]:
         raise InputError(f"{name} does not exist. Check the path.")
     if name.lower() == "file":
         raise InputError("give the file's path to see its variables: hashbench data info mine.mat")
+    if name.lower() in ("coco", "manifest"):
+        yield f"{LOADERS[name.lower()].__doc__} Name its encoders in a config, and run `hashbench extract`."
+        return
     loader = loader_named(name)()
     yield f"{loader.title}: {loader.__doc__}"
     if loader.downloads:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset, Facts, assemble
 from hashbench.data.formats.lines import bad_line, fields, is_number, number_blocks, same_rows, spaced
 from hashbench.data.formats.sources import Download, Folder, Source
-from hashbench.data.loaders.loader import Loader
+from hashbench.data.loaders.photo_loader import PhotoLoader
+from hashbench.data.raw.items import Items, commonest, folder_holding
 
 _ANNOTATIONS = "mirflickr25k_annotations_v080.zip"
 _FEATURES = (
@@ -23,7 +25,7 @@ _LABELS = sorted(f"{_STRICT} {_LOOSE}".split())
 _LABEL_FILES = (*(f"{name}.txt" for name in _LABELS), *(f"{name}_r1.txt" for name in _STRICT.split()))
 
 
-class MirFlickr(Loader):
+class MirFlickr(PhotoLoader):
     """25,000 Flickr images with 38 labels: SIFT words (100) and GIST (512)."""
 
     title = "MIRFLICKR-25k"
@@ -41,23 +43,45 @@ class MirFlickr(Loader):
 
     labels: Literal[24, 38] = 38
     """24 leaves out the 14 stricter labels."""
+    common_tags: int | None = Field(None, ge=1)
+    """With `image` and `text`: keeps this many of the commonest tags, and the images that have one."""
+
+    def item_sources(self) -> dict[str, Source]:
+        folder = Folder("mirflickr25k")
+        folder.require(self.downloads[:1])
+        top = folder_holding(folder.path, "meta/tags/tags1.txt", "mirflickr25k.zip")
+        tags = {path.name: Source(path) for path in (top / "meta/tags").glob("tags*.txt")}
+        return {name: folder.find(name) for name in _LABEL_FILES[: self.labels]} | dict(sorted(tags.items()))
+
+    def parse_items(self, sources: dict[str, Source]) -> Items:
+        numbers = range(1, len(sources) - self.labels + 1)
+        if absent := [name for number in numbers if (name := f"tags{number}.txt") not in sources]:
+            raise InputError(f"meta/tags/{absent[0]} is absent. Unpack mirflickr25k.zip again.")
+        tags = [[line.casefold() for _, line in sources[f"tags{number}.txt"].lines()] for number in numbers]
+        folder, images = sources["tags1.txt"].path.parents[2], [f"im{number}.jpg" for number in numbers]
+        texts, labels = [[" ".join(own)] for own in tags], self._labels(sources, len(numbers))
+        items = Items(str(folder), images, texts, labels, are_tags=True, caveats=[f"{self.labels} labels"])
+        return items.with_tags_among(commonest(tags, self.common_tags)) if self.common_tags else items
 
     def sources(self) -> dict[str, Source]:
+        if self.image:
+            return self.item_sources()
+        if self.common_tags:
+            raise InputError(
+                "`common_tags` is for the photographs. Name an `image` and a `text` encoder, or remove it."
+            )
         folder = Folder("mirflickr25k")
         folder.require(self.downloads)
         files = (_SIFT, _GIST, *_LABEL_FILES[: self.labels])
         return {name: folder.find(name) for name in files} | folder.stand_in_mark()
 
     def parse(self, sources: dict[str, Source]) -> Dataset:
+        if self.image:
+            return super().parse(sources)
         views = {sources[name]: _features(sources[name]) for name in (_SIFT, _GIST)}
         same_rows(*((source, len(view)) for source, view in views.items()))
         sift, gist = views.values()
-        labels = np.column_stack([_marked(sources[name], len(sift)) for name in _LABEL_FILES[: self.labels]])
-        if len(sift) == _IMAGES and (total := labels.sum()) != _POSITIVES[self.labels]:
-            raise InputError(
-                f"the label files beside {sources[_LABEL_FILES[0]]} list {total:,} images in all, not "
-                f"{_POSITIVES[self.labels]:,}. One is cut short or altered: download {_ANNOTATIONS} again."
-            )
+        labels = self._labels(sources, len(sift))
         as_in_paper = (*sift.shape, gist.shape[1], self.labels) == (_IMAGES, 100, 512, 38)
         facts = Facts(
             caveats=[f"{self.labels} labels"],
@@ -65,6 +89,15 @@ class MirFlickr(Loader):
             paper="mirflickr25k" if as_in_paper else None,
         )
         return assemble([(str(source), view) for source, view in views.items()], labels, 0, facts)
+
+    def _labels(self, sources: dict[str, Source], images: int) -> np.ndarray:
+        labels = np.column_stack([_marked(sources[name], images) for name in _LABEL_FILES[: self.labels]])
+        if images == _IMAGES and (total := labels.sum()) != _POSITIVES[self.labels]:
+            raise InputError(
+                f"the label files beside {sources[_LABEL_FILES[0]]} list {total:,} images in all, not "
+                f"{_POSITIVES[self.labels]:,}. One is cut short or altered: download {_ANNOTATIONS} again."
+            )
+        return labels
 
 
 def _features(source: Source) -> np.ndarray:

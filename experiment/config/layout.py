@@ -12,6 +12,7 @@ from hashbench.experiment.axes import AXES, NUMERIC_AXES
 
 Axis = Literal[*AXES]  # type: ignore[valid-type]
 Axes = Annotated[list[Axis], BeforeValidator(listed)]
+_Inches = Annotated[float, Field(ge=1, le=30)]
 TIMES = ("tune_seconds", "fit_seconds", "encode_seconds")
 """The values of the axis `metric` in a table or figure of times."""
 
@@ -91,13 +92,17 @@ class FigureLayout(_Layout):
     """
 
     name: Name = "figure"
-    kind: Literal["lines", "pr", "topn", "radius", "convergence", "heatmap", "time"] = "lines"
+    kind: Literal["lines", "pr", "topn", "radius", "convergence", "heatmap", "time", "examples"] = "lines"
     x: Name | None = None
     y: Name | None = None
     """A heat map's second swept parameter."""
     panels: Annotated[Axes, Field(max_length=2)] | None = None
     bands: bool = True
     """Whether 95% intervals are shaded."""
+    size: tuple[_Inches, _Inches] | None = None
+    queries: int = Field(3, ge=1, le=20)
+    top: int = Field(6, ge=1, le=20)
+    """How many queries a figure of examples has, and how many items for each."""
 
     @property
     def panel_axes(self) -> list[Axis]:

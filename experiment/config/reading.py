@@ -92,6 +92,11 @@ def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
     for entry in _mappings(raw.get("datasets")):
         if str(entry.get("loader")).strip().lower() == "file":
             _locate_arrays(entry, folder)
+        elif isinstance(entry.get("path"), str):
+            entry["path"] = _absolute(entry["path"], folder)
+        for key in "image", "text":  # An encoder is a folder if there is one, and otherwise a name.
+            if isinstance(name := entry.get(key), str) and name and os.path.isdir(_absolute(name, folder)):
+                entry[key] = _absolute(name, folder)
     if isinstance(raw.get("methods"), list):
         raw["methods"] = [
             _method_entry(entry) if isinstance(entry, dict) else entry for entry in raw["methods"]

@@ -105,6 +105,8 @@ def check_splits(
     with explaining(f"datasets.{data.name}"):
         for variant in variants:
             fitting.check_rows(variant.method, variant.name, data.axes["train"][-1])
+            with _refusal(variant.name):
+                variant.method.check_widths(data.summary.features)
     for seed in config.seeds[:_MOST_SEEDS]:
         checked: set[Task] = set()
         for at in combinations(data.axes | {"bits": [0]}, FIT_AXES):

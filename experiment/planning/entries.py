@@ -130,7 +130,7 @@ def data_entries(config: Config) -> list[DataEntry]:
         with explaining(f"datasets.{place}"):
             kind, name, options = _take(raw, "loader", "mfeat")
             loader = loader_named(kind).model_validate(options)
-        path = getattr(loader, "path", None)
+        path = None if kind.lower() == "coco" else getattr(loader, "path", None)
         default = _name(Path(path).stem[:100]) if path else kind.lower()
         entries.append(DataEntry(name or default, name or (default if path else loader.title), loader))
     distinct_names([entry.name for entry in entries], "datasets")

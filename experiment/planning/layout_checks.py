@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import explaining, matching
-from hashbench.experiment.axes import NUMERIC_AXES, SAME
+from hashbench.experiment.axes import NUMERIC_AXES
 from hashbench.experiment.config.layout import TIMES, FigureLayout, TableLayout
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.storage.plans import PlannedData, PlannedRow
@@ -17,6 +17,10 @@ def check_layouts(config: Config, datasets: Sequence[PlannedData], rows: Sequenc
         if isinstance(layout, FigureLayout):
             with explaining(where):
                 _check_axes(layout, rows)
+        if layout.kind == "examples" and not any(data.summary.facts.encoders for data in datasets):
+            raise InputError(
+                f"{where}: examples need photographs, and no data set names an `image` encoder. Remove it."
+            )
         metrics = TIMES if layout.kind == "time" else config.metrics
         others = {"method": [row.name for row in rows], "metric": list(metrics)}
         for axis, wanted in layout.only.items():
@@ -25,7 +29,6 @@ def check_layouts(config: Config, datasets: Sequence[PlannedData], rows: Sequenc
                 for data in datasets
                 for value in (data.axes | others | {"dataset": [data.name]})[axis]
             ]
-            present += [(data, pdr) for data, value in present if value == SAME for pdr in data.axes["pdr"]]
             for one in wanted:
                 if not any(data.is_meant(axis, one, value) for data, value in present):
                     known = dict.fromkeys(data.spelled(value) for data, value in present)

@@ -12,6 +12,8 @@ from hashbench.core.errors import InputError
 from hashbench.core.files import slug
 from hashbench.core.options import explaining
 from hashbench.core.sourcecode import own_code
+from hashbench.data.loaders.photo_loader import PhotoLoader
+from hashbench.data.loaders.whereabouts import remember
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.experiment.axes import FIT_AXES, Coordinates, combinations, spelled
 from hashbench.experiment.config.schema import Config
@@ -89,7 +91,13 @@ def plan_experiment(
     rows += quoted_rows(config, datasets, rows)
     rows.append(PlannedRow(id=len(rows), kind="chance", name=CHANCE))
     check_layouts(config, datasets, rows)
-    own = {"timing": config.is_timed, "curves": config.all_curves, "names_metrics": config.names_metrics}
+    own: dict[str, object] = {
+        "timing": config.is_timed,
+        "curves": config.all_curves,
+        "names_metrics": config.names_metrics,
+    }
+    if "keep" not in config.model_fields_set and any(data.summary.facts.encoders for data in datasets):
+        own["keep"] = ["codes", "models"]  # `search` needs them.
     wanted = Wanted(**dict(config) | own, scoring_code=own_code(scoring.__name__))
     runs, recipes = _runs(config, wanted, entries, datasets, variants)
     plan = Plan(
@@ -122,6 +130,8 @@ def _plan_datasets(
                 known[fingerprint] = summarise(entry.loader, dataset, fingerprint)
             outlines[entry.name] = Outline.of(dataset)
             del dataset  # The next one may be as large.
+        if isinstance(entry.loader, PhotoLoader) and entry.loader.image:
+            remember(entry.loader, known[fingerprint].digest)
         datasets.append(plan_data(config, entry, known[fingerprint]))
     return datasets, outlines
 

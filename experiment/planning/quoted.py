@@ -68,7 +68,7 @@ def read_quotations(path: Path) -> list[Quotation]:
     for line, row in named_rows(Source(path), _COLUMNS):
         if row["value"].lower() not in _GAPS:
             with explaining(f"{path}, line {line}"):
-                found.append(_quotation(line, row))
+                found.append(_quotation(line, {key: " ".join(cell.split()) for key, cell in row.items()}))
     return found
 
 

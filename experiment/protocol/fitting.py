@@ -32,6 +32,7 @@ def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: i
     method.check_installed()
     method.check_bits(bits)
     method.check_machine()
+    method.check_widths([len(preprocessor.mean) for preprocessor in prepared.preprocessors])
     visible = labels[prepared.order] if uses_labels(method) and labels is not None else None
     model = method.fit_partial(train.with_labels(visible), bits, seed)
     if not isinstance(model, Model):

@@ -1,15 +1,21 @@
 """The figures that a config asks for, or that suit its axes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from matplotlib.figure import Figure
 
+from hashbench.core.anonymous import anonymous_text
+from hashbench.core.errors import InputError
 from hashbench.core.options import matching
 from hashbench.experiment.axes import NUMERIC_AXES
 from hashbench.experiment.config.layout import FigureLayout
+from hashbench.experiment.storage.store import Store
 from hashbench.report.captions import caption_and_note
 from hashbench.report.document import Picture
+from hashbench.report.figures import examples
 from hashbench.report.figures.drawing import COLUMN_INCHES, line_figure, paper_style, saved
 from hashbench.report.figures.heatmap import Titled, heatmap
 from hashbench.report.figures.panels import Panels, position
@@ -39,14 +45,20 @@ def default_layouts(results: Results) -> list[FigureLayout]:
     return list(map(FigureLayout.model_validate, layouts))
 
 
-def pictures(results: Results) -> tuple[list[Picture], list[str]]:
+def pictures(results: Results, store: Store) -> tuple[list[Picture], list[str]]:
     """The figures, and a warning for each that was asked for and has nothing to show."""
     found, warnings, asked = [], [], results.plan.figures
     for layout in default_layouts(results) if asked is None else asked:
-        with paper_style():
-            drawn = list(
-                _heatmaps(results, layout) if layout.kind == "heatmap" else _line_pictures(results, layout)
-            )
+        kinds: dict[str, Callable[..., Iterator[Picture]]] = {
+            "heatmap": _heatmaps,
+            "examples": partial(_examples, store),
+        }
+        try:
+            with paper_style():
+                drawn = list(kinds.get(layout.kind, _line_pictures)(results, layout))
+        except InputError as error:
+            warnings.append(f"The figure '{layout.name}' is not drawn: {anonymous_text(str(error))}")
+            continue
         if not drawn and asked and results.survey.complete:
             warnings.append(
                 f"The figure '{layout.name}' is not drawn: no method has more than one point in it."
@@ -95,6 +107,18 @@ def _heatmaps(results: Results, layout: FigureLayout) -> Iterator[Picture]:
             if any(point.values for point in points):
                 figure = heatmap(_grid(layout, points), x, y)
                 yield _picture(results, layout, name, points, figure, [], subject=f"{method}: ")
+
+
+def _examples(store: Store, results: Results, layout: FigureLayout) -> Iterator[Picture]:
+    chosen = results.select(results.plan.wanted.metrics, layout.only, chance=False)
+    chosen = [p for p in chosen if p.values and p.row.kind == "fitted" and p.data.summary.facts.encoders]
+    chosen = [point for point in chosen if point.at["metric"] == chosen[0].at["metric"]]
+    for name, points in split_up(layout.name, chosen, []):
+        figure = examples.examples(results, store, layout, points)
+        caption = caption_and_note(
+            results, [replace(p, at={**p.at, "metric": "examples"}) for p in points], layout.caption
+        )[0]
+        yield Picture(name, caption, examples.NOTE, True, *saved(figure, []))
 
 
 def _grid(layout: FigureLayout, points: Sequence[Point]) -> list[list[Titled | None]]:

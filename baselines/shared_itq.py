@@ -1,0 +1,65 @@
+"""One ITQ (Gong et al., IEEE TPAMI 2013) for views that already share a space, as CLIP's do.
+
+Each view is centred on its own mean, which closes the gap between them. With X all their rows, one above the
+other, and W its leading principal axes:
+
+    min  |B - X W Q|^2,     Q orthogonal, B in {-1, 1}
+
+No pair is used, so whatever ties the views together comes from their encoders.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.cca_itq import CCAITQ
+from hashbench.core.streams import stream
+from hashbench.data.preprocessing import Preprocessing
+from hashbench.data.training import TrainingSet
+from hashbench.hashing.method import Method, Model, linear_model
+from hashbench.hashing.numerics.linalg import Spectrum, grams, spectrum
+from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
+
+
+class SharedITQ(Method):
+    """For views that already share a space. It centres each, and learns one rotation for all."""
+
+    title = "Shared-ITQ"
+    citation = CCAITQ.citation
+    pace = 0.02, 5
+    needs_pairs = False
+    many_modalities = True
+    grid: ClassVar[dict[str, list[Any]]] = {"share": [0.25, 0.5, 0.75, 1], "whitening": [0, 0.25, 0.5, 1]}
+
+    share: float = Field(1.0, gt=0, le=1)
+    """The principal axes that are kept, as a share of the bits."""
+    whitening: float = Field(0.0, ge=0, le=1)
+    """Each axis is divided by this power of its spread."""
+
+    def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
+        return replace(super().adapt_preprocessing(asked), centre=True)
+
+    def check_widths(self, widths: Sequence[int]) -> None:
+        if len(set(widths)) > 1:
+            raise ValueError(
+                f"it is for views in one space, and these have {' and '.join(map(str, widths))} features. "
+                "Use one model for both, such as CLIP, or another method."
+            )
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        variances, axes = train.shared(_principal_axes)
+        count = min(max(1, round(self.share * bits)), len(variances))
+        W = axes[:, :count] / variances[:count] ** (self.whitening / 2)
+        Z = [X @ W for X in train.views]
+        Q = quantising_rotation(np.vstack(Z), random_rotation(count, bits, stream(seed, "rotation")))
+        codes = np.zeros((train.size, bits))
+        for rows, Zt in zip(train.rows, Z, strict=True):
+            codes[rows] += Zt @ Q
+        return linear_model(codes, [W @ Q] * len(Z))
+
+
+def _principal_axes(train: TrainingSet) -> Spectrum:
+    return spectrum(np.sum(grams(train), axis=0))

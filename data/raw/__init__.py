@@ -1,0 +1,1 @@
+"""Photographs and words: their encoders, and the features that those gave."""
