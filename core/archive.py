@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from hashbench.core.digests import Arrays, array_digest, digest
-from hashbench.core.errors import Damaged, InputError, newer_format
+from hashbench.core.errors import Damaged, check_file_system, newer_format
 
 Header = dict[str, Any]
 _MAPPED_FROM = 2**22
@@ -65,12 +65,14 @@ def _mapped(path: Path, stored: Any) -> np.ndarray:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    """Through a Python file, HDF5 takes no lock, and does not mind that the process has it open already."""
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with path.open("rb") as stream, h5py.File(stream, "r") as file:
             yield file
     except MemoryError:
         raise
-    except PermissionError:
-        raise InputError(f"cannot read {path}. Check its permissions.") from None
+    except FileNotFoundError:
+        raise Damaged(f"{path} does not exist.") from None
     except Exception as error:  # HDF5 reports damage through many types of error.
+        check_file_system(error, path)
         raise Damaged(f"{path} is damaged, cut short or not one of hashbench's own files.") from error

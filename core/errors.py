@@ -1,5 +1,7 @@
 """The error for anything that a user can put right."""
 
+import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -9,7 +11,7 @@ class InputError(ValueError):
 
 
 class StorageError(InputError):
-    """A file cannot be written, so going on with other work is pointless."""
+    """A file cannot be written or read, so going on with other work is pointless."""
 
 
 class Damaged(InputError):
@@ -30,3 +32,15 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), names, n=1):
         return f"Did you mean '{close[0]}'? {choices}"
     return choices
+
+
+def check_file_system(error: BaseException, path: object) -> None:
+    """Raise the file system's own error, which says nothing about what the file holds.
+
+    A reader that seeks to a damaged offset gets EINVAL, so that one does.
+    """
+    if isinstance(error, OSError) and error.errno not in (None, 0, errno.EINVAL, errno.EOVERFLOW):
+        raise StorageError(
+            f"cannot read {path}: {os.strerror(error.errno or 0)}. Check its permissions and its disk, and "
+            "try again."
+        ) from None

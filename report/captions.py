@@ -8,7 +8,7 @@ from hashbench.experiment.config.layout import TIMES
 from hashbench.experiment.protocol.tasks import CROSS, HELDOUT, UNIFIED, Task
 from hashbench.experiment.storage.plans import PlannedData
 from hashbench.report.results import Point, Results, grouped, varying
-from hashbench.report.words import SYNTHETIC, joined, label, measure_label
+from hashbench.report.words import SYNTHETIC, joined, label, renamed
 
 
 def caption_and_note(results: Results, points: Sequence[Point], own: str | None = None) -> tuple[str, str]:
@@ -18,20 +18,36 @@ def caption_and_note(results: Results, points: Sequence[Point], own: str | None 
     tasks = {point.task for point in places if point.at["query"] != ""}
     warning = [SYNTHETIC] if any(data.summary.facts.synthetic for data in datasets) else []
     what = _what(places, datasets) + (_searched(places) if tasks else "") + "."
-    note = [_sizes(data, places) for data in datasets]
-    if tasks:
-        note += [*_modalities(datasets), *_tasks(tasks, datasets), "Ties count at their expected value."]
+    note = [own and what, protocol(results, points)]
     if any(point.at["metric"] in TIMES for point in places):
         note.append(timing_note(results))
-    note += [_seeds(results, places, tasks, datasets), _tuning(results, points)]
-    return " ".join([*warning, own or what]), " ".join(filter(None, [own and what, *note]))
+    if places[0].at["metric"] == "objective" and results.seeds > 1:
+        note.append("It is the first seed's.")
+    return " ".join([*warning, own or what]), " ".join(filter(None, note))
+
+
+def protocol(results: Results, points: Sequence[Point]) -> str:
+    datasets = [same[0].data for same in grouped(points, ["dataset"]).values()]
+    places = [same[0] for same in grouped(points, list(AXES)).values()]
+    tasks = {point.task for point in places if point.at["query"] != ""}
+    sentences = [_sizes(data, places) for data in datasets]
+    if tasks:
+        sentences += [*_modalities(datasets), *_tasks(tasks, datasets), "Ties count at their expected value."]
+    sentences += [_seeds(results, places, tasks, datasets), _tuning(results, points), _own_values(points)]
+    return " ".join(filter(None, sentences))
+
+
+def _own_values(points: Sequence[Point]) -> str:
+    rows = [row for (row,) in grouped(points, ["row"])]
+    varied = [row.name for row in rows if len({str(own.values) for own in row.parameters.values()}) > 1]
+    return f"Parameters of {joined(list(dict.fromkeys(varied)))} are set for each data set." if varied else ""
 
 
 def _what(points: Sequence[Point], datasets: list[PlannedData]) -> str:
     changing, at = varying(points), points[0].at
-    metrics = [metric for (metric,) in grouped(points, ["metric"])]
+    metrics = {metric: label("metric", same) for (metric,), same in grouped(points, ["metric"]).items()}
     times = set(metrics) <= set(TIMES) and len(metrics) > 1
-    measures = "Times in seconds" if times else joined(list(map(measure_label, metrics)))
+    measures = "Times in seconds" if times else joined(list(metrics.values()))
     text = f"{measures} on {joined(list(map(_described, datasets)))}"
     others = [
         axis
@@ -67,7 +83,7 @@ def _searched(points: Sequence[Point]) -> str:
 def _database(points: Sequence[Point]) -> str:
     """Its name, and how much of it trained: a score on items that did also rewards remembering them."""
     name = label("database", points)
-    name = name[0].lower() + name[1:]
+    name = name if renamed("database", points[0]) else name[0].lower() + name[1:]
     if points[0].at["database"] == HELDOUT:
         return f"{name} (none of it trained)"
     shares = []
@@ -140,7 +156,7 @@ def _tasks(tasks: set[Task], datasets: list[PlannedData]) -> list[str]:
 
 def _seeds(results: Results, points: Sequence[Point], tasks: set[Task], datasets: list[PlannedData]) -> str:
     if results.seeds == 1 or points[0].at["metric"] == "objective":
-        return "One seed."
+        return "One seed." * (results.seeds == 1)
     drawn, varied = [data.title for data in datasets if not data.summary.fixed_split], []
     if drawn:
         varied.append("the split" if len(drawn) == len(datasets) else f"the split of {joined(drawn)}")

@@ -50,6 +50,8 @@ class Table:
     """For each column, its heading at each level."""
     blocks: list[Block]
     corner: str = ""
+    protocol: str = ""
+    """The part of the note that a section states once for all its tables."""
 
     @property
     def rows(self) -> list[Row]:
@@ -79,6 +81,7 @@ class Picture:
     """Whether it spans both columns of a paper."""
     pdf: bytes
     png: bytes
+    protocol: str = ""
 
 
 @dataclass(frozen=True)
@@ -101,3 +104,4 @@ class Document:
     pictures: list[Picture]
     sections: list[Section]
     config: str
+    protocol: str

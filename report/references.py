@@ -1,9 +1,6 @@
 """The BibTeX entries of the methods and data sets that an experiment used."""
 
-import re
-
-from hashbench.data.loaders.catalog import LOADERS
-from hashbench.experiment.methods.registry import METHODS
+from hashbench.experiment.planning.citations import key_of, shipped_entries
 from hashbench.experiment.storage.plans import Plan
 
 TIES = """@inproceedings{mcsherry2008computing, author={Frank McSherry and Marc Najork}, title={Computing
@@ -11,25 +8,17 @@ TIES = """@inproceedings{mcsherry2008computing, author={Frank McSherry and Marc 
     booktitle={European Conference on Information Retrieval (ECIR)}, year={2008}}"""
 
 
-def key_of(entry: str) -> str:
-    found = re.match(r"\s*@\w+\s*\{\s*([\w:./+-]+)\s*,", entry)
-    return found[1] if found else ""
-
-
 def bibliography(plan: Plan) -> str:
-    shipped = [kind.citation for kind in METHODS.values()] + [kind.citation for kind in LOADERS.values()]
-    known = {key_of(entry): entry for entry in shipped}
-    cited = sorted({row.cite for row in plan.rows if row.cite})
-    used = [
-        *(row.citation for row in plan.rows),
-        *(data.citation for data in plan.datasets),
-        *(known.get(key, "") for key in cited),
-        TIES,
-    ]
+    used = [row.citation or shipped_entries().get(row.cite or "", "") for row in plan.rows]
+    used += [*(data.citation for data in plan.datasets), TIES]
     entries = {key_of(entry): " ".join(entry.split()) for entry in used if key_of(entry)}
     own = [
-        f"% {key} is cited by a quoted row. Its entry belongs in your own .bib file."
-        for key in cited
-        if key not in entries
+        f"% {key} is cited. Name the file that has it as the config's `bibliography`."
+        for key in lacking(plan)
     ]
     return "\n\n".join([*own, *entries.values()]) + "\n"
+
+
+def lacking(plan: Plan) -> list[str]:
+    """The keys that rows cite, and that have no entry."""
+    return sorted({row.cite for row in plan.rows if row.cite and not row.citation} - shipped_entries().keys())

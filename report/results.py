@@ -71,7 +71,9 @@ class Results:
             [*KEYS, "seed"]
         )
         too_small = frame.groupby(list(AXES), sort=False).too_small.transform("any")
-        self.frame = frame[~too_small].sort_index().sort_values(["row", "seed"], kind="stable")
+        rank = {row.id: place for place, row in enumerate(in_order(plan))}
+        frame = frame[~too_small].sort_index()
+        self.frame = frame.assign(rank=frame.row.map(rank)).sort_values(["rank", "seed"], kind="stable")
         self._points = {point.on(KEYS): point for point in self._gathered()}
 
     def _lines(self) -> Iterator[dict[str, Any]]:
@@ -154,6 +156,11 @@ class Results:
     def beside(self, point: Point, row: PlannedRow) -> Point:
         """Another row's point at the same place."""
         return self._points[row, *point.on(AXES)]
+
+
+def in_order(plan: Plan) -> list[PlannedRow]:
+    """As the config lists them."""
+    return sorted(plan.rows, key=lambda row: row.place)
 
 
 def _place(at: Coordinates) -> tuple[Any, ...]:

@@ -8,15 +8,15 @@ from hashbench.experiment.axes import AXES
 from hashbench.experiment.config.layout import TIMES, TableLayout
 from hashbench.experiment.protocol.tasks import UNIFIED
 from hashbench.experiment.storage.plans import PlannedRow
-from hashbench.report.captions import caption_and_note
+from hashbench.report.captions import caption_and_note, protocol
 from hashbench.report.document import GAP, Block, Cell, Row, Table
 from hashbench.report.results import Point, Results, distinct, grouped, split_up, varying
 from hashbench.report.statistics import beats_all, summarise
-from hashbench.report.words import FROM_LABELS, QUOTED, details, label, number
+from hashbench.report.words import FROM_LABELS, QUOTED, STAR, details, label, number, renamed
 
 _WIDEST = 10
 _CELL_MARKS = {
-    "*": "*: above every method of its group in the experiment (paired t-tests, Holm's correction, 5%).",
+    "*": STAR,
     "b": "A mark such as 9b: only that many bits are informative.",
     "c": "c: codes collapsed to one value in some seed.",
     "n": "UNFINISHED: a mark n= gives the seeds so far.",
@@ -63,6 +63,9 @@ def _table(results: Results, layout: TableLayout, name: str, points: list[Point]
         title = [label(axis, inside) for axis in titled]
         for place, (group, rows) in enumerate(_groups(inside)):
             cells = [_column(results, [at.get((row, column)) for row in rows], layout) for column in columns]
+            if layout.average:
+                means = [_average([at.get((row, column)) for column in columns]) for row in rows]
+                cells.append(_column(results, means, layout, tested=False))
             lines = [
                 _row(row, list(line), inside)
                 for row, line in zip(rows, zip(*cells, strict=True), strict=True)
@@ -72,7 +75,19 @@ def _table(results: Results, layout: TableLayout, name: str, points: list[Point]
 
     caption, note = caption_and_note(results, points, layout.caption)
     note = " ".join([note, *legend(blocks), *_remarks(results, points)])
-    return Table(name, caption, note, _headings(points, across), blocks, AXES[across[-1]].heading)
+    headings = _headings(points, across) + [("",) * (len(across) - 1) + ("Avg.",)] * layout.average
+    return Table(name, caption, note, headings, blocks, AXES[across[-1]].heading, protocol(results, points))
+
+
+def _average(row: Sequence[Point | None]) -> Point | None:
+    """Seed by seed. A row with a gap has none, since it would be over other columns than its rivals'."""
+    points = [point for point in row if point]
+    if not points or any(point.unfinished or not point.values for point in points):
+        return replace(points[0], values=[], blank="a gap") if points else None
+    values = list(map(fmean, zip(*(point.values for point in points), strict=True)))
+    return replace(
+        points[0], values=values, collapsed=any(point.collapsed for point in points), informative=None
+    )
 
 
 def _headings(points: Sequence[Point], axes: Sequence[str]) -> list[tuple[str, ...]]:
@@ -82,7 +97,13 @@ def _headings(points: Sequence[Point], axes: Sequence[str]) -> list[tuple[str, .
         if len(axes) > 1:
             headings += [(label(axes[0], inside), *rest) for rest in _headings(inside, axes[1:])]
         else:
-            headings.append((number(value) if AXES[axes[0]].heading else label(axes[0], inside),))
+            headings.append(
+                (
+                    renamed(axes[0], inside[0]) or number(value)
+                    if AXES[axes[0]].heading
+                    else label(axes[0], inside),
+                )
+            )
     return headings
 
 
@@ -122,7 +143,9 @@ def _row(row: PlannedRow, cells: list[Cell], points: Sequence[Point]) -> Row:
     return Row(row.name, cells, mark, row.latex, details(row), row.cite)
 
 
-def _column(results: Results, points: Sequence[Point | None], layout: TableLayout) -> list[Cell]:
+def _column(
+    results: Results, points: Sequence[Point | None], layout: TableLayout, tested: bool = True
+) -> list[Cell]:
     """One cell for each method of a group. Nothing is called best while one of them lacks seeds."""
     digits = (3 if layout.kind == "scores" else 2) if layout.digits is None else layout.digits
     cells = [cell(point, digits, layout.std) if point else Cell("") for point in points]
@@ -137,7 +160,7 @@ def _column(results: Results, points: Sequence[Point | None], layout: TableLayou
         rank = ranking.index(value)
         cells[place] = replace(cells[place], bold=rank == 0, underlined=layout.second and rank == 1)
     best = max(means, key=means.__getitem__)
-    if _beats_all_that_ran(results, entered[best]):
+    if tested and _beats_all_that_ran(results, entered[best]):
         cells[best] = replace(cells[best], mark=",".join(filter(None, ["*", cells[best].mark])))
     return cells
 

@@ -8,6 +8,7 @@ from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.storage.plans import Parameters
 from hashbench.experiment.storage.records import Choice
 from hashbench.report.appendix import platforms, searches
+from hashbench.report.references import lacking
 from hashbench.report.results import Results
 from hashbench.report.words import SYNTHETIC
 
@@ -29,6 +30,10 @@ def warnings(results: Results) -> list[str]:
                     f"{data.title}: the query {query} leaves no modality for `cross`, and is skipped there."
                 )
     found += [text for row in plan.rows for text in row.warnings]
+    if plan.section:
+        found += [
+            f"No BibTeX entry has the key '{key}'. Name its file as `bibliography`." for key in lacking(plan)
+        ]
     found += _about_runs(results)
     if not plan.wanted.timing and any(
         item.kind == "time" for item in [*(plan.tables or []), *(plan.figures or [])]
@@ -51,8 +56,7 @@ def _about_runs(results: Results) -> Iterator[str]:
     if not survey.complete:
         yield (
             f"UNFINISHED: {len(survey.done)} of {len(plan.runs)} runs are done; {len(survey.failed)} failed "
-            "and "
-            f"{len(survey.missing)} are missing. Marked cells have fewer seeds than planned."
+            f"and {len(survey.missing)} are missing. Marked cells have fewer seeds than planned."
         )
     for path in survey.damaged:
         yield f"{path.parent.name}/{path.name} is damaged or cut short, and is left out."

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from hashbench.experiment import axes
 from hashbench.experiment.axes import AXES, SAME
 from hashbench.experiment.planning.entries import spelled
 from hashbench.experiment.storage.plans import PlannedRow
 from hashbench.report.results import Point
 
 SYNTHETIC = "SYNTHETIC STAND-IN FEATURES: these numbers say nothing about any method."
+STAR = "*: above every method of its group in the experiment (paired t-tests, Holm's correction, 5%)."
 QUOTED, FROM_LABELS = "†", "‡"
 _MEASURES = {
     "pr": "Precision against recall",
@@ -26,6 +28,8 @@ def label(axis: str, points: Sequence[Point]) -> str:
     value = points[0].at[axis]
     if value == "":
         return ""
+    if own := renamed(axis, points[0]):
+        return AXES[axis].label.format(own) if AXES[axis].heading else own
     # Where the points' data sets name their modalities differently, they are numbered.
     names = (
         points[0].data.summary.modalities
@@ -46,6 +50,11 @@ def label(axis: str, points: Sequence[Point]) -> str:
             shares = [f"{lost.spelled(names)} {share:.0%}" for lost, share in value.shares]
             return f"{', '.join(shares) or 'Any'} missing"
     return AXES[axis].label.format(number(value) if AXES[axis].heading else value.spelled(names))
+
+
+def renamed(axis: str, point: Point) -> str | None:
+    """The config's own label for the point's value on an axis."""
+    return point.data.renamed.get(axis, {}).get(axes.spelled(point.at[axis]))
 
 
 def number(value: object) -> str:

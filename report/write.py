@@ -9,12 +9,14 @@ from ruamel.yaml import YAML
 
 from hashbench.core.anonymous import anonymous
 from hashbench.core.files import slug
+from hashbench.core.mathematics import as_typed
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.shelf import put_report, report_folder, shows_more
 from hashbench.experiment.storage.store import Store
 from hashbench.experiment.storage.survey import survey
 from hashbench.report import comparison, sheets
 from hashbench.report.appendix import sections
+from hashbench.report.captions import protocol
 from hashbench.report.document import Document, Picture, Table
 from hashbench.report.references import bibliography
 from hashbench.report.render import html, latex, markdown, section, terminal
@@ -39,7 +41,7 @@ def write_report(store: Store, plan: Plan) -> Written:
     results = Results(plan, survey(store, plan))
     document = _document(results, store)
     files = _files(results, document)
-    shown = "\n\n\n".join(map(terminal.render, document.tables))
+    shown = as_typed("\n\n\n".join(map(terminal.render, document.tables)))
 
     folder, done = report_folder(store, plan), len(results.survey.done)
     if shows_more(folder, plan, done):
@@ -66,13 +68,14 @@ def _document(results: Results, store: Store) -> Document:
     writer.dump(anonymous(results.plan.config), config)
     return Document(
         title=results.plan.name,
-        warnings=[*warnings(results), *not_drawn],
+        warnings=[*map(as_typed, warnings(results)), *not_drawn],
         tables=_with_file_names(
             table for table in (*tables(results), *comparison.comparison_tables(results)) if table.rows
         ),
         pictures=_with_file_names(drawn),
         sections=sections(results),
         config=config.getvalue(),
+        protocol=protocol(results, points) if (points := results.select(results.plan.wanted.metrics)) else "",
     )
 
 
@@ -109,8 +112,8 @@ def _files(results: Results, document: Document) -> dict[str, str | bytes | None
         "tuning.csv": sheets.choices(results),
         "comparison.csv": comparison.comparison_sheet(results),
         "references.bib": bibliography(plan),
-        "report.md": markdown.render(document),
-        "report.html": html.render(document, sources),
+        "report.md": as_typed(markdown.render(document)),
+        "report.html": as_typed(html.render(document, sources)),
     }
     files |= {f"{name}.tex": source for name, source in sources.items()}
     for picture in document.pictures:

@@ -8,7 +8,7 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from hashbench.core.errors import InputError
+from hashbench.core.errors import InputError, check_file_system
 from hashbench.core.options import matching
 from hashbench.data.formats.entries import ONLY, Entry, Found, Unreadable
 from hashbench.data.formats.hdf5 import hdf5
@@ -67,6 +67,7 @@ class ArrayFile:
                 f"there is not enough memory to read {what}. Use a machine with more, or save fewer rows."
             ) from None
         except Exception as error:  # Each reader has its own ways to fail on a damaged file.
+            check_file_system(error, what)
             raise InputError(
                 f"cannot read {what} ({error}). The file is damaged, cut short or of another type than its "
                 "name says. Download or save it again."

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hashbench.core.errors import suggest
+from hashbench.core.mathematics import PIECE, marked
 from hashbench.core.options import Many, Name, Options, listed
 from hashbench.experiment.axes import AXES, NUMERIC_AXES
 
@@ -39,6 +40,39 @@ Latex = Annotated[str, AfterValidator(_one_paragraph), AfterValidator(_balanced)
 """A name that goes into LaTeX as it is."""
 
 
+def _with_mathematics(text: str) -> str:
+    for piece in PIECE.findall(marked(text)):
+        _balanced(piece)
+    return text
+
+
+Label = Annotated[Name, AfterValidator(_with_mathematics)]
+"""Text, in which $...$ is mathematics."""
+CiteKey = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_:./+-]*$", max_length=100)]
+
+
+class Shown(Options):
+    """How a row appears."""
+
+    latex: Latex | None = None
+    """The row's name in LaTeX."""
+    cite: CiteKey | None = None
+    """The BibTeX key of its paper."""
+    ours: bool = False
+    """Whether it stands out in figures."""
+    ablation: bool = False
+    """Whether it is a variant of yours, and no rival."""
+
+
+def _rising(limits: tuple[float, float]) -> tuple[float, float]:
+    if not limits[0] < limits[1]:
+        raise ValueError("the lower limit comes first, as in [0.6, 0.9]. Correct it.")
+    return limits
+
+
+_Limits = Annotated[tuple[float, float], AfterValidator(_rising)]
+
+
 def _by_axis(given: Any) -> Any:
     if not isinstance(given, dict):
         return given
@@ -49,6 +83,7 @@ def _by_axis(given: Any) -> Any:
 
 Only = Annotated[dict[str, Many[Any]], BeforeValidator(_by_axis)]
 """The values of each axis, or of `method`, to keep; all if absent."""
+Renames = Annotated[dict[str, dict[str, Label]], BeforeValidator(_by_axis)]
 
 
 class _Layout(Options):
@@ -71,6 +106,8 @@ class TableLayout(_Layout):
     digits: int | None = Field(None, ge=0, le=10)
     second: bool = False
     """Whether the second best is underlined."""
+    average: bool = False
+    """Whether a last column has each row's mean."""
 
     @property
     def column_axes(self) -> list[Axis]:
@@ -99,6 +136,14 @@ class FigureLayout(_Layout):
     panels: Annotated[Axes, Field(max_length=2)] | None = None
     bands: bool = True
     """Whether 95% intervals are shaded."""
+    lines: Axis | None = None
+    """An axis whose values each get a line."""
+    xscale: Literal["linear", "log"] | None = None
+    yscale: Literal["linear", "log"] | None = None
+    xlabel: Label | None = None
+    ylabel: Label | None = None
+    xlim: _Limits | None = None
+    ylim: _Limits | None = None
     size: tuple[_Inches, _Inches] | None = None
     queries: int = Field(3, ge=1, le=20)
     top: int = Field(6, ge=1, le=20)
@@ -108,7 +153,8 @@ class FigureLayout(_Layout):
     def panel_axes(self) -> list[Axis]:
         if self.panels is not None:
             return self.panels
-        return ["dataset"] if self.kind in ("convergence", "time") else ["query"]
+        usual = "dataset" if self.kind in ("convergence", "time") else "query"
+        return [] if usual == self.lines else [usual]
 
     @property
     def along(self) -> str:
@@ -124,7 +170,15 @@ class FigureLayout(_Layout):
             raise ValueError(f"a figure of kind {self.kind} has its own x axis. Remove `x`.")
         if self.y and self.kind != "heatmap":
             raise ValueError("only a heat map takes `y`. Remove it.")
-        _each_once([*filter(None, [self.along, self.y]), *self.panel_axes])
+        drawn = {"lines", "xscale", "yscale", "xlim", "ylim"}
+        if self.kind in ("heatmap", "examples") and (
+            given := [key for key in sorted(drawn) if getattr(self, key)]
+        ):
+            raise ValueError(f"a figure of kind {self.kind} has no lines. Remove `{given[0]}`.")
+        for scale, limits in (self.xscale, self.xlim), (self.yscale, self.ylim):
+            if scale == "log" and limits and limits[0] <= 0:
+                raise ValueError("a logarithmic axis cannot begin at 0. Raise its lower limit.")
+        _each_once([*filter(None, [self.along, self.y, self.lines]), *self.panel_axes])
         return self
 
 

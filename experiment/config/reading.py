@@ -17,7 +17,7 @@ _LONGEST_CHAIN = 20
 _NAMED_BY = {"datasets": "loader", "methods": "method"}
 
 
-_ENTRY_KEYS = ("method", "name", "tune", "latex")
+_ENTRY_KEYS = ("method", "name", "tune", "latex", "cite", "ours", "ablation", "per_dataset")
 
 
 class Override(str):
@@ -97,6 +97,8 @@ def _normalised(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
         for key in "image", "text":  # An encoder is a folder if there is one, and otherwise a name.
             if isinstance(name := entry.get(key), str) and name and os.path.isdir(_absolute(name, folder)):
                 entry[key] = _absolute(name, folder)
+    if isinstance(raw.get("bibliography"), str):
+        raw["bibliography"] = _absolute(raw["bibliography"], folder)
     if isinstance(raw.get("methods"), list):
         raw["methods"] = [
             _method_entry(entry) if isinstance(entry, dict) else entry for entry in raw["methods"]

@@ -11,7 +11,7 @@ from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import DEFAULT_METRICS
 from hashbench.experiment.axes import SAME
-from hashbench.experiment.config.layout import FigureLayout, TableLayout
+from hashbench.experiment.config.layout import FigureLayout, Renames, TableLayout
 from hashbench.experiment.config.reading import locate, read
 from hashbench.experiment.protocol.fitting import MOST_BITS
 
@@ -113,6 +113,8 @@ class Config(Options):
     tuning: Tuning = Tuning()
     tables: Annotated[list[TableLayout], BeforeValidator(listed)] | None = None
     figures: Annotated[list[FigureLayout], BeforeValidator(listed)] | None = None
+    rename: Renames = Field({})
+    bibliography: str | None = None
     published: bool = False
     slurm: Slurm = Slurm()
 

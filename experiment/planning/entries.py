@@ -6,19 +6,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, NamedTuple, Union, get_args, get_origin
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from hashbench.core.anonymous import anonymous
 from hashbench.core.digests import digest
-from hashbench.core.errors import InputError
-from hashbench.core.options import Name, explaining, listed
+from hashbench.core.errors import InputError, suggest
+from hashbench.core.options import Name, explaining, listed, matching
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.loaders.loader import Loader
-from hashbench.experiment.config.layout import Latex
+from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.reading import Override, is_quoted
 from hashbench.experiment.config.schema import MOST_RUNS, Config
 from hashbench.experiment.methods.registry import Registered, method_named
@@ -54,7 +54,13 @@ class Variant:
     """What tuning tries; empty if the variant is not tuned."""
     after_tuning: dict[str, Any] = field(default_factory=dict)
     """Under `tune: once`, the swept values. Tuning does not see them, and they replace what it chose."""
-    latex: str | None = None
+    place: int = 0
+    """Of its entry in the config."""
+    shown: Shown = field(default_factory=Shown)
+    per_dataset: dict[str, "Variant"] = field(default_factory=dict)
+
+    def on(self, dataset: str) -> "Variant":
+        return self.per_dataset.get(dataset, self)
 
     @property
     def params(self) -> str:
@@ -137,7 +143,7 @@ def data_entries(config: Config) -> list[DataEntry]:
     return entries
 
 
-def method_entries(config: Config) -> list[Variant]:
+def method_entries(config: Config, datasets: Sequence[str]) -> list[Variant]:
     variants: list[Variant] = []
     names, settings = [CHANCE], 0
     sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)
@@ -148,16 +154,19 @@ def method_entries(config: Config) -> list[Variant]:
             if is_quoted(raw):
                 continue
             registered = method_named(kind)
-            latex = None if "latex" in registered.kind.model_fields else options.pop("latex", None)
-            latex = TypeAdapter(Latex | None).validate_python(latex)
+            looks = (Shown.model_fields.keys() & options.keys()) - registered.kind.model_fields.keys()
+            shown = Shown.model_validate({key: options.pop(key) for key in looks})
         names.append(name or _name(registered.kind.title))
         with explaining(f"methods.{names[-1]}"):
-            own_tune = options.pop("tune", None)
-            choices = _choices(registered.kind, options)
-            once = str(own_tune).lower() == "once"
-            fixed = {key: values for key, values in choices.items() if not (once and len(values) > 1)}
-            grid = _grid(registered.kind, True if once else own_tune, config.tune, fixed)
-        settings += math.prod(map(len, choices.values())) * sum(map(len, grid.values()))
+            changes = _per_dataset(options.pop("per_dataset", {}), datasets)
+            spaces = {"": _space(registered.kind, options, {}, config.tune)}
+        for dataset, own in changes.items():
+            with explaining(f"methods.{names[-1]}.per_dataset.{dataset}"):
+                spaces[dataset] = _space(registered.kind, options, own, config.tune)
+        choices = spaces[""].choices
+        settings += math.prod(map(len, choices.values())) * sum(
+            len(values) for space in spaces.values() for values in space.grid.values()
+        )
         if settings > MOST_SETTINGS:
             raise InputError(
                 f"swept values times tuned values come to {settings:,}, past the limit of {MOST_SETTINGS:,}. "
@@ -168,13 +177,56 @@ def method_entries(config: Config) -> list[Variant]:
                 f"this config asks for at least {runs:,} runs, past the limit of {MOST_RUNS:,}. "
                 "Use fewer seeds, bits, PDRs or swept values, or split it."
             )
-        with explaining(f"methods.{names[-1]}"):
-            swept = _sweep(names[-1], registered, choices, grid, once and bool(grid))
-        variants += [replace(variant, latex=latex) for variant in swept]
+        swept = {}
+        for dataset, space in spaces.items():
+            with explaining(f"methods.{names[-1]}" + (f".per_dataset.{dataset}" if dataset else "")):
+                swept[dataset] = _sweep(names[-1], registered, *space)
+        for point, variant in enumerate(swept.pop("")):
+            others = {dataset: some[point] for dataset, some in swept.items()}
+            variants.append(replace(variant, place=place, shown=shown, per_dataset=others))
     if not variants:
         raise InputError("methods: every entry is quoted. Add a method to run.")
     distinct_names(names, "methods")
     return variants
+
+
+class _Space(NamedTuple):
+    """What an entry sweeps and tunes."""
+
+    choices: Grid
+    grid: Grid
+    once: bool
+
+
+def _space(
+    kind: type[Described], options: dict[str, Any], changes: dict[str, Any], tune: bool | None
+) -> _Space:
+    """`changes` are one data set's."""
+    own_tune = changes.get("tune", options.get("tune"))
+    choices, changed = (
+        _choices(kind, {key: some[key] for key in some if key != "tune"}) for some in (options, changes)
+    )
+    for key, values in changed.items():
+        if len(values) > 1 or len(choices.get(key, [])) > 1:
+            raise InputError(
+                f"'{key}' is swept, and a data set's own value cannot be. Give one value for each."
+            )
+    choices |= changed
+    once = str(own_tune).lower() == "once"
+    fixed = {key: values for key, values in choices.items() if not (once and len(values) > 1)}
+    grid = _grid(kind, True if once else own_tune, tune, fixed)
+    return _Space(choices, grid, once and bool(grid))
+
+
+def _per_dataset(given: Any, datasets: Sequence[str]) -> dict[str, dict[str, Any]]:
+    if not (isinstance(given, dict) and all(isinstance(own, dict) for own in given.values())):
+        raise InputError(
+            "`per_dataset` needs parameters for each data set, as in {wiki: {alpha: 2}}. Correct it."
+        )
+    for name in given:
+        if not matching(name, datasets):
+            raise InputError(f"per_dataset: the config has no data set '{name}'. {suggest(name, datasets)}")
+    return {str(matching(name, datasets)): own for name, own in given.items()}
 
 
 def _sweep(name: str, registered: Registered, choices: Grid, grid: Grid, once: bool) -> list[Variant]:

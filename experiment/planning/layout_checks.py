@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from hashbench.core.errors import InputError, suggest
+from hashbench.core.mathematics import marked
 from hashbench.core.options import explaining, matching
-from hashbench.experiment.axes import NUMERIC_AXES
+from hashbench.experiment.axes import NUMERIC_AXES, spelled
 from hashbench.experiment.config.layout import TIMES, FigureLayout, TableLayout
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.storage.plans import PlannedData, PlannedRow
@@ -22,6 +23,11 @@ def check_layouts(config: Config, datasets: Sequence[PlannedData], rows: Sequenc
                 f"{where}: examples need photographs, and no data set names an `image` encoder. Remove it."
             )
         metrics = TIMES if layout.kind == "time" else config.metrics
+        averaged = isinstance(layout, TableLayout) and layout.average and "metric" in layout.column_axes
+        if averaged and len(layout.only.get("metric", metrics)) > 1:
+            raise InputError(
+                f"{where}: `average` would mix metrics. Put `metric` in `blocks`, or keep one with `only`."
+            )
         others = {"method": [row.name for row in rows], "metric": list(metrics)}
         for axis, wanted in layout.only.items():
             present = [
@@ -35,6 +41,28 @@ def check_layouts(config: Config, datasets: Sequence[PlannedData], rows: Sequenc
                     raise InputError(
                         f"{where}.only.{axis}: the config has no {one}. {suggest(str(one), known)}"
                     )
+
+
+def with_renames(config: Config, datasets: Sequence[PlannedData]) -> list[PlannedData]:
+    renamed: dict[str, dict[str, dict[str, str]]] = {data.name: {} for data in datasets}
+    for axis, labels in config.rename.items():
+        if axis == "method":
+            raise InputError("rename.method: give the method's own entry a `name`.")
+        present = [
+            (data, value)
+            for data in datasets
+            for value in (data.axes | {"dataset": [data.name], "metric": config.metrics})[axis]
+        ]
+        for word, label in labels.items():
+            if not (meant := [(data, value) for data, value in present if data.is_meant(axis, word, value)]):
+                known = dict.fromkeys(data.spelled(value) for data, value in present)
+                raise InputError(f"rename.{axis}: the config has no {word}. {suggest(word, known)}")
+            for data, value in meant:
+                renamed[data.name].setdefault(axis, {})[spelled(value)] = marked(label)
+    return [
+        data.model_copy(update={"renamed": own, "title": own.get("dataset", {}).get(data.name, data.title)})
+        for data, own in zip(datasets, renamed.values(), strict=True)
+    ]
 
 
 def _check_axes(layout: FigureLayout, variants: Sequence[PlannedRow]) -> None:

@@ -18,9 +18,10 @@ from hashbench.data.preprocessing import Preprocessing
 from hashbench.experiment.axes import FIT_AXES, Coordinates, combinations, spelled
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning import checks
+from hashbench.experiment.planning.citations import with_citations
 from hashbench.experiment.planning.datasets import pairs_at, plan_data, setting_of, summarise
 from hashbench.experiment.planning.entries import CHANCE, DataEntry, Variant, data_entries, method_entries
-from hashbench.experiment.planning.layout_checks import check_layouts
+from hashbench.experiment.planning.layout_checks import check_layouts, with_renames
 from hashbench.experiment.planning.quoted import quoted_rows
 from hashbench.experiment.planning.recipes import Data, Recipe
 from hashbench.experiment.planning.soundness import Outline
@@ -54,14 +55,19 @@ class Experiment:
         for entry, data in zip(self.entries, self.plan.datasets, strict=True):
             if data.summary.digest in used:
                 outline = self.outlines.get(entry.name) or Outline.of(entry.load())
-                checks.check_splits(self.config, entry.loader, data, outline, self.variants)
+                checks.check_splits(
+                    self.config,
+                    entry.loader,
+                    data,
+                    outline,
+                    [variant.on(data.name) for variant in self.variants],
+                )
 
     def check_machine(self, recipes: Iterable[Recipe]) -> None:
         """Refuse the methods among these that this machine cannot run."""
         keys = {recipe.key for recipe in recipes}
-        checks.check_machine(
-            [self.variants[row] for row in {run.row for run in self.plan.runs if run.key in keys}]
-        )
+        used = {(run.row, run.at["dataset"]) for run in self.plan.runs if run.key in keys}
+        checks.check_machine([self.variants[row].on(dataset) for row, dataset in used])
 
 
 def origin_of(config: Path, overrides: Sequence[str], folder: Path) -> Origin:
@@ -83,13 +89,17 @@ def plan_experiment(
 
     The plan shows the config's paths relative to the `folders`.
     """
-    entries, variants = data_entries(config), method_entries(config)
-    checks.check_methods(config, variants)
+    entries = data_entries(config)
+    variants = method_entries(config, [entry.name for entry in entries])
+    checks.check_methods(
+        config, [form for variant in variants for form in (variant, *variant.per_dataset.values())]
+    )
     datasets, outlines = _plan_datasets(config, entries, variants, earlier)
     checks.check_tasks(config, datasets, variants)
     rows = [_row(place, variant, datasets) for place, variant in enumerate(variants)]
     rows += quoted_rows(config, datasets, rows)
-    rows.append(PlannedRow(id=len(rows), kind="chance", name=CHANCE))
+    rows.append(PlannedRow(id=len(rows), kind="chance", name=CHANCE, place=len(config.methods)))
+    rows, datasets = with_citations(rows, config.bibliography), with_renames(config, datasets)
     check_layouts(config, datasets, rows)
     own: dict[str, object] = {
         "timing": config.is_timed,
@@ -146,7 +156,7 @@ def _runs(
     runs: list[PlannedRun] = []
     recipes: dict[str, Recipe] = {}
     for entry, data in zip(entries, datasets, strict=True):
-        for row, variant in enumerate(variants):
+        for row, variant in enumerate(variant.on(data.name) for variant in variants):
             for at in combinations(
                 data.axes | {"dataset": [data.name], "seed": config.seeds}, ["dataset", *FIT_AXES, "seed"]
             ):
@@ -266,19 +276,24 @@ def _family(variant: Variant) -> str:
 
 def _row(place: int, variant: Variant, datasets: Sequence[PlannedData]) -> PlannedRow:
     method, registered = variant.method, variant.registered
-    values, grid = anonymous([method.model_dump(mode="json"), variant.grid_identity])
-    parameters = Parameters(values=values, grid=grid, limits=variant.limits(), defaults=variant.defaults())
+    all_tried = [tried for data in datasets for tried in variant.on(data.name).tried]
     return PlannedRow(
         id=place,
         kind="external" if isinstance(method, External) else "fitted",
         name=variant.name,
         swept=anonymous(variant.swept),
         params=variant.params,
-        latex=variant.latex,
+        place=variant.place,
+        **dict(variant.shown),
         builtin=None if registered.used else registered.reference,
         citation=vars(registered.kind).get("citation", ""),
-        supervised=any(map(uses_labels, variant.tried)),
-        codes_from_labels=any(uses_labels(tried) and tried.learns_codes for tried in variant.tried),
+        supervised=any(map(uses_labels, all_tried)),
+        codes_from_labels=any(uses_labels(tried) and tried.learns_codes for tried in all_tried),
         tuned_at_full_size=method.tunes_at_full_size,
-        parameters={data.name: parameters for data in datasets},
+        parameters={data.name: _parameters(variant.on(data.name)) for data in datasets},
     )
+
+
+def _parameters(variant: Variant) -> Parameters:
+    values, grid = anonymous([variant.method.model_dump(mode="json"), variant.grid_identity])
+    return Parameters(values=values, grid=grid, limits=variant.limits(), defaults=variant.defaults())

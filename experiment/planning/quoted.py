@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, TypeAdapter
+from pydantic import TypeAdapter
 
 from hashbench.core.errors import InputError
-from hashbench.core.options import Name, Options, explaining
+from hashbench.core.options import Name, explaining
 from hashbench.data.formats.cells import named_rows
 from hashbench.data.formats.sources import Source, abridged
 from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.axes import AXES, NUMERIC_AXES, Coordinates, combinations, plain, spelled
-from hashbench.experiment.config.layout import Latex
+from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.reading import is_quoted
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import CHANCE, distinct_names
@@ -28,19 +28,15 @@ _GAPS = ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "nan")
 _MOST_BYTES = 2_000_000
 
 
-class Quoted(Options):
+class Quoted(Shown):
     """Scores from another paper, marked with a dagger and left out of significance tests."""
 
     scores: str
     """A CSV file with dataset, bits, query, metric and value, and optionally method and any other axis."""
     name: Name | None = None
     """The row's name, which also picks from a `method` column. Without it, each method there gets a row."""
-    cite: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_:./+-]*$", max_length=100)
-    """The BibTeX key of the paper that the scores are from."""
     supervised: bool = False
     """Whether the method used labels."""
-    latex: Latex | None = None
-    """The row's name in LaTeX."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +110,7 @@ def quoted_rows(
                         | _scores(entry.scores, name, quotations, config, datasets)
                         | {"name": name}
                     )
-                    rows.append(PlannedRow(id=len(others) + len(rows), kind="quoted", **own))
+                    rows.append(PlannedRow(id=len(others) + len(rows), kind="quoted", place=place, **own))
     distinct_names(
         [CHANCE, *dict.fromkeys(row.name for row in others), *(row.name for row in rows)], "methods"
     )

@@ -75,6 +75,8 @@ class PlannedData(Record):
     """The sizes in `train` at which neighbours are approximate."""
     axes: Annotated[dict[str, list[Any]], AfterValidator(_typed_lists)]
     """The values of each axis of fits and tasks."""
+    renamed: dict[str, dict[str, str]] = Field({})
+    """For each axis, the user's labels for some of its values, by how those are `spelled`."""
 
     def task(self, at: Coordinates) -> Task:
         queries, database = (
@@ -119,6 +121,10 @@ class PlannedRow(Record):
     """Its place among the plan's rows."""
     kind: Literal["fitted", "external", "quoted", "chance"]
     name: str
+    place: int = 0
+    """Of its entry in the config."""
+    ours: bool = False
+    ablation: bool = False
     swept: dict[str, Any] = Field({})
     params: str = ""
     """The swept values, as CSV files have them."""
@@ -127,7 +133,7 @@ class PlannedRow(Record):
     citation: str = ""
     """A BibTeX entry."""
     cite: str | None = None
-    """The BibTeX key that a quoted row names."""
+    """The BibTeX key that its entry names."""
     supervised: bool = False
     codes_from_labels: bool = False
     tuned_at_full_size: bool = False

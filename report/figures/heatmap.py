@@ -5,21 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from hashbench.core.mathematics import marked
+from hashbench.experiment.config.layout import FigureLayout
 from hashbench.experiment.planning.entries import word
-from hashbench.report.figures.drawing import COLUMN_INCHES, PAGE_INCHES, set_title
+from hashbench.report.figures.drawing import COLUMN_INCHES, PAGE_INCHES, set_title, write
 from hashbench.report.results import Point
 from hashbench.report.statistics import summarise
 
 Titled = tuple[str, Sequence[Point]]
 
 
-def heatmap(panels: list[list[Titled | None]], x: str, y: str) -> Figure:
+def heatmap(panels: list[list[Titled | None]], x: str, y: str, layout: FigureLayout) -> Figure:
     """Every cell shows its number, and darker is higher, so it needs no colour."""
     sweeps = [point.row.swept for row in panels for panel in row if panel for point in panel[1]]
     xs, ys = (list(dict.fromkeys(word(swept[name]) for swept in sweeps)) for name in (x, y))
     columns = len(panels[0])
-    width = COLUMN_INCHES if len(xs) * columns <= 8 else PAGE_INCHES
-    figure = Figure((width, (0.7 + 0.26 * len(ys)) * len(panels)), layout="constrained")
+    width = layout.size[0] if layout.size else COLUMN_INCHES if len(xs) * columns <= 8 else PAGE_INCHES
+    figure = Figure(layout.size or (width, (0.7 + 0.26 * len(ys)) * len(panels)), layout="constrained")
     for (i, j), axes in np.ndenumerate(figure.subplots(len(panels), columns, squeeze=False, sharey=True)):
         if (panel := panels[i][j]) is None:
             axes.set_visible(False)
@@ -35,8 +37,10 @@ def heatmap(panels: list[list[Titled | None]], x: str, y: str) -> Figure:
             if not np.isnan(mean):
                 colour = "white" if image.norm(mean) > 0.6 else "black"
                 axes.text(column, row, f"{mean:.3f}", ha="center", va="center", color=colour, fontsize=5.5)
-        axes.set_xticks(range(len(xs)), xs)
+        crowded = 0.065 * max(map(len, xs)) * len(xs) > width / columns - 0.6
+        axes.set_xticks(range(len(xs)), xs, rotation=90 * crowded)
         axes.set_yticks(range(len(ys)), ys)
-        axes.set(xlabel=x, ylabel=y if j == 0 else "")
+        write(axes.xaxis.label, marked(layout.xlabel or "") or x)
+        write(axes.yaxis.label, (marked(layout.ylabel or "") or y) if j == 0 else "")
         set_title(axes, title, width / columns)
     return figure

@@ -8,9 +8,9 @@ from hashbench.core.options import matching
 from hashbench.experiment.axes import AXES, NUMERIC_AXES, plain
 from hashbench.experiment.config.layout import FigureLayout
 from hashbench.report.figures.drawing import Line, Panel
-from hashbench.report.results import Point, Results
+from hashbench.report.results import Point, Results, grouped, in_order
 from hashbench.report.statistics import Summary, mean_curve, summarise
-from hashbench.report.words import measure_label, method_label
+from hashbench.report.words import details, label, method_label, renamed
 
 _X_LABELS = {name: axis.heading for name, axis in AXES.items() if axis.heading} | {
     "pdr": "Partial data ratio"
@@ -29,8 +29,14 @@ class Panels:
 
     def __init__(self, results: Results, layout: FigureLayout, points: Sequence[Point]):
         self.layout = layout
+        self._several = len({point.row.name for point in points if point.row.kind != "chance"}) > 1
+        self._along_lines = (
+            {value: label(layout.lines, same) for (value,), same in grouped(points, [layout.lines]).items()}
+            if layout.lines
+            else {}
+        )
         own = list(dict.fromkeys(self._name(point) for point in points if point.row.kind != "chance"))
-        everyone = [method_label(row) for row in results.plan.rows[:-1]]
+        everyone = [method_label(row) for row in in_order(results.plan)[:-1]]
         # A method keeps its look from figure to figure, unless sweeps make the rows too many for that.
         names = everyone if set(own) <= set(everyone) and len(everyone) <= 13 else own
         self._styles = {name: place for place, name in enumerate(names)}
@@ -45,7 +51,12 @@ class Panels:
         return Panel(title, x_label, "Precision", list(map(self._curve, points)))
 
     def _name(self, point: Point) -> str:
-        return method_label(point.row, [matching(self.layout.along, point.row.swept) or ""])
+        swept = [matching(self.layout.along, point.row.swept) or ""]
+        name = method_label(point.row, swept)
+        if not self.layout.lines or point.row.kind == "chance":
+            return name
+        value = self._along_lines[point.at[self.layout.lines]]
+        return f"{name}, {value}" if self._several or details(point.row, swept) else value
 
     def _line(self, points: Sequence[Point], x: Sequence[float], y: Sequence[Summary]) -> Line:
         """`points` holds the point of each x."""
@@ -56,9 +67,19 @@ class Panels:
                 [v.mean if v.high is None else v.high for v in y],
             )
         name = self._name(first)
-        latex = first.row.latex and first.row.latex + name.removeprefix(first.row.name)
+        is_named = first.row.latex and name.startswith(first.row.name)
+        latex = f"{first.row.latex}{name.removeprefix(first.row.name)}" if is_named else None
         unfinished = [point.unfinished for point in points]
-        return Line(name, self._styles.get(name), x, [value.mean for value in y], band, unfinished, latex)
+        return Line(
+            name,
+            self._styles.get(name),
+            x,
+            [value.mean for value in y],
+            band,
+            unfinished,
+            latex,
+            first.row.ours,
+        )
 
     def _curve(self, point: Point) -> Line:
         _, x, y = mean_curve(point.values)
@@ -72,23 +93,35 @@ class Panels:
 
     def _along_an_axis(self, title: str, points: Sequence[Point]) -> Panel:
         axis = self.layout.along
-        series: defaultdict[str, list[tuple[float, Point]]] = defaultdict(list)
+        series: defaultdict[object, list[tuple[float, Point]]] = defaultdict(list)
         ticks = sorted({x for point in points if (x := position(point, axis)) is not None})
         for point in points:
             x = position(point, axis)
             # Chance does not depend on a swept parameter, so it runs across them all.
-            series[self._name(point)] += [(place, point) for place in (ticks if x is None else [x])]
+            series[self._name(point), point.at.get(self.layout.lines or "")] += [
+                (place, point) for place in (ticks if x is None else [x])
+            ]
         lines = []
         for members in filter(None, series.values()):
             xs, along = zip(*sorted(dict(members).items()), strict=True)
             lines.append(self._line(along, xs, [summarise(point.values) for point in along]))
-        log_x = (
-            axis not in ("pdr", "query_pdr", "database_pdr") and bool(ticks) and 0 < 4 * ticks[0] <= ticks[-1]
-        )
-        y_label = measure_label(points[0].at["metric"]) if points else ""
+        positive = [tick for tick in ticks if tick > 0]
+        spread = 4 if positive == ticks else 30  # With a 0, it takes more to call for a logarithmic axis.
+        is_share = axis in ("pdr", "query_pdr", "database_pdr")
+        log_x = bool(positive) and not is_share and ticks[0] >= 0 and spread * positive[0] <= positive[-1]
+        own = {position(point, axis): renamed(axis, point) for point in points} if axis in AXES else {}
+        y_label = label("metric", points) if points else ""
         timed = self.layout.kind == "time"
         if timed:  # An interval can reach below 0, which a logarithmic axis cannot show.
             lines = [
                 replace(line, band=None) if line.band and min(line.band[0]) <= 0 else line for line in lines
             ]
-        return Panel(title, _X_LABELS.get(axis, axis), y_label, lines, ticks, log_x, log_y=timed)
+        return Panel(
+            title,
+            _X_LABELS.get(axis, axis),
+            y_label,
+            lines,
+            {tick: own.get(tick) or f"{tick:.9g}" for tick in ticks},
+            log_x,
+            log_y=timed,
+        )

@@ -13,7 +13,7 @@ from hashbench.core.options import matching
 from hashbench.experiment.axes import NUMERIC_AXES
 from hashbench.experiment.config.layout import FigureLayout
 from hashbench.experiment.storage.store import Store
-from hashbench.report.captions import caption_and_note
+from hashbench.report.captions import caption_and_note, protocol
 from hashbench.report.document import Picture
 from hashbench.report.figures import examples
 from hashbench.report.figures.drawing import COLUMN_INCHES, line_figure, paper_style, saved
@@ -76,7 +76,7 @@ def _line_pictures(results: Results, layout: FigureLayout) -> Iterator[Picture]:
     chosen = results.select(measures.get(layout.kind, [layout.kind]), layout.only, layout.chance)
     if layout.along:
         chosen = [p for p in chosen if p.row.kind == "chance" or position(p, layout.along) is not None]
-    for name, points in split_up(layout.name, chosen, [layout.along, *layout.panel_axes]):
+    for name, points in split_up(layout.name, chosen, [layout.along, layout.lines or "", *layout.panel_axes]):
         builder = Panels(results, layout, points)
         panels = [[item and builder.panel(*item) for item in row] for row in _grid(layout, points)]
         lines = [line for row in panels for panel in row if panel for line in panel.lines]
@@ -86,7 +86,7 @@ def _line_pictures(results: Results, layout: FigureLayout) -> Iterator[Picture]:
                 remarks.append(f"{QUOTED}: quoted from another paper.")
             for reason in {p.blank for p in points if p.row.is_run and not p.values} - {"", "not measured"}:
                 remarks.append(f"Left out where {reason}.")
-            yield _picture(results, layout, name, points, line_figure(panels), remarks)
+            yield _picture(results, layout, name, points, line_figure(panels, layout), remarks)
 
 
 def _heatmaps(results: Results, layout: FigureLayout) -> Iterator[Picture]:
@@ -105,7 +105,7 @@ def _heatmaps(results: Results, layout: FigureLayout) -> Iterator[Picture]:
         stem = layout.name if len(by_method) == 1 else f"{layout.name} {method}"
         for name, points in split_up(stem, own, layout.panel_axes):
             if any(point.values for point in points):
-                figure = heatmap(_grid(layout, points), x, y)
+                figure = heatmap(_grid(layout, points), x, y, layout)
                 yield _picture(results, layout, name, points, figure, [], subject=f"{method}: ")
 
 
@@ -161,4 +161,5 @@ def _picture(
         " ".join([note, *remarks]),
         figure.get_figwidth() > COLUMN_INCHES,
         *saved(figure, stamps),
+        protocol(results, points),
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from hashbench.report.document import Block, Cell, Row, Table
+from hashbench.report.render.headings import wrapped
 from hashbench.report.render.latex_text import escape, width
 
 # In points, for a 10 pt article: one column of two, and the text of a page with one column.
@@ -16,7 +17,7 @@ _MOST_LINES = 44
 
 def render(table: Table, label: str) -> str:
     """One float or, for a table too large for a page, several."""
-    parts = [piece for part in _narrow_parts(table) for piece in _short_parts(part)]
+    parts = [piece for part in _narrow_parts(_with_short_lines(table)) for piece in _short_parts(part)]
     floats = []
     for place, part in enumerate(parts):
         caption = table.caption if place == 0 else f"{table.caption} (Continued.)"
@@ -56,7 +57,7 @@ def _float(table: Table, label: str) -> str:
             cells = [_cell(cell, kind == "l") for cell, kind in zip(row.cells, columns[1:], strict=True)]
             lines.append(_line(_name(row), cells))
     lines += [r"\bottomrule", closing]
-    if table.note:
+    if table.note.strip():
         lines.append(
             rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {escape(table.note)}}}"
         )
@@ -67,13 +68,18 @@ def _header(table: Table) -> list[str]:
     *spanning, last = table.header()
     lines = []
     for level in spanning:
-        lines.append(_line("", [rf"\multicolumn{{{span}}}{{c}}{{{escape(text)}}}" for text, span in level]))
+        lines.append(_line("", [rf"\multicolumn{{{span}}}{{c}}{{{_heading(text)}}}" for text, span in level]))
         start, rules = 2, ""
-        for _, span in level:
-            rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}"
+        for text, span in level:
+            rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" if text else ""
             start += span
         lines.append(rules)
-    return [*lines, _line(escape(table.corner), [escape(text) for text, span in last for _ in range(span)])]
+    return [*lines, _line(escape(table.corner), [_heading(text) for text, span in last for _ in range(span)])]
+
+
+def _heading(text: str) -> str:
+    lines = r"\\".join(map(escape, text.split("\n")))
+    return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{lines}\end{{tabular}}" if "\n" in text else lines
 
 
 def _line(name: str, cells: list[str]) -> str:
@@ -124,10 +130,29 @@ def _ems(table: Table) -> float:
     return max(max(width(table.corner), *names) + sum(widths), *titles)
 
 
+def _fits(table: Table, size: str) -> bool:
+    return _SIZES[size] * _ems(table) + _LEAST_GAP * (len(table.columns) + 1) <= _NARROW_PAGE
+
+
+def _with_short_lines(table: Table) -> Table:
+    """Headings are broken into ever shorter lines until the table fits, if that can be enough."""
+    spans = [[span for _, span in level for _ in range(span)] for level in table.header()]
+    shorter = table
+    for ems in 12, 9, 7, 5.5, 4.5, 3.5, 3:
+        if _fits(shorter, "footnotesize" if ems > 4 else "scriptsize"):
+            return shorter
+        columns = [
+            tuple(wrapped(text, ems * spans[depth][i]) for depth, text in enumerate(column))
+            for i, column in enumerate(table.columns)
+        ]
+        shorter = replace(table, columns=columns)
+    return shorter if _fits(shorter, "scriptsize") else table
+
+
 def _narrow_parts(table: Table) -> list[Table]:
     """The table, or its columns in parts if the smallest type would not make it fit."""
     count = len(table.columns)
-    if count == 1 or _SIZES["scriptsize"] * _ems(table) + _LEAST_GAP * (count + 1) <= _NARROW_PAGE:
+    if count == 1 or _fits(table, "scriptsize"):
         return [table]
     sizes = [len(list(group)) for _, group in groupby(column[0] for column in table.columns)]
     cut = sum(sizes[: len(sizes) // 2]) or count // 2

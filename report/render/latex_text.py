@@ -1,6 +1,9 @@
 """Plain text as LaTeX, and roughly how wide it is set."""
 
+import re
 import unicodedata
+
+from hashbench.core.mathematics import PIECE, around_mathematics
 
 _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -85,7 +88,7 @@ def escape(text: str) -> str:
             return _SPECIAL[parts[0]]
         return f"(U+{ord(character):04X})"
 
-    return "".join(map(one, unicodedata.normalize("NFC", text)))
+    return around_mathematics(text, lambda plain: "".join(map(one, unicodedata.normalize("NFC", plain))))
 
 
 def width(text: str) -> float:
@@ -99,7 +102,8 @@ def width(text: str) -> float:
                 return ems
         return 0.79 if character.isupper() or not character.isascii() or not character.isalnum() else 0.56
 
-    return sum(map(of, text))
+    symbols = PIECE.sub(lambda piece: re.sub(r"\\[a-zA-Z]+", "O", re.sub("[{}_^]", "", piece[0][1:-1])), text)
+    return max(sum(map(of, line)) for line in symbols.split("\n"))
 
 
 _WIDTHS = (

@@ -1,0 +1,23 @@
+"""Mathematics inside a user's label. It is held between two marks that no user's text can contain."""
+
+import re
+from collections.abc import Callable
+
+_OPEN, _CLOSE = "\ue000", "\ue001"
+PIECE = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
+_TYPED = re.compile(r"\$(?=\S)([^$]*[^$\s\\])\$(?!\d)")
+"""So that "$5 or $6" stays text."""
+
+
+def marked(label: str) -> str:
+    return _TYPED.sub(lambda found: _OPEN + found[1] + _CLOSE, label)
+
+
+def as_typed(text: str) -> str:
+    return text.replace(_OPEN, "$").replace(_CLOSE, "$")
+
+
+def around_mathematics(text: str, escape: Callable[[str], str]) -> str:
+    """With its mathematics as it was typed, and all the rest escaped."""
+    pieces = re.split(f"({PIECE.pattern})", text)
+    return "".join(as_typed(piece) if PIECE.fullmatch(piece) else escape(piece) for piece in pieces)
