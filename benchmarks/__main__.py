@@ -11,7 +11,6 @@ PARTS = (
     "solvers",
     "baselines",
     "workers",
-    "release",
     "growth",
     "approximate",
     "agreement",

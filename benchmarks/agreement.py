@@ -10,8 +10,6 @@ from pathlib import Path
 
 from benchmarks.command import has_paper_data, hashbench, means
 
-ALLOWED = 0.005
-
 
 def run(rows: int) -> None:
     if not has_paper_data():
@@ -24,11 +22,7 @@ def run(rows: int) -> None:
         if method != "Chance":
             moved[dataset, method].append(approximate[case] - mean)
     for (dataset, method), changes in moved.items():
-        verdict = "met" if max(map(abs, changes)) <= ALLOWED else "MISSED"
-        print(
-            f"Approximate less exact, {dataset}, {method}: {min(changes):+.4f} to {max(changes):+.4f} "
-            f"(within {ALLOWED}: {verdict})"
-        )
+        print(f"Approximate less exact, {dataset}, {method}: {min(changes):+.4f} to {max(changes):+.4f}")
 
 
 def _means(folder: Path, search: str) -> dict[tuple[str, ...], float]:

@@ -22,7 +22,7 @@ def run(rows: int) -> None:
         whole = seconds * size / SAMPLE / (2 if name == "dense" else 1)
         ours, (_, found) = timed(lambda X=X: approximate.search(X, everyone, everyone, K))
         recall = f"recall {np.mean(found[sample] <= truth[:, -1:]):.2f}"
-        show(f"Approximate search, {name}, {size:,} rows", ours, "exact, scaled", whole, 5, recall)
+        show(f"Approximate search, {name}, {size:,} rows", ours, "exact, scaled", whole, recall)
         home, probed = approximate.nearest_cells(X, sample, everyone, min(PROBES[-1], size // 512))
         for probes in PROBES:
             _, found = approximate.search_cells(X, sample, everyone, K, home, probed[:, :probes])

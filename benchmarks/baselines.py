@@ -1,4 +1,4 @@
-"""KPM2H and each later shallow baseline at 64 bits beside PM2H, and cheaper steps beside their plain forms.
+"""KPM2H and the slower shallow baselines at 64 bits beside PM2H, and cheaper steps beside their plain forms.
 
 A fit starts from the raw views with none missing, and includes preprocessing. Memory is the peak that
 `tracemalloc` sees, plus the data. The features' neighbours are cached, while KPM2H searches for its own.
@@ -53,7 +53,7 @@ def _cheaper_forms(rows: int) -> None:
             timed(lambda form=form: form(*arguments)) for form in (ours, plain)
         )
         check = agree("the result", np.linalg.norm(found - expected) / np.linalg.norm(expected), 0.01)
-        show(f"{part}, {rows:,} rows", fast, "the plain form", slow, None, check)
+        show(f"{part}, {rows:,} rows", fast, "the plain form", slow, check)
 
     def settled(U: np.ndarray, *rest: Any) -> np.ndarray:
         dlfh.update_bits(U := U.copy(), *rest)

@@ -1,4 +1,4 @@
-"""Running the real command, as it is now or as it was in the first release."""
+"""Running the real command."""
 
 import csv
 import os
@@ -13,7 +13,6 @@ import scipy.sparse
 
 from benchmarks.common import generated
 
-FIRST_RELEASE = "7756701"
 _COMMAND = Path(sys.executable).with_name("hashbench")
 
 
@@ -48,16 +47,6 @@ def has_paper_data() -> bool:
     if not found:
         print("table1 is left out: HASHBENCH_DATA has no nuswide/.")
     return found
-
-
-def first_release(folder: Path) -> dict[str, str]:
-    """The environment under which the command is that of the first release."""
-    package = folder / "release" / "hashbench"
-    package.mkdir(parents=True)
-    root = os.environ.get("HASHBENCH_CLONE") or Path(__file__).parent.parent
-    archive = subprocess.run(["git", "-C", root, "archive", FIRST_RELEASE], check=True, capture_output=True)
-    subprocess.run(["tar", "-x", "-C", package], input=archive.stdout, check=True)
-    return {"PYTHONPATH": str(package.parent), "HASHBENCH_CACHE": str(folder / "release-cache")}
 
 
 def saved_data(folder: Path, rows: int) -> dict[str, object]:

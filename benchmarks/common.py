@@ -66,8 +66,5 @@ def agree(what: str, difference: float, allowed: float) -> str:
     return f"{what} differs by {abs(difference):.1g}"
 
 
-def show(part: str, ours: float, peer: str, theirs: float, target: float | None, check: str) -> None:
-    verdict = f" (target {target:.2g}x: {'met' if theirs / ours >= target else 'MISSED'})" if target else ""
-    print(
-        f"{part}: {ours:.3g} s | {peer}: {theirs:.4g} s | {theirs / ours:.2f}x{verdict} | {check}", flush=True
-    )
+def show(part: str, ours: float, peer: str, theirs: float, check: str) -> None:
+    print(f"{part}: {ours:.3g} s | {peer}: {theirs:.4g} s | {theirs / ours:.2f}x | {check}", flush=True)

@@ -28,7 +28,7 @@ def run(rows: int) -> None:
         theirs, expected = timed(lambda: _plain(paths[:64]))
         ours, _ = timed(lambda: extract(Vectors(MODEL, "image"), paths[:64], "cpu", print))
         check = agree("a feature", np.abs(Vectors(MODEL, "image").read(paths[:64]) - expected).max(), 1e-3)
-        show("Extracting 64 photographs", ours, "a loop in batches of 32", theirs, None, check)
+        show("Extracting 64 photographs", ours, "a loop in batches of 32", theirs, check)
         for count in 32, 256:
             (folder / "items.csv").write_text(
                 "image,text,labels\n" + "".join(f"{path},a,b\n" for path in paths[:count])

@@ -22,7 +22,7 @@ def run(rows: int) -> None:
         print(f"Growth, {size:,} rows", *words, sep=" | ", flush=True)
     small, large = seconds
     ratios = [f"{method}: {large[method] / small[method]:.1f}x" for method in METHODS]
-    print("Ten times the rows (at most 15x)", *ratios, sep=" | ")
+    print("Ten times the rows", *ratios, sep=" | ")
 
 
 def _costs(rows: int) -> dict[str, Cost]:

@@ -93,7 +93,6 @@ def _cheaper_forms(labels: np.ndarray) -> None:
             ours,
             "over all rows",
             theirs,
-            None,
             agree("the gradient", np.abs(found - expected).max(), 1e-3),
         )
 
@@ -108,6 +107,5 @@ def _cheaper_forms(labels: np.ndarray) -> None:
         seconds[0],
         "with stretched copies",
         seconds[1],
-        None,
         f"{widths} inputs",
     )

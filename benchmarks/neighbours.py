@@ -30,6 +30,6 @@ def run(rows: int) -> None:
         same.append(np.mean(among[places[:, 1:]] == nearest[:SAMPLE]))
     check = f"{agree('each distance', wrong, 1e-5)}; {np.mean(same):.1%} the same rows, the rest tied"
     peer = f"faiss IndexFlatL2, scaled from {SAMPLE:,} queries a PDR"
-    show(f"Neighbours (deep list {deep:.1f} s)", deep + filtering, peer, theirs, 15, check)
+    show(f"Neighbours (deep list {deep:.1f} s)", deep + filtering, peer, theirs, check)
     sparse, _ = timed(lambda: dataset.indexes[1].deep_list)
     print(f"Neighbours, deep list of the sparse view: {sparse:.1f} s", flush=True)

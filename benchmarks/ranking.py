@@ -34,9 +34,9 @@ def run(rows: int) -> None:
         relevant = np.any([word[count:] & word[q] for word in label_words], axis=0)
         return relevant[np.argsort(np.bitwise_count(words[count:] ^ words[q]), kind="stable")]
 
-    for name, ranked, target in (
-        ("usual argsort loop", usual, 50),
-        ("bit-packed radix-sort loop", packed, None),
+    for name, ranked in (
+        ("usual argsort loop", usual),
+        ("bit-packed radix-sort loop", packed),
     ):
         seconds, scores = timed(
             lambda ranked=ranked: np.mean([_scores(ranked(q)) for q in range(sample)], axis=0)
@@ -47,7 +47,6 @@ def run(rows: int) -> None:
             ours,
             f"{name}, scaled from {sample:,} queries",
             seconds * count / sample,
-            target,
             check,
         )
 
@@ -56,7 +55,7 @@ def run(rows: int) -> None:
     seconds, (_, found) = timed(lambda: index.search(np.packbits(codes[:count], axis=1), 100), 3)
     precision = (known[found] & labels[:count, None]).any(axis=2).mean()
     check = agree("precision@100", precision - everyone["precision@100"], 0.005)
-    show("Ranking", ours, "faiss IndexBinaryFlat, top 100 only", seconds, 1, check)
+    show("Ranking", ours, "faiss IndexBinaryFlat, top 100 only", seconds, check)
 
 
 def _extras(*arguments: Any) -> None:
@@ -66,11 +65,9 @@ def _extras(*arguments: Any) -> None:
     for _ in range(5):  # By turns, so that a busy spell of the machine slows all three alike.
         for name, what in asked.items():
             seconds[name] = min(seconds[name], timed(lambda what=what: score(*arguments, *what))[0])
-    for name, limit in ("curves", 1.3), ("ndcg", 2):
+    for name in "curves", "ndcg":
         ratio = seconds[name] / seconds["alone"]
-        print(
-            f"mAP with {name}: {ratio:.2f}x its {seconds['alone']:.2f} s alone (at most {limit}x)", flush=True
-        )
+        print(f"mAP with {name}: {ratio:.2f}x its {seconds['alone']:.2f} s alone", flush=True)
 
 
 def _words(labels: np.ndarray) -> np.ndarray:

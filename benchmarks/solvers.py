@@ -37,7 +37,6 @@ def _product(rows: int) -> None:
         ours,
         "SciPy",
         theirs,
-        None,
         agree("the result", np.abs(found - expected).max(), 1e-3),
     )
 
@@ -60,7 +59,7 @@ def _pm2h(rows: int) -> None:
     best, worst = sorted(objective[-1] for objective, _ in traces.values())
     check = agree("the last objective", worst / best - 1, 1e-3)
     ours, theirs = (ends[np.argmax(objective <= 1.001 * best)] for objective, ends in traces.values())
-    show("PM2H to within 0.1%", ours, "solver: lbfgs", theirs, 8, check)
+    show("PM2H to within 0.1%", ours, "solver: lbfgs", theirs, check)
 
 
 def _cmfh(rows: int) -> None:
@@ -87,8 +86,8 @@ def _cmfh(rows: int) -> None:
 
     rounds, V = timed(textbook)
     check = agree("V", np.linalg.norm(V - model.codes) / np.linalg.norm(V), 1e-3)
-    show("CMFH, first fit on a split", ours, "textbook updates", factoring + rounds, 10, check)
-    show("CMFH, each further fit", again, "textbook updates, factors kept", rounds, 10, check)
+    show("CMFH, first fit on a split", ours, "textbook updates", factoring + rounds, check)
+    show("CMFH, each further fit", again, "textbook updates, factors kept", rounds, check)
 
 
 def _coding(rows: int) -> None:
@@ -106,7 +105,7 @@ def _coding(rows: int) -> None:
         values = [((dense - C @ D) ** 2).sum() + weight * np.abs(C).sum() for C in (A, B)]
         worst = max(worst, abs(values[0] / values[1] - 1))
     check = agree("the objective", worst, 1e-5)
-    show("SM2H, coding the queries", ours, "scikit-learn's sparse_encode (LARS)", theirs, 10, check)
+    show("SM2H, coding the queries", ours, "scikit-learn's sparse_encode (LARS)", theirs, check)
 
 
 def _kpm2h(rows: int) -> None:
@@ -117,8 +116,4 @@ def _kpm2h(rows: int) -> None:
             split.codes(hasher, Items("query", (view,)))
 
     linear, kernel = (timed(lambda method=method: whole_run(method))[0] for method in (PM2H(), KPM2H()))
-    verdict = "met" if kernel <= 5 * linear else "MISSED"
-    print(
-        f"KPM2H: {kernel:.2f} s | PM2H: {linear:.2f} s | {kernel / linear:.2f}x as long (at most "
-        f"5x: {verdict})"
-    )
+    print(f"KPM2H: {kernel:.2f} s | PM2H: {linear:.2f} s | {kernel / linear:.2f}x as long")

@@ -20,11 +20,11 @@ from hashbench.experiment.protocol.trial import Setting, Trial
 from hashbench.experiment.protocol.tuning import Search, cross_validate, folds
 from hashbench.hashing import Method
 
-FIRST = "pm2h sm2h kpm2h cmfh cca-itq cvh cmssh"
+USUAL = "pm2h sm2h kpm2h cmfh cca-itq cvh cmssh"
 
 
 def run(rows: int) -> None:
-    for method in os.environ.get("METHODS", FIRST).split():
+    for method in os.environ.get("METHODS", USUAL).split():
         _compare(method, "digits", Mfeat().load(), 300)
         _compare(method, "generated", generated(rows // 4), 3000)
 

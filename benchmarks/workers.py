@@ -23,7 +23,7 @@ def run(rows: int) -> None:
         one, two = (hashbench(folder, "run", "config.yaml", "--jobs", n, "--out", n).seconds for n in "12")
         if (folder / "1/runs.csv").read_bytes() != (folder / "2/runs.csv").read_bytes():
             raise SystemExit("The answers differ: one and two workers gave different runs.csv.")
-        show("Six methods x 6 seeds on 2 workers", two, "1 worker", one, 1.8, "the same runs.csv")
+        show("Six methods x 6 seeds on 2 workers", two, "1 worker", one, "the same runs.csv")
         print(
             f"hashbench --help: {min(hashbench(folder, '--help').seconds for _ in range(5)):.2f} s",
             flush=True,

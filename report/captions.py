@@ -137,11 +137,12 @@ def _tasks(tasks: set[Task], datasets: list[PlannedData]) -> list[str]:
     if any(data.axes["train"] != [data.summary.database] for data in datasets):
         unified += ", and other items hashed from all their modalities"
     sentences = {
-        "Heldout: the queries, hashed from what the query does not use.": HELDOUT in databases,
+        "The heldout database is the queries, hashed from what a query does not use.": HELDOUT in databases,
         "A query of every modality searches the other queries, hashed alike.": any(
             task.among_queries for task in tasks
         ),
-        "Cross: the database hashed from what the query does not use.": CROSS in databases,
+        "The cross database is all other examples, hashed from what a query does not use.": CROSS
+        in databases,
         f"{unified}.": UNIFIED in databases and not all(data.summary.separate_train for data in datasets),
         "Query PDR: the share of joint queries that lose a view, and are hashed from the rest.": any(
             task.query_hiding.share for task in tasks

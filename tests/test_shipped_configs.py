@@ -8,7 +8,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import COMMAND, ROOT, cli, config, example, means, pdflatex, real, rows, slow
+import scipy.io
+from helpers import (
+    COMMAND,
+    ROOT,
+    cli,
+    clusters,
+    config,
+    example,
+    means,
+    needs_torch,
+    pdflatex,
+    real,
+    rows,
+    slow,
+)
 from ruamel.yaml import YAML
 
 from hashbench.experiment.config.reading import shipped
@@ -80,7 +94,15 @@ def test_the_tutorial_ends_in_a_section_with_no_overfull_box():
     ) == (7, 3)
 
 
-@pytest.mark.parametrize("name", ["paper", "field"])
+def test_the_readmes_own_config_and_commands():
+    (X1, X2), Y = clusters()
+    scipy.io.savemat("mine.mat", {"X1": X1, "X2": X2, "Y": Y})
+    cli("run", example("../README.md", "mine.yaml"))
+    assert (means("results/mine", method="PM2H") > means("results/mine", method="Chance") + 0.2).all()
+    assert "pm2h" in cli("list").stdout and "300 runs" in cli("run", "pdr", "--dry-run").stdout
+
+
+@pytest.mark.parametrize("name", ["paper", "field", pytest.param("incomplete", marks=needs_torch)])
 def test_the_configs_on_the_digits_pass_their_checks(name):
     assert " 0 stored" in cli("run", name, "--dry-run").stdout
 

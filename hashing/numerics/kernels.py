@@ -1,4 +1,4 @@
-"""Gaussian kernel features against random anchor examples, as the later baselines define them."""
+"""Gaussian kernel features against random anchor examples, as the kernel baselines define them."""
 
 from dataclasses import dataclass, replace
 
