@@ -26,6 +26,7 @@ from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.supervision import random_signs
 
 _FEWEST_ROUNDS, _HASHING_ROUNDS, _TOLERANCE = 4, 4, 1e-3
+_MOST_LOPSIDED = 0.9
 
 
 class UAPMH(Method):
@@ -80,7 +81,9 @@ class UAPMH(Method):
             sizes = sum(np.vdot(M, M) for M in (*fitted.U, fitted.W))
             quantisation = np.square(B - H @ fitted.W).sum()
             objective.append(sum(errors) / 2 + self.theta * quantisation + self.lambda_ * sizes)
-            if done >= _FEWEST_ROUNDS and objective[-2] - objective[-1] < _TOLERANCE:
+            # H holds a nearly constant direction, so further rounds can take every bit to one value.
+            is_collapsing = np.abs(B.mean(axis=0)).mean() > _MOST_LOPSIDED
+            if is_collapsing or (done >= _FEWEST_ROUNDS and objective[-2] - objective[-1] < _TOLERANCE):
                 break
         return fused_model(train, fitted, objective)
 

@@ -24,11 +24,6 @@ def run(rows: int) -> None:
         os.environ["HASHBENCH_DATA"], paths = name, [f"{name}/{i}.jpg" for i in range(256)]
         for path in paths:
             Image.fromarray(rng.integers(256, size=(12, 16, 3), dtype=np.uint8)).resize((640, 480)).save(path)
-        _plain(paths[:8])  # Imports, and downloads the model.
-        theirs, expected = timed(lambda: _plain(paths[:64]))
-        ours, _ = timed(lambda: extract(Vectors(MODEL, "image"), paths[:64], "cpu", print))
-        check = agree("a feature", np.abs(Vectors(MODEL, "image").read(paths[:64]) - expected).max(), 1e-3)
-        show("Extracting 64 photographs", ours, "a loop in batches of 32", theirs, check)
         for count in 32, 256:
             (folder / "items.csv").write_text(
                 "image,text,labels\n" + "".join(f"{path},a,b\n" for path in paths[:count])
@@ -38,6 +33,12 @@ def run(rows: int) -> None:
             cost = hashbench(folder, "extract", "c.json", HASHBENCH_DATA=f"{name}/{count}")
             print(f"{count} photographs: {cost.gigabytes:.2f} GB", flush=True)
         _annotations(folder)
+        # Last, since a command's peak memory is at least that of what starts it.
+        _plain(paths[:8])  # Imports, and downloads the model.
+        theirs, expected = timed(lambda: _plain(paths[:64]))
+        ours, _ = timed(lambda: extract(Vectors(MODEL, "image"), paths[:64], "cpu", print))
+        check = agree("a feature", np.abs(Vectors(MODEL, "image").read(paths[:64]) - expected).max(), 1e-3)
+        show("Extracting 64 photographs", ours, "a loop in batches of 32", theirs, check)
 
 
 def _plain(paths: list[str]) -> np.ndarray:

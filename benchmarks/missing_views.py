@@ -33,7 +33,6 @@ def run(rows: int) -> None:
     # About four of 24 labels a row, in about 2,000 combinations, as MIRFLICKR has.
     kinds = rng.random((3000, 24)) < 0.16
     labels = kinds[(3000 * rng.random(12_000) ** 3).astype(int)]
-    _cheaper_forms(labels[:10_000])
     with tempfile.TemporaryDirectory() as name:
         folder, real = Path(name), Path(os.environ.get("HASHBENCH_DATA", ""), "small/mirflickr_deep.npz")
         images = np.maximum(
@@ -47,6 +46,7 @@ def run(rows: int) -> None:
             _measure(folder, folder / "d.npz", 2000, method, FEW_EPOCHS.get(method, {}))
         for method in WIDTHS if real.exists() else ():
             _measure(folder, real.absolute(), 400, method, {})
+    _cheaper_forms(labels[:10_000])  # Last, since a command's peak memory is at least that of what starts it.
 
 
 def _measure(folder: Path, path: Path, queries: int, method: str, shortened: dict[str, int]) -> None:

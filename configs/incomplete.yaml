@@ -14,6 +14,7 @@ methods:
   - egich
   - batch
   - amsh
+  - plh
 pdr: [0.5, 0.7, 0.9]
 seeds: 3
 query: [1, 2, 1+2]

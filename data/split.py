@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
 from hashbench.data.dataset import Dataset
 from hashbench.data.missingness import Missingness
@@ -48,17 +49,37 @@ def draw_split(
     seed: int,
     hiding: Missingness,
     train: float | None = None,
+    unseen: float | None = None,
 ) -> Split:
-    """`train` is a count or a share of the rows that could train. A smaller one is part of a larger one."""
-    shuffled = stream(seed, "split").permutation(query_candidates(dataset))
+    """`train` is a count or a share of the rows that could train. A smaller one is part of a larger one.
+
+    `unseen` is a count or a share of the classes. Rows that have one of those are searched, and never train.
+    """
+    searched = with_unseen_class(dataset, unseen, seed) if unseen else np.ones(len(dataset), bool)
+    candidates = query_candidates(dataset)
+    shuffled = stream(seed, "split").permutation(candidates[searched[candidates]])
     is_query = np.zeros(len(dataset), bool)
-    is_query[shuffled[: query_count(dataset, queries)]] = True
-    database = np.flatnonzero(~is_query & ~dataset.fixed_queries & ~dataset.train_only)
-    rows = np.flatnonzero(dataset.train_only) if dataset.train_only.any() else database
+    is_query[shuffled if dataset.fixed_queries.any() else shuffled[: as_count(queries, len(shuffled))]] = True
+    others = ~is_query & ~dataset.fixed_queries & ~dataset.train_only
+    database, pool = (
+        np.flatnonzero(others & searched),
+        dataset.train_only if dataset.train_only.any() else others,
+    )
+    rows = np.flatnonzero(pool & ~searched if unseen else pool)
     if train is not None:
         rows = np.sort(stream(seed, "training rows").permutation(rows)[: as_count(train, len(rows))])
     observed = hiding.hide(dataset.observed[rows], seed)
     return Split(rows, np.flatnonzero(is_query), observed, database)
+
+
+def with_unseen_class(dataset: Dataset, unseen: float, seed: int) -> np.ndarray:
+    """Whether each row has one of the classes that this seed keeps out of training."""
+    classes = np.flatnonzero(dataset.labels.any(axis=0))
+    if not 1 <= (count := as_count(unseen, len(classes))) < len(classes):
+        raise InputError(f"`unseen` comes to {count} classes. Set it from 1 to {len(classes) - 1}.")
+    return np.asarray(
+        dataset.labels[:, stream(seed, "unseen classes").permutation(classes)[:count]].any(axis=1)
+    )
 
 
 def patterns(observed: np.ndarray) -> np.ndarray:

@@ -204,6 +204,7 @@ def task(query, database, count=2):
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
 _QUICK = {
+    "plh": {"steps": 30},
     "lssh": {"atoms": 32, "rounds": 4},
     "ucch": {"width": 32, "epochs": 6, "negatives": 32, "batch": 64, "step": 0.01},
     "djsrh": {"width": 32, "epochs": 6, "image_step": 0.1, "text_step": 0.1},

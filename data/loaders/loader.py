@@ -38,6 +38,8 @@ class Loader(Options):
     """A share of the complete, labelled examples, a count, or {last: N} for a fixed split."""
     train: Many[float] | None = None
     """A count or share of the database, drawn for each seed to train on. A list is an axis."""
+    unseen: float | None = None
+    """A count or share of the classes, drawn for each seed, that never train and are all that is searched."""
     modalities: list[Name] | None = None
     """A name for each view."""
     normalize: Many[Normalisation] = Field(["none"])
@@ -59,7 +61,7 @@ class Loader(Options):
             return given
         raise ValueError(f"{given!r} is not a share between 0 and 1, a whole count, or {{last: N}}.")
 
-    @field_validator("train", mode="before")
+    @field_validator("train", "unseen", mode="before")
     @classmethod
     def _shares_or_counts(cls, given: Any) -> Any:
         for size in [] if given is None else listed(given):
@@ -123,7 +125,7 @@ class Loader(Options):
         ):
             check_offset(name, offset, self.centre and kind == "none")
         other_queries = isinstance(self.queries, Last) or self.query_size != self.default_queries
-        if self.drop_unlabelled or other_queries or self.train or facts.synthetic:
+        if self.drop_unlabelled or other_queries or self.train or self.unseen or facts.synthetic:
             facts = replace(facts, paper=None)
         views = tuple(map(normalise_rows, dataset.views, self.normalisations()))
         return replace(dataset, views=views, facts=facts)

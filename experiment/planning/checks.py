@@ -112,6 +112,10 @@ def check_splits(
         for at in combinations(data.axes | {"bits": [0]}, FIT_AXES):
             trial = outline.trial(setting_of(loader, data, at, seed))
             with explaining(f"datasets.{data.name}"):
+                if loader.train and len(trial.split.train) < at["train"]:
+                    raise InputError(
+                        f"seed {seed} leaves {len(trial.split.train):,} rows to train on. Lower `train`."
+                    )
                 check_unseen(outline.identities, trial.split)
                 for task in {task for _, task in data.tasks(at)} - checked:
                     check_task(trial, task, config.metrics, config.names_metrics, data.spelled(task.database))

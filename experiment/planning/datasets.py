@@ -9,9 +9,9 @@ from hashbench.core.errors import InputError
 from hashbench.core.options import explaining
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.loader import Loader
-from hashbench.data.missingness import EVEN
+from hashbench.data.missingness import EVEN, NOTHING_HIDDEN
 from hashbench.data.neighbours.index import EXACT_UP_TO
-from hashbench.data.split import as_count, query_candidates, query_count
+from hashbench.data.split import as_count, draw_split, query_candidates, query_count
 from hashbench.data.units import check_units
 from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates
 from hashbench.experiment.config.schema import Config
@@ -36,7 +36,7 @@ def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary
         for t, name in enumerate(loader.modality_names()):
             check_units(name, dataset.views[t], dataset.observed[:, t])
     identities = dataset.identities() if separate else np.zeros(len(dataset))
-    return DataSummary(
+    summary = DataSummary(
         fingerprint=fingerprint,
         digest=dataset.digest,
         modalities=loader.modality_names(),
@@ -58,6 +58,28 @@ def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary
         whole=bool(dataset.observed.all()),
         facts=dataset.facts,
     )
+    return _with_unseen(summary, loader, dataset) if loader.unseen else summary
+
+
+def _with_unseen(summary: DataSummary, loader: Loader, dataset: Dataset) -> DataSummary:
+    """The sizes depend on the classes that a seed draws. These are seed 0's."""
+    split = draw_split(dataset, loader.query_size, 0, NOTHING_HIDDEN, unseen=loader.unseen)
+    if len(split.train) < FEWEST_ROWS or not len(split.database):
+        raise InputError(
+            f"{len(split.train)} rows are left to train on, and {len(split.database)} to search. Change "
+            "`unseen` or `queries`."
+        )
+    classes = int(dataset.labels.any(axis=0).sum())
+    count = as_count(loader.unseen or 0, classes)
+    caveat = f"{count} of {classes} classes never train, and sizes are those of seed 0"
+    sizes = {"queries": len(split.queries), "database": len(split.database), "trainable": len(split.train)}
+    apart = {
+        "complete": int(split.observed.all(axis=1).sum()),
+        "separate_train": True,
+        "trained_items": 0,
+        "fixed_split": False,
+    }
+    return summary.model_copy(update=sizes | apart | {"facts": summary.facts.adding(caveats=[caveat])})
 
 
 def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> PlannedData:
@@ -108,7 +130,10 @@ def setting_of(loader: Loader, data: PlannedData, at: Coordinates, seed: int) ->
         queries=float(loader.query_size),
         seed=seed,
         pdr=at["pdr"],
-        train=None if at["train"] == data.summary.trainable else at["train"],
+        train=None
+        if at["train"] == data.summary.trainable and not (loader.unseen and loader.train)
+        else at["train"],
+        unseen=loader.unseen,
         missing=at["missing"] if at["pdr"] else EVEN,
         centre=data.centre,
         scale=data.scale,

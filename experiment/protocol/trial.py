@@ -33,9 +33,12 @@ class Setting:
     centre: bool = True
     scale: Scaling = True
     exact_neighbours: bool = True
+    unseen: float | None = None
 
     def split(self, dataset: Dataset) -> Split:
-        return draw_split(dataset, self.queries, self.seed, Missingness(self.pdr, self.missing), self.train)
+        return draw_split(
+            dataset, self.queries, self.seed, Missingness(self.pdr, self.missing), self.train, self.unseen
+        )
 
     def shares_neighbours(self, separate_train: bool) -> bool:
         """Whether the cached lists of every row's neighbours serve it.
@@ -43,7 +46,7 @@ class Setting:
         For a small training set they would cost more than its own search. An approximate search depends on
         all the rows that it is given, so it must be given the visible training rows alone.
         """
-        whole = self.train is None and not separate_train
+        whole = self.train is None and not (separate_train or self.unseen)
         return whole and self.exact_neighbours and self.scale != "columns"
 
     def trial(self, dataset: Dataset, alone: bool = False) -> Trial:

@@ -1,4 +1,4 @@
-"""KPM2H's margin over the best rival, from the stored scores. Writes margins.md beside this file.
+"""Our methods' margins over the best rival, from the stored scores. Writes margins.md beside this file.
 
 In each case, the margin is (ours - chance) / (best rival - chance) - 1 in the mean score. p is that of a
 two-sided paired t-test over the seeds, with no correction for the number of cases.
@@ -40,19 +40,19 @@ def margin(scores: Scores, method: str, other: str) -> float:
     return above_chance(scores, method) / above_chance(scores, other) - 1
 
 
-def best_rival(scores: Scores) -> str:
-    return max(sorted(scores.keys() - {"KPM2H", "Chance"}), key=lambda name: above_chance(scores, name))
+def best_rival(scores: Scores, own: str) -> str:
+    return max(sorted(scores.keys() - {own, "Chance"}), key=lambda name: above_chance(scores, name))
 
 
-def comparison(cases: Cases) -> Iterator[str]:
-    yield "| Data set | Query | KPM2H | Best rival | Its score | Chance | Margin | p |"
+def comparison(cases: Cases, own: str = "KPM2H") -> Iterator[str]:
+    yield f"| Data set | Query | {own} | Best rival | Its score | Chance | Margin | p |"
     yield "|---" * 8 + "|"
     margins = []
     for (dataset, query), scores in cases.items():
-        rival = best_rival(scores)
-        ours, theirs, chance = (np.mean(scores[name]) for name in ("KPM2H", rival, "Chance"))
-        margins.append(margin(scores, "KPM2H", rival))
-        p = ttest_rel(scores["KPM2H"], scores[rival]).pvalue
+        rival = best_rival(scores, own)
+        ours, theirs, chance = (np.mean(scores[name]) for name in (own, rival, "Chance"))
+        margins.append(margin(scores, own, rival))
+        p = ttest_rel(scores[own], scores[rival]).pvalue
         yield (
             f"| {dataset} | {query} | {ours:.3f} | {rival} | {theirs:.3f} | {chance:.3f} "
             f"| {margins[-1]:+.1%} | {p:.2g} |"
@@ -74,7 +74,7 @@ def ablation(cases: Cases) -> Iterator[str]:
 
 
 def page() -> Iterator[str]:
-    yield "# KPM2H's margins\n\nWritten by `margins.py`. [Results](../../../docs/results.md) has the method."
+    yield "# Margins\n\nWritten by `margins.py`. [Results](../../../docs/results.md) has the method."
     for group, title in ("aside", "Sets held aside"), ("development", "Development sets"):
         for (pdr, database, metric), cases in read(f"{group}-rivals.csv", f"{group}.csv").items():
             yield f"\n## {title}: PDR {pdr}, {database}, {metric}\n"
@@ -83,6 +83,9 @@ def page() -> Iterator[str]:
             yield f"\n## {title}: ablation at PDR {pdr}\n"
             yield "The change in mAP above chance under `heldout`, from KPM2H at its defaults.\n"
             yield from ablation(cases)
+    for (pdr, database, metric), cases in read("supervised.csv").items():
+        yield f"\n## PLH: PDR {pdr}, {database}, {metric}\n"
+        yield from comparison(cases, "PLH")
 
 
 if __name__ == "__main__":

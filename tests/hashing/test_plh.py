@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from helpers import cli, clusters, config, own_data, rows, said, separated
+from scipy.optimize import approx_fprime
+
+from hashbench.data.loaders.mfeat import Mfeat
+from hashbench.evaluation import evaluate
+from hashbench.experiment import fit
+from hashbench.experiment.protocol.trial import Setting
+from hashbench.hashing import PLH, plh
+
+RNG = np.random.default_rng(0)
+
+
+def test_the_gradient_is_that_of_the_loss_as_it_is_written():
+    P, V, relevant = RNG.normal(size=(5, 3)), np.tanh(RNG.normal(size=(7, 4))), RNG.random((5, 7)) < 0.4
+    relevant[0], relevant[1] = False, True
+    start = [RNG.normal(size=shape) for shape in ((3, 6), (6,), (6, 4), (4,))]
+
+    def loss(flat, place):
+        A, a, B, b = (flat.reshape(old.shape) if i == place else old for i, old in enumerate(start))
+        E = np.exp(np.tanh(0.7 * (np.maximum(P @ A + a, 0) @ B + b)) @ V.T)
+        rows = [(e[r], e[~r].sum() / r.sum()) for e, r in zip(E, relevant, strict=True) if r.any()]
+        return sum(-np.log(own / (own + c)).mean() for own, c in rows) / len(E)
+
+    network = plh.Network(start)
+    found = network.gradients(plh.loss_gradient(np.exp(network(P, 0.7) @ V.T), relevant.astype(float)) @ V)
+    for place, gradient in enumerate(found):
+        assert gradient.ravel() == pytest.approx(
+            approx_fprime(start[place].ravel(), loss, 1e-7, place), abs=1e-5
+        )
+
+
+def test_unlabelled_rows_change_nothing():
+    views, classes = clusters()
+    labels, raw = np.where(np.arange(200) < 150, classes, np.nan), {"centre": False, "scale": False}
+    whole, part = (
+        fit(PLH(steps=20), views, 8, labels=labels, **raw),
+        fit(PLH(steps=20), [X[:150] for X in views], 8, labels=labels[:150], **raw),
+    )
+    assert np.array_equal(whole.encode(views[1], 1), part.encode(views[1], 1))
+
+
+def test_three_views_that_never_meet_share_their_codes():
+    views, classes = separated(300, 5, (9, 8, 7), 1.5)
+    hasher = fit(PLH(steps=50), views, 16, labels=classes, observed=np.eye(3, dtype=bool)[np.arange(300) % 3])
+    assert (
+        evaluate(hasher.encode(views[:2], [0, 1]), hasher.encode(views[2], 2), classes, classes, "map")["map"]
+        > 0.85
+    )
+
+
+@pytest.mark.parametrize("unseen", [3, 0.3])
+def test_unseen_classes_never_train_and_are_all_that_is_searched(unseen):
+    digits, drawn = Mfeat().load(), set()
+    for seed in range(4):
+        split = Setting(0.2, seed, 0.4, unseen=unseen).split(digits)
+        trained, asked, searched = (
+            digits.labels[part].any(axis=0) for part in (split.train, split.queries, split.database)
+        )
+        assert np.array_equal(asked, searched) and np.array_equal(trained, ~asked) and asked.sum() == 3
+        assert [len(split.train), len(split.queries), len(np.union1d(split.queries, split.database))] == [
+            1400,
+            120,
+            600,
+        ]
+        drawn.add(tuple(asked))
+    assert len(drawn) > 1
+
+
+def test_unseen_in_a_config():
+    data = {"loader": "mfeat", "unseen": 2}
+    text = said(cli("run", config(datasets=data, database=["cross", "unified"], metrics="map"), "--out", "o"))
+    assert "2 of 10 classes never train" in text and "(0% of it trained)" in text
+    assert "80 queries, 1,600 training examples, a database of 320" in text
+    assert all(0.5 < float(row["value"]) < 0.52 for row in rows("o/runs.csv", method="Chance"))
+    for change, words in ({"unseen": 10}, "from 1 to 9"), ({"unseen": 1}, "any ranking is perfect"):
+        assert words in cli("run", config(datasets=data | change), status=2).stderr
+    views, classes = clusters(size=100)
+    uneven = own_data(views, np.where(np.arange(100) < 60, 4, classes), unseen=2, train=70)
+    assert "Lower `train`" in cli("run", config(datasets=uneven, seeds=10), status=2).stderr
