@@ -219,7 +219,7 @@ _QUICK = {
         "prediction": 1,
         "quantisation": 1,
     },
-    "egich": {"width": 32, "epochs": 15, "step": 0.01},
+    "egich": {"width": 128, "epochs": 16, "batch": 16},
     "dcmh": {"width": 64, "epochs": 25, "batch": 40, "step": 0.15},
 }
 BUILT_IN = [

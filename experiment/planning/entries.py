@@ -143,7 +143,7 @@ def data_entries(config: Config) -> list[DataEntry]:
     return entries
 
 
-def method_entries(config: Config, datasets: Sequence[str]) -> list[Variant]:
+def method_entries(config: Config, datasets: Sequence[str] = ()) -> list[Variant]:
     variants: list[Variant] = []
     names, settings = [CHANCE], 0
     sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)

@@ -30,7 +30,9 @@ PAIRS = {
     "mat/Wikipedia_cell.mat": ("X[0]", "X[1]", "y"),
     "mat/uci_all.mat": ("I_tr", "T_tr", "L_tr"),
 }
-SHALLOW = [name for name, kind in METHODS.items() if name != "external" and "device" not in kind.model_fields]
+SHALLOW = [
+    name for name, kind in METHODS.items() if name != "shared-itq" and "device" not in kind.model_fields
+]
 
 
 def entry(file):

@@ -98,7 +98,7 @@ def test_queries_that_are_mostly_training_rows_are_refused(form, copies, status)
 
 
 def test_queries_that_share_only_one_view_with_training_rows_are_taken():
-    cli("run", config(datasets=own_data([A, A[Y]], Y)), "--dry-run")
+    cli("run", config(datasets=own_data([A, np.eye(4)[Y % 2]], Y)), "--dry-run")
 
 
 @pytest.mark.parametrize(

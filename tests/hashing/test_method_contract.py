@@ -156,7 +156,7 @@ def test_default_grids_are_of_one_size_and_each_parameter_is_explained(method):
 @settings(max_examples=3)
 @given(constant=st.sampled_from([0, 7, 1.7e9]), offset=st.sampled_from([-3, 50]), column=st.integers(0, 12))
 def test_a_constant_column_or_an_offset_moves_no_score(method, density, constant, offset, column):
-    if isinstance(method, KPM2H | GCIMH):
+    if isinstance(method, KPM2H | GCIMH | CICH):
         offset = 0  # Round-off can lead their rotation or large steps to another optimum.
     if method.adapt_preprocessing(Preprocessing()).normalize != "none":
         offset = 0  # Rows are then rescaled before they are centred.

@@ -8,7 +8,7 @@ datasets:
 methods: [{method: plh, tune: false}, scm, dlfh, batch, gsph, amsh]
 tune: true
 tuning: {rows: 1000, folds: 3}
-pdr: [0.5, 0.9]
+pdr: 0.5
 seeds: 5
 database: heldout
 metrics: map
