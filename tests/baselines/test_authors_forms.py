@@ -153,5 +153,5 @@ def test_the_shipped_configs_reproduce_published_figures(name, file, seeds, monk
     cli("run", f"{name}-paper", "--out", "o", "--set", f"seeds={seeds}", "--set", "bits=32")
     published = read_quotations(shipped()[f"{name}-paper"].with_suffix(".csv"))
     assert means("o", method=name.upper()) == pytest.approx(
-        [q.value for q in published if q.bits == 32], abs=0.02
+        [q.value for q in published if q.at["bits"] == 32], abs=0.02
     )
