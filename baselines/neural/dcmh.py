@@ -18,6 +18,7 @@ import numpy as np
 from pydantic import Field
 
 from hashbench.baselines.filling import FilledMethod
+from hashbench.baselines.neural.modules import weighed
 from hashbench.baselines.neural.training import Network, NeuralMethod, Tensor, row_reader, tensor
 from hashbench.core.streams import stream
 from hashbench.data.preprocessing import Preprocessing
@@ -101,10 +102,7 @@ class DCMH(NeuralMethod, FilledMethod):
 
     def gradient(self, F: Tensor, G: Tensor, B: Tensor, S: Tensor, rows: Tensor, weight: float = 1) -> Tensor:
         """Of the objective, at these rows of F. S holds the same rows, and `weight` is a similar pair's."""
-        errors = (F[rows] @ G.T / 2).sigmoid_() - S
-        if weight != 1:
-            errors *= 1 + (weight - 1) * S
-        likelihood = errors @ G / 2
+        likelihood = weighed((F[rows] @ G.T / 2).sigmoid_() - S, S, weight) @ G / 2
         return likelihood + 2 * self.gamma * (F[rows] - B[rows]) + 2 * self.eta * F.sum(dim=0)
 
 

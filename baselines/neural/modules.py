@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hashbench.baselines.neural.training import Tensor, row_reader, tensor
+from hashbench.baselines.neural.training import Tensor, row_reader, tensor, unit
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.functions import Linear, Step
@@ -114,9 +114,7 @@ def drawn(rows: np.ndarray, batch: int, rng: np.random.Generator) -> list[np.nda
 
 
 def cosines(A: Tensor, C: Tensor) -> Tensor:
-    from torch.nn.functional import normalize
-
-    return normalize(A) @ normalize(C).T
+    return unit(A) @ unit(C).T
 
 
 def mse(A: Tensor, C: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from hashbench.core.devices import has_device
 from hashbench.core.errors import InputError
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
@@ -98,11 +99,7 @@ class NeuralMethod(Method):
         return f"torch {torch.__version__} on {name}"
 
     def check_machine(self) -> None:
-        import torch
-
-        kind, _, number = self.device.partition(":")
-        present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-        if int(number or 0) >= present[kind]:
+        if not has_device(self.device):
             raise InputError(
                 f"PyTorch finds no GPU '{self.device}' on this machine. Set `device: cpu`, or use a machine "
                 "with a GPU and a build of PyTorch for it."

@@ -106,8 +106,8 @@ class PhotoLoader(Loader):
     def _version(self, sources: dict[str, Source]) -> object:
         if not self.image:
             return super()._version(sources)
-        (images, paths), *texts = self.to_encode(self.items())
-        stores = [[store.folder.name, store.about()] for store in (images, *(store for store, _ in texts))]
+        work = self.to_encode(self.items())
+        stores, paths = [[store.folder.name, store.about()] for store, _ in work], work[0][1]
         return [super()._version(sources), stores, digest([[path, image_stamp(path)] for path in paths])]
 
     def parse(self, sources: dict[str, Source]) -> Dataset:

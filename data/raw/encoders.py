@@ -1,7 +1,6 @@
 """Pretrained encoders, from the Hugging Face hub or a folder. No code from a model's repository is run."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hashbench.core.devices import has_device
 from hashbench.core.errors import InputError
 
 _LONGEST_TEXT = 512
@@ -141,11 +141,7 @@ class Encoder:
 
 
 def _checked_device(device: str) -> str:
-    import torch
-
-    kind, _, number = device.lower().partition(":")
-    present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-    if not re.fullmatch(r"\d{0,4}", number) or int(number or 0) >= present.get(kind, 0):
+    if not has_device(device.lower()):
         raise InputError(
             f"PyTorch finds no device '{device}' on this machine. Give cpu, or a GPU such as cuda."
         )
