@@ -74,10 +74,13 @@ def is_blurred(sample: np.ndarray) -> bool:
 
 
 def offset_of(matrix: Any, present: np.ndarray) -> list[float]:
-    """What to subtract before a blurred matrix is rounded: one of its own rows. Empty for any other."""
+    """What to subtract before a blurred matrix is rounded: one of its own rows. Empty for any other.
+
+    All-zero rows are passed over. They may stand for missing views, and would hide how close the others lie.
+    """
     if issparse(matrix) or np.ndim(matrix) != 2 or (matrix := np.asarray(matrix)).dtype.kind not in "iuf":
         return []
-    rows = np.flatnonzero(present)
+    rows = np.flatnonzero(present & matrix.any(axis=1))
     sample = matrix[rows[:: 1 + len(rows) // 300]]
     return sample[np.isfinite(sample).all(axis=1)][0].astype(float).tolist() if is_blurred(sample) else []
 

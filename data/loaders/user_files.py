@@ -125,6 +125,9 @@ class File(Loader):
         views = [_stacked([part[t] for part in arrays]) for t in range(count)]
         del arrays
         offsets = [offset_of(view.values, observed[:, t]) for t, view in enumerate(views)]
+        for t, view in enumerate(views):
+            if offsets[t] and self.zero_is_missing is not False:  # Once shifted, zero rows are zero no more.
+                observed[:, t] &= view.values.any(axis=1)
         dataset = assemble(
             [(view.name, shifted(view.values, offset)) for view, offset in zip(views, offsets, strict=True)],
             np.vstack(flags),

@@ -124,6 +124,15 @@ def test_values_far_from_zero_lose_nothing_and_the_saved_model_takes_them():
         read(first=far, normalize="l2")
 
 
+@pytest.mark.parametrize("stated", [{}, {"zero_is_missing": True}])
+def test_zero_rows_among_values_far_from_zero_are_missing_and_blur_nothing(stated):
+    far, gaps = A.astype(float) + 1e9, np.arange(len(A)) % 4 == 0
+    far[gaps] = 0
+    found = read(first=far, **stated)
+    assert np.array_equal(found.observed[:, 0], ~gaps)
+    assert found.views[0][~gaps] == pytest.approx(A[~gaps] - A[1], abs=1e-5)
+
+
 def test_safetensors_are_read_and_pickles_are_not():
     save_file({"A": A, "B": B.astype(np.float64), "Y": Y}, "d.safetensors")
     assert loaded(path="d.safetensors", views=["A", "B"], labels="Y").digest == EXPECTED
