@@ -49,7 +49,10 @@ class TrainingSet:
         finder: Finder | None = None,
         observed: np.ndarray | None = None,
     ):
-        """`observed` is booleans, examples x views. Without it, no view is missing."""
+        """`observed` is booleans, examples x views. Without it, no view is missing.
+
+        Without a `finder`, neighbours are sought in the views as they are: approximately, in large ones.
+        """
         observed = np.ones((size, len(views)), bool) if observed is None else observed
         self.views, self.size, self.observed = tuple(views), size, observed
         self.rows = tuple(map(_selection, observed.T))
@@ -83,7 +86,8 @@ class TrainingSet:
         if self._finder:
             return self._finder(view, queries, among, k)
         everyone = np.arange(len(self.views[view]))
-        rows, squared = NeighbourIndex(self.views[view].stored).nearest(everyone[queries], everyone[among], k)
+        index = NeighbourIndex(self.views[view].stored, is_exact=False)
+        rows, squared = index.nearest(everyone[queries], everyone[among], k)
         return rows - among.start, np.sqrt(squared)
 
     def shared(self, function: Callable[..., T], *arguments: Hashable) -> T:

@@ -3,9 +3,11 @@
 The idea is from Sablayrolles, Douze, Usunier and Jegou (How Should We Evaluate Supervised Hashing?, ICASSP
 2017): encoding what a classifier predicts beats most supervised hashing.
 
-1. Each view predicts the labels, by a kernel ridge regression on the labelled rows that have it.
-2. For each view, a small network turns predictions into outputs u. With E_ij = exp(6 u_i . v_j / bits) for
-   the outputs v of another view, a relevant pair has the loss
+1. Each view predicts the labels, by a kernel ridge regression on the labelled rows that have it. Its width
+   and ridge are those that best predict each anchor's labels from the other anchors.
+2. For each view, a small network turns predictions into outputs u. It trains on predictions with noise added,
+   since those of new items are less sure. With E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of
+   another view, a relevant pair has the loss
 
        -log(E_ij / (E_ij + c_i)),     c_i = (the sum of E_ik over irrelevant k) / (the relevant items of i)
 
@@ -14,11 +16,13 @@ The idea is from Sablayrolles, Douze, Usunier and Jegou (How Should We Evaluate 
 Every step is linear in the rows, or does not depend on them.
 """
 
+from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
+from scipy.linalg import eigh
 
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
@@ -26,11 +30,19 @@ from hashbench.data.training import TrainingSet
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.layers import Relu, Tanh
 from hashbench.hashing.method import Method, Model
-from hashbench.hashing.numerics.anchors import AnchorFeatures
-from hashbench.hashing.numerics.kernel_space import KernelSpace
+from hashbench.hashing.numerics.anchors import Anchors, KernelFeatures
 
-_HIDDEN, _BATCH, _SHARPNESS, _FIRST_STEP = 128, 256, 6, 0.01
+_WIDTHS, _RIDGES = (0.25, 0.5, 1, 2), (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+_HIDDEN, _BATCH, _FIRST_STEP = 128, 256, 0.01
 _FIRST_SLOPE, _LAST_SLOPE = 0.5, 2.0
+
+
+class Predictor(NamedTuple):
+    """One view's way to predict the labels, with its labelled training rows' predictions and labels."""
+
+    steps: list[Step]
+    predictions: np.ndarray
+    labels: np.ndarray
 
 
 class PLH(Method):
@@ -47,59 +59,110 @@ class PLH(Method):
     learns_codes = False
     factorises_wide_views = False
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {"width": [0.25, 0.5, 1, 2], "ridge": [0.02, 0.2, 1, 5]}
+    grid: ClassVar[dict[str, list[Any]]] = {"noise": [0.25, 0.5, 1, 1.5], "sharpness": [2, 3.5, 6, 10]}
 
     anchors: int = Field(1000, ge=2, le=10_000)
     """The most examples of each view that items are compared with."""
-    width: float = Field(1.0, ge=0.01, le=100)
-    """The kernel's width, relative to the mean squared distance."""
+    width: float | None = Field(None, ge=0.01, le=100)
+    """The kernel's width, relative to the mean squared distance. By default each view chooses its own."""
     root: bool = True
     """Whether each feature's square root is taken first."""
-    ridge: float = Field(0.2, gt=0)
-    """The ridge of the regressions, relative to the mean variance."""
-    steps: int = Field(300, ge=0)
+    ridge: float | None = Field(None, gt=0)
+    """The ridge of the regressions, relative to the anchors' mean variance. By default each view chooses."""
+    noise: float = Field(1.0, ge=0, le=100)
+    """What is added to the predictions while the networks train, relative to their standard deviation."""
+    sharpness: float = Field(6.0, gt=0, le=30)
+    """The factor in E. High suits many small classes, and low suits labels that many items share."""
+    steps: int = Field(200, ge=0)
     """Of Adam. With 0, the networks stay as they start: random, and the same for every view."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        space, labels = train.shared(_kernel_space, self.anchors, self.width, self.root, seed)
-        predictors: list[list[Step]] = []
-        predictions = []
-        for t, Y in enumerate(labels):
-            W = space.regression(t, (Y - Y.mean(axis=0)).astype(np.float32), self.ridge)
-            P = space.features[t].times(W)
-            spread = float(P.std()) or 1.0
-            predictors.append([space.features[t].map, Linear(W / spread)])
-            predictions.append(P / spread)
-        networks = trained_networks(predictions, labels, bits, self.steps, stream(seed, "networks"))
+        predictors = train.shared(label_predictors, self.anchors, self.width, self.root, self.ridge, seed)
+        networks = self.trained_networks(predictors, bits, stream(seed, "networks"))
         encode = HashFunctions(
-            [[*first, *network.steps()] for first, network in zip(predictors, networks, strict=True)]
+            [[*first.steps, *network.steps()] for first, network in zip(predictors, networks, strict=True)]
         )
         codes = np.zeros((train.size, bits), np.float32)
         for t, X in enumerate(train.views):
             codes[train.rows[t]] += encode(X, t)
         return Model(codes, encode)
 
+    def trained_networks(
+        self, predictors: list[Predictor], bits: int, rng: np.random.Generator
+    ) -> list["Network"]:
+        """Step 2. Each view's batches are drawn apart, so no pair is needed."""
+        start = _first_weights(predictors[0].labels.shape[1], bits, rng)
+        networks, factor = [Network(start) for _ in predictors], self.sharpness / bits
+        for done in range(self.steps):
+            slope = _FIRST_SLOPE + (_LAST_SLOPE - _FIRST_SLOPE) * done / self.steps
+            U, Y = [], []
+            for network, (_, P, labels) in zip(networks, predictors, strict=True):
+                rows = rng.choice(len(P), min(_BATCH, len(P)), replace=False)
+                noise = self.noise * rng.standard_normal((len(rows), P.shape[1]), np.float32)
+                U.append(network(P[rows] + noise, slope))
+                Y.append(labels[rows].astype(np.float32))
+            pulls = [np.zeros_like(outputs) for outputs in U]
+            for s, t in combinations(range(len(U)), 2):
+                E, relevant = np.exp(factor * U[s] @ U[t].T), np.minimum(Y[s] @ Y[t].T, 1)
+                both_ways = factor * (loss_gradient(E, relevant) + loss_gradient(E.T, relevant.T).T)
+                pulls[s] += both_ways @ U[t]
+                pulls[t] += both_ways.T @ U[s]
+            for network, pull in zip(networks, pulls, strict=True):
+                network.descend(pull, _FIRST_STEP * (1 - done / self.steps), done + 1)
+        return networks
+
     def working_columns(self, bits: int) -> int:
         return bits + self.anchors // 4
 
 
-def _kernel_space(
-    train: TrainingSet, anchors: int, width: float, root: bool, seed: int
-) -> tuple[KernelSpace, list[np.ndarray]]:
-    """Of the labelled rows, with each view's labels."""
+def label_predictors(
+    train: TrainingSet, count: int, width: float | None, root: bool, ridge: float | None, seed: int
+) -> list[Predictor]:
+    """Step 1."""
     assert train.labels is not None
-    labelled, views, labels = np.asarray(train.labels.any(axis=1)), [], []
+    rng, predictors = stream(seed, "anchors"), []
     for X, rows in zip(train.views, train.rows, strict=True):
-        kept = np.flatnonzero(labelled[rows])
-        if len(kept) < 2:
+        labelled = np.flatnonzero(train.labels[rows].any(axis=1))
+        if len(labelled) < 2:
             raise InputError("a view has under two labelled examples. Label more, or lower the PDR.")
-        views.append(X if len(kept) == len(X) else X[kept])
-        labels.append(train.labels[rows][kept])
-    rng = stream(seed, "anchors")
-    features = [AnchorFeatures(X, anchors, width, root, rng) for X in views]
-    return KernelSpace(
-        TrainingSet(views, int(labelled.sum()), None, train.observed[labelled]), features
-    ), labels
+        X, Y = X if len(labelled) == len(X) else X[labelled], train.labels[rows][labelled]
+        anchors = Anchors(X, count, root, rng)
+        _, best_ridge, best_width = min(
+            (error, absolute, tried)
+            for tried in ([width] if width else _WIDTHS)
+            for error, absolute in left_out_errors(
+                anchors.kernel(tried), Y[anchors.rows], [ridge] if ridge else _RIDGES
+            )
+        )
+        K = KernelFeatures(X, anchors, best_width)
+        W = K.regression(Y - Y.mean(axis=0, dtype=np.float32), best_ridge)
+        P = K.times(W)
+        spread = float(P.std()) or 1.0
+        predictors.append(Predictor([K.map, Linear(W / spread)], P / spread, Y))
+    return predictors
+
+
+def left_out_errors(
+    kernel: np.ndarray, Y: np.ndarray, ridges: Sequence[float]
+) -> Iterator[tuple[float, float]]:
+    """The mean squared error when each row of Y is predicted from the others, and the absolute ridge.
+
+    No regression is repeated: a row's error is its residual, over 1 less its own weight in its prediction.
+    """
+    centred = kernel - kernel.mean(axis=0) - kernel.mean(axis=1, keepdims=True) + kernel.mean()
+    variances, E = eigh(centred.astype(np.float32), driver="evd")
+    variances, Y = np.maximum(variances, 0), Y - Y.mean(axis=0, dtype=np.float32)
+    along_axes, squares = E.T @ Y, E**2
+    for relative in ridges:
+        ridge = relative * max(float(variances.mean()), 1e-6)
+        kept = variances / (variances + ridge)
+        residuals, own_weights = Y - E @ (kept[:, None] * along_axes), squares @ kept + 1 / len(Y)
+        yield float(np.mean((residuals / np.maximum(1 - own_weights, 1e-6)[:, None]) ** 2)), ridge
+
+
+def _first_weights(labels: int, bits: int, rng: np.random.Generator) -> list[np.ndarray]:
+    shapes = (labels, (labels, _HIDDEN)), (labels, _HIDDEN), (_HIDDEN, (_HIDDEN, bits)), (_HIDDEN, bits)
+    return [(rng.uniform(-1, 1, shape) / inputs**0.5).astype(np.float32) for inputs, shape in shapes]
 
 
 class Network:
@@ -134,30 +197,6 @@ class Network:
     def steps(self) -> list[Step]:
         A, a, B, b = self.weights
         return [Linear(A, -a), Relu(), Linear(_LAST_SLOPE * B, -_LAST_SLOPE * b), Tanh()]
-
-
-def trained_networks(
-    predictions: list[np.ndarray], labels: list[np.ndarray], bits: int, steps: int, rng: np.random.Generator
-) -> list[Network]:
-    """Each view's batches are drawn apart, so no pair is needed."""
-    width = predictions[0].shape[1]
-    shapes = [(width, (width, _HIDDEN)), (width, (_HIDDEN,)), (_HIDDEN, (_HIDDEN, bits)), (_HIDDEN, (bits,))]
-    start = [(rng.uniform(-1, 1, shape) / inputs**0.5).astype(np.float32) for inputs, shape in shapes]
-    networks = [Network(start) for _ in predictions]
-    for done in range(steps):
-        slope = _FIRST_SLOPE + (_LAST_SLOPE - _FIRST_SLOPE) * done / steps
-        batches = [rng.choice(len(P), min(_BATCH, len(P)), replace=False) for P in predictions]
-        U = [network(P[rows], slope) for network, P, rows in zip(networks, predictions, batches, strict=True)]
-        Y = [own[rows].astype(np.float32) for own, rows in zip(labels, batches, strict=True)]
-        pulls = [np.zeros_like(outputs) for outputs in U]
-        for s, t in combinations(range(len(U)), 2):
-            E, relevant = np.exp(U[s] @ U[t].T * (_SHARPNESS / bits)), np.minimum(Y[s] @ Y[t].T, 1)
-            both_ways = (loss_gradient(E, relevant) + loss_gradient(E.T, relevant.T).T) * (_SHARPNESS / bits)
-            pulls[s] += both_ways @ U[t]
-            pulls[t] += both_ways.T @ U[s]
-        for network, pull in zip(networks, pulls, strict=True):
-            network.descend(pull, _FIRST_STEP * (1 - done / steps), done + 1)
-    return networks
 
 
 def loss_gradient(E: np.ndarray, relevant: np.ndarray) -> np.ndarray:

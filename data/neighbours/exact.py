@@ -83,7 +83,7 @@ def _search_dense(
     centre = right.mean(axis=0, dtype=np.float64).astype(np.float32)
     right -= centre
     # Scaling by a power of two is exact, and keeps the products clear of overflow and underflow.
-    unit = 2.0 ** -int(np.clip(np.frexp(max(right.max(), -right.min()))[1], -60, 60))
+    unit = 2.0 ** -int(np.clip(np.frexp(max(right.max(initial=0), -right.min(initial=0)))[1], -60, 60))
     right *= np.float32(unit)
     # Rounding in a d-term product is at most d * eps / 2 of the two rows' squared norms.
     slack = 1 - (X.shape[1] + 16) * float(np.finfo(np.float32).eps)

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-import hashbench.baselines  # noqa: F401 (Each method's module registers the steps of its hash functions.)
+import hashbench.baselines  # Each method's module registers the steps of its hash functions.
+import hashbench.hashing.stored_steps  # noqa: F401
 from hashbench.evaluation.codes import from_stored
 from hashbench.experiment.protocol.hasher import Hasher
 from hashbench.experiment.storage.models import read_model

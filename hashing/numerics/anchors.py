@@ -1,17 +1,14 @@
 """Gaussian kernel features of one view, through a fixed number of anchor examples (Nystrom's method)."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from hashbench.core.saveable import saveable
 from hashbench.data.preprocessing import Preprocessor
 from hashbench.data.view import Matrix, View, blocks
-from hashbench.hashing.layers import UnitRows
-from hashbench.hashing.numerics.linalg import spectrum
+from hashbench.hashing.numerics.linalg import ridge_solver
 
-_KERNEL_RANK = 1e-5
 _MOST_KEPT = 150_000_000
 """Similarities of one view, at four bytes each."""
 
@@ -37,98 +34,79 @@ class AnchorMap:
     def __call__(self, X: View) -> np.ndarray:
         K, sharpness = np.empty((len(X), len(self.mean)), np.float32), np.float32(self.sharpness)
         for rows in blocks(len(X), 1024):
-            block = self.cosines(self.centred(X[rows]), times=sharpness)
+            U = self.centre(_rooted(X[rows], self.root, self.floor), overwrite=self.root)
+            block = self.cosines(U, times=sharpness)
             block -= sharpness
             np.subtract(np.exp(block, out=block), self.mean, out=K[rows])
         return K
 
-    def centred(self, X: View) -> View:
-        """The items' directions u, before they are scaled to length 1."""
-        return self.centre(_rooted(X, self.root, self.floor), overwrite=self.root)
-
     def cosines(self, U: View, times: np.float32) -> np.ndarray:
-        """Between these directions and the anchors, multiplied by a number."""
+        """Between the rows of U and the anchors, multiplied by a number."""
         products = U @ self.anchors
-        products *= times / lengths(U)
+        products *= times / _lengths(U)
         return products
 
 
-@saveable("guided anchor map")
-@dataclass(frozen=True)
-class GuidedAnchorMap(AnchorMap):
-    """A share `focus` of each cosine is taken between u G and a G, which hold the directions that matter."""
+class Anchors:
+    """`count` random rows of X, at the places `rows`, from which a kernel of any width can be made.
 
-    G: np.ndarray
-    focus: float
-
-    def cosines(self, U: View, times: np.float32) -> np.ndarray:
-        total = super().cosines(U, times * np.float32(1 - self.focus))
-        total += times * np.float32(self.focus) * UnitRows()(U @ self.G) @ self._guided_anchors
-        return total
-
-    @cached_property
-    def _guided_anchors(self) -> np.ndarray:
-        return UnitRows()(self.anchors.T @ self.G).T
-
-
-class AnchorFeatures:
-    """An `AnchorMap` with `count` random rows of X as anchors, and what a fit needs of it.
-
-    s is `width` times the mean of |u - a|^2. A `guide` is the G and the focus of a `GuidedAnchorMap`.
-    The training rows' similarities are kept if they are few enough. Otherwise they are computed again, a
-    block at a time, whenever they are needed.
-
-    Attributes:
-        whitening: Turns similarities into coordinates whose products approximate the kernel.
+    A width is relative to the mean squared distance between the anchors.
     """
 
-    def __init__(
-        self,
-        X: View,
-        count: int,
-        width: float,
-        root: bool,
-        rng: np.random.Generator,
-        guide: tuple[np.ndarray, float] | None = None,
-    ):
+    def __init__(self, X: View, count: int, root: bool, rng: np.random.Generator):
         floor = None if X.sparse else X.stored.min(axis=0)
         total = sum(_rooted(X[rows], root, floor).astype(np.float64).sum(axis=0) for rows in blocks(len(X)))
         centre = Preprocessor.centring(np.asarray(total) / len(X), X.sparse)
-        chosen = X[np.sort(rng.permutation(len(X))[:count])]
-        U = centre(_rooted(chosen, root, floor))
-        anchors = np.ascontiguousarray((np.asarray(U) / lengths(U)).T)
-        fields = root, floor, centre, anchors, 1.0, np.zeros(len(chosen), np.float32)
-        self.map = GuidedAnchorMap(*fields, *guide) if guide else AnchorMap(*fields)
+        self.rows = np.sort(rng.permutation(len(X))[:count])
+        U = centre(_rooted(X[self.rows], root, floor))
+        directions = np.ascontiguousarray((np.asarray(U) / _lengths(U)).T)
+        self._map = AnchorMap(root, floor, centre, directions, 1.0, np.zeros(len(U), np.float32))
+        self._cosines = self._map.cosines(U, np.float32(1)).astype(np.float64)
 
-        cosines = self.map.cosines(U, np.float32(1)).astype(np.float64)
-        sharpness = float(np.float32(1 / (width * max(1 - cosines.mean(), 1e-6))))
-        values, vectors = spectrum(np.exp(sharpness * (cosines - 1)), _KERNEL_RANK)
-        self.whitening = vectors / np.sqrt(values)
+    def map(self, width: float) -> AnchorMap:
+        return replace(self._map, sharpness=1 / (width * max(1 - float(self._cosines.mean()), 1e-6)))
 
-        self.map = replace(self.map, sharpness=sharpness)
-        self._X, self._kept = X, self.map(X) if len(X) * len(cosines) <= _MOST_KEPT else None
-        sums = [self.of(rows).sum(axis=0, dtype=np.float64) for rows in blocks(len(X))]
-        self.map = replace(self.map, mean=(np.sum(sums, axis=0) / len(X)).astype(np.float32))
+    def kernel(self, width: float) -> np.ndarray:
+        """Their similarities to each other."""
+        return np.exp(self.map(width).sharpness * (self._cosines - 1))
+
+
+class KernelFeatures:
+    """The centred similarities K of a view's training rows to the anchors, and the `map` that gives them.
+
+    K is kept if it is small enough. Otherwise it is computed again, a block at a time, when it is needed.
+    """
+
+    def __init__(self, X: View, anchors: Anchors, width: float):
+        self.map, self._kernel = anchors.map(width), anchors.kernel(width)
+        self._X, self._kept = X, self.map(X) if len(X) * len(self._kernel) <= _MOST_KEPT else None
+        total = np.sum([self.of(rows).sum(axis=0, dtype=np.float64) for rows in blocks(len(X))], axis=0)
+        self.map = replace(self.map, mean=(total / len(X)).astype(np.float32))
         if self._kept is not None:
             self._kept -= self.map.mean
+        self._gram = np.zeros(self._kernel.shape)
+        for K in map(self.of, blocks(len(X))):
+            self._gram += K.T @ K
+        self.mean_variance = len(X) * float(1 - self._kernel.mean()) / len(self._kernel)
 
     def of(self, rows: slice) -> np.ndarray:
-        """The similarities of some training rows."""
         return self.map(self._X[rows]) if self._kept is None else self._kept[rows]
 
     def times(self, W: np.ndarray) -> np.ndarray:
-        """K W, for the similarities K of all training rows."""
-        W, KW = W.astype(np.float32), np.empty((len(self._X), W.shape[1]), np.float32)
-        for rows in blocks(len(KW)):
-            KW[rows] = self.of(rows) @ W
-        return KW
+        """K W."""
+        return np.vstack([self.of(rows) @ W.astype(np.float32) for rows in blocks(len(self._X))])
 
-    def transposed_times(self, M: np.ndarray) -> np.ndarray:
-        """K' M."""
-        total = np.zeros((len(self.whitening), M.shape[1]))
-        for rows in blocks(len(M)):
-            total += self.of(rows).T @ M[rows]
-        return total
+    def shrunk(self, ridge: float) -> np.ndarray:
+        """K' K, plus `ridge` times the anchors' own kernel, and a little that outweighs round-off."""
+        round_off = np.finfo(np.float32).eps * (np.trace(self._gram) + ridge * len(self._kernel)) + 1e-30
+        return self._gram + ridge * self._kernel + round_off * np.eye(len(self._kernel))
+
+    def regression(self, T: np.ndarray, ridge: float) -> np.ndarray:
+        """The weights of the kernel ridge regression onto T."""
+        KT = np.zeros((len(self._kernel), T.shape[1]))
+        for rows in blocks(len(T)):
+            KT += self.of(rows).T @ T[rows]
+        return ridge_solver(self.shrunk(ridge), 0)(KT)
 
 
 def _rooted(X: View, root: bool, floor: np.ndarray | None) -> Matrix:
@@ -140,7 +118,7 @@ def _rooted(X: View, root: bool, floor: np.ndarray | None) -> Matrix:
     return np.sqrt(np.maximum(heights, 0, out=heights), out=heights)
 
 
-def lengths(X: View) -> np.ndarray:
+def _lengths(X: View) -> np.ndarray:
     """A column of the rows' lengths, to divide by: 1 for a row of zeros."""
     norms = np.sqrt(X.squared_norms).astype(np.float32)[:, None]
     return np.where(norms > 0, norms, np.float32(1))

@@ -1,8 +1,10 @@
 """Ridge canonical correlation analysis, of two views or more."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.numerics.linalg import PrincipalAxes, principal_axes, ridge_for_shape, spectrum
@@ -29,26 +31,40 @@ def canonical(moments: PrincipalAxes, ridge: Ridge) -> tuple[list[np.ndarray], n
         for values, E, relative in zip(moments.variances, moments.axes, ridges, strict=True)
     ]
     cross = {(s, t): whitening[s][:, None] * C * whitening[t] for (s, t), C in moments.cross.items()}
-    if len(whitening) == 2:
-        vectors, correlations = of_two_views(cross[0, 1])
-    else:
-        vectors, correlations = of_many_views(cross, [len(scales) for scales in whitening])
+    vectors, correlations = _of_whitened(cross, [len(scales) for scales in whitening], None)
     directions = [
         E @ (scales[:, None] * U) for E, scales, U in zip(moments.axes, whitening, vectors, strict=True)
     ]
     return directions, correlations
 
 
-def of_two_views(M: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+def canonical_of_moments(
+    within: Sequence[np.ndarray], cross: Cross, count: int
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """As `canonical`, for one choice of ridges: `within[t]` is G_t with its ridge, and positive definite."""
+    L = [cholesky(G, lower=True) for G in within]
+    whitened = {
+        (s, t): solve_triangular(L[s], solve_triangular(L[t], C.T, lower=True).T, lower=True)
+        for (s, t), C in cross.items()
+    }
+    vectors, correlations = _of_whitened(whitened, list(map(len, L)), count)
+    return [solve_triangular(Lt, U, "T", lower=True) for Lt, U in zip(L, vectors, strict=True)], correlations
+
+
+def _of_whitened(cross: Cross, widths: list[int], count: int | None) -> tuple[list[np.ndarray], np.ndarray]:
+    return _of_two_views(cross[0, 1], count) if len(widths) == 2 else _of_many_views(cross, widths, count)
+
+
+def _of_two_views(M: np.ndarray, count: int | None) -> tuple[list[np.ndarray], np.ndarray]:
     """The singular vectors and values of the whitened cross-moment, found on its narrower side."""
     narrow = M if M.shape[0] <= M.shape[1] else M.T
-    squares, first = spectrum(narrow @ narrow.T)
+    squares, first = spectrum(narrow @ narrow.T, count=count)
     correlations = np.sqrt(squares)
     second = narrow.T @ first / correlations
     return [first, second] if narrow is M else [second, first], correlations
 
 
-def of_many_views(cross: Cross, widths: list[int]) -> tuple[list[np.ndarray], np.ndarray]:
+def _of_many_views(cross: Cross, widths: list[int], count: int | None) -> tuple[list[np.ndarray], np.ndarray]:
     """The leading eigenvectors of all whitened cross-moments, set in one matrix. Slower for two views."""
     ends = np.cumsum(widths)
     parts = [slice(end - width, end) for end, width in zip(ends, widths, strict=True)]
@@ -56,7 +72,7 @@ def of_many_views(cross: Cross, widths: list[int]) -> tuple[list[np.ndarray], np
     for s, t in combinations(range(len(widths)), 2):
         joined[parts[s], parts[t]] = cross[s, t]
         joined[parts[t], parts[s]] = cross[s, t].T
-    values, vectors = spectrum(joined, 1e-5)
+    values, vectors = spectrum(joined, 1e-5, count)
     return [vectors[part] * len(widths) ** 0.5 for part in parts], values / (len(widths) - 1)
 
 

@@ -61,10 +61,18 @@ def times_inverse(M: np.ndarray, G: np.ndarray, shift: float) -> np.ndarray:
     return M @ ridge_solver(G, shift)(np.eye(len(G)))
 
 
-def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE) -> Spectrum:
-    """The eigenvalues of a Gram matrix that stand above round-off, largest first, and their vectors."""
-    values, vectors = np.linalg.eigh(G.astype(np.float64))
-    kept = np.flatnonzero(values > tolerance * values.max(initial=0))[::-1]
+def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE, count: int | None = None) -> Spectrum:
+    """The eigenvalues of a Gram matrix that stand above round-off, largest first, and their vectors.
+
+    With `count`, only so many are computed.
+    """
+    if count and 4 * count < len(G):
+        values, vectors = scipy.linalg.eigh(
+            G.astype(np.float64), subset_by_index=(len(G) - count, len(G) - 1)
+        )
+    else:
+        values, vectors = np.linalg.eigh(G.astype(np.float64))
+    kept = np.flatnonzero(values > tolerance * values.max(initial=0))[::-1][:count]
     return values[kept], vectors[:, kept]
 
 

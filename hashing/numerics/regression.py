@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
@@ -10,7 +9,6 @@ from scipy.sparse.linalg import LinearOperator, cg
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.costs import WIDEST_GRAM
-from hashbench.hashing.numerics.anchors import lengths
 from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, ridge_solver, times_inverse
 
 
@@ -41,19 +39,15 @@ def projector(
     return lambda T: shrunk @ (E.T @ (X.T @ T))
 
 
-def ridge_on_unit_rows(X: View, T: np.ndarray, relative: float) -> np.ndarray:
-    """The ridge regression onto T from X's rows, each scaled to length 1.
-
-    The ridge is `relative` times the mean variance.
-    """
-    return _iterative_ridge(X, T, relative * len(X) / X.shape[1], lengths(X), steps=100)
-
-
 def view_ridge(train: TrainingSet, view: int, T: np.ndarray, weight: float) -> np.ndarray:
     """(X' X + weight I)^-1 X' T, for the rows X that have a view."""
     X = train.views[view]
     if X.shape[1] > WIDEST_GRAM:
-        return _iterative_ridge(X, T, weight, np.float32(1), steps=1000)
+        return _iterative_ridge(
+            X,
+            T,
+            weight,
+        )
     return train.shared(_solvers)(view, weight)(X.T @ T)
 
 
@@ -64,14 +58,14 @@ def _solvers(train: TrainingSet) -> Callable[[int, float], Callable[[np.ndarray]
     return lru_cache(2 * len(views))(lambda view, weight: ridge_solver(gram(view), weight))
 
 
-def _iterative_ridge(X: View, T: np.ndarray, weight: float, norms: Any, steps: int) -> np.ndarray:
-    """From X's rows over their `norms`, by conjugate gradients, which need no Gram matrix."""
+def _iterative_ridge(X: View, T: np.ndarray, weight: float) -> np.ndarray:
+    """By conjugate gradients, which need no Gram matrix."""
     shape = X.shape[1], T.shape[1]
 
     def apply(flat: np.ndarray) -> np.ndarray:
         W = flat.reshape(shape)
-        return (X.T @ (X @ W / norms**2) + np.float32(weight) * W).ravel()
+        return (X.T @ (X @ W) + np.float32(weight) * W).ravel()
 
-    target = (X.T @ (T / norms)).ravel()
+    target = (X.T @ T).ravel()
     system = LinearOperator((target.size, target.size), apply, dtype=np.float32)
-    return cg(system, target, rtol=1e-3, maxiter=steps)[0].reshape(shape)
+    return cg(system, target, rtol=1e-3, maxiter=1000)[0].reshape(shape)

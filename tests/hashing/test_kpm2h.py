@@ -1,77 +1,60 @@
-import gc
-
 import numpy as np
 import pytest
 import scipy.linalg
-from helpers import clusters, dataset, tagged, trial
+from helpers import clusters, dataset, real, tagged, trial
 from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 from sklearn.metrics import pairwise_distances
-from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
 from hashbench.data.training import complete_examples
 from hashbench.data.view import View
+from hashbench.experiment import fit
 from hashbench.hashing import KPM2H
-from hashbench.hashing.kpm2h import Kernel, kernel_space
-from hashbench.hashing.numerics.anchors import AnchorFeatures
-from hashbench.hashing.numerics.graphs import view_graph
-from hashbench.hashing.numerics.kernel_space import KernelSpace
-from hashbench.hashing.numerics.linked import linked_directions
-from hashbench.hashing.numerics.regression import ridge_on_unit_rows
+from hashbench.hashing.kpm2h import Kernel, canonical_coordinates, kernel_features
+from hashbench.hashing.numerics.anchors import Anchors, KernelFeatures
 
 COUNTS = np.random.default_rng(0).poisson(1, (50, 8)).astype(np.float32)
-forms = pytest.mark.parametrize("form", [np.asarray, csr_array])
 
 
-@forms
-@pytest.mark.parametrize("focus", [0, 0.4])
-def test_anchor_features_reproduce_the_centred_gaussian_kernel(form, focus):
-    rng = np.random.default_rng(0)
-    G = rng.standard_normal((8, 3), np.float32)
-    phi = AnchorFeatures(View(form(COUNTS)), 50, 0.5, True, rng, (G, focus) if focus else None)
-    U = np.sqrt(COUNTS) - np.sqrt(COUNTS).mean(axis=0)
-    U = np.hstack([(1 - focus) ** 0.5 * normalize(U), focus**0.5 * normalize(U @ G)])
-    K, centre = rbf_kernel(U, gamma=1 / (0.5 * np.mean(pairwise_distances(U) ** 2))), np.eye(50) - 1 / 50
-    F = phi.map(View(form(COUNTS))) @ phi.whitening
-    assert pytest.approx(centre @ K @ centre, abs=1e-3) == F @ F.T
-
-
-@forms
-def test_the_guide_is_scikit_learns_ridge_on_unit_rows(form):
-    T = np.random.default_rng(1).standard_normal((50, 3), np.float32)
-    ridge = Ridge(3 * 50 / 8, fit_intercept=False).fit(normalize(COUNTS), T)
-    assert ridge_on_unit_rows(View(form(COUNTS)), T, 3) == pytest.approx(ridge.coef_.T, abs=1e-3)
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_with_every_row_an_anchor_the_regression_is_kernel_ridge_regression(form):
+    X, rng = View(form(COUNTS)), np.random.default_rng(0)
+    features = KernelFeatures(X, anchors := Anchors(X, 50, True, rng), 0.5)
+    U = normalize(np.sqrt(COUNTS) - np.sqrt(COUNTS).mean(axis=0))
+    K = rbf_kernel(U, gamma=1 / (0.5 * np.mean(pairwise_distances(U) ** 2)))
+    assert anchors.kernel(0.5) == pytest.approx(K, abs=1e-5)
+    T, F = rng.standard_normal((50, 3), np.float32), scipy.linalg.sqrtm(K).real
+    expected = Ridge(0.3).fit(F, T).predict(F) - T.mean(axis=0)
+    assert features.map(X) @ features.regression(T, 0.3) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("widths", [(6, 5), (6, 5, 4)])
-def test_linked_directions_solve_the_generalised_eigenproblem(widths):
-    train, m = trial(widths=widths).prepared().train, len(widths)
-    D = [np.linspace(20, 40, width) for width in widths]
-    Z = [np.zeros((train.size, width)) for width in widths]  # A missing view is a row of zeros.
-    for Zt, X, rows in zip(Z, train.views, train.rows, strict=True):
-        Zt[rows] = np.asarray(X)
+def test_the_coordinates_solve_the_generalised_eigenproblem(widths):
+    train, m, kernel = trial(widths=widths).prepared().train, len(widths), Kernel(20, 1, True, 0)
+    features = kernel_features(train, kernel)
+    K = np.zeros((m, train.size, 20))  # A missing view is a row of zeros.
+    for Kt, own, X, rows in zip(K, features, train.views, train.rows, strict=True):
+        Kt[rows] = own.map(X)
     counts = train.observed.T.astype(int) @ train.observed
 
     def block(s, t):
-        if s != t:
-            return Z[s].T @ Z[t] * np.sqrt(counts[s, s] * counts[t, t]) / counts[s, t] / (m - 1)
-        S, X = view_graph(train, t, 5).toarray(), Z[t][train.rows[t]]
-        return 2 * X.T @ (S / np.sqrt(np.outer(S.sum(axis=1), S.sum(axis=1)))) @ X
+        return (s != t) * K[s].T @ K[t] * np.sqrt(counts[s, s] * counts[t, t]) / counts[s, t] / (m - 1)
 
     A = np.block([[block(s, t) for t in range(m)] for s in range(m)])
-    values, vectors = scipy.linalg.eigh(A, np.diag(np.concatenate(D)))
-    directions, found = linked_directions(train, D, 2, 5)
+    B = scipy.linalg.block_diag(*(own.shrunk(2 * own.mean_variance) for own in features))
+    values, vectors = scipy.linalg.eigh(A, B)
+    Z, found = canonical_coordinates(train, kernel, 2)
     assert found[:4] == pytest.approx(values[::-1][:4], rel=1e-4)
-    assert abs(np.vstack(directions)[:, :4]) == pytest.approx(abs(vectors[:, ::-1][:, :4]), abs=1e-4)
+    leading = K[0][train.rows[0]] @ vectors[:20, -1]
+    assert abs(np.corrcoef(leading, Z[0][:, 0])[0, 1]) > 0.9999
 
 
-def test_neighbours_in_the_kernels_space_are_at_the_smallest_angles():
-    space = kernel_space(trial().prepared().train, Kernel(100, 1, True, 0, 2, 7, 0))
-    for t, X in enumerate(space.coordinates.views):
-        cosines = cosine_similarity(np.asarray(X)) - 2 * np.eye(len(X))
-        found = np.take_along_axis(cosines, space.coordinates.neighbours(t, 7)[0], 1)
-        assert found == pytest.approx(-np.sort(-cosines)[:, :7], abs=1e-3)
+def test_a_small_set_is_not_smoothed_into_a_few_codes():
+    with np.load(real("small/coco_siglip.npz")) as file:
+        views = [file["image"], file["text"]]
+    assert len(np.unique(fit(KPM2H(), views, 32).encode(views[0], 0), axis=0)) > 140
 
 
 def test_it_learns_the_same_whether_or_not_it_keeps_its_similarities(monkeypatch):
@@ -106,18 +89,3 @@ def test_without_partial_examples_the_hash_functions_are_those_of_the_complete_o
     only_first = train.groups[0].rows
     assert np.array_equal(codes[only_first], alone.encode(X[only_first], 0) > 0)
     assert np.array_equal(codes[train.complete], alone.codes > 0)
-
-
-def test_the_first_look_is_freed_without_the_garbage_collector():
-    def spaces():
-        return sum(type(thing) is KernelSpace for thing in gc.get_objects())
-
-    train = trial().prepared().train
-    gc.collect()
-    gc.disable()
-    try:
-        before = spaces()
-        KPM2H().fit(train, 8, 0)
-        assert spaces() == before + 1
-    finally:
-        gc.enable()

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from helpers import cli, clusters, config, own_data, rows, said, separated
 from scipy.optimize import approx_fprime
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.evaluation import evaluate
@@ -29,6 +31,13 @@ def test_the_gradient_is_that_of_the_loss_as_it_is_written():
         assert gradient.ravel() == pytest.approx(
             approx_fprime(start[place].ravel(), loss, 1e-7, place), abs=1e-5
         )
+
+
+def test_left_out_errors_are_those_of_leaving_each_row_out():
+    F, Y = RNG.normal(size=(30, 40)), RNG.random((30, 3)) < 0.4
+    for error, ridge in plh.left_out_errors(F @ F.T, Y, [0.01, 1]):
+        predicted = cross_val_predict(Ridge(ridge), F, Y.astype(float), cv=LeaveOneOut())
+        assert error == pytest.approx(np.mean((predicted - Y) ** 2), rel=1e-3)
 
 
 def test_unlabelled_rows_change_nothing():
