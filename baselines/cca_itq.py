@@ -53,7 +53,7 @@ def _directions_and_rotation(
     train: TrainingSet, ridge: Ridge, power: float, bits: int, seed: int
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
     """Each view's projection, the training examples' values under it, and the rotation."""
-    directions, correlations = train.shared(canonical_directions, ridge)
+    directions, correlations = canonical_directions(train, ridge, bits)
     weights = (correlations[:bits] / correlations[:1]) ** power
     W = [Wt[:, :bits] * weights for Wt in directions]
     Z = [X @ Wt for X, Wt in zip(train.views, W, strict=True)]

@@ -18,7 +18,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
-from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, ridge_solver
+from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, ridge_solver, times
 from hashbench.hashing.numerics.stopping import settled
 
 
@@ -63,7 +63,7 @@ class CMFH(FilledMethod):
         relative = [ridge_for_shape(X) / 3 if self.ridge is None else self.ridge for X in train.views]
         ridges = [gamma / mu + relative[t] * G[t].sum() / train.views[t].shape[1] for t in views]
         start = initial_codes(train.size, bits, seed)
-        XV = [axes[t].T @ (train.views[t].T @ start) for t in views]
+        XV = [times(axes[t].T, train.views[t].T @ start) for t in views]
         VV = (start.T @ start).astype(np.float64)
         objective: list[float] = []
         for _ in range(self.rounds):
@@ -85,8 +85,8 @@ class CMFH(FilledMethod):
             objective.append(float(value - sum(np.vdot(pulls[t], XV[t]) for t in views)))
             if settled(objective, self.tolerance):
                 break
-        V = np.sum([train.views[t] @ (axes[t] @ W[t]) for t in views], axis=0)
-        return linear_model(V, [axes[t] @ P[t] for t in views], objective)
+        V = np.sum([train.views[t] @ times(axes[t], W[t]) for t in views], axis=0)
+        return linear_model(V, [times(axes[t], P[t]) for t in views], objective)
 
 
 def initial_codes(size: int, bits: int, seed: int) -> np.ndarray:

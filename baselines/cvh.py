@@ -20,7 +20,13 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, mix
 from hashbench.hashing.method import Model, linear_model
-from hashbench.hashing.numerics.cca import Ridge, canonical, canonical_directions, default_ridges
+from hashbench.hashing.numerics.cca import (
+    Ridge,
+    canonical,
+    canonical_directions,
+    default_ridges,
+    directions_for,
+)
 from hashbench.hashing.numerics.graphs import affinity
 from hashbench.hashing.numerics.linalg import PrincipalAxes, Spectrum, spectrum, view_weights
 
@@ -55,9 +61,9 @@ class CVH(FilledMethod):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge
         if self.affinity == "identity":
-            directions, _ = train.shared(canonical_directions, ridge)
+            directions, _ = canonical_directions(train, ridge, bits)
         else:
-            directions, _ = train.shared(_graph_directions, self.neighbours, ridge)
+            directions, _ = train.shared(_graph_directions, self.neighbours, ridge, directions_for(bits))
         past_the_rank = (0, 0), (0, max(0, bits - directions[0].shape[1]))
         weights = view_weights(self.balance, len(directions))
         W = [
@@ -70,8 +76,10 @@ class CVH(FilledMethod):
         return max(super().neighbours_needed(partial), 0 if self.affinity == "identity" else self.neighbours)
 
 
-def _graph_directions(train: TrainingSet, k: int, ridge: Ridge) -> tuple[list[np.ndarray], np.ndarray]:
-    return canonical(train.shared(_graph_moments, k), ridge)
+def _graph_directions(
+    train: TrainingSet, k: int, ridge: Ridge, count: int
+) -> tuple[list[np.ndarray], np.ndarray]:
+    return canonical(train.shared(_graph_moments, k), ridge, count)
 
 
 def _graph_moments(train: TrainingSet, k: int) -> PrincipalAxes:

@@ -19,9 +19,9 @@ from pydantic import Field
 from scipy.special import expit
 
 from hashbench.baselines.filling import FilledMethod
+from hashbench.core.compiled import kernel
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
-from hashbench.data.view import blocks
 from hashbench.hashing.method import Model, SeparateCodes, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.linalg import signs
@@ -87,7 +87,7 @@ def latent_factors(
 
 def _label_centres(train: TrainingSet, Y: np.ndarray, bits: int, rng: np.random.Generator) -> np.ndarray:
     """Each label's mean along the views' canonical directions, turned at random into `bits` columns."""
-    directions, _ = canonical_directions(train, ridge=1.0)
+    directions, _ = canonical_directions(train, 1.0, bits)
     Z = np.sum([X @ W[:, :bits] for X, W in zip(train.views, directions, strict=True)], axis=0)
     return Y.T @ Z / np.maximum(Y.sum(axis=0), 1)[:, None] @ random_rotation(Z.shape[1], bits, rng)
 
@@ -96,18 +96,30 @@ def update_bits(U: np.ndarray, VJ: np.ndarray, S: np.ndarray, lam: float, weight
     """For each bit j in turn: U_j = sign((lambda/b) (S - sigmoid(T)) V_j + m lambda^2 / (4 b^2) U_j).
 
     A similar pair counts `weight` times, in the first term and in the number m of columns.
-    A row of T changes only when one of that row's bits flips, so only such rows are computed again.
     """
-    scale = np.float32(lam / VJ.shape[1])
-    for rows in blocks(len(U), 2048):
-        codes, similar = U[rows], S[rows]
-        products = codes @ VJ.T
-        weights = np.where(similar, np.float32(weight), np.float32(1))
-        inertia = weights.sum(axis=1) * scale / 4
-        residual = weights * (similar - expit(scale * products))
-        for j, v in enumerate(np.ascontiguousarray(VJ.T)):
-            is_set = residual @ v + inertia * codes[:, j] >= 0
-            flipped = np.flatnonzero(is_set != (codes[:, j] > 0))
-            codes[flipped, j] *= -1
-            products[flipped] += 2 * codes[flipped, j, None] * v
-            residual[flipped] = weights[flipped] * (similar[flipped] - expit(scale * products[flipped]))
+    bits = VJ.shape[1]
+    # A product of two codes is a whole number from -b to b, so each pair's term comes from a table.
+    sigmoid = expit(lam / bits * np.arange(-bits, bits + 1))
+    terms = np.array([-sigmoid, weight * (1 - sigmoid)], np.float32)
+    inertia = (S.shape[1] + (weight - 1) * S.sum(axis=1)) * lam / bits / 4
+    _update_rows(U, np.ascontiguousarray(VJ.T), (U @ VJ.T + bits).astype(np.int16), S, terms, inertia)
+
+
+@kernel(
+    "f4[:, ::1], f4[:, ::1], i2[:, ::1], b1[:, ::1], f4[:, ::1], f8[::1]", fastmath={"reassoc", "contract"}
+)
+def _update_rows(U: Any, V: Any, places: Any, S: Any, terms: Any, inertia: Any) -> None:
+    """`places` holds each pair's product plus b, and `V[j]` is bit j of the columns."""
+    residual = np.empty(V.shape[1], np.float32)
+    for i in range(len(U)):
+        for m in range(len(residual)):
+            residual[m] = terms[np.intp(S[i, m]), places[i, m]]
+        for j in range(len(V)):
+            pull = np.float32(0)
+            for m in range(len(residual)):
+                pull += residual[m] * V[j, m]
+            if (pull + inertia[i] * U[i, j] >= 0) != (U[i, j] > 0):
+                U[i, j] *= -1
+                for m in range(len(residual)):
+                    places[i, m] += 2 * U[i, j] * V[j, m]
+                    residual[m] = terms[np.intp(S[i, m]), places[i, m]]

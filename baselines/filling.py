@@ -24,10 +24,12 @@ class FilledMethod(Method):
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if train.complete == slice(0, train.size):
             return self.fit(train, bits, seed)
-        model = self.fit(train.shared(completed, self.fill, self.fill_neighbours), bits, seed)
-        if self.fill == "drop":
-            return replace(model, codes=with_partial_examples(model, train))
-        return model
+        whole = train.unlabelled.shared(completed, self.fill, self.fill_neighbours)
+        if self.fill != "drop":
+            return self.fit(whole.with_labels(train.labels), bits, seed)
+        labels = None if train.labels is None else train.labels[train.complete]
+        model = self.fit(whole.with_labels(labels), bits, seed)
+        return replace(model, codes=with_partial_examples(model, train))
 
     def neighbours_needed(self, partial: bool) -> int:
         return self.fill_neighbours if partial and self.fill == "neighbours" else 0
@@ -57,7 +59,7 @@ def completed(train: TrainingSet, fill: str, k: int) -> TrainingSet:
         views.append(mix(vstack(weights, format="csr"), X))
     filled = TrainingSet(views, train.size)
     filled.before_filling = train
-    return filled.with_labels(train.labels)
+    return filled
 
 
 def _donors(train: TrainingSet, group: Group, k: int) -> csr_array:

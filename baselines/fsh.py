@@ -64,14 +64,19 @@ class FSH(FilledMethod):
         project = [projector(train, t, relative=self.ridge) for t in (0, 1)]
         weights = view_weights(self.balance, 2)
         W = [rng.standard_normal((Xt.shape[1], bits)) for Xt in X]
-        B, C, eta = np.zeros(0), X[1][rows] @ W[1], 0.5
+        XW = [Xt @ Wt for Xt, Wt in zip(X, W, strict=True)]
+        B, C, eta = np.zeros((train.size, bits), np.float32), X[1][rows] @ W[1], 0.5
+        W = [np.zeros_like(Wt) for Wt in W]  # The regressions onto these first, empty codes.
         for _ in range(self.rounds):
             fused, before = eta * A[0] + (1 - eta) * A[1], (B, C)
-            B = signs(
-                fused @ C + 2 * self.lambda_ * (X[0] @ (weights[0] * W[0]) + X[1] @ (weights[1] * W[1]))
-            )
+            B = signs(fused @ C + 2 * self.lambda_ * (weights[0] * XW[0] + weights[1] * XW[1]))
             C = signs(fused.T @ B)
-            W = [project[t](B) for t in (0, 1)]
+            # W_t is linear in B, of which few entries change in a round. So it follows the changes.
+            change = B - before[0]
+            moved = np.flatnonzero(change.any(axis=0))
+            for t in (0, 1) if len(moved) else ():
+                W[t][:, moved] += project[t](change[:, moved])
+                XW[t][:, moved] = X[t] @ W[t][:, moved]
             p = [len(rows) - inner(At.T @ B, C) for At in A]
             eta = float(np.clip(p[0] / (sum(p) or 1), 0, 1)) ** 2
             if all(map(np.array_equal, (B, C), before)):

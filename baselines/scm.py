@@ -52,7 +52,7 @@ class SCM(FilledMethod):
 
 
 def sequential_directions(train: TrainingSet, ridge: float | None, bits: int) -> list[np.ndarray]:
-    X, moments = train.views, train.shared(principal_axes)
+    X, moments = train.views, train.unlabelled.shared(principal_axes)
     ridges = tuple(ridge_for_shape(Xt) if ridge is None else ridge for Xt in X)
     whitening = [
         E / np.sqrt(values + _AUTHORS_RIDGE + relative * values.sum() / len(E))
@@ -72,7 +72,7 @@ def sequential_directions(train: TrainingSet, ridge: float | None, bits: int) ->
         left, singular, right = np.linalg.svd(R1 @ R2.T)
         if singular[0] > previous:
             # As in the authors' code, the remaining bits are plain CCA directions, the leading one last.
-            for Wt, directions in zip(W, canonical_directions(train, ridges)[0], strict=True):
+            for Wt, directions in zip(W, canonical_directions(train, ridges, bits)[0], strict=True):
                 count = min(bits - bit, directions.shape[1])
                 Wt[:, bits - count :] = directions[:, :count][:, ::-1]
             break

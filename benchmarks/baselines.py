@@ -55,8 +55,8 @@ def _cheaper_forms(rows: int) -> None:
         check = agree("the result", np.linalg.norm(found - expected) / np.linalg.norm(expected), 0.01)
         show(f"{part}, {rows:,} rows", fast, "the plain form", slow, check)
 
-    def settled(U: np.ndarray, *rest: Any) -> np.ndarray:
-        dlfh.update_bits(U := U.copy(), *rest)
+    def settled(U: np.ndarray, VJ: np.ndarray, *rest: Any) -> np.ndarray:
+        dlfh.update_bits(U := U.astype(np.float32), VJ.astype(np.float32), *rest)
         return U
 
     compare(

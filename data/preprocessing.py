@@ -42,8 +42,8 @@ def normalise_rows(matrix: Matrix, kind: str) -> Matrix:
     if kind == "none":
         return matrix
     norms = np.sqrt(squared_row_norms(matrix)) if kind == "l2" else abs(matrix).sum(axis=1, dtype=np.float64)
-    matrix = diags_array((1 / np.where(norms > 0, norms, 1)).astype(np.float32)) @ matrix
-    matrix = compact(matrix) if issparse(matrix) else matrix
+    factors = (1 / np.where(norms > 0, norms, 1)).astype(np.float32)
+    matrix = compact(diags_array(factors) @ matrix) if issparse(matrix) else factors[:, None] * matrix
     if kind == "sqrt":
         values = matrix.data if issparse(matrix) else matrix
         np.copysign(np.sqrt(np.abs(values)), values, out=values)
@@ -93,6 +93,7 @@ class Preprocessor:
     def __call__(self, matrix: Matrix, overwrite: bool = False) -> View:
         """With `overwrite`, the matrix may be used for the result."""
         matrix, mean = normalise_rows(_with_zeros(matrix, self.blanked), self.normalize), self.mean
+        overwrite |= self.normalize != "none"  # That made a copy.
         if self.drop_constant and self.constant.any():
             kept = np.flatnonzero(~self.constant)
             matrix, mean = matrix[:, kept] if self.sparse else matrix.take(kept, axis=1), mean[kept]
@@ -127,8 +128,8 @@ def _weighted(matrix: Matrix, weights: np.ndarray) -> Matrix:
 
 
 def _mean(matrix: Matrix) -> np.ndarray:
-    size = matrix.shape[0]
-    return np.sum([matrix[rows].astype(np.float64).sum(axis=0) for rows in blocks(size)], axis=0) / size
+    total = matrix.astype(np.float64).sum(axis=0) if issparse(matrix) else matrix.sum(0, np.float64)
+    return total / matrix.shape[0]
 
 
 def _with_zeros(matrix: Matrix, columns: np.ndarray) -> Matrix:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -61,6 +62,7 @@ class TrainingSet:
         self.labels: np.ndarray | None = None
         self.before_filling: TrainingSet | None = None
         self._finder = finder
+        self._unlabelled: TrainingSet | None = None
         self._memo: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
 
     def within(self, view: int, rows: slice) -> slice:
@@ -106,8 +108,30 @@ class TrainingSet:
         """A copy for a supervised method. Its shared work is kept from unsupervised ones."""
         labelled = copy.copy(self)
         if labels is not None:
-            labelled.labels, labelled._memo = labels, self.shared(_supervised_memo)
+            labelled.labels, labelled._memo = labels, self.unlabelled.shared(_supervised_memo)
+            labelled._unlabelled = self.unlabelled
         return labelled
+
+    @property
+    def unlabelled(self) -> TrainingSet:
+        """The set without its labels, whose shared work serves methods of both kinds."""
+        return self._unlabelled or self
+
+
+def for_each_view(function: Callable[[TrainingSet, int], T]) -> Callable[[TrainingSet, int], T]:
+    """Makes a function of a view's features compute its result once, for all methods. Do not alter it."""
+
+    def results(train: TrainingSet) -> dict[int, T]:
+        return {}
+
+    @functools.wraps(function)
+    def once(train: TrainingSet, view: int) -> T:
+        kept = train.unlabelled.shared(results)
+        if view not in kept:
+            kept[view] = function(train.unlabelled, view)
+        return kept[view]
+
+    return once
 
 
 def _supervised_memo(train: TrainingSet) -> dict[Any, Any]:

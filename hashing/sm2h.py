@@ -22,7 +22,7 @@ from hashbench.data.view import View
 from hashbench.evaluation.codes import LARGEST_CODESET, Codesets, storage_bits
 from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model, SeparateCodes
-from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.cca import canonical_once
 from hashbench.hashing.numerics.dictionary import update_atoms
 from hashbench.hashing.numerics.hypergraph import hypergraph
 from hashbench.hashing.numerics.lasso import improve, lasso
@@ -219,10 +219,9 @@ def _initial_atoms(train: TrainingSet, K: int, paired: bool, rng: np.random.Gene
 
 def _shared_part(train: TrainingSet) -> tuple[np.ndarray, list[np.ndarray]]:
     """The complete examples' leading canonical coordinates Z, and Z' X_t for each view."""
-    pairs = train.shared(complete_examples)
-    directions, correlations = canonical_directions(pairs, _START_RIDGE)
-    weighted = [(W * correlations)[:, :_START_RANK] for W in directions]
-    Z = np.sum([X @ W for X, W in zip(pairs.views, weighted, strict=True)], axis=0)
+    pairs = complete_examples(train)
+    directions, correlations = canonical_once(pairs, _START_RIDGE, _START_RANK)
+    Z = np.sum([X @ (W * correlations) for X, W in zip(pairs.views, directions, strict=True)], axis=0)
     return Z, [(X.T @ Z).T.astype(np.float64) for X in pairs.views]
 
 

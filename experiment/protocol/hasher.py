@@ -116,7 +116,7 @@ class Hasher:
         return placed(parts, len(rows))
 
     def _hash_batch(self, matrices: dict[int, Matrix], rows: np.ndarray) -> Codes:
-        views = {t: self.preprocessors[t](X[rows]) for t, X in matrices.items()}
+        views = {t: self.preprocessors[t](X[rows], overwrite=True) for t, X in matrices.items()}
         return checked_codes(hashed(self.model, views), len(rows), self.bits, "encode")
 
     def _view(self, given: object) -> int:

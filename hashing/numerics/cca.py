@@ -7,7 +7,15 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from hashbench.data.training import TrainingSet
-from hashbench.hashing.numerics.linalg import PrincipalAxes, principal_axes, ridge_for_shape, spectrum
+from hashbench.hashing.numerics.linalg import (
+    PrincipalAxes,
+    cross_moments,
+    principal_axes,
+    ridge_for_shape,
+    smaller_gram,
+    spectrum,
+    times,
+)
 
 Cross = dict[tuple[int, int], np.ndarray]
 Ridge = float | tuple[float, ...]
@@ -18,12 +26,12 @@ def default_ridges(train: TrainingSet) -> Ridge:
     return tuple(0.1 + ridge_for_shape(X) for X in train.views)
 
 
-def canonical(moments: PrincipalAxes, ridge: Ridge) -> tuple[list[np.ndarray], np.ndarray]:
+def canonical(moments: PrincipalAxes, ridge: Ridge, count: int) -> tuple[list[np.ndarray], np.ndarray]:
     """The directions w_t that maximise w_1' C w_2 subject to w_t' (G_t + ridge_t I) w_t = 1.
 
     With more views, the sum of w_s' C_st w_t over all pairs is maximised, and the constraint is on the
-    mean over the views. Returns each view's directions (columns) and their correlations: largest first,
-    and none past the rank.
+    mean over the views. Returns each view's first `count` directions (columns) and their correlations:
+    largest first, and none past the rank.
     """
     ridges = np.broadcast_to(ridge, len(moments.axes))
     whitening = [
@@ -31,9 +39,9 @@ def canonical(moments: PrincipalAxes, ridge: Ridge) -> tuple[list[np.ndarray], n
         for values, E, relative in zip(moments.variances, moments.axes, ridges, strict=True)
     ]
     cross = {(s, t): whitening[s][:, None] * C * whitening[t] for (s, t), C in moments.cross.items()}
-    vectors, correlations = _of_whitened(cross, [len(scales) for scales in whitening], None)
+    vectors, correlations = _of_whitened(cross, [len(scales) for scales in whitening], count)
     directions = [
-        E @ (scales[:, None] * U) for E, scales, U in zip(moments.axes, whitening, vectors, strict=True)
+        times(E, scales[:, None] * U) for E, scales, U in zip(moments.axes, whitening, vectors, strict=True)
     ]
     return directions, correlations
 
@@ -44,18 +52,20 @@ def canonical_of_moments(
     """As `canonical`, for one choice of ridges: `within[t]` is G_t with its ridge, and positive definite."""
     L = [cholesky(G, lower=True) for G in within]
     whitened = {
-        (s, t): solve_triangular(L[s], solve_triangular(L[t], C.T, lower=True).T, lower=True)
+        (s, t): solve_triangular(
+            L[s], solve_triangular(L[t], C.T, lower=True).T.astype(L[s].dtype), lower=True
+        )
         for (s, t), C in cross.items()
     }
     vectors, correlations = _of_whitened(whitened, list(map(len, L)), count)
     return [solve_triangular(Lt, U, "T", lower=True) for Lt, U in zip(L, vectors, strict=True)], correlations
 
 
-def _of_whitened(cross: Cross, widths: list[int], count: int | None) -> tuple[list[np.ndarray], np.ndarray]:
+def _of_whitened(cross: Cross, widths: list[int], count: int) -> tuple[list[np.ndarray], np.ndarray]:
     return _of_two_views(cross[0, 1], count) if len(widths) == 2 else _of_many_views(cross, widths, count)
 
 
-def _of_two_views(M: np.ndarray, count: int | None) -> tuple[list[np.ndarray], np.ndarray]:
+def _of_two_views(M: np.ndarray, count: int) -> tuple[list[np.ndarray], np.ndarray]:
     """The singular vectors and values of the whitened cross-moment, found on its narrower side."""
     narrow = M if M.shape[0] <= M.shape[1] else M.T
     squares, first = spectrum(narrow @ narrow.T, count=count)
@@ -64,7 +74,7 @@ def _of_two_views(M: np.ndarray, count: int | None) -> tuple[list[np.ndarray], n
     return [first, second] if narrow is M else [second, first], correlations
 
 
-def _of_many_views(cross: Cross, widths: list[int], count: int | None) -> tuple[list[np.ndarray], np.ndarray]:
+def _of_many_views(cross: Cross, widths: list[int], count: int) -> tuple[list[np.ndarray], np.ndarray]:
     """The leading eigenvectors of all whitened cross-moments, set in one matrix. Slower for two views."""
     ends = np.cumsum(widths)
     parts = [slice(end - width, end) for end, width in zip(ends, widths, strict=True)]
@@ -76,5 +86,28 @@ def _of_many_views(cross: Cross, widths: list[int], count: int | None) -> tuple[
     return [vectors[part] * len(widths) ** 0.5 for part in parts], values / (len(widths) - 1)
 
 
-def canonical_directions(train: TrainingSet, ridge: Ridge) -> tuple[list[np.ndarray], np.ndarray]:
-    return canonical(train.shared(principal_axes), ridge)
+def canonical_directions(train: TrainingSet, ridge: Ridge, bits: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """At least `bits` of them, if the rank allows, for a training set with no missing view."""
+    return train.unlabelled.shared(_canonical_directions, ridge, directions_for(bits))
+
+
+def canonical_once(train: TrainingSet, ridge: float, count: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """As `canonical_directions`, for one ridge above 0. It needs no principal axes of a tall view."""
+    X = train.views
+    if any(len(Xt) < Xt.shape[1] or not Xt.squared_norms.any() for Xt in X):
+        return canonical(principal_axes(train), ridge, count)
+    within = [smaller_gram(train, t).copy() for t in range(len(X))]
+    for G in within:
+        G[np.diag_indices_from(G)] += ridge * np.trace(G) / len(G)
+    return canonical_of_moments(within, cross_moments(train), count)
+
+
+def directions_for(bits: int) -> int:
+    """The usual lengths all ask for the same number, and so share one solution."""
+    return max(bits, 128)
+
+
+def _canonical_directions(
+    train: TrainingSet, ridge: Ridge, count: int
+) -> tuple[list[np.ndarray], np.ndarray]:
+    return canonical(train.shared(principal_axes), ridge, count)

@@ -1,15 +1,23 @@
 """Ridge regressions, as updates and hash functions use them."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
-from hashbench.data.training import TrainingSet
-from hashbench.data.view import View
+from hashbench.data.training import TrainingSet, for_each_view
+from hashbench.data.view import View, mix
 from hashbench.hashing.costs import WIDEST_GRAM
-from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, ridge_solver, times_inverse
+from hashbench.hashing.numerics.linalg import (
+    is_wide,
+    ridge_for_shape,
+    ridge_solver,
+    smaller_gram,
+    times_inverse,
+    view_spectrum,
+)
 
 
 def ridge(
@@ -29,33 +37,48 @@ def projector(
 ) -> Callable[[np.ndarray], np.ndarray]:
     """The map T -> (X' X + ridge I)^-1 X' T, for a view of a training set with none missing.
 
-    The ridge is `absolute`, plus `relative` times the mean variance. It may be 0, because directions in
-    which the view does not vary are left out. If `relative` is None, it follows from the view's shape.
+    The ridge is `absolute`, plus `relative` times the mean variance. If `relative` is None, it follows from
+    the view's shape. It may be 0: directions in which the view does not vary are left out or, in a wide
+    view, held down by a ridge just above the round-off.
     """
-    moments, X = train.shared(principal_axes), train.views[view]
-    variances, E = moments.variances[view], moments.axes[view]
+    X = train.views[view]
     relative = ridge_for_shape(X) if relative is None else relative
-    shrunk = E / (variances + absolute + relative * variances.sum() / len(E))
-    return lambda T: shrunk @ (E.T @ (X.T @ T))
+    weight = absolute + relative * float(X.squared_norms.sum()) / X.shape[1]
+    if is_wide(X):  # A Cholesky factor takes a twentieth of the time of the principal axes.
+        return _ridge_maps(train, view)(weight)
+    variances, E = view_spectrum(train, view)
+    shrunk = E / (variances + weight)
+    return lambda T: shrunk @ (E.T @ _moment(X, T))
 
 
 def view_ridge(train: TrainingSet, view: int, T: np.ndarray, weight: float) -> np.ndarray:
-    """(X' X + weight I)^-1 X' T, for the rows X that have a view."""
+    """(X' X + weight I)^-1 X' T, for the rows X that have a view, and a weight above 0."""
     X = train.views[view]
     if X.shape[1] > WIDEST_GRAM:
-        return _iterative_ridge(
-            X,
-            T,
-            weight,
-        )
-    return train.shared(_solvers)(view, weight)(X.T @ T)
+        return _iterative_ridge(X, T, weight)
+    return _ridge_maps(train, view)(weight)(T)
 
 
-def _solvers(train: TrainingSet) -> Callable[[int, float], Callable[[np.ndarray], np.ndarray]]:
-    """A grid goes back and forth between two ridges, so the last two factors of each view are kept."""
-    views = train.views
-    gram = cache(lambda view: views[view].T @ views[view])
-    return lru_cache(2 * len(views))(lambda view, weight: ridge_solver(gram(view), weight))
+@for_each_view
+def _ridge_maps(train: TrainingSet, view: int) -> Callable[[float], Callable[[np.ndarray], np.ndarray]]:
+    """For a weight, the map from T to its ridge regression. A grid goes round a few, so those are kept."""
+    X, G = train.views[view], smaller_gram(train, view)
+
+    @lru_cache(4)
+    def ridge_map(weight: float) -> Callable[[np.ndarray], np.ndarray]:
+        solve = ridge_solver(G, weight)
+        if len(X) < X.shape[1]:  # (X' X + w I)^-1 X' = X' (X X' + w I)^-1
+            return lambda T: X.T @ solve(T)
+        return lambda T: solve(_moment(X, T))
+
+    return ridge_map
+
+
+def _moment(X: View, T: np.ndarray) -> np.ndarray:
+    """X' T. Where T is nearly all zeros, only the rows of X that count are read."""
+    if T.ndim == 2 and X.stored.size > 1e6 and np.count_nonzero(T) < 0.05 * T.size:
+        return np.asarray(mix(csr_array(T.T), X)).T
+    return X.T @ T
 
 
 def _iterative_ridge(X: View, T: np.ndarray, weight: float) -> np.ndarray:

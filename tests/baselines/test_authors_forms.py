@@ -46,7 +46,7 @@ def test_dlfh_updates_as_if_it_rebuilt_t_for_each_bit(rng):
         expected = [
             plain_forms.update_bits(U[[i]], VJ[J], S[[i]][:, J], 7.3)[0] for i, J in enumerate(copies)
         ]
-        dlfh.update_bits(found := U.copy(), VJ, S, 7.3, weight)
+        dlfh.update_bits(found := np.float32(U), np.float32(VJ), S, 7.3, weight)
         assert np.array_equal(found, expected)
 
 

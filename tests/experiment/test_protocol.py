@@ -153,8 +153,8 @@ def test_rows_that_lose_a_view_at_a_lower_pdr_lose_it_at_a_higher_one(seed, view
 
 def test_cca_of_many_views_is_ordinary_cca_for_two():
     M = np.random.default_rng(0).normal(size=(7, 4)) / 5
-    (left, right), correlations = _of_two_views(M, None)
-    (first, second), general = _of_many_views({(0, 1): M}, [7, 4], None)
+    (left, right), correlations = _of_two_views(M, 9)
+    (first, second), general = _of_many_views({(0, 1): M}, [7, 4], 9)
     assert general == pytest.approx(correlations) and first @ second.T == pytest.approx(left @ right.T)
 
 
