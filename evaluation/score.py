@@ -79,7 +79,7 @@ def score(
     empty = {int(metric.cut[0]): 0 for metric in parsed if metric.by_radius}
     shares = np.empty(len(queries))
     rank: Any = hamming.rank if binary else jaccard.rank
-    for rows, ties in rank(queries, database, _packed(query_labels, database_labels, parsed)):
+    for rows, ties in rank(queries, database, _graded(query_labels, database_labels, parsed)):
         if leave_out_self:
             ties = ties.without_partner(query_labels[rows].sum(axis=1))
         merged = ties.merged()
@@ -109,15 +109,16 @@ def score(
     )
 
 
-def _packed(query_labels: np.ndarray, database_labels: np.ndarray, metrics: Sequence[Metric]) -> Labels:
+def _graded(query_labels: np.ndarray, database_labels: np.ndarray, metrics: Sequence[Metric]) -> Labels:
     """Only NDCG needs to know how many labels are shared."""
     most_shared = 1
     if any(metric.family == "ndcg" for metric in metrics):
         most_shared = max(1, min(int(labels.sum(axis=1).max()) for labels in (query_labels, database_labels)))
     if most_shared > _MOST_SHARED:
         raise InputError(f"NDCG takes examples with at most {_MOST_SHARED} labels each. Use another metric.")
-    queries, items = (np.packbits(labels, axis=1) for labels in (query_labels, database_labels))
-    return Labels(np.ascontiguousarray(queries), np.ascontiguousarray(items.T), most_shared + 1)
+    return Labels(
+        query_labels.astype(bool, copy=False), database_labels.astype(bool, copy=False), most_shared + 1
+    )
 
 
 def refuse_ternary(name: str, values: np.ndarray) -> None:

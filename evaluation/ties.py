@@ -2,21 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
-
-from hashbench.core.compiled import inline
 
 
 class Labels(NamedTuple):
-    """Labels as the ranking loops take them, eight to a byte."""
+    """Booleans, with one column for each label."""
 
     queries: np.ndarray
-    """Queries x bytes."""
-    planes: np.ndarray
-    """Bytes x items: plane p holds byte p of every item, so the loops run on vectors."""
+    items: np.ndarray
     grades: int
     """An item's grade is the number of labels that it shares with the query. With 2, it is 0 or 1."""
 
@@ -69,22 +64,3 @@ class Ties:
     def merged(self) -> "Ties":
         """The ranking in which all items tie, whose score is chance."""
         return Ties(np.einsum("qgl->ql", self.counts)[:, None], np.zeros_like(self.partner))
-
-
-@intrinsic
-def popcount(typing_context: Any, value: Any) -> Any:
-    return value(value), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-@inline
-def grade_items(query_labels: Any, label_planes: Any, grades: int, grade: Any) -> None:
-    """Fill in each item's grade for one query."""
-    grade[:] = 0
-    for p in range(len(query_labels)):
-        wanted = query_labels[p]
-        if wanted and grades == 2:
-            for item in range(len(grade)):
-                grade[item] |= np.uint8(np.uint8(label_planes[p, item] & wanted) != 0)
-        elif wanted:
-            for item in range(len(grade)):
-                grade[item] += popcount(np.uint8(label_planes[p, item] & wanted))

@@ -213,14 +213,14 @@ def test_a_tiny_percentage_keeps_its_name():
     ]
 
 
-@pytest.mark.parametrize(("bits", "size"), [(3, 255), (3, 257), (8, 4097), (16, 9001), (300, 5000)])
+@pytest.mark.parametrize(("bits", "size"), [(3, 255), (1, 1), (2, 40_000), (16, 9001), (300, 5000)])
 @pytest.mark.parametrize("grades", [2, 4])
-def test_counting_items_singly_or_in_pairs_gives_the_plain_histogram(bits, size, grades):
+def test_counting_by_bit_masks_gives_the_plain_histogram(bits, size, grades):
     rng = np.random.default_rng(0)
     codes, labels = rng.random((size, bits)) < 0.5, rng.random((size, 3)) < 0.5
-    packed = np.packbits(labels, axis=1)
-    ((_, ties),) = hamming.rank(Bits(codes[:3]), Bits(codes), Labels(packed[:3], packed.T.copy(), grades))
-    for q in range(3):
+    codes[:1], codes[1:2] = False, True
+    ((_, ties),) = hamming.rank(Bits(codes[:3]), Bits(codes), Labels(labels[:3], labels, grades))
+    for q in range(min(3, size)):
         expected, shared = np.zeros((bits + 1, grades)), (labels & labels[q]).sum(axis=1)
         np.add.at(expected, ((codes != codes[q]).sum(axis=1), np.minimum(shared, grades - 1)), 1)
         assert np.array_equal(ties.counts[q], expected)
