@@ -23,6 +23,7 @@ from hashbench.hashing.numerics.linalg import ridge_solver, spectrum, view_weigh
 from hashbench.hashing.numerics.quadratic import Quadratic, conjugate_gradients, lbfgs
 from hashbench.hashing.numerics.regression import view_ridge
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
+from hashbench.hashing.numerics.row_space import RowSpace
 from hashbench.hashing.numerics.stopping import settled
 
 _SOLVERS = {"cg": conjugate_gradients, "lbfgs": lbfgs}
@@ -84,7 +85,7 @@ class PM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         # Eqs. 7 to 10
-        V, _, objective = train.shared(factorise, self.factorisation(), bits, seed)
+        V, _, objective = train.shared(RowSpace).train.shared(factorise, self.factorisation(), bits, seed)
 
         # Theorem 1: the objective does not fix V's orientation, so before Eqs. 11-13 it is arbitrary.
         Q = random_rotation(V.shape[1], bits, stream(seed, "rotation"))

@@ -27,6 +27,7 @@ from hashbench.hashing.numerics.dictionary import update_atoms
 from hashbench.hashing.numerics.hypergraph import hypergraph
 from hashbench.hashing.numerics.lasso import improve, lasso
 from hashbench.hashing.numerics.linalg import inner, view_weights
+from hashbench.hashing.numerics.row_space import RowSpace
 from hashbench.hashing.numerics.stopping import settled
 
 _MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 80, 12, 7
@@ -119,7 +120,9 @@ class SM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         atoms, size = self.sizes(bits)
-        D, A, objective = train.shared(learn_dictionaries, self.learning(atoms, train.size), seed)
+        space = train.shared(RowSpace)
+        D, A, objective = space.train.shared(learn_dictionaries, self.learning(atoms, train.size), seed)
+        D = [space.in_features(t, Dt) for t, Dt in enumerate(D)]
         coders = [
             [SparseCoder(Dt, lasso_weight(X, Dt, self.active or min(_ACTIVE, size)), size)]
             for X, Dt in zip(train.views, D, strict=True)

@@ -12,6 +12,7 @@ from hashbench.hashing.numerics.linalg import (
     cross_moments,
     principal_axes,
     ridge_for_shape,
+    shifted_gram,
     smaller_gram,
     spectrum,
     times,
@@ -94,11 +95,10 @@ def canonical_directions(train: TrainingSet, ridge: Ridge, bits: int) -> tuple[l
 def canonical_once(train: TrainingSet, ridge: float, count: int) -> tuple[list[np.ndarray], np.ndarray]:
     """As `canonical_directions`, for one ridge above 0. It needs no principal axes of a tall view."""
     X = train.views
-    if any(len(Xt) < Xt.shape[1] or not Xt.squared_norms.any() for Xt in X):
+    if any(len(Xt) < Xt.shape[1] for Xt in X):
         return canonical(principal_axes(train), ridge, count)
-    within = [smaller_gram(train, t).copy() for t in range(len(X))]
-    for G in within:
-        G[np.diag_indices_from(G)] += ridge * np.trace(G) / len(G)
+    grams = [smaller_gram(train, t) for t in range(len(X))]
+    within = [shifted_gram(G, ridge * float(np.trace(G)) / len(G)) for G in grams]
     return canonical_of_moments(within, cross_moments(train), count)
 
 

@@ -76,15 +76,19 @@ def ridge_for_shape(X: View) -> float:
     return 3 * max(0.0, X.shape[1] / len(X) - 0.1)
 
 
-def ridge_solver(G: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarray]:
-    """The map M -> (G + ridge I)^-1 M, for a Gram matrix G."""
+def shifted_gram(G: np.ndarray, ridge: float) -> np.ndarray:
+    """G + ridge I. The ridge is at least G's own round-off, which could otherwise leave it indefinite."""
     shifted = G.astype(_precision(G))
-    # A ridge below G's own round-off could leave it indefinite.
     round_off = _SINGLE_TOLERANCE if shifted.dtype == np.float32 else np.finfo(G.dtype).eps
     floor = max(float(np.trace(G) * round_off), float(np.finfo(shifted.dtype).tiny) * 1e8)
     shifted[np.diag_indices_from(G)] += max(ridge, floor)
-    factor = scipy.linalg.cho_factor(shifted.T, overwrite_a=True)  # LAPACK takes the transpose as it lies.
-    return lambda M: scipy.linalg.cho_solve(factor, M.astype(shifted.dtype, copy=False), check_finite=False)
+    return shifted
+
+
+def ridge_solver(G: np.ndarray, ridge: float) -> Callable[[np.ndarray], np.ndarray]:
+    """The map M -> (G + ridge I)^-1 M, for a Gram matrix G."""
+    factor = scipy.linalg.cho_factor(shifted_gram(G, ridge).T, overwrite_a=True)  # .T saves LAPACK a copy.
+    return lambda M: scipy.linalg.cho_solve(factor, M.astype(factor[0].dtype, copy=False), check_finite=False)
 
 
 def times_inverse(M: np.ndarray, G: np.ndarray, shift: float) -> np.ndarray:
