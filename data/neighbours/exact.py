@@ -15,7 +15,7 @@ from hashbench.data.sparse import parts
 from hashbench.data.view import Matrix, blocks, squared_row_norms
 
 TASK = "Finding neighbours"
-_TILE = 1024
+_TILE, _RUN = 1024, 128
 _HELD_ROWS = 32 * _TILE
 """A dense search copies at most this many rows of each side at a time."""
 
@@ -211,10 +211,16 @@ def _search_sparse(
             value, column = np.float64(values[entry]), columns[entry]
             for at in range(np.uintp(column_starts[column]), np.uintp(column_starts[column + 1])):
                 products[np.uintp(holders[at])] += value * held[at]
-        worst, norm = np.inf, norms[query]
-        for j in range(len(among)):
-            distance = norm + among_norms[j] - 2.0 * products[j]
-            if distance <= worst and among[j] != query:
-                _offer(rows, distances, i, among[j], max(distance, 0.0))
-                worst = distances[i, 0]
+        worst, norm = distances[i, 0], norms[query]
+        for start in range(0, len(among), _RUN):
+            run = range(np.uintp(start), np.uintp(min(start + _RUN, len(among))))
+            near = 0
+            for j in run:  # This loop runs on vectors, and rules out most runs.
+                near += norm + among_norms[j] - 2.0 * products[j] <= worst
+            if near:
+                for j in run:
+                    distance = norm + among_norms[j] - 2.0 * products[j]
+                    if distance <= worst and among[j] != query:
+                        _offer(rows, distances, i, among[j], max(distance, 0.0))
+                        worst = distances[i, 0]
         products[:] = 0.0

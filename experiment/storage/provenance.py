@@ -16,7 +16,7 @@ def environment() -> dict[str, Any]:
         f"{item['internal_api']} {item['version']} {item.get('architecture', '')}".strip()
         for item in libraries
     }
-    versions = {name: version(name) for name in ("hashbench", "numpy", "scipy", "numba", "faiss-cpu")}
+    versions = {name: version(name) for name in ("hashbench", "numpy", "scipy", "numba")}
     return {
         "versions": versions | {"python": platform.python_version()},
         "cpu": f"{platform.machine()} {get_host_cpu_name()}",

@@ -63,7 +63,7 @@ def test_runs_on_two_devices_are_pointed_out():
     config(methods=["cvh", {"method": "egich", "width": 8, "epochs": 1}], seeds=2)
     assert "These runs mix" not in cli("run", "c.yaml", "--out", "o").stderr
     fits = [path for path in Path("o/fits").iterdir() if " on cpu" in path.read_text()]
-    assert len(fits) == 2 and "faiss" in fits[0].read_text()
+    assert len(fits) == 2 and "numba" in fits[0].read_text()
     fits[0].write_text(fits[0].read_text().replace(" on cpu", " on NVIDIA A100"))
     assert "These runs mix 2" in cli("report", "o").stderr
 

@@ -112,7 +112,8 @@ def test_a_view_that_lacks_an_operation_says_what_to_use(use):
 
 @pytest.mark.parametrize("form", [np.asarray, compact])
 def test_approximate_neighbours_are_repeatable_true_and_mostly_the_nearest(form, monkeypatch):
-    monkeypatch.setattr(approximate, "_CELL_ROWS", 32)
+    for kind in "DENSE", "SPARSE":
+        monkeypatch.setattr(approximate, kind, approximate.Reach(16, 32))
     rng = np.random.default_rng(0)
     raw = np.maximum(rng.normal(size=(4000, 6)) @ rng.normal(size=(6, 80)) - 2, 0).astype(np.float32)
     X, everyone = form(raw), np.arange(4000)

@@ -124,7 +124,8 @@ def test_scaled_columns_make_units_irrelevant_and_are_saved(form):
 
 
 def test_queries_and_hidden_views_have_no_part_in_an_approximate_search(monkeypatch):
-    monkeypatch.setattr(approximate, "_CELL_ROWS", 4), monkeypatch.setattr(approximate, "_FEW_QUERIES", 0)
+    monkeypatch.setattr(approximate, "DENSE", approximate.Reach(16, 4))
+    monkeypatch.setattr(approximate, "_FEW_QUERIES", 0)
     setting, views = Setting(0.2, 0, 0.4, exact_neighbours=False), [NOISE.copy(), B]
     clean = setting.trial(dataset(views, Y))
     unseen = [*clean.split.queries, *clean.split.train[~clean.split.observed[:, 0]]]
