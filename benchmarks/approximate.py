@@ -22,9 +22,8 @@ REAL = "corel_deep", "iaprtc12_test", "mirflickr_deep", "nus_resnet_bow", "coco_
 def run(rows: int) -> None:
     for path in (Path(os.environ.get("HASHBENCH_DATA", ""), f"small/{name}.npz") for name in REAL):
         if path.exists():
-            print(
-                f"Intrinsic dimension of {path.stem}: {intrinsic_dimension(np.load(path)['image'][:2000]):.0f}"
-            )
+            images = np.load(path)["image"][:2000]
+            print(f"Intrinsic dimension of {path.stem}: {intrinsic_dimension(images):.0f}")
     X = deep_features(10 * rows)
     print(f"Intrinsic dimension of 2,000 generated rows: {intrinsic_dimension(X[:2000]):.0f}", flush=True)
     _beside_exact("deep features", X[:rows], 2)

@@ -45,11 +45,12 @@ def _summary(thing: object) -> str:
 
 def _options(kind: type[Options], without: Container[str] = ()) -> Iterator[str]:
     """Each option with its default and its explanation."""
+    explanations = kind.explanations()
     for name, field in kind.model_fields.items():
         if name not in without:
             unset = field.is_required() or field.default_factory or field.default is None
             default = "" if unset else "=" + json.dumps(field.default, default=str).replace('"', "")
-            yield f"  {field.alias or name}{default}  {' '.join((field.description or '').split())}"
+            yield f"  {field.alias or name}{default}  {explanations[name]}"
 
 
 def _entry(name: str, *paragraphs: str) -> str:

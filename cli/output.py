@@ -23,7 +23,7 @@ def note(text: str) -> None:
 def show_report(store: Store, plan: Plan) -> None:
     if not os.access(Path.home(), os.W_OK):
         os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
-    from hashbench.report.write import write_report  # Only this needs matplotlib.
+    from hashbench.report.write import write_report  # Only a report needs all that it imports.
 
     written = write_report(store, plan)
     click.echo(written.tables)

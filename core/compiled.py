@@ -1,4 +1,4 @@
-"""Compilation of hot loops with numba."""
+"""Compilation of hot loops with numba. That is slow to import, so it waits until a loop is called."""
 
 import functools
 import os
@@ -6,22 +6,36 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
-
-import numba
-from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 
 from hashbench.core.digests import digest
 from hashbench.core.files import cache_folder
 from hashbench.core.sourcecode import own_code
 
-inline = numba.njit(inline="always")
 _BUILD_TIMES: list[float] = []
 
 
 def seconds_spent() -> float:
     """On compiling, or on loading what was compiled before, in this process."""
     return sum(_BUILD_TIMES)
+
+
+@dataclass(frozen=True)
+class _Helper:
+    """Stands for a function until a kernel of its own module is built."""
+
+    compiled: Callable[[Any], Any]
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A function that the kernels of its module can call."""
+    return _Helper(lambda numba: numba.njit(inline="always")(function))
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """As `inline`, for a function that gives numba one instruction of the CPU."""
+    return _Helper(lambda numba: numba.extending.intrinsic(function))
 
 
 def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -34,10 +48,14 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @functools.cache
         def build() -> Callable[..., None]:
+            start, names = time.perf_counter(), function.__globals__
+            import numba.extending
+
+            names |= {name: one.compiled(numba) for name, one in names.items() if isinstance(one, _Helper)}
             compiler = functools.partial(
                 numba.njit, f"void({signature})", nogil=True, error_model="numpy", **options
             )
-            previous, start = numba.config.CACHE_DIR, time.perf_counter()
+            previous = numba.config.CACHE_DIR
             try:
                 with suppress(OSError, RuntimeError):  # Where nothing can be written, nothing is kept.
                     numba.config.CACHE_DIR = _folder(function.__module__)
@@ -62,7 +80,9 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
 
 
 def _folder(module: str) -> str:
-    """numba misses an edit to a helper in another file, so the folder's name covers those too."""
+    """numba misses an edit to a constant in another file, so the folder's name covers those too."""
+    from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+
     cpu = f"{get_host_cpu_name()}-{digest(get_host_cpu_features().flatten())[:8]}"
     home = os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "compiled"
     return os.path.join(home, cpu, own_code(module)[:12])

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -20,3 +22,15 @@ def array_digest(arrays: Arrays) -> str:
         total.update(f"{name} {array.dtype.str} {array.shape}".encode())
         total.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return total.hexdigest()
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    """A digest of the files' bytes. One that cannot be read counts as absent."""
+    found = []
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                found.append(hashlib.file_digest(file, "sha256").hexdigest())
+        except OSError:
+            found.append("")
+    return digest(found)

@@ -8,17 +8,20 @@ import ast
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from pathlib import Path
 
-from hashbench.core.digests import digest
+from hashbench.core.digests import digest, files_digest
+from hashbench.core.notes import noted
 
 PACKAGE = Path(__file__).parent.parent
+_RULES = files_digest([Path(__file__)])
 _NO_ARITHMETIC = (
     "hashbench.core.claims",
     "hashbench.core.errors",
     "hashbench.core.files",
+    "hashbench.core.notes",
     "hashbench.core.progress",
     "hashbench.experiment.storage",
     "hashbench.hashing.costs",
@@ -133,5 +136,11 @@ def _read(module: str) -> tuple[str, list[Import]]:
     """A module's digest and its imports."""
     file = _file(module)
     assert file
-    tree = ast.parse(file.read_bytes())
-    return content_digest(tree, own=True), list(imports(tree))
+    source = file.read_bytes()
+
+    def parsed() -> list[object]:
+        tree = ast.parse(source)
+        return [content_digest(tree, own=True), list(map(astuple, imports(tree)))]
+
+    found, statements = noted(["source", str(file)], [hashlib.sha256(source).hexdigest(), _RULES], parsed)
+    return found, [Import(*statement) for statement in statements]

@@ -3,12 +3,9 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
-from hashbench.core.compiled import kernel
+from hashbench.core.compiled import intrinsic, kernel
 
 _SIGNATURE = "i4[::1], i4[::1], f4[::1], f4[:, ::1], f4[:, ::1]"
 _LOOK_AHEAD = 8
@@ -52,6 +49,9 @@ def transposed_product(S: csr_array, M: np.ndarray) -> np.ndarray:
 
 @intrinsic
 def _prefetch(typing_context: Any, address: Any) -> Any:
+    from llvmlite import ir
+    from numba import types
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])

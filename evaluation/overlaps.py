@@ -11,10 +11,8 @@ items are then split on one digit after another, and each split is counted by a 
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from hashbench.core.compiled import inline, kernel
+from hashbench.core.compiled import inline, intrinsic, kernel
 from hashbench.evaluation.ties import Labels
 
 _WORDS = 256
@@ -95,6 +93,8 @@ def _columns_as_masks(flags: np.ndarray) -> np.ndarray:
 
 @intrinsic
 def _popcount(typing_context: Any, value: Any) -> Any:
+    from numba import types
+
     return types.int64(value), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 

@@ -8,7 +8,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
@@ -69,17 +69,27 @@ def linear_model(codes: Any, projections: Sequence[np.ndarray], objective: Seque
     return Model(codes, HashFunctions([[Linear(W)] for W in projections]), objective)
 
 
-def _parameters_section(kind: type[Options]) -> str:
-    """The fields' own docstrings, gathered where `help` shows them."""
-    lines = []
-    for name, field in kind.model_fields.items():
-        default = "" if field.is_required() else f" (default {field.default!r})"
-        text = f"{name}{default}: {' '.join((field.description or '').split())}"
-        lines.append(textwrap.fill(text, 100, initial_indent=" " * 4, subsequent_indent=" " * 8))
-    return "\n\nParameters:\n" + "\n".join(lines) if lines else ""
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(Options)
 
 
-class Described(Options):
+class _Documented(ModelMetaclass):
+    @property
+    def __doc__(cls) -> str:  # type: ignore[override]
+        """What `help` shows: a method's own docstring, and those of its fields."""
+        kind, lines = cast("type[Options]", cls), []
+        for name, explanation in kind.explanations().items():
+            field = kind.model_fields[name]
+            default = "" if field.is_required() else f" (default {field.default!r})"
+            text = f"{name}{default}: {explanation}"
+            lines.append(textwrap.fill(text, 100, initial_indent=" " * 4, subsequent_indent=" " * 8))
+        own = inspect.cleandoc(vars(cls)["__doc__"] or "")
+        return own + ("\n\nParameters:\n" + "\n".join(lines) if lines else "")
+
+
+class Described(Options, metaclass=_Documented):
     """What planning and reports know of a method. Its annotated fields are its parameters.
 
     Attributes:
@@ -161,11 +171,11 @@ class Described(Options):
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
         cls.title = vars(cls).get("title") or cls.__name__
-        cls.__doc__ = inspect.cleandoc(cls.__doc__ or "") + _parameters_section(cls)
 
 
 class Method(Described):
-    """A method that takes partial data as it is. A subclass defines `fit`, and may declare more."""
+    __doc__ = "A method that takes partial data as it is. A subclass defines `fit`, and may declare more.\n\n"
+    __doc__ += str(Described.__doc__)
 
     @abstractmethod
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
@@ -174,9 +184,6 @@ class Method(Described):
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         """What an experiment calls: `fit`, on the form of the partial data that the method wants."""
         return self.fit(train, bits, seed)
-
-
-Method.__doc__ = f"{Method.__doc__}\n\n{Described.__doc__}"
 
 
 def uses_labels(method: Described) -> bool:

@@ -18,6 +18,7 @@ from hashbench.report import comparison, sheets
 from hashbench.report.appendix import sections
 from hashbench.report.captions import protocol
 from hashbench.report.document import Document, Picture, Table
+from hashbench.report.figures.pictures import pictures
 from hashbench.report.references import bibliography
 from hashbench.report.render import html, latex, markdown, section, terminal
 from hashbench.report.results import Results
@@ -62,7 +63,7 @@ def write_report(store: Store, plan: Plan) -> Written:
 
 
 def _document(results: Results, store: Store) -> Document:
-    drawn, not_drawn = _pictures(results, store)
+    drawn, not_drawn = pictures(results, store)
     config, writer = io.StringIO(), YAML(typ="safe", pure=True)
     writer.representer.sort_base_mapping_type_on_output = False
     writer.dump(anonymous(results.plan.config), config)
@@ -77,14 +78,6 @@ def _document(results: Results, store: Store) -> Document:
         config=config.getvalue(),
         protocol=protocol(results, points) if (points := results.select(results.plan.wanted.metrics)) else "",
     )
-
-
-def _pictures(results: Results, store: Store) -> tuple[list[Picture], list[str]]:
-    if results.plan.figures == []:
-        return [], []
-    from hashbench.report.figures.pictures import pictures  # Matplotlib is slow to import.
-
-    return pictures(results, store)
 
 
 def _with_file_names(items: Iterable[Named]) -> list[Named]:

@@ -9,9 +9,9 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from hashbench.core.errors import InputError
 from hashbench.data.features import is_blurred
@@ -19,6 +19,9 @@ from hashbench.data.formats.cells import Record, Text, is_word, number
 from hashbench.data.formats.headings import outline
 from hashbench.data.formats.sources import Source
 from hashbench.data.formats.variables import Variable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 _SAMPLE_CELLS, _SAMPLE_ROWS = 60_000, 20
@@ -77,6 +80,8 @@ def read_table(source: Source, how: Variable) -> Table:
     numbers = _Numbers(source, numeric, [cells for _, cells in filled[found.headings :]])
     columns: dict[int, list[str]] = {place: [] for place in texts}
     lines: list[int] = []
+    import pandas as pd  # Slow to import.
+
     while block := list(islice(body, 1 + _BLOCK_CELLS // rows.width)):
         frame = pd.read_csv(
             io.BytesIO("".join(row for _, row in block).encode()),
@@ -161,7 +166,7 @@ class _Numbers:
         first = np.array([[number(cell) if cell in written else np.nan for cell in row] for row in cells])
         self.values = array("d" if len(places) < 3 or is_blurred(first) else "f")
 
-    def add(self, frame: pd.DataFrame, lines: list[int]) -> None:
+    def add(self, frame: "pd.DataFrame", lines: list[int]) -> None:
         for place in frame.select_dtypes(exclude=["number", "bool"]):
             frame[place] = [self._number(*at) for at in zip(lines, map(str, frame[place]), strict=True)]
         with np.errstate(over="ignore"):

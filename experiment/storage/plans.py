@@ -1,7 +1,7 @@
 """An experiment's plan: all that `status` and `report` need to know without the config or the data."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Facts
-from hashbench.data.missingness import Missingness
+from hashbench.data.missingness import Losses, Missingness
 from hashbench.data.preprocessing import Scaling
 from hashbench.data.split import as_count
 from hashbench.experiment.axes import AXES, TASK_AXES, Coordinates, combinations, plain, spelled
@@ -79,12 +79,11 @@ class PlannedData(Record):
     """For each axis, the user's labels for some of its values, by how those are `spelled`."""
 
     def task(self, at: Coordinates) -> Task:
-        queries, database = (
-            Missingness.of(plain(at, axis), at["missing"]) for axis in ("query_pdr", "database_pdr")
-        )
         all_trained = at["train"] == self.summary.database and not self.summary.separate_train
         task = Task(at["query"], at["database"], len(self.summary.features))
-        return task.with_hiding(queries, database, all_trained)
+        return _with_hiding(
+            task, plain(at, "query_pdr"), plain(at, "database_pdr"), at["missing"], all_trained
+        )
 
     def tasks(self, fit: Coordinates) -> list[tuple[Coordinates, Task]]:
         """Those that have a meaning for a fit at these coordinates, each with all of its own."""
@@ -227,3 +226,13 @@ class Plan(Stored):
         ]
         words += [AXES[name].label.format(data.spelled(run.at[name])) for name in dict.fromkeys(named)]
         return ", ".join([*words, f"seed {run.seed}"])
+
+
+@cache
+def _with_hiding(
+    task: Task, query_pdr: float, database_pdr: float, losses: Losses, all_trained: bool
+) -> Task:
+    """Thousands of scores share a few tasks."""
+    return task.with_hiding(
+        Missingness.of(query_pdr, losses), Missingness.of(database_pdr, losses), all_trained
+    )

@@ -5,12 +5,13 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_info
 
 
 @cache
 def environment() -> dict[str, Any]:
+    from llvmlite.binding import get_host_cpu_name  # Slow to import.
+
     libraries = [library for library in threadpool_info() if library["user_api"] == "blas"]
     kernels = {
         f"{item['internal_api']} {item['version']} {item.get('architecture', '')}".strip()

@@ -6,7 +6,6 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib
@@ -19,8 +18,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 from hashbench.core.mathematics import PIECE, around_mathematics, as_typed, marked
 from hashbench.experiment.config.layout import FigureLayout
+from hashbench.report.figures.shapes import COLUMN_INCHES, PAGE_INCHES, Line, Panel
 
-COLUMN_INCHES, PAGE_INCHES = 3.2, 6.5
 _COLOURS = "#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#B07800", "#3E9BD1"  # After Okabe and Ito
 _OURS = "#C1001F"
 _MARKERS = "os^Dv*PX<p>hd"
@@ -39,31 +38,6 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
 }
-
-
-@dataclass(frozen=True)
-class Line:
-    name: str
-    style: int | None
-    """Its place among the experiment's methods, which gives it one look in every figure. None for chance."""
-    x: Sequence[float]
-    y: Sequence[float]
-    band: tuple[Sequence[float], Sequence[float]] | None = None
-    unfinished: Sequence[bool] = ()
-    latex: str | None = None
-    ours: bool = False
-
-
-@dataclass(frozen=True)
-class Panel:
-    title: str
-    x_label: str
-    y_label: str
-    lines: list[Line]
-    ticks: dict[float, str] = field(default_factory=dict)
-    """Where x takes a few chosen values, and their labels."""
-    log_x: bool = False
-    log_y: bool = False
 
 
 @contextmanager

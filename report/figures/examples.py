@@ -18,7 +18,7 @@ from hashbench.experiment.config.layout import FigureLayout
 from hashbench.experiment.planning.datasets import setting_of
 from hashbench.experiment.storage.codes import read_codes
 from hashbench.experiment.storage.store import Store
-from hashbench.report.figures.drawing import PAGE_INCHES
+from hashbench.report.figures.shapes import PAGE_INCHES
 from hashbench.report.results import Point, Results
 from hashbench.report.words import method_label
 

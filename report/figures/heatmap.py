@@ -1,24 +1,18 @@
 """A method's score over two swept parameters."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from hashbench.core.mathematics import marked
 from hashbench.experiment.config.layout import FigureLayout
-from hashbench.experiment.planning.entries import word
-from hashbench.report.figures.drawing import COLUMN_INCHES, PAGE_INCHES, set_title, write
-from hashbench.report.results import Point
-from hashbench.report.statistics import summarise
-
-Titled = tuple[str, Sequence[Point]]
+from hashbench.report.figures.drawing import set_title, write
+from hashbench.report.figures.shapes import COLUMN_INCHES, PAGE_INCHES, Squares
 
 
-def heatmap(panels: list[list[Titled | None]], x: str, y: str, layout: FigureLayout) -> Figure:
+def heatmap(panels: list[list[Squares | None]], x: str, y: str, layout: FigureLayout) -> Figure:
     """Every cell shows its number, and darker is higher, so it needs no colour."""
-    sweeps = [point.row.swept for row in panels for panel in row if panel for point in panel[1]]
-    xs, ys = (list(dict.fromkeys(word(swept[name]) for swept in sweeps)) for name in (x, y))
+    places = [place for row in panels for panel in row if panel for place in panel.means]
+    xs, ys = (list(dict.fromkeys(values)) for values in zip(*places, strict=True))
     columns = len(panels[0])
     width = layout.size[0] if layout.size else COLUMN_INCHES if len(xs) * columns <= 8 else PAGE_INCHES
     figure = Figure(layout.size or (width, (0.7 + 0.26 * len(ys)) * len(panels)), layout="constrained")
@@ -26,12 +20,7 @@ def heatmap(panels: list[list[Titled | None]], x: str, y: str, layout: FigureLay
         if (panel := panels[i][j]) is None:
             axes.set_visible(False)
             continue
-        title, points = panel
-        means = np.full((len(ys), len(xs)), np.nan)
-        for point in (point for point in points if point.values):
-            means[ys.index(word(point.row.swept[y])), xs.index(word(point.row.swept[x]))] = summarise(
-                point.values
-            ).mean
+        means = np.array([[panel.means.get((across, up)) for across in xs] for up in ys], float)
         image = axes.imshow(means, cmap="Blues", origin="lower", aspect="auto")
         for (row, column), mean in np.ndenumerate(means):
             if not np.isnan(mean):
@@ -42,5 +31,5 @@ def heatmap(panels: list[list[Titled | None]], x: str, y: str, layout: FigureLay
         axes.set_yticks(range(len(ys)), ys)
         write(axes.xaxis.label, marked(layout.xlabel or "") or x)
         write(axes.yaxis.label, (marked(layout.ylabel or "") or y) if j == 0 else "")
-        set_title(axes, title, width / columns)
+        set_title(axes, panel.title, width / columns)
     return figure

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hashbench.core.options import matching
 from hashbench.experiment.axes import AXES, NUMERIC_AXES, plain
 from hashbench.experiment.config.layout import FigureLayout
-from hashbench.report.figures.drawing import Line, Panel
+from hashbench.report.figures.shapes import Line, Panel
 from hashbench.report.results import Point, Results, grouped, in_order
 from hashbench.report.statistics import Summary, mean_curve, summarise
 from hashbench.report.words import details, label, method_label, renamed

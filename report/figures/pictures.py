@@ -1,24 +1,23 @@
 """The figures that a config asks for, or that suit its axes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING
 
 from hashbench.core.anonymous import anonymous_text
 from hashbench.core.errors import InputError
 from hashbench.core.options import matching
 from hashbench.experiment.axes import NUMERIC_AXES
 from hashbench.experiment.config.layout import FigureLayout
+from hashbench.experiment.planning.entries import word
 from hashbench.experiment.storage.store import Store
 from hashbench.report.captions import caption_and_note, protocol
 from hashbench.report.document import Picture
-from hashbench.report.figures import examples
-from hashbench.report.figures.drawing import COLUMN_INCHES, line_figure, paper_style, saved
-from hashbench.report.figures.heatmap import Titled, heatmap
+from hashbench.report.figures.drawn import drawn, drawn_once
 from hashbench.report.figures.panels import Panels, position
+from hashbench.report.figures.shapes import Panel, Squares
 from hashbench.report.results import (
     OBJECTIVE,
     Point,
@@ -28,7 +27,13 @@ from hashbench.report.results import (
     split_up,
     varying,
 )
+from hashbench.report.statistics import summarise
 from hashbench.report.words import QUOTED, details, label
+
+if TYPE_CHECKING:  # Matplotlib is slow to import, so only a figure that must be drawn imports it.
+    from matplotlib.figure import Figure
+
+Titled = tuple[str, Sequence[Point]]
 
 
 def default_layouts(results: Results) -> list[FigureLayout]:
@@ -49,25 +54,21 @@ def pictures(results: Results, store: Store) -> tuple[list[Picture], list[str]]:
     """The figures, and a warning for each that was asked for and has nothing to show."""
     found, warnings, asked = [], [], results.plan.figures
     for layout in default_layouts(results) if asked is None else asked:
-        kinds: dict[str, Callable[..., Iterator[Picture]]] = {
-            "heatmap": _heatmaps,
-            "examples": partial(_examples, store),
-        }
+        make = {"heatmap": _heatmaps, "examples": _examples}.get(layout.kind, _line_pictures)
         try:
-            with paper_style():
-                drawn = list(kinds.get(layout.kind, _line_pictures)(results, layout))
+            made = list(make(results, store, layout))
         except InputError as error:
             warnings.append(f"The figure '{layout.name}' is not drawn: {anonymous_text(str(error))}")
             continue
-        if not drawn and asked and results.survey.complete:
+        if not made and asked and results.survey.complete:
             warnings.append(
                 f"The figure '{layout.name}' is not drawn: no method has more than one point in it."
             )
-        found += drawn
+        found += made
     return found, warnings
 
 
-def _line_pictures(results: Results, layout: FigureLayout) -> Iterator[Picture]:
+def _line_pictures(results: Results, store: Store, layout: FigureLayout) -> Iterator[Picture]:
     measures = {
         "lines": results.plan.wanted.metrics,
         "time": layout.only.get("metric") or ["fit_seconds"],
@@ -86,10 +87,10 @@ def _line_pictures(results: Results, layout: FigureLayout) -> Iterator[Picture]:
                 remarks.append(f"{QUOTED}: quoted from another paper.")
             for reason in {p.blank for p in points if p.row.is_run and not p.values} - {"", "not measured"}:
                 remarks.append(f"Left out where {reason}.")
-            yield _picture(results, layout, name, points, line_figure(panels, layout), remarks)
+            yield _picture(results, store, layout, name, points, partial(_line_figure, panels), remarks)
 
 
-def _heatmaps(results: Results, layout: FigureLayout) -> Iterator[Picture]:
+def _heatmaps(results: Results, store: Store, layout: FigureLayout) -> Iterator[Picture]:
     """One for each method that sweeps both parameters, at each value of any third."""
     by_method = defaultdict(list)
     for point in results.select(results.plan.wanted.metrics, layout.only, chance=False):
@@ -105,20 +106,41 @@ def _heatmaps(results: Results, layout: FigureLayout) -> Iterator[Picture]:
         stem = layout.name if len(by_method) == 1 else f"{layout.name} {method}"
         for name, points in split_up(stem, own, layout.panel_axes):
             if any(point.values for point in points):
-                figure = heatmap(_grid(layout, points), x, y, layout)
-                yield _picture(results, layout, name, points, figure, [], subject=f"{method}: ")
+                panels = [[item and _squares(*item, x, y) for item in row] for row in _grid(layout, points)]
+                figure = partial(_heatmap, panels, x, y)
+                yield _picture(results, store, layout, name, points, figure, [], subject=f"{method}: ")
 
 
-def _examples(store: Store, results: Results, layout: FigureLayout) -> Iterator[Picture]:
+def _squares(title: str, points: Sequence[Point], x: str, y: str) -> Squares:
+    places = [(word(point.row.swept[x]), word(point.row.swept[y])) for point in points]
+    means = [summarise(point.values).mean if point.values else None for point in points]
+    return Squares(title, dict(zip(places, means, strict=True)))
+
+
+def _line_figure(panels: list[list[Panel | None]], layout: FigureLayout) -> "Figure":
+    from hashbench.report.figures.drawing import line_figure
+
+    return line_figure(panels, layout)
+
+
+def _heatmap(panels: list[list[Squares | None]], x: str, y: str, layout: FigureLayout) -> "Figure":
+    from hashbench.report.figures.heatmap import heatmap
+
+    return heatmap(panels, x, y, layout)
+
+
+def _examples(results: Results, store: Store, layout: FigureLayout) -> Iterator[Picture]:
+    from hashbench.report.figures import examples
+
     chosen = results.select(results.plan.wanted.metrics, layout.only, chance=False)
     chosen = [p for p in chosen if p.values and p.row.kind == "fitted" and p.data.summary.facts.encoders]
     chosen = [point for point in chosen if point.at["metric"] == chosen[0].at["metric"]]
     for name, points in split_up(layout.name, chosen, []):
-        figure = examples.examples(results, store, layout, points)
+        files = drawn(partial(examples.examples, results, store, layout, points), [])
         caption = caption_and_note(
             results, [replace(p, at={**p.at, "metric": "examples"}) for p in points], layout.caption
         )[0]
-        yield Picture(name, caption, examples.NOTE, True, *saved(figure, []))
+        yield Picture(name, caption, examples.NOTE, True, files.pdf, files.png)
 
 
 def _grid(layout: FigureLayout, points: Sequence[Point]) -> list[list[Titled | None]]:
@@ -141,10 +163,11 @@ def _grid(layout: FigureLayout, points: Sequence[Point]) -> list[list[Titled | N
 
 def _picture(
     results: Results,
+    store: Store,
     layout: FigureLayout,
     name: str,
     points: list[Point],
-    figure: Figure,
+    figure: "partial[Figure]",
     remarks: list[str],
     subject: str = "",
 ) -> Picture:
@@ -155,11 +178,6 @@ def _picture(
         stamps.append("UNFINISHED: some points lack seeds")
     caption, note = caption_and_note(results, points, layout.caption)
     caption, note = (caption, subject + note) if layout.caption else (subject + caption, note)
-    return Picture(
-        name,
-        caption,
-        " ".join([note, *remarks]),
-        figure.get_figwidth() > COLUMN_INCHES,
-        *saved(figure, stamps),
-        protocol(results, points),
-    )
+    shown = figure.args, layout.model_dump(exclude={"caption"})
+    files = drawn_once(store.folder / name, shown, partial(figure, layout), stamps)
+    return Picture(name, caption, " ".join([note, *remarks]), *files, protocol(results, points))

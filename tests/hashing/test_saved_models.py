@@ -1,6 +1,7 @@
 """Hash functions as data: one code for an item however it arrives, in this process or another."""
 
 import pickle
+import pydoc
 import subprocess
 import sys
 from pathlib import Path
@@ -152,5 +153,5 @@ def test_codesets_cannot_be_packed():
 
 @pytest.mark.parametrize("kind", [PM2H, CVH])
 def test_help_explains_each_parameter(kind):
-    for name, field in kind.model_fields.items():
-        assert f"{name} (default" in kind.__doc__ and field.description[:20] in kind.__doc__
+    for name, text in kind.explanations().items():
+        assert f"{name} (default" in kind.__doc__ and text and text[:20] in pydoc.render_doc(kind)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, config, means, rows
+from helpers import cli, config, means, python, rows
 from matplotlib.figure import Figure
 
+from hashbench.core.files import cache_folder
 from hashbench.experiment.protocol.trial import Trial
 
 
@@ -109,3 +110,39 @@ def test_a_dozen_lines_differ_without_their_colours(drawn):
     )
     lines = drawn[0].axes[0].lines
     assert len({line.get_marker() for line in lines}) == len(lines) == 12 and drawn[0].get_figwidth() < 3.5
+
+
+def test_a_figure_is_drawn_again_only_if_what_it_shows_has_changed(drawn):
+    def run(seeds=2, **change):
+        figures = [
+            {"name": "line", "x": "pdr"} | change,
+            {"name": "map", "kind": "heatmap", "only": {"pdr": 0}},
+        ]
+        methods = {"method": "cvh", "ridge": [0.1, 1], "balance": [1, 2]}
+        before = len(drawn)
+        cli(
+            "run",
+            config(methods=methods, pdr=[0, 0.3], seeds=seeds, metrics="map", figures=figures),
+            "--out",
+            "o",
+        )
+        return len(drawn) - before, Path("o/line.png").read_bytes()
+
+    count, first = run()
+    assert count == 2 and run(caption="Other words.") == (0, first)
+    assert "Other words." in Path("o/report.md").read_text()
+    count, relabelled = run(xlabel="Missing")
+    assert count == 1 and relabelled != first
+    assert run(seeds=3, xlabel="Missing")[0] == 2
+    for note in (cache_folder() / "notes").iterdir():
+        note.write_bytes(note.read_bytes().replace(b"iVBOR", b"iVBOX"))  # How a PNG begins, in base 64.
+    assert run(seeds=3, xlabel="Missing")[0] == 2
+
+
+def test_a_stored_experiment_needs_neither_matplotlib_nor_numba():
+    cli("run", config(pdr=[0, 0.3], figures=None), "--out", "o")
+    python(
+        "import sys; from hashbench.cli.main import main\n"
+        "try: main(['run', 'c.yaml', '--out', 'o'])\n"
+        "except SystemExit as end: assert not end.code and not {'matplotlib', 'numba'} & set(sys.modules)"
+    )

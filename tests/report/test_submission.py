@@ -14,7 +14,7 @@ from helpers import cli, clusters, config, means, pdflatex, rows, said, write
 
 from hashbench.baselines import CVH
 from hashbench.experiment import fit, load
-from hashbench.report.figures import pictures
+from hashbench.report.figures import drawing
 
 TWO = [
     {"loader": "mfeat", "name": name, "train": 200, "queries": count}
@@ -30,9 +30,9 @@ BIB = """@string{tip = "IEEE TIP"}
 
 @pytest.fixture
 def drawn(monkeypatch):
-    figures, saved = [], pictures.saved
+    figures, saved = [], drawing.saved
     monkeypatch.setattr(
-        pictures, "saved", lambda figure, stamps: figures.append(figure) or saved(figure, stamps)
+        drawing, "saved", lambda figure, stamps: figures.append(figure) or saved(figure, stamps)
     )
     return figures
 
