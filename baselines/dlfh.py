@@ -27,7 +27,12 @@ from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.regression import projector
 from hashbench.hashing.numerics.rotation import random_rotation
-from hashbench.hashing.numerics.supervision import label_flags, random_signs, similar_pairs_weight
+from hashbench.hashing.numerics.supervision import (
+    SimilarWeight,
+    label_flags,
+    random_signs,
+    similar_pairs_weight,
+)
 
 _COLUMNS_IF_WEIGHTED = 512
 
@@ -52,9 +57,7 @@ class DLFH(FilledMethod):
     ridge: float | None = Field(None, ge=0)
     """A further ridge of the hash functions, relative to the mean variance. By default it grows with
     the features for each row. The authors have 0."""
-    similar_weight: float | None = Field(None, ge=1)
-    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
-    pairs do: it then balances them with the rest."""
+    similar_weight: SimilarWeight = None
     rounds: int = Field(30, ge=1)
     """The number of rounds."""
 

@@ -11,6 +11,7 @@ PARTS = (
     "solvers",
     "baselines",
     "workers",
+    "commands",
     "growth",
     "approximate",
     "agreement",

@@ -1,4 +1,4 @@
-"""KPM2H and the slower shallow baselines at 64 bits beside PM2H, and cheaper steps beside their plain forms.
+"""The slower shallow methods at 64 bits beside PM2H, and cheaper steps beside their plain forms.
 
 A fit starts from the raw views with none missing, and includes preprocessing. Memory is the peak that
 `tracemalloc` sees, plus the data. The features' neighbours are cached, while KPM2H searches for its own.
@@ -20,7 +20,7 @@ from hashbench.experiment.methods.registry import METHODS
 from hashbench.hashing.numerics.supervision import random_signs, unit_rows
 
 BITS = 64
-NAMES = "pm2h", "kpm2h", "lssh", "stmh", "fsh", "jimfh", "scm", "dlfh", "batch", "gsph", "amsh"
+NAMES = "pm2h", "kpm2h", "plh", "lssh", "stmh", "fsh", "jimfh", "scm", "dlfh", "batch", "gsph", "amsh"
 
 
 def run(rows: int) -> None:

@@ -13,7 +13,7 @@ import scipy.sparse
 
 from benchmarks.common import generated
 
-_COMMAND = Path(sys.executable).with_name("hashbench")
+COMMAND = Path(sys.executable).with_name("hashbench")
 
 
 class Cost(NamedTuple):
@@ -22,12 +22,12 @@ class Cost(NamedTuple):
     """The peak resident memory of its largest process."""
 
 
-def hashbench(folder: Path, *arguments: str, **environment: str) -> Cost:
+def hashbench(folder: Path, *arguments: str, command: str | Path = COMMAND, **environment: str) -> Cost:
     """Run it in this folder, whose cache it uses."""
     settings = os.environ | {"HASHBENCH_CACHE": str(folder / "cache")} | environment
     start = time.perf_counter()
     with (folder / "log").open("w") as log:
-        process = subprocess.Popen([_COMMAND, *arguments], cwd=folder, env=settings, stdout=log, stderr=log)
+        process = subprocess.Popen([command, *arguments], cwd=folder, env=settings, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit((folder / "log").read_text())

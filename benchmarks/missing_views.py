@@ -16,10 +16,11 @@ import numpy as np
 
 from benchmarks.command import hashbench
 from benchmarks.common import agree, show, timed
+from benchmarks.deep_features import save_wide_data
 from hashbench.baselines.neural import cich, gcimh, modules
 from hashbench.experiment.methods.registry import METHODS
 
-WIDTHS = {"uapmh": 1, "nch": 512, "gcimh": 512, "cich": 256, "egich": 1024}
+WIDTHS = {"plh": None, "uapmh": 1, "nch": 512, "gcimh": 512, "cich": 256, "egich": 1024}
 FEW_EPOCHS = {
     "nch": {"epochs": 3, "teacher_epochs": 1},
     "gcimh": {"epochs": 5},
@@ -29,34 +30,27 @@ FEW_EPOCHS = {
 
 
 def run(rows: int) -> None:
-    rng = np.random.default_rng(0)
-    # About four of 24 labels a row, in about 2,000 combinations, as MIRFLICKR has.
-    kinds = rng.random((3000, 24)) < 0.16
-    labels = kinds[(3000 * rng.random(12_000) ** 3).astype(int)]
     with tempfile.TemporaryDirectory() as name:
         folder, real = Path(name), Path(os.environ.get("HASHBENCH_DATA", ""), "small/mirflickr_deep.npz")
-        images = np.maximum(
-            labels @ rng.standard_normal((24, 4096), np.float32) / 4
-            + rng.standard_normal((12_000, 4096), np.float32),
-            0,
-        )
-        np.savez(folder / "d.npz", image=images, tags=rng.random((12_000, 1386)) < 0.004, labels=labels)
-        del images
+        if real.exists():
+            data = {"path": str(real.absolute()), "views": ["image", "tags"], "labels": "labels"}
+            seconds = {method: _measure(folder, data, 400, method, {}) for method in WIDTHS}
+            print(
+                *(f"{method}: {own / seconds['plh']:.1f}x PLH's" for method, own in seconds.items()),
+                sep=" | ",
+            )
+        path = save_wide_data(folder / "wide.npz", 12_000)
+        data = {"path": str(path), "views": ["XAll", "YAll"], "labels": "LAll"}
         for method in WIDTHS:
-            _measure(folder, folder / "d.npz", 2000, method, FEW_EPOCHS.get(method, {}))
-        for method in WIDTHS if real.exists() else ():
-            _measure(folder, real.absolute(), 400, method, {})
-    _cheaper_forms(labels[:10_000])  # Last, since a command's peak memory is at least that of what starts it.
+            _measure(folder, data, 2000, method, FEW_EPOCHS.get(method, {}))
+        labels = np.load(path)["LAll"][:10_000]
+    _cheaper_forms(labels)  # Last, since a command's peak memory is at least that of what starts it.
 
 
-def _measure(folder: Path, path: Path, queries: int, method: str, shortened: dict[str, int]) -> None:
-    data = {
-        "loader": "file",
-        "path": str(path),
-        "views": ["image", "tags"],
-        "labels": "labels",
-        "queries": {"last": queries},
-    }
+def _measure(
+    folder: Path, arrays: dict[str, Any], queries: int, method: str, shortened: dict[str, int]
+) -> float:
+    data = arrays | {"loader": "file", "queries": {"last": queries}}
     entry = {"method": method, "width": WIDTHS[method], **shortened}
     (folder / "c.json").write_text(
         json.dumps({"datasets": data, "methods": entry, "pdr": 0.5, "seeds": 1, "timing": True})
@@ -64,9 +58,9 @@ def _measure(folder: Path, path: Path, queries: int, method: str, shortened: dic
     cost = hashbench(folder, "run", "c.json", "--out", "o")
     seconds = float((folder / "o/times.csv").read_text().splitlines()[1].split(",")[-3])
     scale = METHODS[method].model_fields["epochs"].default / shortened["epochs"] if shortened else 1
-    print(
-        f"{method} on {path.name}: {seconds:.0f} s, times {scale:.0f} | {cost.gigabytes:.1f} GB", flush=True
-    )
+    name = Path(arrays["path"]).name
+    print(f"{method} on {name}: {seconds:.1f} s, times {scale:.0f} | {cost.gigabytes:.1f} GB", flush=True)
+    return seconds * scale
 
 
 def _cheaper_forms(labels: np.ndarray) -> None:

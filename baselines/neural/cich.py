@@ -36,7 +36,7 @@ from hashbench.data.view import View
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.layers import Relu, Tanh
 from hashbench.hashing.method import Model
-from hashbench.hashing.numerics.supervision import similar_pairs_weight
+from hashbench.hashing.numerics.supervision import SimilarWeight, similar_pairs_weight
 
 _BLOCKS = 5, 10, 15, 30, 50
 _DEVIATION, _LAST_STEP, _LABEL_STEP, _ROUNDS_AN_EPOCH = 0.01, 1e-6, 1e-2, 5
@@ -72,9 +72,7 @@ class CICH(NeuralMethod):
     """Adam's first step size for the first view. It falls linearly to 1e-6."""
     text_step: float = Field(1e-3, gt=0)
     """The same for the second view."""
-    similar_weight: float | None = Field(None, ge=1)
-    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
-    pairs do: it then balances them with the rest."""
+    similar_weight: SimilarWeight = None
     enough_rows: int = Field(1500, ge=0)
     """With fewer rows, `prediction` is divided by the shortfall, and `image_step` multiplied by it."""
     batch: int = Field(64, ge=1)

@@ -25,7 +25,7 @@ from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.method import Model
-from hashbench.hashing.numerics.supervision import label_flags, similar_pairs_weight
+from hashbench.hashing.numerics.supervision import SimilarWeight, label_flags, similar_pairs_weight
 
 _LAST_STEP = 1e-6
 
@@ -56,9 +56,7 @@ class DCMH(NeuralMethod, FilledMethod):
     """The examples in a batch."""
     epochs: int = Field(500, ge=1)
     """The number of epochs. The last one's networks are kept."""
-    similar_weight: float | None = Field(None, ge=1)
-    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
-    pairs do: it then balances them with the rest."""
+    similar_weight: SimilarWeight = None
     rescale: bool = True
     """Whether features are brought to a mean square of 1. Much smaller ones leave it at chance."""
 

@@ -35,7 +35,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.hashing.functions import HashFunctions, Step
 from hashbench.hashing.layers import UnitRows
 from hashbench.hashing.method import Model
-from hashbench.hashing.numerics.supervision import similar_pairs_weight
+from hashbench.hashing.numerics.supervision import SimilarWeight, similar_pairs_weight
 
 _DEVIATION, _VECTORS_A_LABEL, _CENTRES_STEP, _FALL = 0.01, 5, 1e-3, 10**-1.5
 
@@ -59,9 +59,7 @@ class EGICH(NeuralMethod):
     """The weight of the similarities within a view."""
     beta: float = Field(5.0, ge=0)
     """The weight of those across the views."""
-    similar_weight: float | None = Field(None, ge=1)
-    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
-    pairs do: it then balances them with the rest."""
+    similar_weight: SimilarWeight = None
     step: float = Field(1e-3, gt=0)
     """Adam's first step size for the networks. It falls linearly to a 32nd of that."""
     batch: int = Field(64, ge=1)

@@ -37,7 +37,7 @@ from hashbench.data.view import View, blocks
 from hashbench.hashing.functions import Linear, Step
 from hashbench.hashing.fusion import Constant, SummedViews, fused_model
 from hashbench.hashing.method import Model
-from hashbench.hashing.numerics.supervision import similar_pairs_weight
+from hashbench.hashing.numerics.supervision import SimilarWeight, similar_pairs_weight
 
 _SHARPNESS, _BETA, _EPOCHS_A_ROUND, _LAST_STEP = 18, 1e-7, 5, 1e-3
 
@@ -70,9 +70,7 @@ class GCIMH(NeuralMethod):
     """p_c: the share of itself that a complete row keeps in the graph."""
     keep_partial: float = Field(0.02, ge=0, le=1)
     """p_p: the same for a partial row."""
-    similar_weight: float | None = Field(None, ge=1)
-    """The weight of a pair that shares a label. By default 1, as the authors have, unless under 8% of the
-    pairs do: it then balances them with the rest."""
+    similar_weight: SimilarWeight = None
     step: float = Field(0.1, gt=0)
     """Adam's step size in the first round. It falls linearly to 0.001."""
     batch: int = Field(500, ge=2)

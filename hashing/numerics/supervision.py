@@ -1,12 +1,24 @@
 """What supervised methods share: label similarities as factors, and codes with uncorrelated bits."""
 
+from typing import Annotated
+
 import numpy as np
 import scipy.linalg
+from pydantic import Field
 
 from hashbench.data.training import TrainingSet
 
 RARE = 0.08
 """Below this share, similar pairs are rarer than in any data set of the baselines' own papers."""
+
+SimilarWeight = Annotated[
+    float | None,
+    Field(
+        ge=1,
+        description="The weight of a pair that shares a label. By default 1, as the authors have, unless "
+        "under 8% of the pairs do: it then balances them with the rest.",
+    ),
+]
 
 _SAMPLE = 2000
 
