@@ -25,6 +25,7 @@ def run(rows: int) -> None:
             _compare(_wide_config(Path(name)), {"Six tuned methods on 4,096 features, from nothing": "o"})
     if "table1" in wanted and has_paper_data():
         one_seed = (CONFIGS / "table1.yaml").read_text().replace("seeds: 10", "seeds: 1")
+        one_seed = one_seed.replace("[nuswide,", "[{loader: nuswide, queries: 11000},")  # In any version.
         _compare(one_seed, {"A seed of table1, from nothing": "o", "Another, with the cache filled": "again"})
 
 

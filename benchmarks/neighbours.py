@@ -17,7 +17,7 @@ def run(rows: int) -> None:
     search(X[:100], np.arange(100), np.arange(100), K)  # Compiles.
     splits = [draw_split(dataset, 0.1, seed, Missingness(pdr)) for seed in range(SEEDS) for pdr in PDRS]
     subsets = [split.train[split.observed[:, 0]] for split in splits]
-    deep, _ = timed(lambda: index.deep_list)
+    deep, _ = timed(index.deep_list)
     filtering, found = timed(lambda: [index.nearest(among, among, K) for among in subsets])
 
     theirs, wrong, same = 0.0, 0.0, []
@@ -31,5 +31,5 @@ def run(rows: int) -> None:
     check = f"{agree('each distance', wrong, 1e-5)}; {np.mean(same):.1%} the same rows, the rest tied"
     peer = f"faiss IndexFlatL2, scaled from {SAMPLE:,} queries a PDR"
     show(f"Neighbours (deep list {deep:.1f} s)", deep + filtering, peer, theirs, check)
-    sparse, _ = timed(lambda: dataset.indexes[1].deep_list)
+    sparse, _ = timed(dataset.indexes[1].deep_list)
     print(f"Neighbours, deep list of the sparse view: {sparse:.1f} s", flush=True)

@@ -128,7 +128,7 @@ def report(folder: Path) -> None:
 @click.option("--shard", metavar="I/N", callback=_shard, help="Do part I of N, counting from 0.")
 @_set
 def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: tuple[str, ...]) -> None:
-    """Make the features of a config's photographs and texts, before `run`.
+    """Make the features of photographs and texts, before `run`.
 
     It may download models. It does only the items that are new or changed, and so goes on where it stopped.
     """
@@ -216,7 +216,10 @@ def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -
 )
 @_set
 def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...]) -> None:
-    """Write a config's data, splits and masks, for methods in other languages."""
+    """Write a config's data and splits, for other languages.
+
+    docs/own-method.md describes the files, and the codes to send back.
+    """
     from hashbench.cli.export import export as write_splits
     from hashbench.core.files import ResultsFolder
     from hashbench.experiment.config.schema import load_config
@@ -229,7 +232,7 @@ def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...
 
 @main.command("list")
 def list_() -> None:
-    """List methods with their parameters, data sets, metrics and shipped configs."""
+    """List methods and parameters, data sets, metrics and configs."""
     from hashbench.cli.listing import listing
 
     click.echo("\n".join(listing()))
@@ -257,7 +260,7 @@ def info(name: str) -> None:
 @click.argument("name")
 @click.option("--mirror", metavar="URL", help="A folder on another server that holds the same files.")
 def fetch(name: str, mirror: str | None) -> None:
-    """Download a data set's files, or say how to get those with no direct address."""
+    """Download a data set's files, or say how to get them."""
     from hashbench.data.loaders.fetch import fetch as download
 
     download(name, mirror, click.echo)

@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +15,7 @@ from hashbench.core.files import cache_folder
 from hashbench.core.sourcecode import own_code
 
 _BUILD_TIMES: list[float] = []
+_BUILDING = threading.Lock()
 
 
 def seconds_spent() -> float:
@@ -72,7 +74,9 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
 
         @functools.wraps(function)
         def call(*arguments: Any) -> None:
-            build()(*arguments)
+            with _BUILDING:
+                compiled = build()
+            compiled(*arguments)
 
         return call
 

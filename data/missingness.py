@@ -73,6 +73,8 @@ class Missingness:
 
         The rows are the first of one order, so those of a lower share lose the same views at a higher one.
         """
+        if not self.share:
+            return observed.copy()
         order = stream(seed, "missing views" + whose).permutation(np.flatnonzero(observed.all(axis=1)))
         losers, views = order[: round(self.share * len(order))], observed.shape[1]
         observed = observed.copy()

@@ -26,4 +26,4 @@ def rank(queries: Bits, database: Bits, labels: Labels) -> Iterator[tuple[Any, T
 
 
 def _ones(packed: np.ndarray) -> np.ndarray:
-    return np.bitwise_count(packed).sum(axis=1, dtype=np.int64)
+    return np.einsum("ij->i", np.bitwise_count(packed), dtype=np.int64)

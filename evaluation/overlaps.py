@@ -28,7 +28,7 @@ class Masks:
 
     Args:
         members: Booleans, items x possible members.
-        classes: Each item's class, counted from 0.
+        classes: Each item's class, counted from 0 to at most 65,535.
     """
 
     def __init__(self, members: np.ndarray, classes: np.ndarray, labels: Labels):
@@ -37,11 +37,11 @@ class Masks:
         firsts = words.cumsum() - words
         places = _runs(64 * firsts, sizes)
         items = np.zeros(64 * words.sum(), np.intp)
-        items[places] = np.argsort(classes, kind="stable")
+        items[places] = np.argsort(classes.astype(np.uint16), kind="stable")
         first_two = np.zeros((len(items), 2), bool)
         first_two[places, _PRESENT] = True
         self._masks = np.vstack(
-            list(map(_columns_as_masks, (first_two, labels.items[items], members[items])))
+            list(map(_columns_as_masks, (first_two, labels.items.take(items, 0), members.take(items, 0))))
         )
         self._stretches = np.array(
             [

@@ -39,8 +39,10 @@ def number_blocks(source: Source, lines: Iterable[tuple[int, str]], width: int) 
     """Numbered lines of `width` finite numbers each, as matrices of a few thousand rows."""
     remaining = iter(lines)
     while block := list(islice(remaining, _BLOCK)):
+        texts = [spaced(line) for _, line in block]
+        are_counts = not "".join(texts).encode().translate(None, b"0123456789 \t\r\n")  # Far quicker to read.
         try:
-            matrix = np.loadtxt([spaced(line) for _, line in block], ndmin=2, comments=None)
+            matrix = np.loadtxt(texts, np.int64 if are_counts else float, ndmin=2, comments=None)
         except ValueError:
             matrix = np.empty(0)
         if matrix.shape != (len(block), width) or not (np.abs(matrix) < _LARGEST).all():

@@ -4,6 +4,9 @@ A pair's distance is computed in double precision from its two rows alone. So th
 depends on which other rows were searched, which is what lets one deep search serve every split.
 """
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -20,19 +23,35 @@ _HELD_ROWS = 32 * _TILE
 """A dense search copies at most this many rows of each side at a time."""
 
 
-def search(X: Matrix, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+def search(
+    X: Matrix, queries: np.ndarray, among: np.ndarray, k: int, threads: int = 1
+) -> tuple[np.ndarray, np.ndarray]:
     """For each row number in `queries`, its k nearest other rows in `among`, nearest first.
 
-    Returns their row numbers and squared distances, each of shape (queries, k).
+    Returns their row numbers and squared distances, each of shape (queries, k). `threads` changes no answer.
     """
     best, symmetric = Nearest(X, queries, k), np.array_equal(queries, among) and not issparse(X)
-    parts_of_among = [slice(0, len(among))] if issparse(X) else blocks(len(among), _HELD_ROWS)
-    pairs = [(a, b) for a in blocks(len(queries), _HELD_ROWS) for b in parts_of_among]
-    pairs = [(a, b) for a, b in pairs if not (symmetric and b.start < a.start)]
-    for done, (a, b) in enumerate(pairs, 1):
-        best.offer(among[b], a, mirror=b if symmetric else None)
-        if len(pairs) > 1:
-            report_progress(TASK, done, len(pairs))
+    held = (
+        _HELD_ROWS if threads == 1 else min(_HELD_ROWS, _TILE * (1 + len(queries) // (4 * threads * _TILE)))
+    )
+    askers, offered = (
+        blocks(len(queries), held),
+        [slice(0, len(among))] if issparse(X) else blocks(len(among), held),
+    )
+    # Two pairs with the same sum have no part in common, so in this order threads seldom wait for each other.
+    pairs = [(a, b) for a in range(len(askers)) for b in range(a if symmetric else 0, len(offered))]
+    pairs.sort(key=lambda pair: sum(pair) % len(askers))
+    locks = [threading.Lock() for _ in askers]
+
+    def offer(pair: tuple[int, int]) -> None:
+        a, b = pair
+        with locks[a], locks[b] if symmetric and b > a else nullcontext():
+            best.offer(among[offered[b]], askers[a], mirror=offered[b] if symmetric else None)
+
+    with ThreadPoolExecutor(threads) as pool:
+        for done, _ in enumerate((map if threads == 1 else pool.map)(offer, pairs), 1):
+            if len(pairs) > 1:
+                report_progress(TASK, done, len(pairs))
     return best.result()
 
 

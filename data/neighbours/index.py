@@ -1,7 +1,5 @@
 """Neighbours within any subset of a view's rows, answered from one deep list of all of them."""
 
-from functools import cached_property
-
 import numpy as np
 
 from hashbench.core.cache import cached
@@ -20,18 +18,21 @@ class NeighbourIndex:
 
     def __init__(self, X: Matrix, key: str | None = None, is_exact: bool = True):
         self._X, self._key, self.is_exact = X, key, is_exact
+        self._lists: Arrays = {}
 
     def _search(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         return (exact if self.is_exact else approximate).search(self._X, queries, among, k)
 
-    @cached_property
-    def deep_list(self) -> Arrays:
+    def deep_list(self, threads: int = 1) -> Arrays:
         def build() -> Arrays:
             everyone = np.arange(self._X.shape[0])
-            rows, distances = exact.search(self._X, everyone, everyone, min(_DEPTH, len(everyone) - 1))
+            rows, distances = exact.search(
+                self._X, everyone, everyone, min(_DEPTH, len(everyone) - 1), threads
+            )
             return {"rows": rows, "distances": distances}
 
-        return cached("neighbours", self._key, own_code(__name__), build)
+        self._lists = self._lists or cached("neighbours", self._key, own_code(__name__), build)
+        return self._lists
 
     def nearest(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The row numbers and squared distances of each query's k nearest other rows in `among`."""
@@ -42,7 +43,7 @@ class NeighbourIndex:
         allowed[among] = True
         rows, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
         enough = np.empty(len(queries), bool)
-        lists = self.deep_list
+        lists = self.deep_list()
         for block in blocks(len(queries)):
             listed = lists["rows"][queries[block]]
             usable = allowed[listed]

@@ -1,6 +1,7 @@
 """Running on this machine's worker processes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from hashbench.experiment.backends.schedule import bundles
 from hashbench.experiment.backends.steps import FindNeighbours, Run
@@ -35,4 +36,6 @@ def run_here(
 
     batches = [[Run(recipe, store) for recipe in bundle] for bundle in bundles(recipes)]
     threads = max((recipe.wanted.threads for recipe in recipes), default=1)
-    run_phases([[[step] for step in prepare], batches], workers, heard, threads)
+    # One view often takes far longer than the others, so each may use all the workers' cores.
+    searches = [[replace(step, threads=workers)] for step in prepare]
+    run_phases([searches, batches], workers, heard, threads)

@@ -26,10 +26,11 @@ class FindNeighbours:
 
     data: Data
     view: int
+    threads: int = 1
 
     def __call__(self) -> None:
         try:
-            _ = _EXECUTOR.dataset(self.data).indexes[self.view].deep_list
+            _EXECUTOR.dataset(self.data).indexes[self.view].deep_list(self.threads)
         except StorageError:
             raise
         except (InputError, MemoryError):

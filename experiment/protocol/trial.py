@@ -64,6 +64,7 @@ class Trial:
         self.present = dataset.observed
         """The views that each example can be hashed from. Those that training hid are among them."""
         self._prepared: dict[Preprocessing, Prepared] = {}
+        self._sources: dict[Items, np.ndarray] = {}
 
     def fold(self, split: Split) -> Trial:
         """A trial inside this one's training rows. Hidden views stay hidden there."""
@@ -90,6 +91,11 @@ class Trial:
 
     def sources(self, items: Items) -> np.ndarray:
         """Booleans, items x views: what each one is hashed from. Nothing, if it has a learned code."""
+        if items not in self._sources:
+            self._sources[items] = self._find_sources(items)
+        return self._sources[items]
+
+    def _find_sources(self, items: Items) -> np.ndarray:
         rows, named = self.rows(items), np.isin(np.arange(self.present.shape[1]), items.views)
         shown = self.present[rows]
         if items.side == "query":

@@ -128,11 +128,15 @@ def test_approximate_neighbours_are_repeatable_true_and_mostly_the_nearest(form,
         assert np.array_equal(found, approximate.search(X, queries, among, 7)[0])
 
 
-def test_a_search_in_parts_equals_one_in_a_piece(monkeypatch):
+@pytest.mark.parametrize("form", [np.asarray, compact])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_search_in_parts_equals_one_in_a_piece(form, threads, monkeypatch):
     X, everyone = np.random.default_rng(0).integers(4, size=(2500, 6)).astype(np.float32), np.arange(2500)
-    expected = search(X, everyone, everyone, 5)
-    monkeypatch.setattr(exact, "_HELD_ROWS", 700)
-    assert all(map(np.array_equal, search(X, everyone, everyone, 5), expected))
+    asked = [(everyone, everyone), (everyone[:900], everyone[600:])]
+    expected = [search(X, *rows, 5) for rows in asked]
+    monkeypatch.setattr(exact, "_HELD_ROWS", 300)
+    for rows, whole in zip(asked, expected, strict=True):
+        assert all(map(np.array_equal, search(form(X), *rows, 5, threads), whole))
 
 
 def test_processes_on_a_cold_cache_build_once_and_outlive_a_dead_builder(monkeypatch):
