@@ -66,7 +66,7 @@ class Executor:
             raise InputError("the code changed after the runs were planned. Run the command again.")
         dataset = self.dataset(recipe.data)
         if self._shared is None or self._shared.group != recipe.group or wanted.timing:
-            self._shared = _Shared(recipe.group, recipe.setting.trial(dataset, alone=wanted.timing))
+            self._shared = _Shared(recipe.group, recipe.setting.trial(dataset, recipe.neighbour_lists))
             gc.collect(1 if len(dataset) < 10_000 else 2)
         run = _Run(recipe, registered, self._shared, store)
         fit, timed = run.external() if recipe.file else run.own()
@@ -88,6 +88,7 @@ class Executor:
                 results=results,
                 encode_seconds=None if recipe.file else round(hashing, 4),
                 score_seconds=_since(start),
+                codes_digest=run.codes_digest,
             )
         )
 
@@ -96,6 +97,7 @@ class _Run:
     def __init__(self, recipe: Recipe, registered: Registered, shared: _Shared, store: Store):
         self.recipe, self.kind, self.used = recipe, registered.kind, registered.used
         self.shared, self.trial, self.store = shared, shared.trial, store
+        self.codes_digest = ""
         self.watching = self.used.watching if self.used else nullcontext
 
     def own(self) -> tuple[Fit, Timed]:
@@ -115,8 +117,9 @@ class _Run:
             (fit, hasher, new), is_trained = self._train(), True
         timed = read_codes(codes_path, fit.outcome) | new  # One file also serves earlier configs.
         if "codes" in recipe.keep:
-            write_codes(codes_path, fit.outcome, timed, self.trial.split.masks(len(self.trial.dataset)))
-        if model_path in unkept(store, recipe.keep, fit, recipe.modalities):
+            masks = self.trial.split.masks(len(self.trial.dataset))
+            self.codes_digest = write_codes(codes_path, fit.outcome, timed, masks)
+        if model_path in unkept(store, recipe.keep, fit, recipe.modalities, self.codes_digest):
             if not header_of(model_path, fit):
                 model_path.unlink(missing_ok=True)  # A damaged one would be taken for a user's file.
             replace(hasher, modalities=recipe.modalities).save(model_path)

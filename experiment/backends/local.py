@@ -12,9 +12,18 @@ from hashbench.experiment.storage.store import Store
 
 def preparation(recipes: Sequence[Recipe]) -> list[FindNeighbours]:
     """The work that many runs need, and that is done once before them."""
-    needed = {recipe.data.summary.digest: recipe.data for recipe in recipes if recipe.uses_neighbour_lists}
+    needed = {
+        (
+            recipe.data.summary.digest,
+            recipe.setting if recipe.neighbour_lists == "split" else None,
+        ): recipe.data
+        for recipe in recipes
+        if recipe.needs_neighbours and recipe.neighbour_lists != "none"
+    }
     return [
-        FindNeighbours(data, view) for data in needed.values() for view in range(len(data.summary.features))
+        FindNeighbours(data, setting, view)
+        for (_, setting), data in needed.items()
+        for view in range(len(data.summary.features))
     ]
 
 

@@ -40,7 +40,9 @@ def seconds(recipes: Sequence[Recipe]) -> float:
 def duration(recipes: Sequence[Recipe], workers: int) -> str:
     """Of them all, in words, if no neighbours are cached."""
     data = {
-        recipe.data.summary.digest: recipe.data.summary for recipe in recipes if recipe.uses_neighbour_lists
+        recipe.data.summary.digest: recipe.data.summary
+        for recipe in recipes
+        if recipe.needs_neighbours and recipe.neighbour_lists == "data set"
     }
     searches = [
         summary.rows**2 / _NEIGHBOUR_PAIRS_A_SECOND for summary in data.values() for _ in summary.features

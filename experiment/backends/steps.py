@@ -13,6 +13,7 @@ from hashbench.core.errors import Damaged, InputError, StorageError
 from hashbench.core.files import cannot_write, write_text
 from hashbench.experiment.executor import Executor
 from hashbench.experiment.planning.recipes import Data, Recipe
+from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.storage.records import Failure, Fit, Scoring
 from hashbench.experiment.storage.store import Store, read_json
 from hashbench.experiment.storage.survey import unkept
@@ -25,12 +26,16 @@ class FindNeighbours:
     """Fills the cache with one view's deep list. If this fails, the runs that need it report why."""
 
     data: Data
+    split: Setting | None
+    """Whose visible training rows the list is of. Without it, it is of all rows."""
     view: int
     threads: int = 1
 
     def __call__(self) -> None:
         try:
-            _EXECUTOR.dataset(self.data).indexes[self.view].deep_list(self.threads)
+            dataset = _EXECUTOR.dataset(self.data)
+            indexes = self.split.trial(dataset, "split").indexes if self.split else dataset.indexes
+            indexes[self.view].deep_list(self.threads)
         except StorageError:
             raise
         except (InputError, MemoryError):

@@ -29,11 +29,13 @@ from hashbench.experiment.protocol import scoring, tuning
 from hashbench.experiment.protocol.external import External
 from hashbench.experiment.protocol.fitting import FEWEST_ROWS
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
+from hashbench.experiment.protocol.trial import Lists, Setting
 from hashbench.experiment.storage.plans import Origin, Parameters, Plan, PlannedData, PlannedRow, PlannedRun
 from hashbench.experiment.storage.records import Wanted
 from hashbench.hashing.costs import Cost, Shape
 from hashbench.hashing.method import uses_labels
 
+_WORTH_LISTS = 5000
 _PAIRS_SCORED_A_SECOND = 8e8
 
 
@@ -251,10 +253,24 @@ def _recipe(
         ),
         search_seconds=search_seconds,
         gpu=max(tried.gpu() for tried in variant.tried),
-        uses_neighbour_lists=searches
-        and not wanted.timing
-        and setting.shares_neighbours(summary.separate_train),
+        neighbour_lists="none"
+        if wanted.timing
+        else _neighbour_lists(config, data, setting, at["train"], bool(search)),
+        needs_neighbours=searches,
     )
+
+
+def _neighbour_lists(
+    config: Config, data: PlannedData, setting: Setting, train: int, is_tuned: bool
+) -> Lists:
+    """Tuning searches a large training subset again and again, so that gets whichever lists cost less."""
+    usual, rows = setting.usual_lists(data.summary.separate_train), data.summary.rows
+    if usual == "data set" or not (is_tuned and setting.can_use_lists and train >= _WORTH_LISTS):
+        return usual
+    splits = len(config.seeds) * len(config.pdr)
+    if splits * train**2 < rows**2:
+        return "split"
+    return "data set" if 3 * train >= rows else "none"  # Else a list would hold too few training rows.
 
 
 def _judged(tasks: Sequence[Task], separate: bool) -> list[Task]:

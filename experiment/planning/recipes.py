@@ -6,7 +6,7 @@ from typing import Any
 from hashbench.data.formats.sources import Source
 from hashbench.data.loaders.loader import Loader
 from hashbench.experiment.protocol.tasks import Task
-from hashbench.experiment.protocol.trial import Setting
+from hashbench.experiment.protocol.trial import Lists, Setting
 from hashbench.experiment.protocol.tuning import Search
 from hashbench.experiment.storage.plans import DataSummary
 from hashbench.experiment.storage.records import Wanted
@@ -50,7 +50,8 @@ class Recipe:
     """Of the fit and its scoring."""
     search_seconds: float
     gpu: str
-    uses_neighbour_lists: bool
+    neighbour_lists: Lists
+    needs_neighbours: bool
 
     @property
     def group(self) -> tuple[Any, ...]:

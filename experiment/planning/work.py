@@ -3,14 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from hashbench.core.digests import files_digest
-from hashbench.core.notes import noted
 from hashbench.experiment.methods.registry import method_named
 from hashbench.experiment.planning.planner import Experiment
 from hashbench.experiment.planning.recipes import Recipe
-from hashbench.experiment.storage.models import MODEL_FORMAT
 from hashbench.experiment.storage.plans import Plan, PlannedRun
 from hashbench.experiment.storage.records import FORMAT_VERSION, Choice, Fit
 from hashbench.experiment.storage.store import Store
@@ -33,9 +29,12 @@ def remaining(experiment: Experiment, store: Store, runs: Sequence[PlannedRun], 
     stale = {record.key for record in outdated} & {run.key for run in runs}
     keys = [run.key for run in [*found.missing, *(run for run, _ in found.failed)]]
     fitted = {key for key in keys if store.find(Fit, key)} - stale
-    lacking = _lacking_files(experiment, store, [result.fit for _, result in found.done])
-    unsaved = set(lacking)
-    damaged = [*found.damaged, *(path for paths in lacking.values() for path in paths if path.exists())]
+    damaged, unsaved = list(found.damaged), set()
+    for run, result in found.done:
+        recipe = experiment.recipes[run.key]
+        if lacking := unkept(store, recipe.keep, result.fit, recipe.modalities, result.scoring.codes_digest):
+            unsaved.add(run.key)
+            damaged += [path for path in lacking if path.exists()]
     notes = [
         f"{path} is damaged, cut short or out of date, and will be made again."
         for path in dict.fromkeys(damaged)
@@ -53,24 +52,6 @@ def remaining(experiment: Experiment, store: Store, runs: Sequence[PlannedRun], 
         )
     to_do = dict.fromkeys([*keys, *sorted(unsaved | stale)])
     return Work(runs, [experiment.recipes[key] for key in to_do], outdated, notes)
-
-
-def _lacking_files(experiment: Experiment, store: Store, fits: Sequence[Fit]) -> dict[str, list[Path]]:
-    """By key, what is `unkept`. Opening every file takes a while, so that waits until a byte has changed."""
-    asked = [(experiment.recipes[fit.key], fit) for fit in fits]
-
-    def check() -> dict[str, list[str]]:
-        lacking = {fit.key: unkept(store, recipe.keep, fit, recipe.modalities) for recipe, fit in asked}
-        return {key: list(map(str, paths)) for key, paths in lacking.items() if paths}
-
-    files = files_digest(store.kept_path(what, fit.key) for fit in fits for what in ("codes", "models"))
-    wanted = [[fit.key, fit.outcome, fit.unsaveable, recipe.keep, recipe.modalities] for recipe, fit in asked]
-    found = (
-        noted(["kept files", str(store.folder)], [files, wanted, FORMAT_VERSION, MODEL_FORMAT], check)
-        if fits
-        else {}
-    )
-    return {key: list(map(Path, paths)) for key, paths in found.items()}
 
 
 def _outdated(experiment: Experiment, store: Store) -> list[Fit | Choice]:

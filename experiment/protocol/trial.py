@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from hashbench.experiment.protocol.fitting import learn
 from hashbench.experiment.protocol.hasher import Hasher
 from hashbench.experiment.protocol.tasks import Items
 from hashbench.hashing.method import Method, uses_labels
+
+Lists = Literal["data set", "split", "none"]
+"""Whose rows have cached lists of their neighbours. It changes the time that a run takes, and no number."""
 
 
 @dataclass(frozen=True)
@@ -40,19 +44,29 @@ class Setting:
             dataset, self.queries, self.seed, Missingness(self.pdr, self.missing), self.train, self.unseen
         )
 
-    def shares_neighbours(self, separate_train: bool) -> bool:
-        """Whether the cached lists of every row's neighbours serve it.
+    def usual_lists(self, separate_train: bool) -> Lists:
+        """For a small training set, the data set's lists would cost more than its own search.
 
-        For a small training set they would cost more than its own search. An approximate search depends on
-        all the rows that it is given, so it must be given the visible training rows alone.
+        An approximate search depends on all the rows that it is given, so it must be given the visible
+        training rows alone.
         """
         whole = self.train is None and not (separate_train or self.unseen)
-        return whole and self.exact_neighbours and self.scale != "columns"
+        return "data set" if whole and self.can_use_lists else "none"
 
-    def trial(self, dataset: Dataset, alone: bool = False) -> Trial:
-        """`alone` leaves the cached neighbours aside, so that a timed fit pays for its own search."""
-        trial = Trial(dataset, self.split(dataset), self.seed, Preprocessing.asked(self.centre, self.scale))
-        if alone or not self.shares_neighbours(bool(dataset.train_only.any())):
+    @property
+    def can_use_lists(self) -> bool:
+        return self.exact_neighbours and self.scale != "columns"
+
+    def trial(self, dataset: Dataset, lists: Lists | None = None) -> Trial:
+        split = self.split(dataset)
+        trial = Trial(dataset, split, self.seed, Preprocessing.asked(self.centre, self.scale))
+        lists = lists or self.usual_lists(bool(dataset.train_only.any()))
+        if lists == "split":
+            trial.indexes = [
+                index.of_some(split.train[has])
+                for index, has in zip(dataset.indexes, split.observed.T, strict=True)
+            ]
+        elif lists == "none":
             trial.indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
         return trial
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hashbench.core.archive import read_archive, read_header, write_archive
-from hashbench.core.digests import Arrays
+from hashbench.core.digests import Arrays, files_digest
 from hashbench.core.errors import Damaged
 from hashbench.core.files import replacing
 from hashbench.evaluation.codes import Codes, from_stored, kind_of
@@ -16,14 +16,15 @@ Timed = dict[str, tuple[Codes, float]]
 """Codes, and the seconds that hashing them took, by the name of their items."""
 
 
-def write_codes(path: Path, outcome: str, timed: Timed, masks: Arrays) -> None:
-    """`masks` say which rows of the data set the codes are of."""
+def write_codes(path: Path, outcome: str, timed: Timed, masks: Arrays) -> str:
+    """`masks` say which rows of the data set the codes are of. Returns the file's digest."""
     described = {name: [kind_of(codes), seconds] for name, (codes, seconds) in timed.items()}
     arrays = {name: codes.stored for name, (codes, _) in timed.items()}
     arrays |= {name: mask.astype(np.uint8) for name, mask in masks.items()}
     write_archive(
         replacing(path), FORMAT_VERSION, {"about": {"outcome": outcome}, "codes": described}, arrays
     )
+    return files_digest([path])
 
 
 def read_codes(path: Path, outcome: str) -> Timed:

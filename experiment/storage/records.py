@@ -106,6 +106,8 @@ class Scoring(Stored):
     """A task that has no meaning for the method is absent."""
     encode_seconds: float | None
     score_seconds: float | None
+    codes_digest: str = ""
+    """Of the file of codes, when it was known to be intact. It only saves opening that file."""
 
     def too_small_for(self, metrics: Sequence[str]) -> list[tuple[Task, str]]:
         """The metrics that were left out of a task, for want of items."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hashbench.core.archive import Header, read_archive, read_header
+from hashbench.core.digests import files_digest
 from hashbench.core.errors import Damaged, InputError
 from hashbench.experiment.storage.migrations import fit_from, result_from_format_1, scoring_from
 from hashbench.experiment.storage.models import MODEL_FORMAT
@@ -93,13 +94,17 @@ def _intact(paths: list[Path], build: Callable[[Any], T], damaged: list[Path]) -
     return records
 
 
-def unkept(store: Store, keep: Sequence[str], fit: Fit, modalities: Sequence[str]) -> list[Path]:
+def unkept(
+    store: Store, keep: Sequence[str], fit: Fit, modalities: Sequence[str], intact_codes: str = ""
+) -> list[Path]:
     """The files that `keep` asks for and that are absent, damaged or from another outcome of the fit.
 
-    So is any model of the fit that has other names for its modalities.
+    So is any model of the fit that has other names for its modalities. A file of codes with the digest
+    `intact_codes` need not be opened.
     """
     codes, model = (store.kept_path(what, fit.key) for what in ("codes", "models"))
-    lacking = [codes] if "codes" in keep and not header_of(codes, fit) else []
+    has_codes = "codes" not in keep or files_digest([codes]) == intact_codes or header_of(codes, fit)
+    lacking = [] if has_codes else [codes]
     if ("models" in keep or model.exists()) and not fit.unsaveable:
         names = header_of(model, fit).get("modalities")
         lacking += [model] if names != list(modalities) and (names is not None or "models" in keep) else []

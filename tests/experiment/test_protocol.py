@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hashbench.baselines import CMFH
+from hashbench.core.archive import read_archive
 from hashbench.data.missingness import Losses, Missingness
 from hashbench.data.neighbours import exact
 from hashbench.evaluation import evaluate
@@ -263,3 +264,23 @@ def test_the_kind_of_search_is_in_the_key_and_the_caption():
     assert "0 to do" in cli("run", "c.yaml", "--out", "o", "--set", "neighbours=exact").stderr
     result = cli("run", "c.yaml", "--out", "o", "--set", "neighbours=approximate")
     assert "1 to do" in result.stderr and "with approximate neighbours" in result.stdout
+
+
+@pytest.mark.parametrize(("seeds", "listed"), [(1, 680), (7, 2000)])
+def test_tuning_on_a_large_subset_takes_the_cheaper_lists_and_gives_the_same_numbers(
+    seeds, listed, monkeypatch
+):
+    monkeypatch.setenv("HASHBENCH_CACHE", "cache")
+    methods = [
+        {"method": "pm2h", "tune": {"gamma": [0.1, 1]}},
+        {"method": "cvh", "tune": {"ridge": [0.1, 1]}},
+    ]
+    config(
+        datasets={"loader": "mfeat", "train": 800}, methods=methods, pdr=0.3, seeds=seeds, tuning={"folds": 2}
+    )
+    cli("run", "c.yaml", "--out", "plain")
+    assert not list(Path("cache").glob("neighbours-*"))
+    monkeypatch.setattr("hashbench.experiment.planning.planner._WORTH_LISTS", 800)
+    cli("run", "c.yaml", "--out", "listed")
+    assert [len(read_archive(path)[1]["rows"]) for path in Path("cache").glob("neighbours-*")] == [listed] * 2
+    assert Path("plain/runs.csv").read_bytes() == Path("listed/runs.csv").read_bytes()
