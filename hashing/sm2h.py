@@ -120,9 +120,7 @@ class SM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         atoms, size = self.sizes(bits)
-        space = train.shared(RowSpace)
-        D, A, objective = space.train.shared(learn_dictionaries, self.learning(atoms, train.size), seed)
-        D = [space.in_features(t, Dt) for t, Dt in enumerate(D)]
+        D, A, objective = train.shared(learn_dictionaries, self.learning(atoms, train.size), seed)
         coders = [
             [SparseCoder(Dt, lasso_weight(X, Dt, self.active or min(_ACTIVE, size)), size)]
             for X, Dt in zip(train.views, D, strict=True)
@@ -170,6 +168,8 @@ def learn_dictionaries(
     train: TrainingSet, method: Learning, seed: int
 ) -> tuple[list[np.ndarray], list[np.ndarray], list[float]]:
     """Each view's dictionary and coefficients, and the objective after each round at fixed lambdas."""
+    widths, space = tuple(X.shape[1] for X in train.views), train.shared(RowSpace)
+    train = space.train
     K, alpha, target = method.atoms, method.alpha, max(1.0, method.sparsity * method.atoms)
     graph = hypergraph(train, method.neighbours, method.pair_weight, method.pairs == "labels")
     # The hypergraph compares the views' coefficients, so the views are brought to one scale.
@@ -177,7 +177,7 @@ def learn_dictionaries(
         float(weight / (X.squared_norms.mean() or 1)) ** 0.5
         for weight, X in zip(view_weights(method.balance, len(train.views)), train.views, strict=True)
     ]
-    D = _initial_atoms(train, K, method.start == "paired", stream(seed, "atoms"))
+    D = _initial_atoms(train, widths, K, method.start == "paired", stream(seed, "atoms"))
     A = np.zeros((sum(map(len, train.views)), K), np.float32)
     ends = np.cumsum([len(X) for X in train.views])
     parts = [slice(end - len(X), end) for end, X in zip(ends, train.views, strict=True)]
@@ -209,21 +209,25 @@ def learn_dictionaries(
             objective.append(float(value + alpha * (inner(A, A) - inner(A, smoothed))))
             if settled(objective, method.tolerance):
                 break
-    return D, [A[part] for part in parts], objective
+    return [space.in_features(t, Dt) for t, Dt in enumerate(D)], [A[part] for part in parts], objective
 
 
-def _initial_atoms(train: TrainingSet, K: int, paired: bool, rng: np.random.Generator) -> list[np.ndarray]:
+def _initial_atoms(
+    train: TrainingSet, widths: tuple[int, ...], K: int, paired: bool, rng: np.random.Generator
+) -> list[np.ndarray]:
     """Random complete examples, cut down to what their views share; the same ones for all if `paired`."""
-    Z, loadings = train.shared(_shared_part)
+    Z, loadings = train.shared(_shared_part, widths)
     picks = [np.resize(rng.permutation(len(Z)), K) for _ in train.views]
     D = [Z[picks[0 if paired else t]] @ loadings[t] for t in range(len(picks))]
     return [Dt / np.maximum(np.linalg.norm(Dt, axis=1, keepdims=True), np.finfo(float).tiny) for Dt in D]
 
 
-def _shared_part(train: TrainingSet) -> tuple[np.ndarray, list[np.ndarray]]:
+def _shared_part(train: TrainingSet, widths: tuple[int, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
     """The complete examples' leading canonical coordinates Z, and Z' X_t for each view."""
     pairs = complete_examples(train)
-    directions, correlations = canonical_once(pairs, _START_RIDGE, _START_RANK)
+    # The ridge is relative to the mean variance of the features, which are more than a row space's columns.
+    ridges = tuple(_START_RIDGE * X.shape[1] / width for X, width in zip(pairs.views, widths, strict=True))
+    directions, correlations = canonical_once(pairs, ridges, _START_RANK)
     Z = np.sum([X @ (W * correlations) for X, W in zip(pairs.views, directions, strict=True)], axis=0)
     return Z, [(X.T @ Z).T.astype(np.float64) for X in pairs.views]
 

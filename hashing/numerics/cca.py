@@ -92,13 +92,15 @@ def canonical_directions(train: TrainingSet, ridge: Ridge, bits: int) -> tuple[l
     return train.unlabelled.shared(_canonical_directions, ridge, directions_for(bits))
 
 
-def canonical_once(train: TrainingSet, ridge: float, count: int) -> tuple[list[np.ndarray], np.ndarray]:
-    """As `canonical_directions`, for one ridge above 0. It needs no principal axes of a tall view."""
+def canonical_once(train: TrainingSet, ridge: Ridge, count: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """As `canonical_directions`, for one choice of ridges above 0. Tall views need no principal axes."""
     X = train.views
     if any(len(Xt) < Xt.shape[1] for Xt in X):
         return canonical(principal_axes(train), ridge, count)
-    grams = [smaller_gram(train, t) for t in range(len(X))]
-    within = [shifted_gram(G, ridge * float(np.trace(G)) / len(G)) for G in grams]
+    within = []
+    for t, relative in enumerate(np.broadcast_to(ridge, len(X))):
+        G = smaller_gram(train, t)
+        within.append(shifted_gram(G, float(relative * np.trace(G) / len(G))))
     return canonical_of_moments(within, cross_moments(train), count)
 
 
