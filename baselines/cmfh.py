@@ -18,7 +18,8 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
-from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, ridge_solver, times
+from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times
+from hashbench.hashing.numerics.moments import principal_axes
 from hashbench.hashing.numerics.stopping import settled
 
 

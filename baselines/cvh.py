@@ -28,7 +28,8 @@ from hashbench.hashing.numerics.cca import (
     directions_for,
 )
 from hashbench.hashing.numerics.graphs import affinity
-from hashbench.hashing.numerics.linalg import PrincipalAxes, Spectrum, spectrum, view_weights
+from hashbench.hashing.numerics.linalg import Spectrum, spectrum, view_weights
+from hashbench.hashing.numerics.moments import PrincipalAxes
 
 
 class CVH(FilledMethod):

@@ -43,7 +43,7 @@ class DLFH(FilledMethod):
     citation = """@article{jiang2019discrete, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Discrete Latent
         Factor Model for Cross-Modal Hashing}, journal={IEEE Transactions on Image Processing},
         year={2019}}"""
-    pace = 0.14, 60
+    pace = 0.05, 15
     supervised = True
     separate_codes = True
     drops_constant_columns = True

@@ -17,7 +17,8 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
-from hashbench.hashing.numerics.linalg import principal_axes, ridge_for_shape, signs, view_weights
+from hashbench.hashing.numerics.linalg import ridge_for_shape, signs, view_weights
+from hashbench.hashing.numerics.moments import principal_axes
 from hashbench.hashing.numerics.supervision import label_flags, unit_rows
 
 _AUTHORS_RIDGE = 1e-6

@@ -49,9 +49,8 @@ def _cheaper_forms(rows: int) -> None:
     A = B[:200].T @ B[:200]
 
     def compare(part: str, ours: Callable[..., Any], plain: Callable[..., Any], *arguments: Any) -> None:
-        (fast, found), (slow, expected) = (
-            timed(lambda form=form: form(*arguments)) for form in (ours, plain)
-        )
+        fast, found = timed(lambda: ours(*arguments), 2)  # The first call may compile.
+        slow, expected = timed(lambda: plain(*arguments))
         check = agree("the result", np.linalg.norm(found - expected) / np.linalg.norm(expected), 0.01)
         show(f"{part}, {rows:,} rows", fast, "the plain form", slow, check)
 

@@ -29,6 +29,8 @@ def label_matrices(
     """
     arrays = [_checked(name, given) for name, given in named]
     names = " and ".join(name for name, _ in named)
+    if all(labels.shape[1] > 1 and labels.dtype.kind != "U" and not labels.any() for labels in arrays):
+        raise InputError(f"{names} has no label at all. Check that it is the right variable.")
     if all((labels[:, 1:] == labels[:, :1]).all() for labels in arrays):
         arrays = [labels[:, :1] for labels in arrays]  # Some files repeat the classes for each view.
     if len({labels.shape[1] for labels in arrays}) > 1:

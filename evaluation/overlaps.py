@@ -71,7 +71,8 @@ class Masks:
         ends = filled.cumsum().reshape(sizes.shape)
         listed = np.full(ends[-1, -1], _EMPTY, np.uint32)
         listed[_runs(ends - filled, sizes)] = 2 + np.nonzero(np.hstack([labels, *members]))[1]
-        parts = np.stack([ends - filled, ends, np.frexp(sizes)[1]], axis=2)
+        _, binary_digits = np.frexp(sizes)
+        parts = np.stack([ends - filled, ends, binary_digits], axis=2)
         counts = np.zeros((len(labels), int(groups.max()) + 1, self._grades), np.uint32)
         _count(self._masks, self._stretches, parts, listed, places, np.array([0, *steps]), groups, counts)
         return counts
@@ -84,7 +85,8 @@ def _runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def _columns_as_masks(flags: np.ndarray) -> np.ndarray:
-    eights = flags.view(np.uint8).reshape(len(flags) // 8, 8, -1)
+    """One row of words for each column. It is `np.packbits` down the columns, at several times the speed."""
+    eights = flags.view(np.uint8).reshape(len(flags) // 8, 8, flags.shape[1])
     packed = eights[:, 0].copy()
     for bit in range(1, 8):
         packed |= eights[:, bit] * np.uint8(2**bit)
@@ -123,12 +125,8 @@ def _add(masks: Any, first: int, words: int, members: Any, digits: Any, low: int
             twos, e = _sum_and_carry(twos, a, b)
             twos, f = _sum_and_carry(twos, c, d)
             fours, carry = _sum_and_carry(fours, e, f)
-            digits[low, w], digits[low + 1, w], digits[low + 2, w], digits[_CARRY, w] = (
-                ones,
-                twos,
-                fours,
-                carry,
-            )
+            digits[low, w], digits[low + 1, w], digits[low + 2, w] = ones, twos, fours
+            digits[_CARRY, w] = carry
         for digit in range(low + 3, high):
             for w in range(words):
                 before, carry = digits[digit, w], digits[_CARRY, w]

@@ -31,13 +31,11 @@ def search(
     Returns their row numbers and squared distances, each of shape (queries, k). `threads` changes no answer.
     """
     best, symmetric = Nearest(X, queries, k), np.array_equal(queries, among) and not issparse(X)
-    held = (
-        _HELD_ROWS if threads == 1 else min(_HELD_ROWS, _TILE * (1 + len(queries) // (4 * threads * _TILE)))
-    )
-    askers, offered = (
-        blocks(len(queries), held),
-        [slice(0, len(among))] if issparse(X) else blocks(len(among), held),
-    )
+    held = _HELD_ROWS
+    if threads > 1:
+        held = min(held, _TILE * (1 + len(queries) // (4 * threads * _TILE)))
+    askers = blocks(len(queries), held)
+    offered = [slice(0, len(among))] if issparse(X) else blocks(len(among), held)
     # Two pairs with the same sum have no part in common, so in this order threads seldom wait for each other.
     pairs = [(a, b) for a in range(len(askers)) for b in range(a if symmetric else 0, len(offered))]
     pairs.sort(key=lambda pair: sum(pair) % len(askers))

@@ -7,16 +7,8 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from hashbench.data.training import TrainingSet
-from hashbench.hashing.numerics.linalg import (
-    PrincipalAxes,
-    cross_moments,
-    principal_axes,
-    ridge_for_shape,
-    shifted_gram,
-    smaller_gram,
-    spectrum,
-    times,
-)
+from hashbench.hashing.numerics.linalg import ridge_for_shape, shifted_gram, spectrum, times
+from hashbench.hashing.numerics.moments import PrincipalAxes, cross_moments, principal_axes, smaller_gram
 
 Cross = dict[tuple[int, int], np.ndarray]
 Ridge = float | tuple[float, ...]

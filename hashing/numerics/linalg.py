@@ -1,18 +1,19 @@
 """The small linear algebra that methods share."""
 
-from collections.abc import Callable, Sequence
-from itertools import combinations
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import scipy.linalg
 
-from hashbench.data.training import TrainingSet, for_each_view
+from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
 
 RANK_TOLERANCE = 1e-10
 """Variances below this share of the largest are round-off: features are held in single precision."""
-_LARGE, _ROWS_A_FEATURE, _SINGLE_TOLERANCE = 2048, 5, 1e-6
+LARGE, _SINGLE_TOLERANCE = 2048, 1e-6
+"""From this size on, a single-precision Gram matrix is factorised as it is, with this round-off."""
 Spectrum = tuple[np.ndarray, np.ndarray]
 """Eigenvalues, and their vectors as columns."""
 
@@ -35,36 +36,13 @@ def signs(values: np.ndarray) -> np.ndarray:
     return result
 
 
-def is_wide(X: View) -> bool:
-    """Whether a view is factorised in single precision, which takes half the time.
-
-    It is if it is large, and has few rows for each feature. Such a view needs a ridge (`ridge_for_shape`)
-    that is far above the round-off.
-    """
-    return min(X.shape) >= _LARGE and len(X) <= _ROWS_A_FEATURE * X.shape[1]
-
-
 def grams(train: TrainingSet) -> list[np.ndarray]:
     """X_t' X_t for each view."""
     return [X.T @ X for X in train.views]
 
 
-@for_each_view
-def smaller_gram(train: TrainingSet, view: int) -> np.ndarray:
-    """X' X or, with fewer rows than features, X X'."""
-    X = train.views[view]
-    precision: Any = np.float32 if is_wide(X) else np.float64
-    if len(X) < X.shape[1]:
-        rows = np.asarray(X, precision)
-        return rows @ rows.T
-    if is_wide(X) and not X.sparse:
-        return X.stored.T @ X.stored
-    return (X.T @ X).astype(precision, copy=False)
-
-
 def _precision(G: np.ndarray) -> Any:
-    """Single for the Gram matrix of a wide view."""
-    return np.float32 if G.dtype == np.float32 and len(G) >= _LARGE else np.float64
+    return np.float32 if G.dtype == np.float32 and len(G) >= LARGE else np.float64
 
 
 def ridge_for_shape(X: View) -> float:
@@ -102,24 +80,24 @@ def spectrum(G: np.ndarray, tolerance: float = RANK_TOLERANCE, count: int | None
     With `count`, only so many are computed.
     """
     G = G.astype(_precision(G))
-    if count and 4 * count < len(G):
-        values, vectors = scipy.linalg.eigh(G, subset_by_index=(len(G) - count, len(G) - 1))
+    if count and (leading := _leading(G, count)):
+        values, vectors = leading
     elif G.dtype == np.float32:
         values, vectors = scipy.linalg.eigh(G.T, driver="evd", overwrite_a=True)
-        tolerance = max(tolerance, _SINGLE_TOLERANCE)
     else:
         values, vectors = np.linalg.eigh(G)
+    tolerance = max(tolerance, _SINGLE_TOLERANCE) if G.dtype == np.float32 else tolerance
     kept = np.flatnonzero(values > tolerance * values.max(initial=0))[::-1][:count]
     return values[kept].astype(np.float64), vectors[:, kept]
 
 
-@for_each_view
-def view_spectrum(train: TrainingSet, view: int) -> Spectrum:
-    """The spectrum of X' X."""
-    X, (values, vectors) = train.views[view], spectrum(smaller_gram(train, view))
-    if len(X) < X.shape[1]:
-        vectors = times(np.asarray(X, vectors.dtype).T, vectors / np.sqrt(values))
-    return values, vectors
+def _leading(G: np.ndarray, count: int) -> Spectrum | None:
+    """None where all cost little more, or where equal eigenvalues make LAPACK return too few."""
+    if 4 * count < len(G):
+        with suppress(np.linalg.LinAlgError):
+            values, vectors = scipy.linalg.eigh(G, subset_by_index=(len(G) - count, len(G) - 1))
+            return (values, vectors) if len(values) == count else None
+    return None
 
 
 def view_weights(balance: float, views: int) -> list[float]:
@@ -131,30 +109,3 @@ def view_weights(balance: float, views: int) -> list[float]:
 def times(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """A B, in A's precision. NumPy would first copy a large single-precision A into double."""
     return A @ B.astype(A.dtype, copy=False)
-
-
-class PrincipalAxes:
-    """The views' second moments along their principal axes, where each Gram matrix is diagonal."""
-
-    def __init__(self, spectra: Sequence[Spectrum], C: dict[tuple[int, int], np.ndarray]):
-        """`spectra[t]` is that of X_t' X_t, and `C[s, t]` is X_s' X_t for each s < t."""
-        self.variances, self.axes = zip(*spectra, strict=True)
-        self.cross = {(s, t): times(times(self.axes[s].T, Cst), self.axes[t]) for (s, t), Cst in C.items()}
-
-    def product(self, t: int, W: Sequence[np.ndarray]) -> np.ndarray:
-        """X_t' (sum over s of X_s W_s), with everything along the principal axes."""
-        total = self.variances[t][:, None] * W[t]
-        for s in range(len(W)):
-            if s != t:
-                total += times(self.cross[t, s] if t < s else self.cross[s, t].T, W[s])
-        return total
-
-
-def cross_moments(train: TrainingSet) -> dict[tuple[int, int], np.ndarray]:
-    """X_s' X_t for each s < t, for a training set with no missing view."""
-    X = train.views
-    return {(s, t): X[s].T @ X[t] for s, t in combinations(range(len(X)), 2)}
-
-
-def principal_axes(train: TrainingSet) -> PrincipalAxes:
-    return PrincipalAxes([view_spectrum(train, t) for t in range(len(train.views))], cross_moments(train))

@@ -10,14 +10,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 from hashbench.data.training import TrainingSet, for_each_view
 from hashbench.data.view import View, mix
 from hashbench.hashing.costs import WIDEST_GRAM
-from hashbench.hashing.numerics.linalg import (
-    is_wide,
-    ridge_for_shape,
-    ridge_solver,
-    smaller_gram,
-    times_inverse,
-    view_spectrum,
-)
+from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times_inverse
+from hashbench.hashing.numerics.moments import is_wide, smaller_gram, view_spectrum
 
 
 def ridge(
@@ -44,7 +38,7 @@ def projector(
     X = train.views[view]
     relative = ridge_for_shape(X) if relative is None else relative
     weight = absolute + relative * float(X.squared_norms.sum()) / X.shape[1]
-    if is_wide(X):  # A Cholesky factor takes a twentieth of the time of the principal axes.
+    if is_wide(train, view):  # A Cholesky factor takes a twentieth of the time of the principal axes.
         return _ridge_maps(train, view)(weight)
     variances, E = view_spectrum(train, view)
     shrunk = E / (variances + weight)

@@ -9,7 +9,8 @@ from scipy.linalg import cholesky, solve_triangular
 
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
-from hashbench.hashing.numerics.linalg import RANK_TOLERANCE, shifted_gram, smaller_gram
+from hashbench.hashing.numerics.linalg import RANK_TOLERANCE, shifted_gram
+from hashbench.hashing.numerics.moments import is_even, smaller_gram
 
 _FEWEST_FEATURES, _MOST_ROWS = 1024, 4096
 
@@ -22,7 +23,10 @@ class RowSpace:
         self._factors = {
             t: _factor(smaller_gram(train, t))
             for t, X in enumerate(train.views)
-            if not X.sparse and X.shape[1] >= max(_FEWEST_FEATURES, 1.5 * len(X)) and len(X) <= _MOST_ROWS
+            if not X.sparse
+            and X.shape[1] >= max(_FEWEST_FEATURES, 1.5 * len(X))
+            and len(X) <= _MOST_ROWS
+            and is_even(train, t)
         }
         narrow = {t: View(np.ascontiguousarray(L, np.float32)) for t, L in self._factors.items()}
         self.train = train.with_views([narrow.get(t, X) for t, X in enumerate(train.views)])

@@ -10,7 +10,7 @@ from hashbench.baselines.cmssh import _best_thresholds
 from hashbench.baselines.cvh import _graph_moments
 from hashbench.baselines.filling import completed
 from hashbench.hashing.numerics.graphs import affinity
-from hashbench.hashing.numerics.linalg import principal_axes
+from hashbench.hashing.numerics.moments import principal_axes
 
 
 @pytest.fixture(scope="module")

@@ -226,3 +226,8 @@ def test_counting_by_bit_masks_gives_the_plain_histogram(bits, size, grades, sma
         expected, shared = np.zeros((bits + 1, grades)), (labels & labels[q]).sum(axis=1)
         np.add.at(expected, ((codes != codes[q]).sum(axis=1), np.minimum(shared, grades - 1)), 1)
         assert np.array_equal(ties.counts[q], expected)
+
+
+def test_labels_with_no_flag_set_are_refused_and_not_taken_for_one_class():
+    with pytest.raises(ValueError, match="no label at all"):
+        evaluate(np.eye(3), np.eye(3), np.zeros((3, 2)), np.zeros((3, 2)), "map")

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 
 from hashbench.baselines import CCAITQ, CMFH, DLFH, FSH, SCM
 from hashbench.hashing import PM2H, SM2H
-from hashbench.hashing.numerics import linalg, row_space
+from hashbench.hashing.numerics import linalg, moments, row_space
 from hashbench.hashing.numerics.cca import canonical_directions, canonical_once
 from hashbench.hashing.numerics.regression import projector, view_ridge
 
@@ -20,7 +20,7 @@ def split(size, pdr=0):
 
 
 def take_as_wide(monkeypatch):
-    monkeypatch.setattr(linalg, "_LARGE", 40)
+    monkeypatch.setattr(linalg, "LARGE", 40)
     monkeypatch.setattr(row_space, "_FEWEST_FEATURES", 40)
 
 
@@ -30,12 +30,20 @@ def test_regressions_are_scikit_learns(size, wide, monkeypatch):
     if wide:
         take_as_wide(monkeypatch)
     train = split(size).prepared().train
-    assert linalg.is_wide(train.views[0]) == wide
+    assert moments.is_wide(train, 0) == wide
     X, T = np.asarray(train.views[0], float), np.random.default_rng(0).normal(size=(train.size, 3))
     expected = Ridge(0.5 + 2 * (X**2).sum() / 90, fit_intercept=False).fit(X, T).coef_.T
     assert projector(train, 0, 0.5, 2)(T) == pytest.approx(expected, abs=1e-4)
     expected = Ridge(0.5, fit_intercept=False).fit(X, T).coef_.T
     assert view_ridge(train, 0, T, 0.5) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("factors", [1e13, 1e-13, [1e4] + [1] * 89])
+def test_a_view_in_extreme_or_uneven_units_stays_in_double_precision(factors, monkeypatch):
+    take_as_wide(monkeypatch)
+    (X, Y), classes = separated(300, 4, (90, 70), 0.5)
+    train = trial(0, dataset([X * np.float32(factors), Y], classes), scale=False).prepared().train
+    assert [moments.smaller_gram(train, t).dtype for t in (0, 1)] == [np.float64, np.float32]
 
 
 def test_a_regression_onto_a_few_changes_reads_only_their_rows():
@@ -56,6 +64,12 @@ def test_canonical_correlations_are_the_textbooks(size, solve, monkeypatch):
     (A, B), correlations = solve(train, 1.0, 8)
     assert correlations[:8] == pytest.approx(squares[:8] ** 0.5, abs=1e-4)
     assert (X @ A[:, :8]).T @ (Y @ B[:, :8]) == pytest.approx(np.diag(correlations[:8]), abs=1e-4)
+
+
+@pytest.mark.parametrize("size", [337, 362, 401, 468])
+def test_the_leading_directions_are_all_there_when_their_values_are_equal(size):
+    values, vectors = linalg.spectrum(np.eye(size) - 1 / size, count=32)
+    assert values == pytest.approx(np.ones(32)) and vectors.T @ vectors == pytest.approx(np.eye(32), abs=1e-9)
 
 
 def test_the_row_space_keeps_all_products(monkeypatch):
