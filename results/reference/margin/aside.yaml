@@ -1,5 +1,7 @@
-# The published unsupervised methods, on three sets that no design of KPM2H was tried on.
+# The five sets that played no part in the design of KPM2H or PLH, and the protocol of their margins.
 datasets:
+  - {loader: file, name: Corel, path: $HASHBENCH_DATA/small/corel_deep.npz, views: [image, tags], labels: labels}
+  - {loader: file, name: NUS-WIDE subset, path: $HASHBENCH_DATA/small/nus_resnet_bow.npz, views: [image, text], labels: labels}
   - {loader: file, name: IAPR TC-12, path: $HASHBENCH_DATA/small/iaprtc12_test.npz, views: [image, text], labels: labels}
   - loader: file
     name: Pascal Sentences
@@ -9,25 +11,12 @@ datasets:
       query: {views: [test_x1, test_x2], labels: test_y}
       database: {views: [train_x1, train_x2], labels: train_y}
   - {loader: file, name: Reuters, path: $HASHBENCH_DATA/mat/Reuters.mat, views: ["fea[0]", "fea[1]"], labels: gt}
-methods:
-  - pm2h
-  - sm2h
-  - cmfh
-  - cca-itq
-  - cvh
-  - cmssh
-  - stmh
-  - fsh
-  - jimfh
-  # These three are too slow to tune.
-  - {method: lssh, name: LSSH at its defaults, tune: false}
-  - {method: ucch, name: UCCH at its defaults, width: 1024, tune: false}
-  - {method: djsrh, name: DJSRH at its defaults, width: 1024, tune: false}
 bits: 32
-pdr: 0.4
+pdr: 0.5
 seeds: 5
-database: [heldout, cross]
-metrics: [map, precision@100]
+database: heldout
+metrics: map
 tune: true
+tuning: {folds: 3}
 keep: []
 figures: []

@@ -4,88 +4,85 @@ In each case, the margin is (ours - chance) / (best rival - chance) - 1 in the m
 two-sided paired t-test over the seeds, with no correction for the number of cases.
 """
 
-import csv
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 from scipy.stats import ttest_rel
 
 HERE = Path(__file__).parent
-Scores = dict[str, list[float]]
-"""Each method's values, in the order of the seeds."""
-Cases = dict[tuple[str, str], Scores]
-"""By data set and query."""
+SETTING, CASE = ["metric", "pdr", "bits"], ["dataset", "query"]
 
 
-def read(*names: str) -> dict[tuple[str, str, str], Cases]:
-    """The cases of each PDR, database and metric."""
-    rows = []
-    for name in names:
-        with (HERE / name).open(encoding="utf-8", newline="") as file:
-            rows += csv.DictReader(file)
-    settings: dict[tuple[str, str, str], Cases] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for row in sorted(rows, key=lambda row: int(row["seed"])):
-        cases = settings[row["pdr"], row["database"], row["metric"]]
-        cases[row["dataset"], row["query"]][row["method"]].append(float(row["value"]))
-    return settings
+def read(*names: str) -> pd.DataFrame:
+    """A line for each setting, case and seed, and a column for each method."""
+    lines = pd.concat(pd.read_csv(HERE / f"{name}.csv", dtype={"query": str}) for name in names)
+    return lines.pivot_table("value", [*SETTING, *CASE, "seed"], "method")
 
 
-def above_chance(scores: Scores, method: str) -> float:
-    return float(np.mean(scores[method]) - np.mean(scores["Chance"]))
+def above_chance(scores: pd.DataFrame) -> pd.DataFrame:
+    means = scores.groupby([*SETTING, *CASE]).mean()
+    return means.drop(columns="Chance").sub(means["Chance"], axis=0)
 
 
-def margin(scores: Scores, method: str, other: str) -> float:
-    return above_chance(scores, method) / above_chance(scores, other) - 1
+def margins(scores: pd.DataFrame, own: str) -> pd.Series:
+    lifts = above_chance(scores)
+    return lifts[own] / lifts.drop(columns=own).max(axis=1) - 1
 
 
-def best_rival(scores: Scores, own: str) -> str:
-    return max(sorted(scores.keys() - {own, "Chance"}), key=lambda name: above_chance(scores, name))
+def table(title: str, headings: Iterable[str], lines: Iterable[Iterable[object]]) -> Iterator[str]:
+    yield f"\n## {title}\n"
+    for cells in (headings := list(headings)), ["---"] * len(headings), *lines:
+        yield f"| {' | '.join(map(str, cells))} |"
 
 
-def comparison(cases: Cases, own: str = "KPM2H") -> Iterator[str]:
-    yield f"| Data set | Query | {own} | Best rival | Its score | Chance | Margin | p |"
-    yield "|---" * 8 + "|"
-    margins = []
-    for (dataset, query), scores in cases.items():
-        rival = best_rival(scores, own)
-        ours, theirs, chance = (np.mean(scores[name]) for name in (own, rival, "Chance"))
-        margins.append(margin(scores, own, rival))
-        p = ttest_rel(scores[own], scores[rival]).pvalue
-        yield (
-            f"| {dataset} | {query} | {ours:.3f} | {rival} | {theirs:.3f} | {chance:.3f} "
-            f"| {margins[-1]:+.1%} | {p:.2g} |"
+def by_set(title: str, values: pd.DataFrame, form: str = "+.1%") -> Iterator[str]:
+    """`values` has a column for each data set."""
+    values = values.assign(Mean=values.mean(axis=1))
+    lines = ([name, *(format(value, form) for value in row)] for name, row in values.iterrows())
+    return table(title, ["", *values.columns], lines)
+
+
+def by_setting(title: str, scores: pd.DataFrame, own: str) -> Iterator[str]:
+    found = margins(scores, own).rename("margin").reset_index()
+    kinds = found["query"].map(lambda query: "joint queries" if "+" in query else "both directions")
+    names = [
+        f"{m}, PDR {p:g}, {b} bits, {kind}"
+        for (m, p, b), kind in zip(found[SETTING].values, kinds, strict=True)
+    ]
+    return by_set(title, found.assign(name=names).pivot_table("margin", "name", "dataset"))
+
+
+def by_case(scores: pd.DataFrame, own: str) -> Iterator[str]:
+    """The headline setting, with each case's best rival."""
+    lines = []
+    for case, seeds in scores.loc["map", 0.5, 32].groupby(CASE):
+        means = seeds.mean()
+        rival = means.drop([own, "Chance"]).idxmax()
+        ours, theirs, chance = means[[own, rival, "Chance"]]
+        margin, p = (ours - chance) / (theirs - chance) - 1, ttest_rel(seeds[own], seeds[rival]).pvalue
+        lines.append(
+            [*case, f"{ours:.3f}", rival, f"{theirs:.3f}", f"{chance:.3f}", f"{margin:+.1%}", f"{p:.2g}"]
         )
-    yield f"| **Mean** | | | | | | **{np.mean(margins):+.1%}** | |"
+    headings = "Data set", "Query", own, "Best rival", "Its score", "Chance", "Margin", "p"
+    return table(f"{own}: mAP at PDR 0.5 and 32 bits", headings, lines)
 
 
-def ablation(cases: Cases) -> Iterator[str]:
-    datasets = list(dict.fromkeys(dataset for dataset, _ in cases))
-    yield f"| | {' | '.join(datasets)} | Mean |"
-    yield "|---" * (len(datasets) + 2) + "|"
-    for variant in next(iter(cases.values())):
-        if variant not in ("KPM2H", "Chance"):
-            changes = [
-                np.mean([margin(scores, variant, "KPM2H") for (at, _), scores in cases.items() if at == name])
-                for name in datasets
-            ]
-            yield f"| {variant} | {' | '.join(f'{x:+.1%}' for x in [*changes, np.mean(changes)])} |"
+def ablation(own: str) -> Iterator[str]:
+    lifts = above_chance(read("ablation"))
+    changes = lifts.filter(like=f"{own} with").div(lifts[own], axis=0) - 1
+    return by_set(f"{own}: the change in mAP above chance", changes.groupby("dataset").mean().T)
 
 
 def page() -> Iterator[str]:
     yield "# Margins\n\nWritten by `margins.py`. [Results](../../../docs/results.md) has the method."
-    for group, title in ("aside", "Sets held aside"), ("development", "Development sets"):
-        for (pdr, database, metric), cases in read(f"{group}-rivals.csv", f"{group}.csv").items():
-            yield f"\n## {title}: PDR {pdr}, {database}, {metric}\n"
-            yield from comparison(cases)
-        for (pdr, _, _), cases in read(f"{group}-ablation.csv").items():
-            yield f"\n## {title}: ablation at PDR {pdr}\n"
-            yield "The change in mAP above chance under `heldout`, from KPM2H at its defaults.\n"
-            yield from ablation(cases)
-    for (pdr, database, metric), cases in read("supervised.csv").items():
-        yield f"\n## PLH: PDR {pdr}, {database}, {metric}\n"
-        yield from comparison(cases, "PLH")
+    for own, names in ("KPM2H", ["unsupervised"]), ("PLH", ["supervised", "few-pairs"]):
+        yield from by_setting(f"{own}'s margin", read(*names), own)
+        yield from by_case(read(*names), own)
+        yield from ablation(own)
+    first_seed = read("supervised", "networks")[[*read("networks").columns, "PLH"]].dropna()
+    yield from by_setting("PLH's margin over the best network, on one seed", first_seed, "PLH")
+    yield from by_set("mAP on classes that never trained", read("unseen").groupby("dataset").mean().T, ".3f")
 
 
 if __name__ == "__main__":
