@@ -136,6 +136,8 @@ def _given_codes(name: str, values: Any) -> Codes:
     codes = Bits(array)
     if not len(codes):
         raise InputError(f"{name} has no rows. Give at least one code.")
+    if array.dtype == bool:
+        return codes
     refuse_ternary(name, array)
     whole = array.dtype.kind in "iu" or (array == np.round(array)).all()
     bytes_of_either_sign = array.dtype == np.int8 and not np.isin(array, (-1, 0, 1)).all()
