@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help answers at once."""
 
+import atexit
+import gc
 import re
 import sys
 from pathlib import Path
@@ -47,6 +49,9 @@ def main() -> None:
 
     Exit status: 0 all done, 1 some run failed or is missing, 2 bad config or input.
     """
+    # Most of a command's objects last, so Python should seldom search for garbage, and not at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
 

@@ -52,7 +52,7 @@ class PM2H(Method):
     citation = """@inproceedings{wang2015partial, author={Qifan Wang and Luo Si and Bin Shen}, title={Learning
         to Hash on Partial Multi-Modal Data}, booktitle={International Joint Conference on Artificial
         Intelligence (IJCAI)}, year={2015}}"""
-    pace = 0.08, 15
+    pace = 0.07, 10
     factorises_wide_views = False
     many_modalities = True
     drops_constant_columns = True
@@ -85,7 +85,7 @@ class PM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         # Eqs. 7 to 10
-        V, _, objective = train.shared(RowSpace).train.shared(factorise, self.factorisation(), bits, seed)
+        V, _, objective = train.shared(factorise, self.factorisation(), bits, seed)
 
         # Theorem 1: the objective does not fix V's orientation, so before Eqs. 11-13 it is arbitrary.
         Q = random_rotation(V.shape[1], bits, stream(seed, "rotation"))
@@ -106,7 +106,7 @@ def factorise(
     train: TrainingSet, settings: Factorisation, bits: int, seed: int
 ) -> tuple[np.ndarray, list[np.ndarray], list[float]]:
     """V, the bases, and the objective after each round. Columns of V that shrink to nothing are dropped."""
-    lam = settings.lambda_
+    lam, space = settings.lambda_, train.shared(RowSpace)
     scales = [weight**0.5 for weight in view_weights(settings.balance, len(train.views))]
     views = list(zip(scales, train.views, train.rows, strict=True))
     energy = sum(scale**2 * X.squared_norms.sum() for scale, X, _ in views)
@@ -126,6 +126,8 @@ def factorise(
         V = _SOLVERS[settings.solver](Quadratic(train, P, [Bt @ Bt.T for Bt in B], C), V)
 
         # Eq. 10. At its solution, view t's error and lambda |B_t|^2 sum to |X_t|^2 - tr(B_t' V_t' X_t).
+        # So B_t lies in the span of X_t's rows, and from here on a wide view is held in that space.
+        views = list(zip(scales, space.views, train.rows, strict=True))
         VX = [scale * (X.T @ V[rows]).T for scale, X, rows in views]
         B = [ridge_solver(V[rows].T @ V[rows], lam)(M) for rows, M in zip(train.rows, VX, strict=True)]
         error = energy - sum(np.vdot(Bt, M) + lam * np.vdot(Bt, Bt) for Bt, M in zip(B, VX, strict=True))
@@ -134,7 +136,7 @@ def factorise(
         objective.append(float(error + penalty))
         if not V.size or settled(objective, settings.tolerance):
             break
-    return V, B, objective
+    return V, [space.in_features(t, Bt) for t, Bt in enumerate(B)], objective
 
 
 def _rebalance(

@@ -72,7 +72,7 @@ class SM2H(Method):
     citation = """@article{wu2014sparse, author={Fei Wu and Zhou Yu and Yi Yang and Siliang Tang and Yin Zhang
         and Yueting Zhuang}, title={Sparse Multi-Modal Hashing}, journal={IEEE Transactions on Multimedia},
         year={2014}}"""
-    pace = 0.1, 12
+    pace = 0.14, 8
     many_modalities = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
@@ -169,7 +169,7 @@ def learn_dictionaries(
 ) -> tuple[list[np.ndarray], list[np.ndarray], list[float]]:
     """Each view's dictionary and coefficients, and the objective after each round at fixed lambdas."""
     widths, space = tuple(X.shape[1] for X in train.views), train.shared(RowSpace)
-    train = space.train
+    train = train.shared(_in_row_space)
     K, alpha, target = method.atoms, method.alpha, max(1.0, method.sparsity * method.atoms)
     graph = hypergraph(train, method.neighbours, method.pair_weight, method.pairs == "labels")
     # The hypergraph compares the views' coefficients, so the views are brought to one scale.
@@ -210,6 +210,10 @@ def learn_dictionaries(
             if settled(objective, method.tolerance):
                 break
     return [space.in_features(t, Dt) for t, Dt in enumerate(D)], [A[part] for part in parts], objective
+
+
+def _in_row_space(train: TrainingSet) -> TrainingSet:
+    return train.with_views(train.shared(RowSpace).views)
 
 
 def _initial_atoms(

@@ -16,7 +16,7 @@ _FEWEST_FEATURES, _MOST_ROWS = 1024, 4096
 
 
 class RowSpace:
-    """`train` has the same examples, with L in the place of each view for which that pays."""
+    """`views` has L in the place of each view for which that pays."""
 
     def __init__(self, train: TrainingSet):
         self._views = train.views
@@ -29,7 +29,7 @@ class RowSpace:
             and is_even(train, t)
         }
         narrow = {t: View(np.ascontiguousarray(L, np.float32)) for t, L in self._factors.items()}
-        self.train = train.with_views([narrow.get(t, X) for t, X in enumerate(train.views)])
+        self.views = [narrow.get(t, X) for t, X in enumerate(train.views)]
 
     def in_features(self, view: int, D: np.ndarray) -> np.ndarray:
         """Rows D of that space, in the view's own features: D L^-1 X."""

@@ -72,11 +72,18 @@ def test_the_leading_directions_are_all_there_when_their_values_are_equal(size):
     assert values == pytest.approx(np.ones(32)) and vectors.T @ vectors == pytest.approx(np.eye(32), abs=1e-9)
 
 
+@pytest.mark.parametrize("method", [PM2H(), SM2H()], ids=lambda m: m.title)
+def test_a_factorisation_takes_the_same_steps_in_the_row_space(method, monkeypatch):
+    plain = split(60, 0.4).fit(method, 16, 0).objective
+    monkeypatch.setattr(row_space, "_FEWEST_FEATURES", 40)
+    assert split(60, 0.4).fit(method, 16, 0).objective == pytest.approx(plain, rel=1e-3)
+
+
 def test_the_row_space_keeps_all_products(monkeypatch):
     take_as_wide(monkeypatch)
     train = split(60, 0.4).prepared().train
     space = row_space.RowSpace(train)
-    X, L = np.asarray(train.views[0]), np.asarray(space.train.views[0])
+    X, L = np.asarray(train.views[0]), np.asarray(space.views[0])
     assert L.shape == (len(X), len(X)) and pytest.approx(X @ X.T, abs=1e-3) == L @ L.T
     assert space.in_features(0, L[:5]) == pytest.approx(X[:5], abs=1e-3)
 
