@@ -179,9 +179,9 @@ def _offer_tile(
 ) -> None:
     """Offer each pair of a tile to its left row's heap and, if mirror heaps are given, to its right's."""
     mirrored = len(mirror_rows) > 0
-    reach = np.full(len(right), -1.0)
-    if mirrored:
-        reach[:] = unit * mirror_distances[:, 0]
+    reach = np.empty(len(right))
+    for j in range(len(right)):  # numba takes seconds to compile this as one assignment.
+        reach[j] = unit * mirror_distances[j, 0] if mirrored else -1.0
     near = np.zeros(8 * (len(right) // 8 + 1), np.uint8)
     any_near = near.view(np.uint64)
     for i in range(len(left)):
