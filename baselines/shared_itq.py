@@ -29,8 +29,10 @@ class SharedITQ(Method):
 
     title = "Shared-ITQ"
     citation = CCAITQ.citation
+    is_published = False
     pace = 0.02, 5
     needs_pairs = False
+    needs_shared_space = True
     many_modalities = True
     grid: ClassVar[dict[str, list[Any]]] = {"share": [0.25, 0.5, 0.75, 1], "whitening": [0, 0.25, 0.5, 1]}
 

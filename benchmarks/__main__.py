@@ -17,6 +17,8 @@ PARTS = (
     "agreement",
     "tuning",
     "noise",
+    "stars",
+    "groups",
     "extraction",
     "missing_views",
     "estimates",

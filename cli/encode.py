@@ -33,7 +33,7 @@ def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -
     path, variable = split_reference(features)
     array = Reader().read(Source(Path(path)), Variable(variable=variable))
     with explaining(array.name):
-        codes = hasher.encode(array.values, view)
+        codes = hasher.encode(hasher.in_trained_order(array.values, array.column_names, view), view)
 
     if isinstance(codes, Bits):
         _write(out, codes.packed() if packed else np.asarray(codes, np.uint8))

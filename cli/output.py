@@ -58,6 +58,9 @@ def show_scores(scores: Scores, warnings: Sequence[str]) -> None:
     click.echo("metric,value")
     for metric, value in scores.values.items():
         click.echo(f"{metric},{value:.10g}")
+    for metric, best in scores.perfect.items():
+        if round(best, 9) < 1:
+            note(f"The best possible {metric} on these labels is {best:.4g}.")
     if scores.unanswerable_queries:
         note(
             f"Queries with no relevant item: {scores.unanswerable_queries}. "

@@ -116,7 +116,8 @@ def _describe(experiment: Experiment, work: Work, need: float, workers: int) -> 
             sizes.append(f"a database of {summary.database:,}")
         widths = " and ".join(f"{width:,}" for width in summary.features)
         sizes += [f"{summary.queries:,} queries", f"{widths} features"]
-        click.echo(" ".join([f"{data.name}: {', '.join([*sizes, *facts.caveats])}.", *facts.notes]))
+        notes = [*summary.copies_sentences(), *facts.notes]
+        click.echo(" ".join([f"{data.name}: {', '.join([*sizes, *facts.caveats])}.", *notes]))
         for warning in facts.warnings:
             note(f"Warning: {data.name}: {warning}")
     for warning in (text for row in experiment.plan.rows for text in row.warnings):

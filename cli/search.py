@@ -30,7 +30,9 @@ def search(folder: Path, text: str | None, image: Path | None, top: int, **wante
             "a method that can be saved."
         )
     note(f"Searching with {plan.describe(run)}.")
-    hasher, (loader, dataset) = load(path), recall(plan.data[run.at["dataset"]].summary.digest)
+    summary = plan.data[run.at["dataset"]].summary
+    hasher = load(path)
+    loader, dataset = recall(summary.identity, summary.digest)
     asked = 0 if image else 1
     query = hasher.encode(_features(loader, dataset.facts.encoders[asked], text, image), asked)
     rows = np.flatnonzero(dataset.observed[:, 1 - asked])

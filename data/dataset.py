@@ -12,10 +12,15 @@ from scipy.sparse import csr_array, issparse
 
 from hashbench.core.digests import Arrays, array_digest
 from hashbench.core.errors import InputError
+from hashbench.core.streams import stream
+from hashbench.data.copies import copies_in_view
 from hashbench.data.features import features
+from hashbench.data.groups import first_rows, random_turns
 from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.sparse import compact
-from hashbench.data.view import Matrix, blocks
+from hashbench.data.view import Matrix
+
+BLOCKS = 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Facts:
     """What was subtracted from each view, if it lay too far from zero for single precision."""
     encoders: list[dict[str, Any]] = field(default_factory=list)
     """If it was made from photographs and words, each view's encoder, its revision and its preprocessing."""
+    headings: list[list[str]] = field(default_factory=list)
+    """The names of each view's columns, if it came from a table that has any."""
     synthetic: bool = False
     paper: str | None = None
     """The name under which PM2H's paper has results for it, if it has that paper's shape."""
@@ -53,6 +60,8 @@ class Dataset:
     train_only: np.ndarray
     """One boolean for each example: whether it is in a training part that is not the database."""
     facts: Facts = field(default_factory=Facts)
+    groups: np.ndarray | None = None
+    """A number for each example, shared by those that must stay together. None if each stands alone."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -62,11 +71,38 @@ class Dataset:
         """Whether each example has a label."""
         return np.asarray(self.labels.any(axis=1))
 
+    @property
+    def has_fixed_split(self) -> bool:
+        return bool(self.fixed_queries.any())
+
+    @property
+    def group_numbers(self) -> np.ndarray:
+        """The `groups`, or a number of its own for each example where there are none."""
+        return np.arange(len(self)) if self.groups is None else self.groups
+
+    def grouped_by(self, groups: np.ndarray) -> Dataset:
+        """The data set with these groups. Each is numbered by its first row, however it was named."""
+        groups = first_rows(groups)
+        all_alone = np.array_equal(groups, np.arange(len(self)))
+        return replace(self, groups=None if all_alone else groups)
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        """Each example's block, from 0 to 19. Significance tests compare methods block by block.
+
+        A group lies in one block, which is the same for every seed and every method.
+        """
+        return random_turns(self.group_numbers, stream(0, "blocks")) % BLOCKS
+
+    @cached_property
+    def copies(self) -> list[np.ndarray]:
+        """For each view, a number for each example, shared by those that are copies in that view."""
+        return [copies_in_view(view, self.labels) for view in self.views]
+
     def take(self, rows: np.ndarray) -> Dataset:
         views = tuple(view[rows] for view in self.views)
-        return Dataset(
-            views, **{name: flags[rows] for name, flags in self._flags().items()}, facts=self.facts
-        )
+        flags = {name: values[rows] for name, values in self._flags().items()}
+        return Dataset(views, **flags, facts=self.facts).grouped_by(self.group_numbers[rows])
 
     def _flags(self) -> Arrays:
         return {name: getattr(self, name) for name in ("labels", "observed", "fixed_queries", "train_only")}
@@ -88,30 +124,31 @@ class Dataset:
         """For the exact neighbours in each view, backed by the cache."""
         return list(map(NeighbourIndex, self.views, self._view_digests))
 
-    def identities(self) -> np.ndarray:
-        """A number for each example, which is the same for those that are equal in every view."""
-        rng = np.random.default_rng(0)
-        return np.sum([_row_hashes(view, rng) for view in self.views], axis=0)
+    @cached_property
+    def groups_digest(self) -> str:
+        """Empty if each example stands alone."""
+        return "" if self.groups is None else array_digest({"groups": self.groups.astype(np.int64)})
 
     def pack(self) -> Arrays:
         arrays = self._flags()
         for t, view in enumerate(self.views):
             arrays |= {f"view{t}_{name}": part for name, part in _pack_view(view).items()}
-        return arrays | {"facts": np.frombuffer(json.dumps(asdict(self.facts)).encode(), np.uint8)}
+        if self.groups is not None:
+            arrays["groups"] = self.groups
+        arrays["facts"] = np.frombuffer(json.dumps(asdict(self.facts)).encode(), np.uint8)
+        return arrays
 
     @classmethod
     def unpack(cls, arrays: Arrays) -> Dataset:
-        views = tuple(_unpack_view(arrays, f"view{t}") for t in range(arrays["observed"].shape[1]))
-        flags = arrays["labels"], arrays["observed"], arrays["fixed_queries"], arrays["train_only"]
-        return cls(views, *flags, Facts(**json.loads(arrays["facts"].tobytes())))
-
-
-def _row_hashes(view: Matrix, rng: np.random.Generator) -> np.ndarray:
-    """The features' bits times a random number for each column, summed with wrap-around."""
-    factors = rng.integers(2**63, size=view.shape[1], dtype=np.uint64)
-    if issparse(view):
-        return csr_array((view.data.view(np.uint32), view.indices, view.indptr), view.shape) @ factors
-    return np.concatenate([view[rows].view(np.uint32) @ factors for rows in blocks(len(view))])
+        return cls(
+            views=tuple(_unpack_view(arrays, f"view{t}") for t in range(arrays["observed"].shape[1])),
+            labels=arrays["labels"],
+            observed=arrays["observed"],
+            fixed_queries=arrays["fixed_queries"],
+            train_only=arrays["train_only"],
+            facts=Facts(**json.loads(arrays["facts"].tobytes())),
+            groups=arrays.get("groups"),
+        )
 
 
 def _pack_view(view: Matrix) -> Arrays:

@@ -11,6 +11,11 @@ from hashbench.data.sparse import compact
 from hashbench.data.view import Matrix, blocks
 
 _SPARSE_BELOW = 0.1
+_GAPLESS = 0.95
+"""A view with a larger share of nonzero values holds measurements, and not counts."""
+_NEARLY_EMPTY = 2
+"""The most nonzero values of a row that is nearly empty."""
+_SAMPLE_ROWS = 2000
 _NOTICED = 1e-3
 """The share of a view's spread that rounding may take."""
 LARGEST = 1e15  # Squares, and sums of them, must fit single precision.
@@ -97,12 +102,32 @@ def shifted(matrix: Any, offset: Sequence[float]) -> Any:
     return matrix - np.array(offset) if len(offset) and np.shape(matrix)[1:] == (len(offset),) else matrix
 
 
-def zeros_mean_missing(view: Matrix, has_values: np.ndarray) -> bool:
-    """A row of counts or tags can be all zero. One of signed or gapless measurements cannot."""
-    rows = np.flatnonzero(has_values)
-    sample = view[rows[:: 1 + len(rows) // 2000]]
+def zeros_mean_missing(view: Matrix, observed: np.ndarray, is_zero: np.ndarray) -> bool:
+    """Whether a view's rows of zeros stand for missing views, judging by its other rows.
+
+    A row of tags can be all zero, and so can a row of small counts. Then there are nearly empty rows as well.
+    A row of signed or gapless measurements cannot, and nor can a row of features that a ReLU half empties.
+    """
+    rows = np.flatnonzero(observed & ~is_zero)
+    if not len(rows):
+        return False
+    sample = view[rows[:: 1 + len(rows) // _SAMPLE_ROWS]]
     values = sample.data if issparse(sample) else sample
-    return bool(len(rows) and (values.min() < 0 or np.count_nonzero(values) > 0.95 * np.prod(sample.shape)))
+    if values.min() < 0 or np.count_nonzero(values) > _GAPLESS * np.prod(sample.shape):
+        return True
+    marks_gaps_otherwise = not observed.all()  # By NaN or by a mask, so its zeros are meant as values.
+    if holds_tags(sample) or marks_gaps_otherwise:
+        return False
+    nonzero_counts = _count_in_rows(view, lambda part: part != 0)[rows]
+    nearly_empty = np.count_nonzero(nonzero_counts <= _NEARLY_EMPTY)
+    return bool(2 * nearly_empty < np.count_nonzero(is_zero))
+
+
+def holds_tags(matrix: Matrix) -> bool:
+    """Whether the matrix is 0/1, or was before each row was rescaled. A sample of the rows decides."""
+    sample = csr_array(matrix[:: 1 + matrix.shape[0] // _SAMPLE_ROWS])
+    first_in_row = np.repeat(sample.indptr[:-1], np.diff(sample.indptr))
+    return bool((sample.data == sample.data[first_in_row]).all())
 
 
 def zero_rows(matrix: Matrix) -> np.ndarray:

@@ -1,35 +1,63 @@
 """Refusing a feature that is no measurement: one that counts the rows, or holds the labels."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
+from hashbench.data.dataset import Dataset
+from hashbench.data.reading import Array
 from hashbench.data.view import Matrix
 
-_SAMPLE, _FEWEST = 2000, 20
+SAMPLE_ROWS = 2000
+MIN_ROWS = 20
+_COUNTS_ROWS = "counts the rows"
+_EQUALS_LABELS = "equals the labels"
 
 
-def check_columns(
-    name: str, headings: Sequence[str], view: Matrix, present: np.ndarray, labels: np.ndarray
-) -> None:
-    """Files are often sorted by class, so a row's number tells its class too."""
-    rows = np.flatnonzero(present)
-    labelled = rows[labels[rows].any(axis=1)]
-    sample = labelled[:: 1 + len(labelled) // _SAMPLE]
-    found = dict.fromkeys(_counters(view, rows), "counts the rows") if len(rows) >= _FEWEST else {}
-    if len(sample) >= _FEWEST:
-        found |= dict.fromkeys(_copies(view[sample], labels[sample]), "equals the labels")
+def check_columns(array: Array, dataset: Dataset, view: int) -> None:
+    """Check one view of a data set, which was read as `array`.
+
+    Files are often sorted by class, so a row's number tells its class too. Only `allow` and `drop: []` waive
+    the check.
+    """
+    if array.how.drop == []:
+        return
+    matrix = dataset.views[view]
+    # Copies agree in every column and in their labels, which is no sign that a column holds the labels.
+    is_original = dataset.copies[view] == np.arange(len(dataset))
+    rows = np.flatnonzero(dataset.observed[:, view] & is_original)
+    labelled = rows[dataset.labelled[rows]]
+    sample = labelled[:: 1 + len(labelled) // SAMPLE_ROWS]
+
+    faults: dict[int, str] = {}
+    if len(rows) >= MIN_ROWS:
+        faults |= dict.fromkeys(_counters(matrix, rows), _COUNTS_ROWS)
+    if len(sample) >= MIN_ROWS:
+        faults |= dict.fromkeys(_label_columns(matrix[sample], dataset.labels[sample]), _EQUALS_LABELS)
+    headings = list(array.headings) or [str(place + 1) for place in range(matrix.shape[1])]
+    allowed = {str(column).casefold() for column in array.how.allow or []}
+    found = {headings[place]: fault for place, fault in faults.items()}
+    found = {heading: fault for heading, fault in found.items() if heading.casefold() not in allowed}
     if found:
-        columns = [headings[place] if headings else str(place + 1) for place in found]
-        column, what = columns[0], next(iter(found.values()))
-        as_id = f" (or `id: {column}`, to join by it)" if headings and what == "counts the rows" else ""
-        raise InputError(
-            f"the column {column} of {name} {what}, which would leak into every method. Leave it out with "
-            f"`drop: [{', '.join(columns)}]`{as_id} beside this view's `variable` or `path`. If it is a "
-            "feature, write `drop: []`."
+        raise InputError(_refusal(array, found, is_whole_view=len(found) == matrix.shape[1]))
+
+
+def _refusal(array: Array, faults: dict[str, str], is_whole_view: bool) -> str:
+    """`faults` says what is wrong with each column, by its heading."""
+    beside = "beside this view's `variable` or `path`"
+    if is_whole_view and len(faults) > 1:
+        return (
+            f"{array.name} is the same for all the rows of a class, so it gives the labels to every method. "
+            f"Check that it is the right variable. If it is, write `drop: []` {beside}. If its equal rows "
+            "are copies of one item, also name its modality under `groups`."
         )
+    column, fault = next(iter(faults.items()))
+    dropped = ", ".join([*map(str, array.how.drop or []), *faults])
+    as_id = f" (or `id: {column}`, to join by it)" if array.has_header and fault == _COUNTS_ROWS else ""
+    return (
+        f"the column {column} of {array.name} {fault}, which would leak into every method. Leave it out with "
+        f"`drop: [{dropped}]`{as_id} {beside}. If it is a feature, write `allow: [{', '.join(faults)}]`."
+    )
 
 
 def _filled(view: Matrix, share: float) -> tuple[np.ndarray, np.ndarray]:
@@ -42,31 +70,43 @@ def _filled(view: Matrix, share: float) -> tuple[np.ndarray, np.ndarray]:
 
 def _counters(view: Matrix, rows: np.ndarray) -> list[int]:
     """Columns of whole numbers that are all different and nearly consecutive, in any order."""
-    places, start = _filled(view[rows[:_FEWEST]], 0.9)
+    places, start = _filled(view[rows[:MIN_ROWS]], 0.9)
     start = np.sort(start, axis=0)
     found = []
     for place in places[(start == np.round(start)).all(axis=0) & (np.diff(start, axis=0) > 0).all(axis=0)]:
         column = view[:, [place]]
         steps = np.diff(np.sort((column.toarray() if issparse(column) else column)[rows, 0]))
-        found += [place] if steps.min() >= 1 and np.median(steps) == 1 else []
+        if steps.min() >= 1 and np.median(steps) == 1:
+            found.append(place)
     return found
 
 
-def _copies(view: Matrix, labels: np.ndarray) -> list[int]:
+def _label_columns(view: Matrix, labels: np.ndarray) -> list[int]:
     """A column with a value of its own for each class, or a copy of every label's flags.
 
     One tag that equals one label is usual, where labels were made from tags.
     """
+    return [*_flag_columns(view, labels), *_class_columns(view, labels)]
+
+
+def _flag_columns(view: Matrix, labels: np.ndarray) -> list[int]:
+    """The columns that equal a label's flags, if every label has such a column."""
+    # Two columns are equal if they have the same product with a random vector.
     weights = np.random.default_rng(0).integers(2**20, size=len(labels)).astype(float)
-    of_columns, of_labels = weights @ view, weights @ labels[:, labels.any(axis=0)]
-    found = (
-        np.flatnonzero(np.isin(of_columns, of_labels)).tolist()
-        if np.isin(of_labels, of_columns).all()
-        else []
-    )
-    _, first, kind = np.unique(labels.argmax(axis=1), return_index=True, return_inverse=True)
-    if (labels.sum(axis=1) == 1).all() and 2 <= len(first) <= len(labels) / 2:
-        places, values = _filled(view, 0.02)
-        constant = np.flatnonzero((values == values[first[kind]]).all(axis=0))
-        found += [places[j] for j in constant if len(np.unique(values[first, j])) == len(first)]
-    return found
+    of_columns = weights @ view
+    of_labels = weights @ labels[:, labels.any(axis=0)]
+    if not np.isin(of_labels, of_columns).all():
+        return []
+    return np.flatnonzero(np.isin(of_columns, of_labels)).tolist()
+
+
+def _class_columns(view: Matrix, labels: np.ndarray) -> list[int]:
+    """The columns that are constant within each class, and differ between any two classes."""
+    _, first_rows, class_of_row = np.unique(labels.argmax(axis=1), return_index=True, return_inverse=True)
+    has_one_label_each = (labels.sum(axis=1) == 1).all()
+    # Where most classes have one row, any column is constant within them.
+    if not (has_one_label_each and 2 <= len(first_rows) <= len(labels) / 2):
+        return []
+    places, values = _filled(view, 0.02)
+    constant = np.flatnonzero((values == values[first_rows[class_of_row]]).all(axis=0))
+    return [places[j] for j in constant if len(np.unique(values[first_rows, j])) == len(first_rows)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
+from hashbench.data.groups import in_first_groups, random_turns
 from hashbench.data.modalities import Modalities
 
 
@@ -68,25 +69,36 @@ class Missingness:
         possible = shares if self.losses.shares else len(views) > 1
         return Missingness.of(self.share if possible else 0, Losses(tuple(shares)))
 
-    def hide(self, observed: np.ndarray, seed: int, whose: str = "") -> np.ndarray:
+    def hide(
+        self, observed: np.ndarray, seed: int, whose: str = "", groups: np.ndarray | None = None
+    ) -> np.ndarray:
         """Booleans, examples x views, with the hidden ones false. Each `whose` has its own draw.
 
-        The rows are the first of one order, so those of a lower share lose the same views at a higher one.
+        All rows of one of the `groups` lose the same views, so that no hidden view is visible in a copy.
+        The groups are the first of one order, so those of a lower share lose the same views at a higher one.
         """
-        if not self.share:
+        complete = np.flatnonzero(observed.all(axis=1))
+        if not (self.share and len(complete)):
             return observed.copy()
-        order = stream(seed, "missing views" + whose).permutation(np.flatnonzero(observed.all(axis=1)))
-        losers, views = order[: round(self.share * len(order))], observed.shape[1]
-        observed = observed.copy()
+        if groups is None:
+            groups = np.arange(len(observed))
+        turns = random_turns(groups[complete], stream(seed, "missing views" + whose))
+        loses = in_first_groups(turns, round(self.share * len(complete)))
+        kept_by_turn = self._kept_views(turns.max() + 1, observed.shape[1], seed, whose)
+
+        kept_by_group = np.ones((groups.max() + 1, observed.shape[1]), bool)
+        kept_by_group[groups[complete[loses]]] = kept_by_turn[turns[loses]]
+        return np.asarray(observed & kept_by_group[groups])
+
+    def _kept_views(self, count: int, views: int, seed: int, whose: str) -> np.ndarray:
+        """Booleans, `count` x `views`: what the first partial example keeps, then the second, and so on."""
         if self.losses.shares or views == 2:
             lost, shares = zip(*self.losses.shares or _EACH_OF_TWO, strict=True)
             kept = np.array([~np.isin(np.arange(views), modalities.views) for modalities in lost])
-            observed[losers] = kept[_in_turns(np.array(shares), len(losers))]
-        elif len(losers):
-            # Each keeps a random subset that is neither empty nor whole: the binary digits of a number.
-            subsets = stream(seed, "kept views" + whose).integers(1, 2**views - 1, len(order))[: len(losers)]
-            observed[losers] = (subsets[:, None] >> np.arange(views)) & 1
-        return observed
+            return kept[_in_turns(np.array(shares), count)]
+        # Each keeps a random subset that is neither empty nor whole: the binary digits of a number.
+        subsets = stream(seed, "kept views" + whose).integers(1, 2**views - 1, count)
+        return ((subsets[:, None] >> np.arange(views)) & 1).astype(bool)
 
 
 NOTHING_HIDDEN = Missingness()

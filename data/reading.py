@@ -34,6 +34,13 @@ class Array:
     notes: list[str] = field(default_factory=list)
     across: bool = False
     """Whether the file has a column for each example."""
+    has_header: bool = False
+    """Whether the `headings` are the table's own."""
+
+    @property
+    def column_names(self) -> list[str]:
+        """The headings, if they are the table's own."""
+        return list(self.headings) if self.has_header and not self.across else []
 
 
 class Reader:
@@ -84,7 +91,9 @@ def _of_table(source: Source, how: Variable, as_labels: bool) -> Array:
     notes = [f"Columns of {source.name} that were left out: {abridged(left)}."] if left else []
     # Beside the row numbers that pandas and R add, a table may have ids of its own.
     own = [some for some in ids.values() if not counts_rows(some)] or list(ids.values()) or [[]]
-    return Array(str(source), values, how, own[0], table.headings(places), table.remark, notes)
+    has_header = any(table.names[place] for place in places)
+    headings = table.headings(places)
+    return Array(str(source), values, how, own[0], headings, table.remark, notes, has_header=has_header)
 
 
 def counts_rows(ids: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""The split into queries, database and training rows."""
+"""The split into queries, database and training rows. Each of them is drawn in whole groups of rows."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
 from hashbench.data.dataset import Dataset
+from hashbench.data.groups import draw_rows
 from hashbench.data.missingness import Missingness
 
 
@@ -31,15 +32,15 @@ def as_count(size: float, total: int) -> int:
 
 
 def query_count(dataset: Dataset, queries: float) -> int:
-    """How many queries there are, given a count or a share of the rows that can be one."""
+    """How many queries are asked for, given a count or a share of the rows that can be one."""
     candidates = len(query_candidates(dataset))
-    return candidates if dataset.fixed_queries.any() else as_count(queries, candidates)
+    return candidates if dataset.has_fixed_split else as_count(queries, candidates)
 
 
 def query_candidates(dataset: Dataset) -> np.ndarray:
     """The rows that can be queries. One with no label cannot, since nothing could be relevant to it."""
     complete = dataset.observed.all(axis=1) & ~dataset.train_only
-    offered = dataset.fixed_queries if dataset.fixed_queries.any() else complete
+    offered = dataset.fixed_queries if dataset.has_fixed_split else complete
     return np.flatnonzero(offered & dataset.labelled)
 
 
@@ -51,35 +52,51 @@ def draw_split(
     train: float | None = None,
     unseen: float | None = None,
 ) -> Split:
-    """`train` is a count or a share of the rows that could train. A smaller one is part of a larger one.
+    """Draw one seed's split.
 
-    `unseen` is a count or a share of the classes. Rows that have one of those are searched, and never train.
+    Args:
+        queries: A count or a share of the rows that can be queries. A fixed split ignores it.
+        hiding: Which views the training rows lose.
+        train: A count or a share of the rows that could train. A smaller set is part of a larger one.
+        unseen: A count or a share of the classes. Rows that have one of those are searched, and never train.
     """
-    searched = with_unseen_class(dataset, unseen, seed) if unseen else np.ones(len(dataset), bool)
-    candidates = query_candidates(dataset)
-    shuffled = stream(seed, "split").permutation(candidates[searched[candidates]])
-    is_query = np.zeros(len(dataset), bool)
-    is_query[shuffled if dataset.fixed_queries.any() else shuffled[: as_count(queries, len(shuffled))]] = True
-    others = ~is_query & ~dataset.fixed_queries & ~dataset.train_only
-    database, pool = (
-        np.flatnonzero(others & searched),
-        dataset.train_only if dataset.train_only.any() else others,
-    )
-    rows = np.flatnonzero(pool & ~searched if unseen else pool)
+    groups = dataset.group_numbers
+    is_searched = with_unseen_class(dataset, unseen, seed) if unseen else np.ones(len(dataset), bool)
+
+    query_rows = query_candidates(dataset)
+    query_rows = query_rows[is_searched[query_rows]]
+    if dataset.has_fixed_split:
+        is_set_aside = dataset.fixed_queries
+    else:
+        count = as_count(queries, len(query_rows))
+        query_rows = query_rows[draw_rows(groups[query_rows], count, stream(seed, "split"))]
+        # A row of a query's group may be unfit to be a query, for want of a view or a label. It is left out.
+        is_set_aside = np.isin(groups, groups[query_rows])
+    is_left = ~is_set_aside & ~dataset.train_only
+    database_rows = np.flatnonzero(is_left & is_searched)
+
+    can_train = dataset.train_only if dataset.train_only.any() else is_left
+    if unseen:
+        can_train = can_train & ~np.isin(groups, groups[is_searched])
+    train_rows = np.flatnonzero(can_train)
     if train is not None:
-        rows = np.sort(stream(seed, "training rows").permutation(rows)[: as_count(train, len(rows))])
-    observed = hiding.hide(dataset.observed[rows], seed)
-    return Split(rows, np.flatnonzero(is_query), observed, database)
+        count = as_count(train, len(train_rows))
+        train_rows = train_rows[draw_rows(groups[train_rows], count, stream(seed, "training rows"))]
+
+    observed = hiding.hide(dataset.observed[train_rows], seed, groups=groups[train_rows])
+    # A row that really lacks one view has none left if its group loses the other.
+    has_a_view = observed.any(axis=1)
+    return Split(train_rows[has_a_view], query_rows, observed[has_a_view], database_rows)
 
 
 def with_unseen_class(dataset: Dataset, unseen: float, seed: int) -> np.ndarray:
     """Whether each row has one of the classes that this seed keeps out of training."""
     classes = np.flatnonzero(dataset.labels.any(axis=0))
-    if not 1 <= (count := as_count(unseen, len(classes))) < len(classes):
+    count = as_count(unseen, len(classes))
+    if not 1 <= count < len(classes):
         raise InputError(f"`unseen` comes to {count} classes. Set it from 1 to {len(classes) - 1}.")
-    return np.asarray(
-        dataset.labels[:, stream(seed, "unseen classes").permutation(classes)[:count]].any(axis=1)
-    )
+    drawn = stream(seed, "unseen classes").permutation(classes)[:count]
+    return np.asarray(dataset.labels[:, drawn].any(axis=1))
 
 
 def patterns(observed: np.ndarray) -> np.ndarray:

@@ -14,8 +14,9 @@ from hashbench.data.formats.sources import Source
 from hashbench.data.formats.variables import Variable
 from hashbench.data.labels import label_matrices
 from hashbench.data.reading import Array, Reader
+from hashbench.evaluation.arrays import refuse_ternary
 from hashbench.evaluation.codes import Bits
-from hashbench.evaluation.score import Scores, refuse_ternary, score
+from hashbench.evaluation.score import Scores, score
 
 
 def checked_bits(name: str, values: Any) -> Bits:

@@ -61,8 +61,9 @@ def average_precision(ties: Ties) -> np.ndarray:
 
 def average_precision_at(ties: Ties, k: int) -> np.ndarray:
     """Mean average precision over the first K items, divided by the hits among them."""
-    size, k = ties.size, min(k, ties.size)
-    before = ties.N + ties.n < k
+    size = ties.size
+    last_rank = np.minimum(k, ties.sizes)[:, None]
+    before = ties.N + ties.n < last_rank
     earlier = (_precision_sum(ties.n, ties.r, ties.N, ties.R, size) * before).sum(axis=1, keepdims=True)
     cut = before.sum(axis=1, keepdims=True)
     group = [np.take_along_axis(counts, cut, 1) for counts in (ties.n, ties.r, ties.N, ties.R)]
@@ -72,10 +73,10 @@ def average_precision_at(ties: Ties, k: int) -> np.ndarray:
         return log_factorial[a] - log_factorial[b] - log_factorial[a - b]
 
     scores = np.empty(len(cut))
-    for rows in blocks(len(cut), 1 + 2**19 // k):
+    for rows in blocks(len(cut), 1 + 2**19 // min(k, size)):
         # Rank K cuts a group: m of its items are inside, with a hypergeometric number of hits.
         n, r, N, R = (counts[rows] for counts in group)
-        m = k - N
+        m = last_rank[rows] - N
         fewest, most = np.maximum(0, m - (n - r)), np.minimum(m, r)
         steps = fewest + np.arange((most - fewest).max() + 1)
         hits = np.minimum(steps, most)
@@ -194,6 +195,14 @@ class Metric:
                 f"{self} needs database row i to be the partner of query i, but there are {queries} queries "
                 f"and {items} items. Use the queries' own other view as the database."
             )
+
+    def best(self, perfect: Ties) -> np.ndarray:
+        """The highest score that each query can get, given its `perfect` ranking."""
+        if self.by_radius:  # The ball holds the relevant items and no others.
+            return np.asarray(perfect.r.any(axis=1), float)
+        if self.needs_partners:  # The partner comes first, and the cut may fall inside that rank.
+            return np.minimum(self.cut[0] * perfect.sizes, 1)
+        return self(perfect)
 
     def __call__(self, ties: Ties) -> np.ndarray:
         if not self.cut:

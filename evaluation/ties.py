@@ -1,5 +1,6 @@
 """A ranking as counts of tied items, which is all that a tie-aware metric needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -51,16 +52,57 @@ class Ties:
         """The relevant items of each query, or 1 if it has none, so that it scores 0."""
         return np.maximum(self.r.sum(axis=1), 1)
 
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many items each query ranks."""
+        return self.n.sum(axis=1)
+
     @property
     def size(self) -> int:
-        return int(self.n[0].sum())
+        """The most items that any of the queries ranks."""
+        return int(self.sizes.max())
 
-    def without_partner(self, shared_labels: np.ndarray) -> "Ties":
-        """The ranking without each query's partner, with which it shares this many labels."""
-        counts = self.counts.copy()
-        counts[np.arange(len(counts)), self.partner, np.minimum(shared_labels, counts.shape[2] - 1)] -= 1
-        return Ties(counts, self.partner)
+    def perfect(self) -> "Ties":
+        """The best ranking that there is: the items of the highest grade first, and so on down."""
+        by_grade = np.einsum("qgl->ql", self.counts)
+        grades = np.arange(by_grade.shape[1])
+        counts = np.zeros((len(by_grade), len(grades), len(grades)), by_grade.dtype)
+        counts[:, grades[::-1], grades] = by_grade
+        return Ties(counts, np.zeros_like(self.partner))
 
     def merged(self) -> "Ties":
         """The ranking in which all items tie, whose score is chance."""
         return Ties(np.einsum("qgl->ql", self.counts)[:, None], np.zeros_like(self.partner))
+
+
+class OwnRows:
+    """Where the queries search each other, the rows that each must not find: itself, and its copies.
+
+    Args:
+        numbers: A number for each query. A query does not rank the rows that have its own number.
+    """
+
+    def __init__(self, numbers: np.ndarray, labels: Labels):
+        self._labels = labels
+        self._sorted_rows = np.argsort(numbers, kind="stable")
+        sorted_numbers = numbers[self._sorted_rows]
+        self._starts = np.searchsorted(sorted_numbers, numbers)
+        self.sizes = np.searchsorted(sorted_numbers, numbers, side="right") - self._starts
+
+    def take_out(
+        self,
+        counts: np.ndarray,
+        queries: np.ndarray,
+        group_of: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    ) -> None:
+        """Subtract the own rows of these queries from their `counts`, in place.
+
+        `group_of(queries, items)` gives the group of ties in which each item stands for its query.
+        """
+        for member in range(self.sizes[queries].max()):
+            places = np.flatnonzero(self.sizes[queries] > member)
+            asking = queries[places]
+            items = self._sorted_rows[self._starts[asking] + member]
+            shared = (self._labels.queries[asking] & self._labels.items[items]).sum(axis=1)
+            grades = np.minimum(shared, self._labels.grades - 1)
+            counts[places, group_of(asking, items), grades] -= 1

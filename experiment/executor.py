@@ -52,11 +52,11 @@ class Executor:
         self._shared: _Shared | None = None
 
     def dataset(self, data: Data) -> Dataset:
-        if self._dataset is None or self._dataset.digest != data.summary.digest:
+        if self._dataset is None or not data.summary.describes(self._dataset):
             self._dataset = self._shared = None
             gc.collect()
             self._dataset = data.loader.load()
-        if self._dataset.digest != data.summary.digest:
+        if not data.summary.describes(self._dataset):
             raise InputError("the data changed after the runs were planned. Run the command again.")
         return self._dataset
 
@@ -108,7 +108,7 @@ class _Run:
         if fit:
             timed = read_codes(codes_path, fit.outcome)
             enough = timed.keys() >= {items.name for items in needed_items(recipe.tasks, fit.separate)}
-            if enough and not unkept(store, recipe.keep, fit, recipe.modalities):
+            if enough and not unkept(store, recipe.keep, fit, recipe.names):
                 return fit, timed
             hasher = load(model_path) if header_of(model_path, fit) else None
         if fit and hasher:
@@ -119,10 +119,10 @@ class _Run:
         if "codes" in recipe.keep:
             masks = self.trial.split.masks(len(self.trial.dataset))
             self.codes_digest = write_codes(codes_path, fit.outcome, timed, masks)
-        if model_path in unkept(store, recipe.keep, fit, recipe.modalities, self.codes_digest):
+        if model_path in unkept(store, recipe.keep, fit, recipe.names, self.codes_digest):
             if not header_of(model_path, fit):
                 model_path.unlink(missing_ok=True)  # A damaged one would be taken for a user's file.
-            replace(hasher, modalities=recipe.modalities).save(model_path)
+            replace(hasher, **recipe.names).save(model_path)
         if is_trained:
             store.save(fit)
         return fit, timed

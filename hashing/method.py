@@ -95,12 +95,14 @@ class Described(Options, metaclass=_Documented):
     Attributes:
         title: The name in tables; the class's name if empty. In lower case, it names a built-in method.
         citation: The BibTeX entry of its paper.
+        is_published: False if that paper only has an idea that the method builds on, and not the method.
         grid: The values that `tune: true` tries.
         growth: For a parameter whose effect depends on the number of rows N, the power of N that keeps
             the effect.
         supervised: Whether `fit` needs `train.labels`. Tables mark such methods. It may be a property.
         needs_pairs: Whether it needs examples that have every view. Without them, its cells are blank.
         many_modalities: Whether `fit` takes more than two views.
+        needs_shared_space: Whether the views must lie in one space, as the two halves of CLIP do.
         learns_codes: False if its training codes are only what its hash functions give. Otherwise, those of
             a supervised method come from the labels, and `unified` tables say so.
         separate_codes: Whether `fit` returns `SeparateCodes`. It may be a property.
@@ -113,11 +115,13 @@ class Described(Options, metaclass=_Documented):
 
     title: ClassVar[str] = ""
     citation: ClassVar[str] = ""
+    is_published: ClassVar[bool] = True
     grid: ClassVar[dict[str, list[Any]]] = {}
     growth: ClassVar[dict[str, float]] = {}
     supervised: ClassVar[Any] = False
     needs_pairs: ClassVar[bool] = True
     many_modalities: ClassVar[bool] = False
+    needs_shared_space: ClassVar[bool] = False
     learns_codes: ClassVar[bool] = True
     separate_codes: ClassVar[Any] = False
     drops_constant_columns: ClassVar[bool] = False

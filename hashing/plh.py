@@ -52,6 +52,7 @@ class PLH(Method):
         Nicolas Usunier and Herv{\\'e} J{\\'e}gou}, title={How Should We Evaluate Supervised Hashing?},
         booktitle={IEEE International Conference on Acoustics, Speech and Signal Processing (ICASSP)},
         year={2017}}"""
+    is_published = False
     pace = 1.5, 15
     supervised = True
     needs_pairs = False

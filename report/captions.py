@@ -85,17 +85,25 @@ def _database(points: Sequence[Point]) -> str:
     name = label("database", points)
     name = name if renamed("database", points[0]) else name[0].lower() + name[1:]
     if points[0].at["database"] == HELDOUT:
-        return f"{name} (none of it trained)"
+        summaries = [point.data.summary for point in points]
+        most_copied = max(summary.copied_queries / summary.queries for summary in summaries)
+        if not most_copied:
+            return f"{name} (none of it trained)"
+        bound = "up to " if len({summary.identity for summary in summaries}) > 1 else ""
+        return f"{name} (none of it trained, but {bound}{_percent(most_copied)} has a copy that did)"
     shares = []
     for point in points:
         summary = point.data.summary
         if (items := summary.trained_items if summary.separate_train else summary.database) is None:
             return f"{name} (it may hold training examples)"
         shares.append(items / summary.database * point.at["train"] / summary.trainable)
-    low, high = (
-        f"{x:.0%}" if x in (0, 1) or 0.01 <= x <= 0.99 else f"{x:.2%}" for x in (min(shares), max(shares))
-    )
+    low, high = _percent(min(shares)), _percent(max(shares))
     return f"{name} ({low if low == high else f'{low} to {high}'} of it trained)"
+
+
+def _percent(share: float) -> str:
+    """A share that is nearly 0 or nearly 1 is not rounded to it."""
+    return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{share:.2%}"
 
 
 def _described(data: PlannedData) -> str:
@@ -116,7 +124,7 @@ def _sizes(data: PlannedData, points: Sequence[Point]) -> str:
     searched = any(point.at["database"] not in (HELDOUT, "") for point in points)
     if searched and (sizes != [data.summary.database] or data.summary.separate_train):
         text += f", a database of {data.summary.database:,}"
-    return f"{text}."
+    return " ".join([f"{text}.", *data.summary.copies_sentences()])
 
 
 def _modalities(datasets: list[PlannedData]) -> list[str]:
@@ -138,15 +146,17 @@ def _tasks(tasks: set[Task], datasets: list[PlannedData]) -> list[str]:
         unified += ", and other items hashed from all their modalities"
     sentences = {
         "The heldout database is the queries, hashed from what a query does not use.": HELDOUT in databases,
-        "A query of every modality searches the other queries, hashed alike.": any(
+        "A query's own partner is among the items that it searches.": any(
+            task.database == HELDOUT and not task.among_queries for task in tasks
+        ),
+        "A query of every modality searches the other queries, hashed alike, apart from its own group.": any(
             task.among_queries for task in tasks
         ),
         "The cross database is all other examples, hashed from what a query does not use.": CROSS
         in databases,
         f"{unified}.": UNIFIED in databases and not all(data.summary.separate_train for data in datasets),
-        "Query PDR: the share of joint queries that lose a view, and are hashed from the rest.": any(
-            task.query_hiding.share for task in tasks
-        ),
+        "Query PDR: the share of joint queries that lose a view, and are hashed from the rest. A query of "
+        "one modality loses nothing.": any(task.query_hiding.share for task in tasks),
         "Database PDR: the share of items that lose a view, as in training. One with none of the searched "
         "views is left out. Learned codes and heldout items lose nothing.": any(
             task.database_hiding.share for task in tasks

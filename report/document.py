@@ -27,6 +27,8 @@ class Row:
     details: str = ""
     """What follows the name, such as its swept values."""
     cite: str | None = None
+    is_ceiling: bool = False
+    """Whether it holds the best possible scores."""
 
     @property
     def label(self) -> str:

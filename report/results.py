@@ -2,29 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
+from hashbench.evaluation.score import Blocks
 from hashbench.experiment.axes import AXES, TASK_AXES, Coordinates, spelled
 from hashbench.experiment.config.layout import TIMES, Only
 from hashbench.experiment.protocol.scoring import metrics_of
-from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.storage.plans import Plan, PlannedData, PlannedRow, PlannedRun
 from hashbench.experiment.storage.records import Result
 from hashbench.experiment.storage.survey import Survey
+from hashbench.report.significance import Comparison, Sample, compare
 
 OBJECTIVE = "objective"
 KEYS = ["row", *AXES]
+_SHARES = ("query_pdr", "database_pdr")
 _MEASURED = {
     "value": None,
     "blank": "",
     "collapsed": False,
     "informative": None,
     "empty_balls": None,
+    "blocks": None,
+    "perfect": None,
     "too_small": False,
 }
 """A line with no value says why it is `blank`. If it does not, its run is still to be done."""
@@ -49,10 +54,20 @@ class Point:
     informative: int | None
     """The fewest bits that varied in any seed, where that is less than the length."""
     empty_balls: list[float]
+    blocks: list[Blocks]
+    perfect: list[float]
+    """The best possible score in each seed."""
+    place: tuple[Any, ...]
+    """Its value on each axis in the plan. A table may show it elsewhere, under `at`."""
 
     @property
     def task(self) -> Task:
         return self.data.task(self.at)
+
+    @property
+    def has_ceiling(self) -> bool:
+        """Whether even a perfect ranking scores below 1."""
+        return any(round(best, 9) < 1 for best in self.perfect)
 
     def on(self, axes: Iterable[str]) -> tuple[Any, ...]:
         return tuple(self.row if axis == "row" else self.at[axis] for axis in axes)
@@ -132,6 +147,9 @@ class Results:
                     (bits for bits in known["informative"] if bits < first["bits"]), default=None
                 ),
                 empty_balls=known["empty_balls"],
+                blocks=known["blocks"],
+                perfect=known["perfect"],
+                place=tuple(first[axis] for axis in AXES),
             )
 
     def select(self, measures: Sequence[str], only: Only | None = None, chance: bool = True) -> list[Point]:
@@ -155,7 +173,21 @@ class Results:
 
     def beside(self, point: Point, row: PlannedRow) -> Point:
         """Another row's point at the same place."""
-        return self._points[row, *point.on(AXES)]
+        return self._points[row, *point.place]
+
+    def comparisons(self, point: Point) -> list[tuple[Point, Comparison]]:
+        """The tests of a point against each other method of its group that was run, in any table or none.
+
+        There are none while one of those lacks seeds.
+        """
+        rows = [row for row in self.plan.rows if row.is_run and row.supervised == point.row.supervised]
+        group = [self.beside(point, row) for row in rows]
+        if not point.row.is_run or any(member.unfinished for member in group):
+            return []
+        rivals = [member for member in group if member.values and member.row is not point.row]
+        samples = [Sample(rival.values, rival.blocks) for rival in rivals]
+        tests = compare(Sample(point.values, point.blocks), samples, point.at["database"] == HELDOUT)
+        return list(zip(rivals, tests, strict=True))
 
 
 def in_order(plan: Plan) -> list[PlannedRow]:
@@ -180,12 +212,14 @@ def _measure(result: Result | None, task: Task, name: str) -> tuple[dict[str, An
     scores = next((scores for scores in result.scoring.results if scores.task == task), None)
     if scores is None:
         return ({"blank": "a joint query has no separate codes to search"},) * 2
-    own = {"value": (scores.values | scores.curves).get(name), "blank": "codesets have no Hamming radius"}
+    own: dict[str, Any] = {"value": (scores.values | scores.curves).get(name), "blank": "codesets have no Hamming radius"}
     own |= {"collapsed": scores.collapsed, "informative": scores.informative_bits}
     by_chance = {"value": (scores.chance | scores.chance_curves).get(name), "blank": own["blank"]}
     if name not in CURVES:
         metric = Metric.parse(name)
         own["too_small"] = scores.items is not None and metric.fewest_items > scores.items
+        own["blocks"] = scores.blocks.get(name)
+        own["perfect"] = by_chance["perfect"] = scores.perfect.get(name)
         own["empty_balls"] = scores.empty_balls.get(int(metric.cut[0])) if metric.by_radius else None
         by_chance |= {} if metric.has_chance else {"blank": "recall within a radius has no chance level"}
     return own, by_chance
@@ -232,10 +266,34 @@ def varying(points: Sequence[Point], axes: Iterable[str] = AXES) -> list[str]:
 def split_up(name: str, points: Sequence[Point], used: Sequence[str]) -> list[tuple[str, list[Point]]]:
     """The points of each file that a layout gives: one for each value of the axes that it leaves out."""
     rest = varying(points, [axis for axis in AXES if axis not in used])
-    return [
-        (" ".join([name, *map(_file_word, rest, values)]), inside)
-        for values, inside in grouped(points, rest).items()
-    ]
+    files: dict[str, list[Point]] = {}
+    for values, inside in grouped(points, rest).items():
+        idle = [axis for axis in _SHARES if not any(_can_hide(point, axis) for point in inside)]
+        words = [
+            _file_word(axis, value) for axis, value in zip(rest, values, strict=True) if axis not in idle
+        ]
+        for axis in _SHARES:
+            if axis in idle or varying(inside, [axis]):
+                inside = _with_true_shares(inside, axis)
+        files.setdefault(" ".join([name, *words]), inside)
+    return list(files.items())
+
+
+def _can_hide(point: Point, axis: str) -> bool:
+    """Whether `query_pdr` or `database_pdr` takes any view from the point's task, if it is above 0."""
+    if point.at[axis] == "":
+        return True
+    return point.data.task({**point.at, axis: 1.0}) != point.data.task({**point.at, axis: 0.0})
+
+
+def _with_true_shares(points: Sequence[Point], axis: str) -> list[Point]:
+    """A point that this share cannot affect stands once, at 0. Equal scores would look like robustness."""
+    kept: dict[tuple[Any, ...], Point] = {}
+    for point in points:
+        if not _can_hide(point, axis):
+            point = replace(point, at={**point.at, axis: 0.0})
+        kept.setdefault(point.on(KEYS), point)
+    return list(kept.values())
 
 
 def _file_word(axis: str, value: Any) -> str:

@@ -1,6 +1,7 @@
 """The CSV files. The order of their columns is documented, and the axes that these lists lack come last."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +13,7 @@ from hashbench.experiment.planning.entries import spelled
 from hashbench.experiment.storage.plans import PlannedRow, PlannedRun
 from hashbench.experiment.storage.store import Store
 from hashbench.report.results import OBJECTIVE, Point, Results, grouped, times_of
-from hashbench.report.statistics import compare, mean_curve, summarise
+from hashbench.report.statistics import mean_curve, summarise
 
 Line = dict[str, Any]
 
@@ -82,11 +83,11 @@ def summary(results: Results) -> str:
     for point in _measured(results, metrics):
         numbers = dict(zip(("mean", "std", "n", "ci_low", "ci_high"), summarise(point.values), strict=True))
         balls = fmean(point.empty_balls) if point.empty_balls else None
-        lines.append(
-            keys_of(point.row, point.at) | numbers | {"planned": results.seeds, "empty_balls": balls}
-        )
+        perfect = fmean(point.perfect) if point.perfect else None
+        others = {"planned": results.seeds, "empty_balls": balls, "perfect": perfect}
+        lines.append(keys_of(point.row, point.at) | numbers | others)
     header = _SUMMARY + (" empty_balls" if any(Metric.parse(name).by_radius for name in metrics) else "")
-    return sheet(header, lines, results.plan.rows, AXES) or header.replace(" ", ",") + "\n"
+    return sheet(header, lines, results.plan.rows, [*AXES, "perfect"]) or header.replace(" ", ",") + "\n"
 
 
 def curves(results: Results) -> str | None:
@@ -121,19 +122,13 @@ def tests(results: Results) -> str:
     for column in grouped(points, list(AXES)).values():
         for supervised in False, True:
             group = [point for point in column if point.row.supervised == supervised]
-            rivals = [point for point in group if point.values]
-            if len(rivals) < 2 or any(point.unfinished for point in group):
+            scored = [point for point in group if point.values]
+            if not scored:
                 continue
-            rivals.remove(best := max(rivals, key=lambda point: summarise(point.values).mean))
-            for other, test in zip(
-                rivals, compare(best.values, [other.values for other in rivals]), strict=True
-            ):
-                numbers = dict(zip(_TESTS.split()[-5:], test, strict=True))
-                lines.append(
-                    keys_of(best.row, best.at)
-                    | numbers
-                    | {"other": other.row.name, "other_params": other.row.params}
-                )
+            best = max(scored, key=lambda point: summarise(point.values).mean)
+            for other, test in results.comparisons(best):
+                names = {"other": other.row.name, "other_params": other.row.params}
+                lines.append(keys_of(best.row, best.at) | asdict(test) | names)
     header = _TESTS + (" params other_params" if any(row.swept for row in results.plan.rows) else "")
     return sheet(header, lines, last=AXES) or header.replace(" ", ",") + "\n"
 

@@ -11,9 +11,10 @@ from hashbench.experiment.storage.plans import PlannedRow
 from hashbench.report.captions import caption_and_note, protocol
 from hashbench.report.document import GAP, Block, Cell, Row, Table
 from hashbench.report.results import Point, Results, distinct, grouped, split_up, varying
-from hashbench.report.statistics import beats_all, summarise
+from hashbench.report.statistics import summarise
 from hashbench.report.words import FROM_LABELS, QUOTED, STAR, details, label, number, renamed
 
+PERFECT = "Perfect"
 _WIDEST = 10
 _CELL_MARKS = {
     "*": STAR,
@@ -70,6 +71,8 @@ def _table(results: Results, layout: TableLayout, name: str, points: list[Point]
                 _row(row, list(line), inside)
                 for row, line in zip(rows, zip(*cells, strict=True), strict=True)
             ]
+            if rows[-1].kind == "chance":
+                lines += _perfect_row([at.get((rows[-1], column)) for column in columns], layout)
             heading = ", ".join(filter(None, [*title, group])) if title else group.capitalize()
             blocks.append(Block(heading if group or place == 0 else "", lines, continues=place > 0))
 
@@ -147,14 +150,13 @@ def _column(
     results: Results, points: Sequence[Point | None], layout: TableLayout, tested: bool = True
 ) -> list[Cell]:
     """One cell for each method of a group. Nothing is called best while one of them lacks seeds."""
-    digits = (3 if layout.kind == "scores" else 2) if layout.digits is None else layout.digits
-    cells = [cell(point, digits, layout.std) if point else Cell("") for point in points]
+    cells = [_column_cell(point, layout) for point in points]
     entered = {place: point for place, point in enumerate(points) if point and point.row.kind != "chance"}
     means = {place: summarise(point.values).mean for place, point in entered.items() if point.values}
     if layout.kind == "time" or len(means) < 2 or any(point.unfinished for point in entered.values()):
         return cells
     # Scores that print alike share their place.
-    printed = {place: float(f"{mean:.{digits}f}") for place, mean in means.items()}
+    printed = {place: float(f"{mean:.{layout.decimals}f}") for place, mean in means.items()}
     ranking = sorted(set(printed.values()), reverse=True)
     for place, value in printed.items():
         rank = ranking.index(value)
@@ -166,11 +168,23 @@ def _column(
 
 
 def _beats_all_that_ran(results: Results, point: Point) -> bool:
-    """Among the methods of its group, those that this table leaves out too."""
-    group = [row for row in results.plan.rows if row.is_run and row.supervised == point.row.supervised]
-    rivals = [results.beside(point, row) for row in group if row is not point.row]
-    settled = point.row.is_run and not any(rival.unfinished for rival in rivals)
-    return settled and beats_all(point.values, [rival.values for rival in rivals if rival.values])
+    tests = [test for _, test in results.comparisons(point)]
+    return bool(tests) and all(test.is_a_clear_lead for test in tests)
+
+
+def _perfect_row(points: Sequence[Point | None], layout: TableLayout) -> list[Row]:
+    """The best possible scores beside these points of Chance, as a row, if any of them is below 1."""
+    if not any(point and point.has_ceiling for point in points):
+        return []
+    best = [point and replace(point, values=point.perfect, blank="not stored") for point in points]
+    cells = [_column_cell(point, layout) for point in best]
+    if layout.average:
+        cells.append(_column_cell(_average(best), layout))
+    return [Row(PERFECT, cells, is_ceiling=True)]
+
+
+def _column_cell(point: Point | None, layout: TableLayout) -> Cell:
+    return cell(point, layout.decimals, layout.std) if point else Cell("")
 
 
 def cell(point: Point, digits: int = 3, std: bool = False) -> Cell:
@@ -193,6 +207,8 @@ def legend(blocks: Sequence[Block]) -> list[str]:
     rows = [row for block in blocks for row in block.rows]
     cells = [cell for row in rows for cell in row.cells]
     notes = []
+    if any(row.is_ceiling for row in rows):
+        notes.append(f"{PERFECT} is the score of the best possible ranking.")
     if any("±" in cell.text for cell in cells):
         notes.append("±: standard deviation.")
     notes += [note for mark, note in _CELL_MARKS.items() if any(mark in cell.mark for cell in cells)]

@@ -60,11 +60,18 @@ def _about_runs(results: Results) -> Iterator[str]:
         )
     for path in survey.damaged:
         yield f"{path.parent.name}/{path.name} is damaged or cut short, and is left out."
+    scores = [scores for _, result in survey.done for scores in result.scoring.results]
+    if any(own.values and not own.blocks for own in scores):
+        yield (
+            "An earlier release stored these scores without what the test for a star and the row Perfect "
+            "need, so the tables have neither. Run the config again to get them."
+        )
     collapsed = [point for point in results.select(plan.wanted.metrics) if point.collapsed]
     for method, dataset in dict.fromkeys((point.row.name, point.data.name) for point in collapsed):
         yield (
             f"The codes of {method} on {dataset} collapsed to one value, for all queries or all items, in "
-            "the runs that tables mark c. Such scores say nothing about the method."
+            "some runs. Tables mark those with c, and figures with a cross. Such scores say nothing about "
+            "the method."
         )
     machines, devices = {key[:3] for key in platforms(results)}, {key[3] for key in platforms(results)} - {""}
     if (mixed := max(len(machines), len(devices))) > 1:

@@ -9,7 +9,10 @@ from hashbench.experiment.storage.plans import PlannedRow
 from hashbench.report.results import Point
 
 SYNTHETIC = "SYNTHETIC STAND-IN FEATURES: these numbers say nothing about any method."
-STAR = "*: above every method of its group in the experiment (paired t-tests, Holm's correction, 5%)."
+STAR = (
+    "*: above every method of its group in the experiment (paired t-tests over both seeds and queries, "
+    "Holm's correction, 5%)."
+)
 QUOTED, FROM_LABELS = "†", "‡"
 _MEASURES = {
     "pr": "Precision against recall",

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeVar
 
 from ruamel.yaml import YAML
@@ -40,7 +41,8 @@ class Written:
 def write_report(store: Store, plan: Plan) -> Written:
     """The plan's own results, whatever else writes to the folder."""
     results = Results(plan, survey(store, plan))
-    document = _document(results, store)
+    folder = report_folder(store, plan)
+    document = _document(results, store, folder)
     files = _files(results, document)
     shown = as_typed("\n\n\n".join(map(terminal.render, document.tables)))
 
@@ -62,8 +64,8 @@ def write_report(store: Store, plan: Plan) -> Written:
     return Written(shown, document.warnings, f"Tables, figures and report.html are in {folder}")
 
 
-def _document(results: Results, store: Store) -> Document:
-    drawn, not_drawn = pictures(results, store)
+def _document(results: Results, store: Store, folder: Path) -> Document:
+    drawn, not_drawn = pictures(results, store, folder)
     config, writer = io.StringIO(), YAML(typ="safe", pure=True)
     writer.representer.sort_base_mapping_type_on_output = False
     writer.dump(anonymous(results.plan.config), config)

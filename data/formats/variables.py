@@ -22,6 +22,7 @@ class Variable(Options):
     id: StrictBool | Column | None = None
     column: Columns | None = None
     drop: Columns | None = None
+    allow: Columns | None = None
     split: Literal[False] | str | None = None
     unlabelled: StrictBool | Column | None = None
 

@@ -2,19 +2,20 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, StrictBool, field_validator, model_validator
 
 from hashbench.core.cache import cached
 from hashbench.core.digests import digest
-from hashbench.core.errors import InputError
-from hashbench.core.options import Many, Name, Options, listed
+from hashbench.core.errors import InputError, suggest
+from hashbench.core.options import Many, Name, Options, listed, matching
 from hashbench.core.sourcecode import own_code
 from hashbench.data.dataset import Dataset
 from hashbench.data.features import check_offset
 from hashbench.data.formats.sources import Download, Source
+from hashbench.data.loaders.grouping import equal_in_view, with_copies_grouped
 from hashbench.data.modalities import checked_names
 from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
 
@@ -51,6 +52,11 @@ class Loader(Options):
     column to one variance."""
     drop_unlabelled: bool = False
     """Whether examples with no label are left out."""
+    groups: StrictBool | Name = True
+    """Which rows stay on one side of every split. By default, those that are copies of one item. A
+    modality's name means the rows that are equal in it, and `false` lets each row stand alone."""
+    space: Literal["shared"] | None = None
+    """`shared` states that the views lie in one space, as the two halves of CLIP do."""
 
     @field_validator("queries", mode="before")
     @classmethod
@@ -60,6 +66,13 @@ class Loader(Options):
         if given is None or isinstance(given, Last) or _is_share_or_count(given):
             return given
         raise ValueError(f"{given!r} is not a share between 0 and 1, a whole count, or {{last: N}}.")
+
+    @field_validator("groups", mode="before")
+    @classmethod
+    def _yes_or_no(cls, given: Any) -> Any:
+        """Other keys take these words for true and false, so none of them is taken for a name here."""
+        words = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+        return words.get(given.strip().lower(), given) if isinstance(given, str) else given
 
     @field_validator("train", "unseen", mode="before")
     @classmethod
@@ -115,7 +128,8 @@ class Loader(Options):
 
     def load(self) -> Dataset:
         sources = self.sources()
-        own_options = self.model_dump(mode="json", exclude=set(Loader.model_fields) - {*self.parsed_by})
+        parsed_by = {*self.parsed_by, "groups"} if self.reads_groups() else set(self.parsed_by)
+        own_options = self.model_dump(mode="json", exclude=set(Loader.model_fields) - parsed_by)
         identity = [type(self).__name__, own_options, [str(source) for source in sources.values()]]
         arrays = cached("data", identity, self._version(sources), lambda: self.parse(sources).pack())
         dataset = self._filtered(self._with_queries(Dataset.unpack(arrays)))
@@ -128,7 +142,28 @@ class Loader(Options):
         if self.drop_unlabelled or other_queries or self.train or self.unseen or facts.synthetic:
             facts = replace(facts, paper=None)
         views = tuple(map(normalise_rows, dataset.views, self.normalisations()))
-        return replace(dataset, views=views, facts=facts)
+        return self._with_groups(replace(dataset, views=views, facts=facts))
+
+    def grouping_view(self) -> int | None:
+        """The view that `groups` names, if it names one."""
+        names = self.modality_names()
+        found = matching(self.groups, names) if isinstance(self.groups, str) else None
+        return names.index(found) if found else None
+
+    def reads_groups(self) -> bool:
+        """Whether `groups` names something in the data set's files, which `parse` then reads."""
+        return False
+
+    def _with_groups(self, dataset: Dataset) -> Dataset:
+        if self.groups is False or self.reads_groups():
+            return dataset
+        if self.groups is True:
+            return with_copies_grouped(dataset, self.modality_names())
+        view = self.grouping_view()
+        if view is None:
+            choices = suggest(str(self.groups), ["true", "false", *self.modality_names()])
+            raise InputError(f"groups: this data set has no modality '{self.groups}'. {choices}")
+        return dataset.grouped_by(equal_in_view(dataset, view))
 
     def _with_queries(self, dataset: Dataset) -> Dataset:
         if not isinstance(self.queries, int | float | Last):

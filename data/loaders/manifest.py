@@ -25,10 +25,17 @@ class Manifest(PhotoLoader):
             raise InputError(f"{self.path} does not exist. Paths in a config are relative to that config.")
         return {"manifest": Source(Path(self.path))}
 
+    def reads_groups(self) -> bool:
+        """Any name but a modality's is that of a column."""
+        return isinstance(self.groups, str) and self.grouping_view() is None
+
     def parse_items(self, sources: dict[str, Source]) -> Items:
         """Lines that name one image are one item, so that no image is on both sides of a split."""
         lines: dict[str | int, list[dict[str, str]]] = {}
-        for line, row in named_rows(sources["manifest"], ("image", "text", "labels")):
+        columns = ["image", "text", "labels"]
+        if self.reads_groups():
+            columns.append(str(self.groups).lower())
+        for line, row in named_rows(sources["manifest"], columns):
             if row["image"] or row["text"]:
                 lines.setdefault(row["image"].replace("\\", "/") or line, []).append(row)
         if not lines:
@@ -39,4 +46,15 @@ class Manifest(PhotoLoader):
             images=[name if isinstance(name, str) else "" for name in lines],
             texts=[[row["text"] for row in rows] for rows in lines.values()],
             labels=label_matrices((f"the column `labels` of {self.path}", cells), split="|")[0],
+            groups=[self._group_of(rows) for rows in lines.values()] if self.reads_groups() else [],
         )
+
+    def _group_of(self, rows: list[dict[str, str]]) -> str:
+        """The group that the lines of one item name."""
+        names = sorted({row[str(self.groups).lower()] for row in rows} - {""})
+        if len(names) > 1:
+            raise InputError(
+                f"{self.path} puts {rows[0]['image']} in the groups {names[0]} and {names[1]}. Give all its "
+                f"lines one value in the column `{self.groups}`."
+            )
+        return names[0] if names else ""

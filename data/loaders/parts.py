@@ -35,9 +35,11 @@ class Part(Options):
     views: Views
     labels: Named
     observed: Named | None = None
+    groups: Named | None = None
 
     def arrays(self) -> list[Variable]:
-        return [*self.views, self.labels, *([self.observed] if self.observed else [])]
+        """The views, the labels, and then `observed` and `groups` where they are given."""
+        return [*self.views, self.labels, *filter(None, [self.observed, self.groups])]
 
 
 class Parts(Options):
@@ -79,6 +81,18 @@ def fixed_parts(file: ArrayFile, views: Sequence[Variable], labels: Variable) ->
     if parts and broken:
         raise InputError(f"{file.source} has {broken}. Name its `parts`.")
     return parts if "query" in parts and len(parts) > 1 else {}
+
+
+def variable_of_part(file: ArrayFile, wanted: Variable, role: str) -> Variable:
+    """One part's own form of a variable that is given as G or as G_tr: G_te for the queries, say."""
+    stem = role_of(wanted.short_name.lower())[1]
+    names = [name for name in file.entries if role_of(name.lower()) == (role, stem)]
+    if len(names) != 1:
+        raise InputError(
+            f"{file.source} has a fixed split, and no single variable that holds {wanted.short_name} for "
+            f"its {role} part. Name its `parts`, each with `groups` of its own."
+        )
+    return wanted.model_copy(update={"variable": names[0]})
 
 
 def usual_parts(file: ArrayFile) -> dict[str, Part]:

@@ -14,6 +14,7 @@ from hashbench.core.errors import InputError
 from hashbench.core.sourcecode import own_code
 from hashbench.data.dataset import Dataset, Facts, assemble
 from hashbench.data.formats.sources import Source
+from hashbench.data.loaders.grouping import stated_groups
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.raw.items import Items, commonest
 from hashbench.data.raw.vectors import Vectors, image_stamp
@@ -64,6 +65,8 @@ class PhotoLoader(Loader):
         """One for each of the data set's rows. An image that is absent has an empty name."""
         sources = self.item_sources()
         own = self.model_dump(mode="json", exclude=set(PhotoLoader.model_fields))
+        if self.reads_groups():
+            own["groups"] = self.groups
         identity = [type(self).__name__, own, str(next(iter(sources.values())))]
         version = super()._version(sources), own_code(__name__)
         items = Items.unpack(cached("items", identity, version, lambda: self.parse_items(sources).pack()))
@@ -129,9 +132,9 @@ class PhotoLoader(Loader):
         caveats = [f"images by {described[0]}", f"texts by {described[1]}", *which, *items.caveats]
         observed = np.array([list(map(bool, lists)) for lists in own]).T
         facts = Facts(caveats=caveats, notes=notes, encoders=encoders)
-        return assemble(
-            list(zip(("the images", "the texts"), views, strict=True)), items.labels, 0, facts, observed
-        )
+        named = list(zip(("the images", "the texts"), views, strict=True))
+        dataset = assemble(named, items.labels, 0, facts, observed)
+        return dataset.grouped_by(stated_groups(np.array(items.groups))) if items.groups else dataset
 
 
 def _means(lists: list[list[str]], distinct: list[str]) -> csr_array:

@@ -2,27 +2,38 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse
-from pydantic import field_validator, model_validator
+from pydantic import StrictBool, field_validator, model_validator
 
 from hashbench.core.errors import InputError
+from hashbench.core.options import Name
 from hashbench.data.aligning import aligned
-from hashbench.data.dataset import Dataset, Facts, assemble
-from hashbench.data.features import offset_of, shifted, zero_rows, zeros_mean_missing
+from hashbench.data.arrays import dataset_from_arrays
+from hashbench.data.dataset import Dataset
 from hashbench.data.formats.arrays import ArrayFile
 from hashbench.data.formats.sources import Source, abridged
 from hashbench.data.formats.tables import SUFFIXES
 from hashbench.data.formats.variables import Variable
 from hashbench.data.labels import label_matrices
 from hashbench.data.leaks import check_columns
+from hashbench.data.loaders.grouping import stated_groups
 from hashbench.data.loaders.loader import Last, Loader
-from hashbench.data.loaders.parts import Named, Part, Parts, Views, fixed_parts, role_of, usual_parts
+from hashbench.data.loaders.parts import (
+    Named,
+    Part,
+    Parts,
+    Views,
+    fixed_parts,
+    role_of,
+    usual_parts,
+    variable_of_part,
+)
 from hashbench.data.loaders.row_numbers import Rows, stated_in
 from hashbench.data.modalities import is_usable
 from hashbench.data.reading import Array, Reader
@@ -47,7 +58,10 @@ class File(Loader):
     observed: Named | None = None
     """A 0/1 variable, examples x views, that is 0 where a view is really missing."""
     zero_is_missing: bool | None = None
-    """Whether an all-zero example is a missing view. By default it is, among signed or gapless rows."""
+    """Whether an all-zero example is a missing view. By default it is, except among tags or small counts."""
+    groups: StrictBool | Name | Variable = True  # type: ignore[assignment]
+    """Which rows stay on one side of every split. By default, those that are copies of one item. Name a
+    variable or column with each row's group, or a modality, or write `false` to let each row stand alone."""
     parts: Parts | None = None
     """A fixed split: the `views` and `labels` of `query`, and of `database` or `train` or both."""
 
@@ -63,6 +77,9 @@ class File(Loader):
         if self.parts:
             if self.views or self.labels or self.observed or isinstance(self.queries, Rows):
                 raise ValueError("with `parts`, each part names its own views and labels. Remove the others.")
+            with_groups = [part.groups is not None for part in self.parts.by_role().values()]
+            if any(with_groups) and not (all(with_groups) and self.groups is True):
+                raise ValueError("give `groups` for every one of the `parts` and nowhere else, or for none.")
             if len(self.parts.by_role()) < 2:
                 raise ValueError("`parts` needs a `database` or a `train` beside its `query`. Add one.")
             if len({len(part.views) for part in self.parts.by_role().values()}) > 1:
@@ -73,10 +90,26 @@ class File(Loader):
         return self
 
     def _variables(self) -> list[Variable]:
+        """Every array that the config names."""
         if self.parts:
             return [item for part in self.parts.by_role().values() for item in part.arrays()]
         rows = self.queries.arrays().values() if isinstance(self.queries, Rows) else []
-        return [*(self.views or []), *filter(None, [self.labels, self.observed]), *rows]
+        others = [self.labels, self.observed, self._groups_variable()]
+        return [*(self.views or []), *filter(None, others), *rows]
+
+    def reads_groups(self) -> bool:
+        return bool(self._groups_variable() or (self.parts and self.parts.query.groups))
+
+    def _groups_variable(self) -> Variable | None:
+        """A bare name is a variable or a column of the file at `path`, or else of the labels' file."""
+        if isinstance(self.groups, Variable):
+            return self.groups
+        if isinstance(self.groups, bool) or self.grouping_view() is not None:
+            return None
+        path = self.path or (self.labels.path if self.labels else None)
+        if path and path.lower().endswith(SUFFIXES):
+            return Variable(path=path, column=[self.groups])
+        return Variable(path=None if self.path else path, variable=self.groups)
 
     def view_names(self) -> list[str]:
         """The variables' own names, where those are short and distinct."""
@@ -104,66 +137,54 @@ class File(Loader):
         def read(item: Variable, as_labels: bool = False) -> Array:
             return reader.read(sources[str(item.path or self.path)], item, as_labels)
 
-        file = (
-            reader.opened(sources[self.path])
-            if self.path and not self.path.lower().endswith(SUFFIXES)
-            else None
-        )
-        parts, count = self._parts(file), len(self.view_names())
-        arrays = aligned(
-            [[read(item, item is part.labels) for item in part.arrays()] for part in parts.values()]
-        )
-        how = next(iter(parts.values())).labels
-        flags = label_matrices(
-            *((part[count].name, part[count].values) for part in arrays),
-            split=how.split,
-            unlabelled=how.unlabelled,
-        )
-        roles = np.repeat(list(parts), [len(part) for part in flags])
-        observed = np.vstack([_mask(part, count) for part in arrays])
-        notes = [note for part in arrays for array in part for note in array.notes]
-        views = [_stacked([part[t] for part in arrays]) for t in range(count)]
-        del arrays
-        offsets = [offset_of(view.values, observed[:, t]) for t, view in enumerate(views)]
-        for t, view in enumerate(views):
-            if offsets[t] and self.zero_is_missing is not False:  # Once shifted, zero rows are zero no more.
-                observed[:, t] &= view.values.any(axis=1)
-        dataset = assemble(
-            [(view.name, shifted(view.values, offset)) for view, offset in zip(views, offsets, strict=True)],
-            np.vstack(flags),
-            int((roles == "query").sum()),
-            Facts(notes=notes + (_unread(file, parts, bool(self.parts)) if file else []), offsets=offsets),
-            observed,
-        )
-        if "train" in parts and "database" in parts:
-            dataset = replace(dataset, train_only=roles == "train")
-        dataset = self._with_zero_rows(dataset)
-        for t, view in enumerate(views):
-            if view.how.drop is None:
-                check_columns(
-                    view.name, view.headings, dataset.views[t], dataset.observed[:, t], dataset.labels
-                )
+        file = None
+        if self.path and not self.path.lower().endswith(SUFFIXES):
+            file = reader.opened(sources[self.path])
+        parts = self._parts(file)
+        dataset = self._assembled(parts, read)
+        if file:
+            unread = _unread(file, parts, bool(self.parts))
+            dataset = replace(dataset, facts=dataset.facts.adding(notes=unread))
         if isinstance(self.queries, Rows):
             return self.queries.applied(dataset, read)
-        if file and "all" in parts and self.queries is None and (rows := stated_in(file, len(dataset))):
-            raise InputError(
-                f"{file.source} holds a split as row numbers. To use it, write queries: {json.dumps(rows)}. "
-                "To draw the queries at random, write `queries: 0.2`."
-            )
+        if file and "all" in parts and self.queries is None:
+            _refuse_unused_split(file, len(dataset))
         return dataset
 
-    def _with_zero_rows(self, dataset: Dataset) -> Dataset:
-        observed, caveats = dataset.observed.copy(), []
-        for t, view in enumerate(dataset.views):
-            zeros = zero_rows(view) & observed[:, t]
-            if dataset.facts.offsets[t] or not zeros.any():
-                continue
-            stated = self.zero_is_missing
-            if zeros_mean_missing(view, observed[:, t] & ~zeros) if stated is None else stated:
-                observed[zeros, t] = False
-            else:
-                caveats.append(f"{zeros.sum():,} all-zero examples of view {t + 1} count as present")
-        return replace(dataset, observed=observed, facts=dataset.facts.adding(caveats=caveats))
+    def _assembled(self, parts: dict[str, Part], read: Callable[[Variable, bool], Array]) -> Dataset:
+        """The rows of all the parts, one part after the other."""
+        arrays = aligned(
+            [
+                [read(item, item is part.labels or item is part.groups) for item in part.arrays()]
+                for part in parts.values()
+            ]
+        )
+        first_part = next(iter(parts.values()))
+        count = len(first_part.views)
+        labels = label_matrices(
+            *((own[count].name, own[count].values) for own in arrays),
+            split=first_part.labels.split,
+            unlabelled=first_part.labels.unlabelled,
+        )
+        roles = np.repeat(list(parts), [len(own) for own in labels])
+        observed = np.vstack([_mask(part, own) for part, own in zip(parts.values(), arrays, strict=True)])
+        groups = _group_values([own[-1] for own in arrays]) if first_part.groups else None
+        notes = [note for own in arrays for array in own for note in array.notes]
+        views = [_stacked([own[t] for own in arrays]) for t in range(count)]
+        del arrays  # The stacked views are copies, and may be large.
+
+        named = [(view.name, view.values) for view in views]
+        dataset = dataset_from_arrays(named, np.vstack(labels), observed, self.zero_is_missing)
+        for t, view in enumerate(views):
+            check_columns(view, dataset, t)
+        headings = [view.column_names for view in views]
+        return replace(
+            dataset,
+            fixed_queries=roles == "query",
+            train_only=(roles == "train") & ("database" in parts),
+            facts=replace(dataset.facts, notes=notes, headings=headings if any(headings) else []),
+            groups=None if groups is None else dataset.grouped_by(stated_groups(groups)).groups,
+        )
 
     def _parts(self, file: ArrayFile | None) -> dict[str, Part]:
         """The arrays to read for each role."""
@@ -183,10 +204,17 @@ class File(Loader):
             raise InputError(
                 "the file has a fixed split. Name its `parts`, each with any `observed` of its own."
             )
-        return {
-            role: part.model_copy(update={"observed": part.observed or self.observed})
-            for role, part in parts.items()
-        }
+        return {role: self._with_shared_arrays(part, role, file) for role, part in parts.items()}
+
+    def _with_shared_arrays(self, part: Part, role: str, file: ArrayFile | None) -> Part:
+        """The part with the `observed` and `groups` that the config gives for the whole data set."""
+        groups = self._groups_variable()
+        if groups and role != "all":
+            if not file or groups.path:
+                raise InputError("the split is fixed. Name its `parts`, each with `groups` of its own.")
+            groups = variable_of_part(file, groups, role)
+        shared = {"observed": part.observed or self.observed, "groups": part.groups or groups}
+        return part.model_copy(update=shared)
 
     def _names_a_fixed_split(self, file: ArrayFile) -> bool:
         """By their stems, as I and T; or as I_tr and T_tr, unless `queries` asks for another split."""
@@ -220,11 +248,34 @@ def _unread(file: ArrayFile, parts: dict[str, Part], stated: bool) -> list[str]:
     return [f"{file.source.name} also holds {abridged(left)}, left unread."]
 
 
-def _mask(part: Sequence[Array], views: int) -> np.ndarray:
-    """A part's `observed`, which follows its views and labels if it has one."""
-    if len(part) == views + 1:
-        return np.ones((part[0].values.shape[0], views), bool)
-    name, values = part[-1].name, part[-1].values
+def _refuse_unused_split(file: ArrayFile, size: int) -> None:
+    rows = stated_in(file, size)
+    if rows:
+        raise InputError(
+            f"{file.source} holds a split as row numbers. To use it, write queries: {json.dumps(rows)}. "
+            "To draw the queries at random, write `queries: 0.2`."
+        )
+
+
+def _group_values(parts: Sequence[Array]) -> np.ndarray:
+    """The names or numbers of every part's groups, one part above the other."""
+    matrices = [
+        part.values.toarray() if scipy.sparse.issparse(part.values) else part.values for part in parts
+    ]
+    matrices = [values.reshape(len(values), -1) for values in matrices]
+    if len({(values.shape[1], values.dtype.kind in "SUO") for values in matrices}) > 1:
+        names = " and ".join(part.name for part in parts)
+        raise InputError(f"{names} give the groups in different forms. Give them all in one form.")
+    return np.vstack(matrices)
+
+
+def _mask(part: Part, arrays: Sequence[Array]) -> np.ndarray:
+    """Booleans, examples x views, from a part's `observed`. Without it, no view is marked as missing."""
+    views = len(part.views)
+    if not part.observed:
+        return np.ones((arrays[0].values.shape[0], views), bool)
+    name = arrays[views + 1].name
+    values = arrays[views + 1].values
     values = values.toarray() if scipy.sparse.issparse(values) else values
     if values.shape[1:] != (views,) or not np.isin(values, (0, 1)).all():
         raise InputError(

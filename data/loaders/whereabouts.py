@@ -11,15 +11,15 @@ from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.loaders.photo_loader import PhotoLoader
 
 
-def remember(loader: PhotoLoader, digest: str) -> None:
+def remember(loader: PhotoLoader, identity: str) -> None:
     name = next(name for name, kind in LOADERS.items() if kind is type(loader))
-    write_text(_note(digest), json.dumps([name, loader.model_dump(mode="json")]))
+    write_text(_note(identity), json.dumps([name, loader.model_dump(mode="json")]))
 
 
-def recall(digest: str) -> tuple[PhotoLoader, Dataset]:
-    """The loader of the data set that has this digest, and what it loads."""
+def recall(identity: str, digest: str) -> tuple[PhotoLoader, Dataset]:
+    """The loader that was remembered under this `identity`, and what it loads, which has this `digest`."""
     with suppress(OSError, ValueError, LookupError):
-        name, options = json.loads(_note(digest).read_bytes())
+        name, options = json.loads(_note(identity).read_bytes())
         loader = LOADERS[name].model_validate(options)
         if isinstance(loader, PhotoLoader) and (dataset := loader.load()).digest == digest:
             return loader, dataset

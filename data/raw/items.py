@@ -25,6 +25,8 @@ class Items:
     labels: np.ndarray
     are_tags: bool = False
     caveats: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    """The name of each item's group, if the config states groups."""
 
     def path(self, row: int) -> str:
         return os.path.join(self.folder, self.images[row])
@@ -34,8 +36,14 @@ class Items:
         if not keep.any():
             raise InputError(f"it has only {why}. Check its files and options.")
         dropped = [] if keep.all() else [f"{np.count_nonzero(~keep):,} {why} were dropped"]
-        images, texts = list(compress(self.images, keep)), list(compress(self.texts, keep))
-        return Items(self.folder, images, texts, self.labels[keep], self.are_tags, self.caveats + dropped)
+        return replace(
+            self,
+            images=list(compress(self.images, keep)),
+            texts=list(compress(self.texts, keep)),
+            labels=self.labels[keep],
+            caveats=self.caveats + dropped,
+            groups=list(compress(self.groups, keep)),
+        )
 
     def with_tags_among(self, vocabulary: Iterable[str]) -> "Items":
         """The items that have any of these tags, and with only those."""

@@ -14,7 +14,7 @@ def preparation(recipes: Sequence[Recipe]) -> list[FindNeighbours]:
     """The work that many runs need, and that is done once before them."""
     needed = {
         (
-            recipe.data.summary.digest,
+            recipe.data.summary.identity,
             recipe.setting if recipe.neighbour_lists == "split" else None,
         ): recipe.data
         for recipe in recipes

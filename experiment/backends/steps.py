@@ -74,7 +74,7 @@ class Run:
 
     def is_stored(self) -> bool:
         recipe, fit = self.recipe, self.store.find(Fit, self.recipe.key)
-        if fit is None or unkept(self.store, recipe.keep, fit, recipe.modalities):
+        if fit is None or unkept(self.store, recipe.keep, fit, recipe.names):
             return False
         path = self.store.scoring_path(
             recipe.key, fit.outcome, recipe.wanted.scoring_code, recipe.tasks, recipe.wanted.measures

@@ -90,7 +90,7 @@ class _Layout(Options):
     kind: str
     only: Only = Field({})
     chance: bool = True
-    """Whether the score of a random ranking is shown."""
+    """Whether the scores of a random ranking and, where it is below 1, of a perfect one are shown."""
     caption: Annotated[str, AfterValidator(_one_paragraph)] | None = None
     """Plain text. The protocol is then stated in a note."""
 
@@ -108,6 +108,12 @@ class TableLayout(_Layout):
     """Whether the second best is underlined."""
     average: bool = False
     """Whether a last column has each row's mean."""
+
+    @property
+    def decimals(self) -> int:
+        if self.digits is not None:
+            return self.digits
+        return 3 if self.kind == "scores" else 2
 
     @property
     def column_axes(self) -> list[Axis]:

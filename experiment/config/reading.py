@@ -136,7 +136,7 @@ def _locate_arrays(entry: dict[str, Any], folder: Path) -> None:
     located(entry)
     parts = entry["parts"].values() if isinstance(entry.get("parts"), dict) else []
     for part in _mappings([entry, *parts]):
-        for key in {"views", "labels", "observed"} & part.keys():
+        for key in {"views", "labels", "observed", "groups"} & part.keys():
             part[key] = list(map(located, part[key])) if isinstance(part[key], list) else located(part[key])
     for rows in _mappings([entry.get("queries")]):
         rows |= {key: located(rows[key]) for key in {"rows", "database", "train"} & rows.keys()}

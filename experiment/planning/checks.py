@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from hashbench.baselines import FilledMethod
 from hashbench.core.errors import InputError
 from hashbench.core.options import explaining
+from hashbench.data.groups import group_sizes
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.split import Split
 from hashbench.evaluation.metrics import Metric
@@ -17,6 +18,7 @@ from hashbench.experiment.planning.soundness import Outline, check_task, check_u
 from hashbench.experiment.protocol import fitting
 from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.protocol.tuning import folds
 from hashbench.experiment.storage.plans import PlannedData
 
@@ -107,16 +109,18 @@ def check_splits(
             fitting.check_rows(variant.method, variant.name, data.axes["train"][-1])
             with _refusal(variant.name):
                 variant.method.check_widths(data.summary.features)
+            fitting.check_space(variant.method, variant.name, data.summary.why_spaces_differ)
     for seed in config.seeds[:_MOST_SEEDS]:
         checked: set[Task] = set()
         for at in combinations(data.axes | {"bits": [0]}, FIT_AXES):
             trial = outline.trial(setting_of(loader, data, at, seed))
             with explaining(f"datasets.{data.name}"):
-                if loader.train and len(trial.split.train) < at["train"]:
+                if loader.train and loader.unseen and _is_short(trial, at["train"]):
                     raise InputError(
                         f"seed {seed} leaves {len(trial.split.train):,} rows to train on. Lower `train`."
                     )
-                check_unseen(outline.identities, trial.split)
+                if loader.groups is not False:
+                    check_unseen(outline.identities, trial.split)
                 for task in {task for _, task in data.tasks(at)} - checked:
                     check_task(trial, task, config.metrics, config.names_metrics, data.spelled(task.database))
                     checked.add(task)
@@ -131,8 +135,15 @@ def check_splits(
             if tuned := [variant for variant in running if variant.grid]:
                 how = config.tuning
                 with explaining(f"tuning at {where}"):
-                    for fold in folds(trial.split, trial.dataset.labelled, how.rows, how.folds, seed):
+                    labelled, groups = trial.dataset.labelled, trial.dataset.groups
+                    for fold in folds(trial.split, labelled, how.rows, how.folds, seed, groups=groups):
                         _check_split(fold, tuned, f"{remedy}, raise `tuning.rows` or change `tuning.folds`")
+
+
+def _is_short(trial: Trial, wanted: int) -> bool:
+    """Whether the training set has fewer rows than rounding to whole groups explains."""
+    largest_group = int(group_sizes(trial.dataset.group_numbers).max())
+    return len(trial.split.train) + largest_group <= wanted
 
 
 def _check_split(split: Split, variants: Sequence[Variant], remedy: str) -> None:

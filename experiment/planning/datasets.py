@@ -7,11 +7,14 @@ from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import explaining
+from hashbench.data.copies import copies_in_all_views, row_hashes
 from hashbench.data.dataset import Dataset
+from hashbench.data.groups import group_sizes
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.missingness import EVEN, NOTHING_HIDDEN
 from hashbench.data.neighbours.index import EXACT_UP_TO
-from hashbench.data.split import as_count, draw_split, query_candidates, query_count
+from hashbench.data.spaces import why_spaces_differ
+from hashbench.data.split import Split, as_count, draw_split, query_candidates, query_count
 from hashbench.data.units import check_units
 from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates
 from hashbench.experiment.config.schema import Config
@@ -22,21 +25,28 @@ from hashbench.experiment.storage.plans import DataSummary, PlannedData
 
 
 def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary:
-    queries, separate = query_count(dataset, loader.query_size), int(dataset.train_only.sum())
-    database = ~dataset.fixed_queries & ~dataset.train_only
-    candidates, drawn = len(query_candidates(dataset)), 0 if dataset.fixed_queries.any() else queries
-    items = int(database.sum()) - drawn
-    if not 1 <= queries <= candidates or items < (1 if separate else FEWEST_ROWS):
-        raise InputError(
-            f"{queries:,} queries do not suit {len(dataset):,} examples, of which {candidates:,} can be one: "
-            f"it takes at least 1 query, with a label, and {FEWEST_ROWS} examples to train on. Set the "
-            "data set's `queries` option, as in `queries: 0.2` or, for rows that lack views, {last: 200}."
-        )
+    """Where a split's sizes depend on the groups or the classes that a seed draws, these are seed 0's."""
+    asked = query_count(dataset, loader.query_size)
+    _check_query_count(dataset, asked)
     if loader.scale is None:
         for t, name in enumerate(loader.modality_names()):
             check_units(name, dataset.views[t], dataset.observed[:, t])
-    identities = dataset.identities() if separate else np.zeros(len(dataset))
-    summary = DataSummary(
+    split = draw_split(dataset, loader.query_size, 0, NOTHING_HIDDEN, unseen=loader.unseen)
+    has_training_part = bool(dataset.train_only.any())
+    if not len(split.database) or (
+        len(split.train) < FEWEST_ROWS and (loader.unseen or not has_training_part)
+    ):
+        raise InputError(
+            f"{len(split.train)} rows are left to train on, and {len(split.database)} to search. Change "
+            f"`{'unseen' if loader.unseen else 'groups'}` or `queries`."
+        )
+
+    sizes = group_sizes(dataset.group_numbers)
+    trained_items = 0
+    if has_training_part and not loader.unseen:
+        hashes = row_hashes(dataset.views)
+        trained_items = int(np.isin(hashes[split.database], hashes[split.train]).sum())
+    return DataSummary(
         fingerprint=fingerprint,
         digest=dataset.digest,
         modalities=loader.modality_names(),
@@ -46,40 +56,70 @@ def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary
         ],
         labels=dataset.labels.shape[1],
         rows=len(dataset),
-        queries=queries,
-        database=items,
-        trainable=separate or items,
-        complete=int(dataset.observed[dataset.train_only if separate else database].all(axis=1).sum())
-        - drawn,
-        fixed_split=not drawn,
-        separate_train=bool(separate),
-        trained_items=int(np.isin(identities[database], identities[dataset.train_only]).sum()),
+        queries=len(split.queries),
+        database=len(split.database),
+        trainable=len(split.train),
+        complete=int(split.observed.all(axis=1).sum()),
+        fixed_split=dataset.has_fixed_split and not loader.unseen,
+        separate_train=has_training_part or bool(loader.unseen),
+        trained_items=trained_items,
         numbers=sum(2 * view.nnz if issparse(view) else view.size for view in dataset.views),
         whole=bool(dataset.observed.all()),
-        facts=dataset.facts,
+        facts=dataset.facts.adding(caveats=_unseen_caveats(loader, dataset)),
+        groups_digest=dataset.groups_digest,
+        groups=len(np.unique(dataset.group_numbers[sizes > 1])),
+        grouped_rows=np.count_nonzero(sizes > 1),
+        copied_queries=_copied_queries(loader, dataset, split),
+        why_spaces_differ="" if loader.space == "shared" else why_spaces_differ(dataset),
     )
-    return _with_unseen(summary, loader, dataset) if loader.unseen else summary
 
 
-def _with_unseen(summary: DataSummary, loader: Loader, dataset: Dataset) -> DataSummary:
-    """The sizes depend on the classes that a seed draws. These are seed 0's."""
-    split = draw_split(dataset, loader.query_size, 0, NOTHING_HIDDEN, unseen=loader.unseen)
-    if len(split.train) < FEWEST_ROWS or not len(split.database):
+def _check_query_count(dataset: Dataset, queries: int) -> None:
+    candidates = len(query_candidates(dataset))
+    left = np.count_nonzero(~dataset.fixed_queries & ~dataset.train_only)
+    if not dataset.has_fixed_split:
+        left -= queries
+    needed = 1 if dataset.train_only.any() else FEWEST_ROWS
+    if not 1 <= queries <= candidates or left < needed:
         raise InputError(
-            f"{len(split.train)} rows are left to train on, and {len(split.database)} to search. Change "
-            "`unseen` or `queries`."
+            f"{queries:,} queries do not suit {len(dataset):,} examples, of which {candidates:,} can be one: "
+            f"it takes at least 1 query, with a label, and {FEWEST_ROWS} examples to train on. Set the "
+            "data set's `queries` option, as in `queries: 0.2` or, for rows that lack views, {last: 200}."
         )
+
+
+def _unseen_caveats(loader: Loader, dataset: Dataset) -> list[str]:
+    if not loader.unseen:
+        return []
     classes = int(dataset.labels.any(axis=0).sum())
-    count = as_count(loader.unseen or 0, classes)
-    caveat = f"{count} of {classes} classes never train, and sizes are those of seed 0"
-    sizes = {"queries": len(split.queries), "database": len(split.database), "trainable": len(split.train)}
-    apart = {
-        "complete": int(split.observed.all(axis=1).sum()),
-        "separate_train": True,
-        "trained_items": 0,
-        "fixed_split": False,
+    return [
+        f"{as_count(loader.unseen, classes)} of {classes} classes never train, and sizes are those of seed 0"
+    ]
+
+
+def _copied_queries(loader: Loader, dataset: Dataset, split: Split) -> int:
+    """How many queries have a copy in training. A fixed split in which most have one is refused."""
+    ways = {
+        "equal a training row in every view": copies_in_all_views(
+            dataset.views, dataset.observed, dataset.labels
+        )
     }
-    return summary.model_copy(update=sizes | apart | {"facts": summary.facts.adding(caveats=[caveat])})
+    for name, copies in zip(loader.modality_names(), dataset.copies, strict=True):
+        ways[f"equal a training row in {name}"] = copies
+    if loader.groups is not True or loader.reads_groups():
+        ways["share their group with a training row"] = dataset.group_numbers
+
+    has_copy = np.zeros(len(split.queries), bool)
+    for what, numbers in ways.items():
+        is_copied = np.isin(numbers[split.queries], numbers[split.train])
+        has_copy |= is_copied
+        if dataset.has_fixed_split and loader.groups is not False and is_copied.mean() > 0.5:
+            raise InputError(
+                f"{is_copied.sum():,} of the {len(split.queries):,} queries {what}, so scores on this fixed "
+                "split would measure memory. Draw the queries at random, as with `queries: 0.2`, or write "
+                "`groups: false` to use the split as it is."
+            )
+    return int(has_copy.sum())
 
 
 def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> PlannedData:

@@ -23,7 +23,7 @@ from hashbench.experiment.planning.datasets import pairs_at, plan_data, setting_
 from hashbench.experiment.planning.entries import CHANCE, DataEntry, Variant, data_entries, method_entries
 from hashbench.experiment.planning.layout_checks import check_layouts, with_renames
 from hashbench.experiment.planning.quoted import quoted_rows
-from hashbench.experiment.planning.recipes import Data, Recipe
+from hashbench.experiment.planning.recipes import NO_NAMES, Data, Recipe
 from hashbench.experiment.planning.soundness import Outline
 from hashbench.experiment.protocol import scoring, tuning
 from hashbench.experiment.protocol.external import External
@@ -143,7 +143,7 @@ def _plan_datasets(
             outlines[entry.name] = Outline.of(dataset)
             del dataset  # The next one may be as large.
         if isinstance(entry.loader, PhotoLoader) and entry.loader.image:
-            remember(entry.loader, known[fingerprint].digest)
+            remember(entry.loader, known[fingerprint].identity)
         datasets.append(plan_data(config, entry, known[fingerprint]))
     return datasets, outlines
 
@@ -167,8 +167,8 @@ def _runs(
                     with explaining(f"methods.{variant.name}"):
                         recipe = _recipe(config, wanted, entry, data, variant, at, seed)
                     if twin := recipes.get(key := recipe.key):
-                        names = recipe.modalities if recipe.modalities == twin.modalities else []
-                        recipe = replace(recipe, tasks=sorted({*recipe.tasks, *twin.tasks}), modalities=names)
+                        names = recipe.names if recipe.names == twin.names else NO_NAMES
+                        recipe = replace(recipe, tasks=sorted({*recipe.tasks, *twin.tasks}), names=names)
                     recipes[key] = recipe
                 runs.append(PlannedRun(key=key, row=row, seed=seed, at=at))
     if not recipes:
@@ -202,7 +202,7 @@ def _recipe(
 
     def key(*rest: object) -> str:
         settings = digest([identity, asdict(setting), wanted.threads, wanted.timing, rest])
-        return f"{settings[:20]}-{summary.digest[:12]}-{code[:12]}"
+        return f"{settings[:20]}-{summary.identity[:12]}-{code[:12]}"
 
     def cost(rows: int, bits: int) -> Cost:
         return method.cost(
@@ -235,7 +235,7 @@ def _recipe(
             search and search.key.partition("-")[0], at["bits"], variant.swept if variant.after_tuning else {}
         ),
         data=Data(entry.loader, summary),
-        modalities=summary.modalities,
+        names={"modalities": summary.modalities, "headings": summary.facts.headings},
         setting=setting,
         reference=registered.reference,
         code=registered.code,
@@ -303,6 +303,7 @@ def _row(place: int, variant: Variant, datasets: Sequence[PlannedData]) -> Plann
         **dict(variant.shown),
         builtin=None if registered.used else registered.reference,
         citation=vars(registered.kind).get("citation", ""),
+        is_published=method.is_published or bool(variant.shown.cite),
         supervised=any(map(uses_labels, all_tried)),
         codes_from_labels=any(uses_labels(tried) and tried.learns_codes for tried in all_tried),
         tuned_at_full_size=method.tunes_at_full_size,

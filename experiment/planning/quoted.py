@@ -20,7 +20,7 @@ from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.reading import is_quoted
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import CHANCE, distinct_names
-from hashbench.experiment.protocol.tasks import UNIFIED, Task
+from hashbench.experiment.protocol.tasks import HELDOUT, UNIFIED, Task
 from hashbench.experiment.storage.plans import PlannedData, PlannedRow
 
 _COLUMNS = ("dataset", "bits", "query", "metric", "value")
@@ -183,6 +183,12 @@ def _places(item: Quotation, config: Config, datasets: Sequence[PlannedData]) ->
             if not values[axis]:
                 named = f"{AXES[axis].heading or axis} {spelled(stated[axis])}"
                 return named if axis in item.at else f"{named}, which a line with no `{axis}` means"
+        elif axis == "database" and HELDOUT in values[axis]:
+            raise InputError(
+                "it states no database, and most papers search the training set, which `heldout` does not. "
+                "Add a `database` column, with `cross`, `unified` or `heldout` as the paper has it, and run "
+                "the config on that database."
+            )
         elif len(values[axis]) > 1 and (
             axis != "missing" or any(stated[share] for share in unstated.keys() - {"train"})
         ):

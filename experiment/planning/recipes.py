@@ -12,6 +12,8 @@ from hashbench.experiment.storage.plans import DataSummary
 from hashbench.experiment.storage.records import Wanted
 from hashbench.hashing.costs import Cost
 
+NO_NAMES: dict[str, Any] = {"modalities": [], "headings": []}
+
 
 @dataclass(frozen=True)
 class Data:
@@ -27,8 +29,9 @@ class Recipe:
 
     key: str
     data: Data
-    modalities: list[str]
-    """The names that its model is saved with. None, if two entries share the fit and disagree."""
+    names: dict[str, Any]
+    """The `modalities` and `headings` that its model is saved with. None, if two entries share the fit and
+    disagree."""
     setting: Setting
     reference: str
     """What finds the method again."""
@@ -56,7 +59,7 @@ class Recipe:
     @property
     def group(self) -> tuple[Any, ...]:
         """Equal for runs that share work."""
-        return self.data.summary.digest, self.setting, self.family
+        return self.data.summary.identity, self.setting, self.family
 
     @property
     def keep(self) -> list[str]:

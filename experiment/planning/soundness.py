@@ -7,11 +7,12 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import explaining
+from hashbench.data.copies import row_hashes
 from hashbench.data.dataset import Dataset
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.split import Split
 from hashbench.evaluation.metrics import Metric
-from hashbench.experiment.protocol.scoring import metrics_of
+from hashbench.experiment.protocol.scoring import fewest_ranked, metrics_of
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.protocol.trial import Setting, Trial
 
@@ -27,7 +28,7 @@ class Outline:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Outline":
-        return cls(replace(dataset, views=()), dataset.identities())
+        return cls(replace(dataset, views=()), row_hashes(dataset.views))
 
     def trial(self, setting: Setting) -> Trial:
         return Trial(self.dataset, setting.split(self.dataset), setting.seed, Preprocessing())
@@ -39,14 +40,16 @@ def check_unseen(identities: np.ndarray, split: Split) -> None:
     if 2 * repeated > len(split.queries):
         raise InputError(
             f"{repeated:,} of the {len(split.queries):,} queries equal a training row in every view. Such "
-            "copies measure memory. Remove the repeated rows, or take the queries out of the training set."
+            "copies measure memory. Remove the repeated rows, or write `groups: false` to keep them."
         )
 
 
 def check_task(trial: Trial, task: Task, metrics: Sequence[str], are_named: bool, database: str) -> None:
     """If no item is relevant to any query, or every item to all of them, every ranking scores the same."""
-    queries, items = (trial.dataset.labels[trial.rows(some)[trial.coded(some)]] for some in task.items())
-    size = len(items) - task.among_queries
+    query_rows, item_rows = (trial.rows(some)[trial.coded(some)] for some in task.items())
+    queries = trial.dataset.labels[query_rows]
+    items = trial.dataset.labels[item_rows]
+    size = fewest_ranked(trial, task, item_rows)
     if not (len(queries) and size):
         raise InputError(
             f"the task {task.direction()} on the {database} database has {len(queries)} queries and "
@@ -58,7 +61,7 @@ def check_task(trial: Trial, task: Task, metrics: Sequence[str], are_named: bool
             metric.check(size, size)
     if all(metric.needs_partners for metric in parsed):
         return
-    if not (queries.any(axis=0) & (items.sum(axis=0) > task.among_queries)).any():
+    if not _has_relevant_item(trial, task, query_rows, item_rows):
         raise InputError(
             f"no query shares a label with any item of the {database} database, so nothing is relevant. "
             f"{_REDRAW}"
@@ -68,3 +71,14 @@ def check_task(trial: Trial, task: Task, metrics: Sequence[str], are_named: bool
             f"every item of the {database} database shares a label with every query, so any ranking is "
             f"perfect. Check the labels. {_REDRAW}"
         )
+
+
+def _has_relevant_item(trial: Trial, task: Task, query_rows: np.ndarray, item_rows: np.ndarray) -> bool:
+    labels = trial.dataset.labels
+    if not task.among_queries:
+        return bool((labels[query_rows].any(axis=0) & labels[item_rows].any(axis=0)).any())
+    # A query does not search its own group, so some label must occur in two groups.
+    groups = trial.dataset.group_numbers[query_rows]
+    places, label_numbers = np.nonzero(labels[query_rows])
+    groups_and_labels = np.unique(groups[places] * labels.shape[1] + label_numbers)
+    return len(groups_and_labels) > len(np.unique(label_numbers))

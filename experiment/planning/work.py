@@ -32,7 +32,7 @@ def remaining(experiment: Experiment, store: Store, runs: Sequence[PlannedRun], 
     damaged, unsaved = list(found.damaged), set()
     for run, result in found.done:
         recipe = experiment.recipes[run.key]
-        if lacking := unkept(store, recipe.keep, result.fit, recipe.modalities, result.scoring.codes_digest):
+        if lacking := unkept(store, recipe.keep, result.fit, recipe.names, result.scoring.codes_digest):
             unsaved.add(run.key)
             damaged += [path for path in lacking if path.exists()]
     notes = [

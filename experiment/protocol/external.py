@@ -70,7 +70,7 @@ class CodeFile:
         whole = replace(items, hiding=Missingness())
         touched = (self._trial.sources(items) != self._trial.sources(whole)).any(axis=1)
         parts: list[tuple[Any, Codes]] = [(slice(None), self._array(whole))]
-        for places, views in self._trial.groups(items):
+        for places, views in self._trial.by_views(items):
             if len(places := places[touched[places]]):
                 left = Items("query" if items.side == "query" else "database", views)
                 parts.append((places, self._array(left)[places]))

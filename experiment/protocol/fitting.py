@@ -5,14 +5,18 @@ from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
+from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.features import check_offset, features, offset_of, shifted
+from hashbench.data.arrays import dataset_from_arrays
+from hashbench.data.columns import headings_of
+from hashbench.data.features import check_offset
 from hashbench.data.labels import label_matrices
 from hashbench.data.modalities import MOST_MODALITIES, checked_names
 from hashbench.data.neighbours.index import EXACT_UP_TO, NeighbourIndex
 from hashbench.data.prepared import Prepared
 from hashbench.data.preprocessing import Normalisation, Preprocessing, Scaling, normalise_rows
+from hashbench.data.spaces import why_spaces_differ
 from hashbench.data.training import TrainingSet
 from hashbench.data.units import check_units
 from hashbench.evaluation.codes import Codes, Codesets, as_codes
@@ -71,6 +75,14 @@ def check_rows(method: Described, name: str, rows: int) -> None:
         )
 
 
+def check_space(method: Described, name: str, why_spaces_differ: str) -> None:
+    if method.needs_shared_space and why_spaces_differ:
+        raise InputError(
+            f"{name} is for views in one space, and these are not: {why_spaces_differ}. Use one model for "
+            "both, such as CLIP, or another method. If they do share a space, state `space: shared`."
+        )
+
+
 def _from_separate(codes: SeparateCodes, train: TrainingSet, bits: int) -> list[Codes]:
     """The sum of each example's codes, and then for each view the codes that its queries search.
 
@@ -109,6 +121,8 @@ def fit(
     normalize: str | Sequence[str] = "none",
     modalities: Sequence[str] = (),
     neighbours: str = "auto",
+    zero_is_missing: bool | None = None,
+    space: str | None = None,
 ) -> Hasher:
     """Fit a method on training examples.
 
@@ -125,6 +139,9 @@ def fit(
         normalize: "l1", "l2" or "sqrt" rescales each row first; one value, or one for each view.
         modalities: Names for the views, which `Hasher.encode` then takes.
         neighbours: "exact", "approximate", or "auto", which is exact up to 300,000 examples.
+        zero_is_missing: Whether an all-zero row is a missing view. By default it is, except among tags or
+            small counts.
+        space: "shared" states that the views lie in one space, as the two halves of CLIP do.
     """
     shapes, count = [np.shape(view) for view in views], len(views)
     matrices_alike = all(len(shape) == 2 and shape[0] == shapes[0][0] for shape in shapes)
@@ -148,13 +165,18 @@ def fit(
     mask = np.ones((size, count), bool) if observed is None else np.array(observed, bool)
     if mask.shape != (size, count):
         raise InputError(f"observed must have shape ({size}, {count}), not {mask.shape}.")
-    matrices, offsets = [], [offset_of(view, mask[:, t]) for t, view in enumerate(views)]
-    for t, view in enumerate(views):
+    # The matrices are copied, since a data set may alter those that it is made from.
+    named = [(f"view {t}", view if issparse(view) else np.array(view)) for t, view in enumerate(views)]
+    dataset = dataset_from_arrays(named, np.zeros((size, 0), bool), mask, zero_is_missing)
+    mask = dataset.observed
+    offsets = dataset.facts.offsets
+    matrices = list(map(normalise_rows, dataset.views, kinds))
+    for t, matrix in enumerate(matrices):
         check_offset(f"view {t}", offsets[t], centre and kinds[t] == "none")
-        matrix, mask[:, t] = features(shifted(view, offsets[t]), f"view {t}", ~mask[:, t])
-        matrices.append(normalise_rows(matrix, kinds[t]))
         if scale is None:
-            check_units(f"view {t}", matrices[t], mask[:, t])
+            check_units(f"view {t}", matrix, mask[:, t])
+    if method.needs_shared_space and space != "shared":
+        check_space(method, method.title, why_spaces_differ(dataset))
     if not mask.any(axis=1).all():
         raise InputError(f"row {np.flatnonzero(~mask.any(axis=1))[0]} has no view. Remove such rows.")
     if method.needs_pairs and (complete := mask.all(axis=1).sum()) < FEWEST_ROWS:
@@ -169,6 +191,6 @@ def fit(
     is_exact = size <= EXACT_UP_TO if neighbours == "auto" else neighbours == "exact"
     indexes = [NeighbourIndex(matrix, None, is_exact) for matrix in matrices]
     prepared = Prepared(matrices, indexes, np.arange(size), mask, steps)
-    return replace(
-        learn(method, prepared, flags, bits, seed), normalize=kinds, modalities=names, offsets=offsets
-    )
+    hasher = learn(method, prepared, flags, bits, seed)
+    headings = list(map(headings_of, views))
+    return replace(hasher, normalize=kinds, modalities=names, offsets=offsets, headings=headings)

@@ -13,6 +13,7 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.core.saveable import to_data
+from hashbench.data.columns import headings_of, matched_columns
 from hashbench.data.features import features, shifted
 from hashbench.data.modalities import view_named
 from hashbench.data.preprocessing import Preprocessor, normalise_rows
@@ -48,6 +49,8 @@ class Hasher:
     """For a method that learns one code for each modality: the codes that each view's queries search."""
     offsets: Sequence[Sequence[float]] = ()
     """What is subtracted from each view's raw features, if any lay too far from zero for single precision."""
+    headings: Sequence[Sequence[str]] = ()
+    """The names of each view's columns, if it was trained on a table that has any."""
     about: dict[str, Any] = field(default_factory=dict)
     """The method's name and parameters, for whoever opens a saved model."""
 
@@ -58,7 +61,8 @@ class Hasher:
         """The codes of new items.
 
         Args:
-            X: Their raw features, dense or sparse, with one row for each item.
+            X: Their raw features, dense or sparse, with one row for each item. A DataFrame's columns are
+                matched by their headings, if the model was trained on a table that had any.
             view: The view that these are from: its number, counted from 0, or its name. With a list of
                 views, X is a list of matrices, which are hashed together.
         """
@@ -90,7 +94,12 @@ class Hasher:
             "codes": [codes.stored for codes in (self.codes, *self.separate)],
             "objective": np.array(self.objective),
         }
-        header = {"about": self.about, "modalities": list(self.modalities), "kind": kind_of(self.codes)}
+        header = {
+            "about": self.about,
+            "modalities": list(self.modalities),
+            "headings": list(map(list, self.headings)),
+            "kind": kind_of(self.codes),
+        }
         write_model(Path(path), header, content)
 
     def why_unsaveable(self) -> str | None:
@@ -127,7 +136,15 @@ class Hasher:
             return int(given)
         raise InputError(f"view must be a number from 0 to {count - 1}, or a modality's name, not {given!r}.")
 
+    def in_trained_order(self, X: Any, headings: Sequence[str], view: int) -> Any:
+        """The columns of X, which have these headings, in the order that the model was trained on."""
+        places = matched_columns(headings, self.headings[view] if self.headings else [])
+        if places is None:
+            return X
+        return X.iloc[:, places] if hasattr(X, "iloc") else np.asarray(X)[:, places]
+
     def _checked_input(self, X: Any, view: int) -> Matrix:
+        X = self.in_trained_order(X, headings_of(X), view)
         preprocessor = self.preprocessors[view]
         matrix, present = features(
             shifted(X, self.offsets[view] if self.offsets else ()), "the input", sparse=preprocessor.sparse

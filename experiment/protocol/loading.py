@@ -28,5 +28,6 @@ def load(path: str | os.PathLike[str]) -> Hasher:
         model=Model(None, content["functions"]),
         separate=separate,
         offsets=content.get("offsets", ()),  # Format 1 has none.
+        headings=header.get("headings", ()),
         about=header["about"],
     )

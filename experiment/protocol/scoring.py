@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hashbench.data.groups import group_sizes
 from hashbench.evaluation.codes import Codes
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import Scores, score
@@ -14,9 +15,16 @@ from hashbench.experiment.protocol.trial import Trial
 
 
 def metrics_of(task: Task, names: Sequence[str]) -> list[str]:
-    """Those that have a meaning. A query's own partner is only among the queries' other modalities."""
+    """The metrics that have a meaning. A query's own partner is only among the queries' other modalities."""
     has_partners = task.database == HELDOUT and not task.among_queries
     return [name for name in names if has_partners or not Metric.parse(name).needs_partners]
+
+
+def fewest_ranked(trial: Trial, task: Task, item_rows: np.ndarray) -> int:
+    """The fewest of these items that any query ranks. Queries that search each other skip their own group."""
+    if task.among_queries and len(item_rows):
+        return len(item_rows) - int(group_sizes(trial.dataset.group_numbers[item_rows]).max())
+    return len(item_rows)
 
 
 def score_task(
@@ -28,26 +36,44 @@ def score_task(
     curves: Sequence[str] = (),
 ) -> Scores:
     """`codes` are by the names of their items. A metric that the database is too small for is left out."""
+    dataset = trial.dataset
     queries, database = task.items(separate)
 
-    def scored(asking: np.ndarray, found: np.ndarray, wanted: list[Metric], curves: Sequence[str]) -> Scores:
-        names = [str(metric) for metric in wanted if metric.fewest_items <= found.sum() - task.among_queries]
-        labels = [
-            trial.dataset.labels[trial.rows(items)[kept]]
-            for items, kept in ((queries, asking), (database, found))
-        ]
-        both = codes[queries.name][asking], codes[database.name][found]
-        return score(*both, labels[0], labels[1], names, curves, leave_out_self=task.among_queries)
+    def scored(
+        is_query: np.ndarray, is_item: np.ndarray, wanted: list[Metric], curves: Sequence[str]
+    ) -> Scores:
+        query_rows = trial.rows(queries)[is_query]
+        item_rows = trial.rows(database)[is_item]
+        size = fewest_ranked(trial, task, item_rows)
+        return score(
+            codes[queries.name][is_query],
+            codes[database.name][is_item],
+            dataset.labels[query_rows],
+            dataset.labels[item_rows],
+            [str(metric) for metric in wanted if metric.fewest_items <= size],
+            curves,
+            own_groups=dataset.group_numbers[query_rows] if task.among_queries else None,
+            query_blocks=dataset.blocks[query_rows],
+        )
 
-    asking, found = trial.coded(queries), trial.coded(database)
+    is_query = trial.coded(queries)
+    is_item = trial.coded(database)
     parsed = list(map(Metric.parse, metrics_of(task, metrics)))
-    of_partners = [metric for metric in parsed if metric.needs_partners]
-    if not of_partners or np.array_equal(asking, found):
-        return scored(asking, found, parsed, curves)
+    partner_metrics = [metric for metric in parsed if metric.needs_partners]
+    if not partner_metrics or np.array_equal(is_query, is_item):
+        return scored(is_query, is_item, parsed, curves)
+
     # Some queries really lack a view. Only those with both sides have a partner to find.
-    most = scored(asking, found, [metric for metric in parsed if not metric.needs_partners], curves)
-    rest = scored(asking & found, asking & found, of_partners, ())
-    return replace(most, values=most.values | rest.values, chance=most.chance | rest.chance)
+    label_metrics = [metric for metric in parsed if not metric.needs_partners]
+    by_labels = scored(is_query, is_item, label_metrics, curves)
+    by_partners = scored(is_query & is_item, is_query & is_item, partner_metrics, ())
+    return replace(
+        by_labels,
+        values=by_labels.values | by_partners.values,
+        chance=by_labels.chance | by_partners.chance,
+        perfect=by_labels.perfect | by_partners.perfect,
+        blocks=by_labels.blocks | by_partners.blocks,
+    )
 
 
 def score_hasher(

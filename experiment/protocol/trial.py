@@ -110,14 +110,17 @@ class Trial:
         return self._sources[items]
 
     def _find_sources(self, items: Items) -> np.ndarray:
-        rows, named = self.rows(items), np.isin(np.arange(self.present.shape[1]), items.views)
+        rows = self.rows(items)
+        groups = self.dataset.group_numbers[rows]
+        named = np.isin(np.arange(self.present.shape[1]), items.views)
         shown = self.present[rows]
+        hide = items.hiding.hide
         if items.side == "query":
-            shown[:, named] = items.hiding.hide(shown[:, named], self.seed, "/queries")
+            shown[:, named] = hide(shown[:, named], self.seed, "/queries", groups)
             return shown & named
         trained = np.isin(rows, self.split.train)
-        shown[trained] = items.hiding.hide(shown[trained], self.seed)  # The draw that `pdr` makes.
-        shown[~trained] = items.hiding.hide(shown[~trained], self.seed, "/database")
+        shown[trained] = hide(shown[trained], self.seed, "", groups[trained])  # The draw that `pdr` makes.
+        shown[~trained] = hide(shown[~trained], self.seed, "/database", groups[~trained])
         if items.side == "database":
             return shown & named
         # With one code for each modality, the query's own is left out, unless an item has no other.
@@ -128,7 +131,7 @@ class Trial:
         """Whether each item has a code. One that has none of the views takes no part in a task."""
         return np.asarray(self.sources(items).any(axis=1)) | (items.side == "learned")
 
-    def groups(self, items: Items) -> Iterator[tuple[np.ndarray, tuple[int, ...]]]:
+    def by_views(self, items: Items) -> Iterator[tuple[np.ndarray, tuple[int, ...]]]:
         """The places of the items that are hashed from each set of views, and those views."""
         sources = self.sources(items)
         pattern = patterns(sources)
@@ -141,7 +144,7 @@ class Trial:
         rows, matrices = self.rows(items), self.dataset.views
         parts = [
             (places, hasher.hash_rows({t: matrices[t] for t in views}, rows[places]))
-            for places, views in self.groups(items)
+            for places, views in self.by_views(items)
         ]
         if items.side == "learned":
             learned = hasher.codes_for(items.views[0]) if items.views else hasher.codes

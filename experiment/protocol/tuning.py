@@ -10,6 +10,7 @@ import numpy as np
 
 from hashbench.core.progress import report_progress
 from hashbench.core.streams import stream
+from hashbench.data.groups import random_turns
 from hashbench.data.modalities import Modalities
 from hashbench.data.split import Split, patterns
 from hashbench.experiment.protocol.scoring import score_hasher
@@ -41,28 +42,46 @@ def points(grid: Grid) -> list[dict[str, Any]]:
 
 
 def folds(
-    split: Split, labelled: np.ndarray, rows: int, count: int, seed: int, full_size: bool = False
+    split: Split,
+    labelled: np.ndarray,
+    rows: int,
+    count: int,
+    seed: int,
+    full_size: bool = False,
+    groups: np.ndarray | None = None,
 ) -> list[Split]:
     """Splits of a sample of the training rows, in which a fold's complete rows are the queries.
 
-    `labelled` says which of the data set's rows have a label, as a query must. Where pairs are few, the
-    partial rows are queries too.
-    Rows with different views are shared out apart, so that each fold has the training set's PDR.
-    With `full_size` the queries are the same, but the rows outside the sample train too. Folds are then
-    held out together, as far as that takes no more than the usual share of the training set.
+    Where pairs are few, the partial rows are queries too. The sample and the folds take whole groups.
+
+    Args:
+        labelled: Which of the data set's rows have a label, as a query must.
+        rows: The size of the sample.
+        count: The number of folds.
+        full_size: Whether the rows outside the sample train too. The queries stay the same. Folds are then
+            held out together, as far as that takes no more than the usual share of the training set.
+        groups: The data set's groups, if it has any.
     """
-    order = stream(seed, "folds").permutation(len(split.train))
-    order = order[np.argsort(patterns(split.observed[order]), kind="stable")]
-    size = min(rows, len(order))
+    train = split.train
+    turns = random_turns(train if groups is None else groups[train], stream(seed, "folds"))
+    # Groups with different views are shared out apart, so that each fold has the training set's PDR.
+    _, first_rows = np.unique(turns, return_index=True)
+    order = np.argsort(patterns(split.observed[first_rows]), kind="stable")
+    size = min(len(order), math.ceil(rows * len(order) / len(train)))
     sample = order[np.arange(size) * len(order) // size]
-    turns = math.ceil(count * size / len(order)) if full_size else count
-    few_pairs = (split.observed[sample].all(axis=1) & labelled[split.train[sample]]).sum() < FEWEST_PAIRS
+    in_sample = np.isin(turns, sample)
+
+    is_complete = split.observed.all(axis=1)
+    can_ask = labelled[train]
+    if np.count_nonzero(in_sample & is_complete & can_ask) >= FEWEST_PAIRS:
+        can_ask = can_ask & is_complete
+    if full_size:
+        count = math.ceil(count * size / len(order))
     splits = []
-    for turn in range(turns):
-        held = np.sort(sample[turn::turns])
-        kept = np.setdiff1d(order if full_size else sample, held)
-        queries = held[labelled[split.train[held]] & (few_pairs | split.observed[held].all(axis=1))]
-        splits.append(Split(split.train[kept], split.train[queries], split.observed[kept], split.train[kept]))
+    for fold in range(count):
+        held = np.isin(turns, sample[fold::count])
+        kept = ~held if full_size else in_sample & ~held
+        splits.append(Split(train[kept], train[held & can_ask], split.observed[kept], train[kept]))
     return splits
 
 
@@ -97,8 +116,9 @@ def at_size(method: Method, share: float) -> Method:
 
 
 def validation_trials(whole: Trial, search: Search) -> list[Trial]:
+    dataset = whole.dataset
     splits = folds(
-        whole.split, whole.dataset.labelled, search.rows, search.folds, whole.seed, search.full_size
+        whole.split, dataset.labelled, search.rows, search.folds, whole.seed, search.full_size, dataset.groups
     )
     return list(map(whole.fold, splits))
 

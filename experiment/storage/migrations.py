@@ -2,6 +2,7 @@
 
 Format 1 had an untyped config in its plan, and one file under runs/ for each fit with its scores.
 Format 2 had a field for each axis, and knew a task by two strings such as "cross" and "1+2".
+Format 3 split every data set row by row, and its scores lack the blocks and the best possible values.
 """
 
 from typing import Any
@@ -20,7 +21,16 @@ _NUMBERS = [str(number + 1) for number in range(MOST_MODALITIES)]
 
 def plan_from(stored: Json) -> Plan:
     stored = _plan_from_format_1(stored) if stored["format_version"] == 1 else stored
-    return Plan.model_validate(_plan_from_format_2(stored) if stored["format_version"] == 2 else stored)
+    stored = _plan_from_format_2(stored) if stored["format_version"] == 2 else stored
+    return Plan.model_validate(_plan_from_format_3(stored) if stored["format_version"] <= 3 else stored)
+
+
+def _plan_from_format_3(old: Json) -> Json:
+    rows = []
+    for row in old["rows"]:
+        kind = METHODS.get(row.get("builtin"))
+        rows.append(row | {"is_published": not kind or kind.is_published or bool(row.get("cite"))})
+    return old | {"rows": rows}
 
 
 def choice_from(stored: Json) -> Choice:

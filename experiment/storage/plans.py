@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
-from hashbench.data.dataset import Facts
+from hashbench.data.dataset import Dataset, Facts
 from hashbench.data.missingness import Losses, Missingness
 from hashbench.data.preprocessing import Scaling
 from hashbench.data.split import as_count
@@ -61,6 +61,38 @@ class DataSummary(Record):
     whole: bool
     """Whether every example has every view."""
     facts: Facts
+    groups_digest: str = ""
+    """Empty if each row stands alone."""
+    groups: int = 0
+    """How many groups have more than one row."""
+    grouped_rows: int = 0
+    """The rows in those groups."""
+    copied_queries: int = 0
+    """The queries that have a copy, or another row of their group, among the rows that can train."""
+    why_spaces_differ: str = ""
+    """What shows that views of one width do not lie in one space, if anything does."""
+
+    @property
+    def identity(self) -> str:
+        """A digest of all in the data that can change a run: its content, and its groups."""
+        return digest([self.digest, self.groups_digest]) if self.groups_digest else self.digest
+
+    def describes(self, dataset: Dataset) -> bool:
+        return dataset.digest == self.digest and dataset.groups_digest == self.groups_digest
+
+    def copies_sentences(self) -> list[str]:
+        """What the splits do about rows that belong together."""
+        sentences = []
+        if self.groups and not self.fixed_split:
+            sentences.append(
+                f"{self.grouped_rows:,} rows that belong together, such as copies, form {self.groups:,} "
+                f"{'group' if self.groups == 1 else 'groups'}. Splits keep each group whole, so the sizes "
+                "are those of seed 0."
+            )
+        if self.copied_queries:
+            have = "has" if self.copied_queries == 1 else "have"
+            sentences.append(f"{self.copied_queries:,} of the queries {have} a copy in training.")
+        return sentences
 
 
 class PlannedData(Record):
@@ -131,6 +163,8 @@ class PlannedRow(Record):
     builtin: str | None = None
     citation: str = ""
     """A BibTeX entry."""
+    is_published: bool = True
+    """False if that entry is of a paper which the method only builds on."""
     cite: str | None = None
     """The BibTeX key that its entry names."""
     supervised: bool = False

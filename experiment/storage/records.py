@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from hashbench.evaluation.curves import Curve
 from hashbench.evaluation.metrics import Metric
+from hashbench.evaluation.score import Blocks
 from hashbench.experiment.protocol.tasks import Task
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class Record(BaseModel):
@@ -81,6 +82,8 @@ class TaskScores(Record):
     task: Task
     values: dict[str, float]
     chance: dict[str, float]
+    perfect: dict[str, float] = Field({})
+    blocks: dict[str, Blocks] = Field({})
     curves: dict[str, Curve] = Field({})
     chance_curves: dict[str, Curve] = Field({})
     empty_balls: dict[int, float] = Field({})

@@ -95,19 +95,21 @@ def _intact(paths: list[Path], build: Callable[[Any], T], damaged: list[Path]) -
 
 
 def unkept(
-    store: Store, keep: Sequence[str], fit: Fit, modalities: Sequence[str], intact_codes: str = ""
+    store: Store, keep: Sequence[str], fit: Fit, names: dict[str, Any], intact_codes: str = ""
 ) -> list[Path]:
     """The files that `keep` asks for and that are absent, damaged or from another outcome of the fit.
 
-    So is any model of the fit that has other names for its modalities. A file of codes with the digest
-    `intact_codes` need not be opened.
+    So is any model of the fit that has other `names` for its modalities or columns. A file of codes with
+    the digest `intact_codes` need not be opened.
     """
     codes, model = (store.kept_path(what, fit.key) for what in ("codes", "models"))
     has_codes = "codes" not in keep or files_digest([codes]) == intact_codes or header_of(codes, fit)
     lacking = [] if has_codes else [codes]
     if ("models" in keep or model.exists()) and not fit.unsaveable:
-        names = header_of(model, fit).get("modalities")
-        lacking += [model] if names != list(modalities) and (names is not None or "models" in keep) else []
+        header = header_of(model, fit)
+        is_renamed = header and any(header.get(kind) != wanted for kind, wanted in names.items())
+        if is_renamed or (not header and "models" in keep):
+            lacking.append(model)
     return lacking
 
 

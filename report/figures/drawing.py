@@ -135,6 +135,9 @@ def _draw(axes: Axes, line: Line, only_ours: bool) -> Any:
     if any(line.unfinished):
         x, y = np.compress(line.unfinished, line.x), np.compress(line.unfinished, line.y)
         axes.scatter(x, y, s=45, facecolors="none", edgecolors="red", linewidths=0.6)
+    if any(line.collapsed):
+        x, y = np.compress(line.collapsed, line.x), np.compress(line.collapsed, line.y)
+        axes.scatter(x, y, s=45, marker="x", color="red", linewidths=0.9, zorder=4)
     return handle
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,12 @@ NOTE = (
 def examples(results: Results, store: Store, layout: FigureLayout, points: Sequence[Point]) -> Figure:
     """The points are of one task, and one for each method."""
     data, at, task, seed = points[0].data, points[0].at, points[0].task, results.plan.seeds[0]
-    loader, dataset = recall(data.summary.digest)
+    loader, dataset = recall(data.summary.identity, data.summary.digest)
+    if not data.summary.groups_digest:  # The codes are of a split that was drawn row by row.
+        dataset = replace(dataset, groups=None)
+    if not data.summary.describes(dataset):
+        raise InputError("the groups of its photographs have changed. Run its config here again.")
+    groups = dataset.group_numbers
     items, trial = loader.items(), setting_of(loader, data, at, seed).trial(dataset)
     able = np.flatnonzero(trial.coded(task.items()[0]))
     drawn = stream(seed, "examples").permutation(able)[: layout.queries]
@@ -49,7 +55,8 @@ def examples(results: Results, store: Store, layout: FigureLayout, points: Seque
                 _show(axes, items, query, 0 in task.query.views, frame=None)
                 axes.set_title("Query" if i == 0 else "")
             offered = np.flatnonzero(
-                trial.coded(searched) & (trial.rows(searched) != query if task.among_queries else True)
+                trial.coded(searched)
+                & (groups[trial.rows(searched)] != groups[query] if task.among_queries else True)
             )
             places, _ = nearest(codes[asking.name][[place]], codes[searched.name][offered], layout.top)
             for rank, row in enumerate(trial.rows(searched)[offered[places]], 1):

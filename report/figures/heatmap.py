@@ -25,7 +25,10 @@ def heatmap(panels: list[list[Squares | None]], x: str, y: str, layout: FigureLa
         for (row, column), mean in np.ndenumerate(means):
             if not np.isnan(mean):
                 colour = "white" if image.norm(mean) > 0.6 else "black"
-                axes.text(column, row, f"{mean:.3f}", ha="center", va="center", color=colour, fontsize=5.5)
+                mark = " ×" if (xs[column], ys[row]) in panel.collapsed else ""
+                axes.text(
+                    column, row, f"{mean:.3f}{mark}", ha="center", va="center", color=colour, fontsize=5.5
+                )
         crowded = 0.065 * max(map(len, xs)) * len(xs) > width / columns - 0.6
         axes.set_xticks(range(len(xs)), xs, rotation=90 * crowded)
         axes.set_yticks(range(len(ys)), ys)

@@ -79,6 +79,7 @@ class Panels:
             unfinished,
             latex,
             first.row.ours,
+            [point.collapsed for point in points],
         )
 
     def _curve(self, point: Point) -> Line:

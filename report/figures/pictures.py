@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hashbench.core.anonymous import anonymous_text
 from hashbench.core.errors import InputError
+from hashbench.core.files import slug
 from hashbench.core.options import matching
 from hashbench.experiment.axes import NUMERIC_AXES
 from hashbench.experiment.config.layout import FigureLayout
@@ -28,7 +30,7 @@ from hashbench.report.results import (
     varying,
 )
 from hashbench.report.statistics import summarise
-from hashbench.report.words import QUOTED, details, label
+from hashbench.report.words import QUOTED, details, joined, label
 
 if TYPE_CHECKING:  # Matplotlib is slow to import, so only a figure that must be drawn imports it.
     from matplotlib.figure import Figure
@@ -50,17 +52,20 @@ def default_layouts(results: Results) -> list[FigureLayout]:
     return list(map(FigureLayout.model_validate, layouts))
 
 
-def pictures(results: Results, store: Store) -> tuple[list[Picture], list[str]]:
-    """The figures, and a warning for each that was asked for and has nothing to show."""
-    found, warnings, asked = [], [], results.plan.figures
+def pictures(results: Results, store: Store, folder: Path) -> tuple[list[Picture], list[str]]:
+    """The figures of the report in this folder, and a warning for each that could not be drawn."""
+    found: list[Picture] = []
+    warnings: list[str] = []
+    asked = results.plan.figures
     for layout in default_layouts(results) if asked is None else asked:
-        make = {"heatmap": _heatmaps, "examples": _examples}.get(layout.kind, _line_pictures)
-        try:
-            made = list(make(results, store, layout))
-        except InputError as error:
-            warnings.append(f"The figure '{layout.name}' is not drawn: {anonymous_text(str(error))}")
-            continue
-        if not made and asked and results.survey.complete:
+        warnings_before = len(warnings)
+        if layout.kind == "examples":
+            made = list(_examples(results, store, layout, folder, warnings))
+        elif layout.kind == "heatmap":
+            made = list(_heatmaps(results, store, layout))
+        else:
+            made = list(_line_pictures(results, store, layout))
+        if not made and asked and results.survey.complete and len(warnings) == warnings_before:
             warnings.append(
                 f"The figure '{layout.name}' is not drawn: no method has more than one point in it."
             )
@@ -82,7 +87,11 @@ def _line_pictures(results: Results, store: Store, layout: FigureLayout) -> Iter
         panels = [[item and builder.panel(*item) for item in row] for row in _grid(layout, points)]
         lines = [line for row in panels for panel in row if panel for line in panel.lines]
         if any(len(line.x) > 1 for line in lines if line.style is not None):
-            remarks = ["Bands are 95% intervals of the mean."] if any(line.band for line in lines) else []
+            remarks = (
+                ["Bands are 95% intervals of the mean over the seeds."]
+                if any(line.band for line in lines)
+                else []
+            )
             if any(QUOTED in line.name for line in lines):
                 remarks.append(f"{QUOTED}: quoted from another paper.")
             for reason in {p.blank for p in points if p.row.is_run and not p.values} - {"", "not measured"}:
@@ -114,7 +123,8 @@ def _heatmaps(results: Results, store: Store, layout: FigureLayout) -> Iterator[
 def _squares(title: str, points: Sequence[Point], x: str, y: str) -> Squares:
     places = [(word(point.row.swept[x]), word(point.row.swept[y])) for point in points]
     means = [summarise(point.values).mean if point.values else None for point in points]
-    return Squares(title, dict(zip(places, means, strict=True)))
+    collapsed = [place for place, point in zip(places, points, strict=True) if point.collapsed]
+    return Squares(title, dict(zip(places, means, strict=True)), collapsed)
 
 
 def _line_figure(panels: list[list[Panel | None]], layout: FigureLayout) -> "Figure":
@@ -129,18 +139,32 @@ def _heatmap(panels: list[list[Squares | None]], x: str, y: str, layout: FigureL
     return heatmap(panels, x, y, layout)
 
 
-def _examples(results: Results, store: Store, layout: FigureLayout) -> Iterator[Picture]:
+def _examples(
+    results: Results, store: Store, layout: FigureLayout, folder: Path, warnings: list[str]
+) -> Iterator[Picture]:
+    """These need the photographs. Without them, a figure that the folder already has is kept."""
     from hashbench.report.figures import examples
 
     chosen = results.select(results.plan.wanted.metrics, layout.only, chance=False)
     chosen = [p for p in chosen if p.values and p.row.kind == "fitted" and p.data.summary.facts.encoders]
     chosen = [point for point in chosen if point.at["metric"] == chosen[0].at["metric"]]
     for name, points in split_up(layout.name, chosen, []):
-        files = drawn(partial(examples.examples, results, store, layout, points), [])
-        caption = caption_and_note(
-            results, [replace(p, at={**p.at, "metric": "examples"}) for p in points], layout.caption
-        )[0]
-        yield Picture(name, caption, examples.NOTE, True, files.pdf, files.png)
+        try:
+            _, pdf, png = drawn(partial(examples.examples, results, store, layout, points), [])
+        except InputError as error:
+            cause = anonymous_text(str(error))
+            paths = [folder / f"{slug(name)}.{suffix}" for suffix in ("pdf", "png")]
+            if not any(path.is_file() for path in paths):
+                warnings.append(f"The figure '{layout.name}' is not drawn: {cause}")
+                continue
+            warnings.append(f"The figure '{layout.name}' is kept as it was, and not drawn again: {cause}")
+            pdf, png = (path.read_bytes() if path.is_file() else b"" for path in paths)
+        shown = [replace(point, at={**point.at, "metric": "examples"}) for point in points]
+        caption, _ = caption_and_note(results, shown, layout.caption)
+        note = examples.NOTE
+        if collapsed := [point.row.name for point in points if point.collapsed]:
+            note += f" The codes of {joined(collapsed)} collapsed to one value in some seed."
+        yield Picture(name, caption, note, True, pdf, png)
 
 
 def _grid(layout: FigureLayout, points: Sequence[Point]) -> list[list[Titled | None]]:
@@ -178,6 +202,23 @@ def _picture(
         stamps.append("UNFINISHED: some points lack seeds")
     caption, note = caption_and_note(results, points, layout.caption)
     caption, note = (caption, subject + note) if layout.caption else (subject + caption, note)
+    remarks = [*remarks, *_about_scores(points)]
     shown = figure.args, layout.model_dump(exclude={"caption"})
     files = drawn_once(store.folder / name, shown, partial(figure, layout), stamps)
     return Picture(name, caption, " ".join([note, *remarks]), *files, protocol(results, points))
+
+
+def _about_scores(points: Sequence[Point]) -> list[str]:
+    """What a table would say with a mark or a row."""
+    remarks = []
+    if any(point.collapsed for point in points):
+        remarks.append(
+            "A cross marks where codes collapsed to one value in some seed, so the score says nothing."
+        )
+    for same in grouped(points, ["metric"]).values():
+        if any(point.has_ceiling for point in same):
+            ceilings = [summarise(point.perfect).mean for point in same if point.perfect]
+            low, high = f"{min(ceilings):.3f}", f"{max(ceilings):.3f}"
+            best = low if low == high else f"{low} to {high}"
+            remarks.append(f"The best possible {label('metric', same)} is {best}.")
+    return remarks

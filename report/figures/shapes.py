@@ -17,6 +17,7 @@ class Line:
     unfinished: Sequence[bool] = ()
     latex: str | None = None
     ours: bool = False
+    collapsed: Sequence[bool] = ()
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,5 @@ class Squares:
 
     title: str
     means: dict[tuple[str, str], float | None]
+    collapsed: list[tuple[str, str]]
+    """The places at which the codes collapsed."""

@@ -91,8 +91,14 @@ def _methods(plan: Plan) -> list[str]:
 
 
 def _named(rows: Iterable[PlannedRow], cited: bool = True) -> str:
-    cites = {row: rf"~\cite{{{row.cite}}}" if row.cite else _cited(row.citation) for row in rows}
+    cites = {row: rf"~\cite{{{row.cite}}}" if row.cite else _source(row) for row in rows}
     return joined([(row.latex or escape(row.name)) + cite * cited for row, cite in cites.items()])
+
+
+def _source(row: PlannedRow) -> str:
+    """A paper that a method only builds on must not be cited as if it had proposed the method."""
+    cited = _cited(row.citation)
+    return f" (after{cited})" if cited and not row.is_published else cited
 
 
 def _measures(plan: Plan) -> list[str]:

@@ -130,6 +130,23 @@ def test_from_a_manifest_to_a_table_a_figure_and_a_search(models):
     )
     assert not any(os.getcwd().encode() in path.read_bytes() for path in Path("o").rglob("*.json"))
 
+    figures = {path: path.read_bytes() for path in Path("o").glob("figure-*")}
+    Path("photos/1.png").unlink()
+    assert "is kept as it was" in cli("report", "o").stderr
+    assert {path: path.read_bytes() for path in Path("o").glob("figure-*")} == figures
+    assert Path("o/report.html").read_text().count("data:image/png") == 2
+
+
+def test_a_manifest_can_state_its_groups():
+    album()
+    lines = Path("items.csv").read_text().splitlines()
+    write(
+        "items.csv",
+        "\n".join([f"{lines[0]};Shoot", *(f"{line};s{n // 3}" for n, line in enumerate(lines[1:]))]),
+    )
+    items = Manifest(path="items.csv", image="any", text={"bow": 5}, groups="shoot").items()
+    assert items.groups[:4] == ["s0", "s0", "s0", "s1"] and len(items.groups) == len(items.labels)
+
 
 @needs_extra
 def test_only_what_changed_is_extracted_again(models, monkeypatch):

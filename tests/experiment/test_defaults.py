@@ -46,7 +46,7 @@ def test_queries_that_search_each_other_never_find_themselves(kind):
         evaluate(codes[[q]], codes[rest], labels[[q]], labels[rest], metrics)
         for q, rest in enumerate(~np.eye(30, dtype=bool))
     ]
-    found = score(codes, codes, labels, labels, metrics, leave_out_self=True).values
+    found = score(codes, codes, labels, labels, metrics, own_groups=np.arange(30)).values
     assert found == pytest.approx({name: np.mean([one[name] for one in each]) for name in metrics})
 
 

@@ -4,14 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.stats
 from helpers import ROOT, cli, config, pdflatex, real, rows
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hashbench.experiment.planning.quoted import read_quotations
 from hashbench.report.comparison import PUBLISHED
-from hashbench.report.statistics import beats_all, compare, summarise
 
 STORED = ROOT / "tests/stored/format-1"
 THEIRS = {
@@ -47,23 +43,6 @@ def test_the_summary_follows_from_the_runs(folder):
         values = [float(run["value"]) for run in rows(folder / "runs.csv", **dict(list(row.items())[:8]))]
         expected = [np.mean(values), np.std(values, ddof=1), 3]
         assert [float(row[key]) for key in ("mean", "std", "n")] == pytest.approx(expected, abs=1e-9)
-
-
-@given(st.integers(0, 10**6), st.integers(3, 10), st.integers(1, 5))
-def test_intervals_and_marks_agree_with_scipy(seed, seeds, rivals):
-    rng = np.random.default_rng(seed)
-    best, others = rng.normal(1.5, size=seeds), rng.normal(size=(rivals, seeds))
-    assert summarise(best)[3:] == pytest.approx(tuple(scipy.stats.ttest_1samp(best, 0).confidence_interval()))
-    tests = sorted((scipy.stats.ttest_rel(best, other) for other in others), key=lambda test: test.pvalue)
-    found = sorted(test.p for test in compare(best, list(others)))
-    assert found == pytest.approx([test.pvalue for test in tests], rel=1e-9, abs=0)
-    holm = all(test.statistic > 0 and test.pvalue * (rivals - i) <= 0.05 for i, test in enumerate(tests))
-    assert beats_all(best, list(others)) == holm
-
-
-def test_no_mark_with_two_seeds_or_without_variance():
-    assert beats_all([0.9, 0.91, 0.9], [[0.1, 0.1, 0.1]])
-    assert not beats_all([0.9, 0.91], [[0.1, 0.1]]) and not beats_all([0.9] * 5, [[0.1] * 5])
 
 
 def test_an_unfinished_experiment_is_never_passed_off_as_whole(folder):

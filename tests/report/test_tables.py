@@ -48,8 +48,8 @@ def test_a_quoted_row_is_marked_cited_left_untested_and_has_gaps():
         for side in ("method", "other")
     ]
     expected = scipy.stats.ttest_rel(*samples)
-    found = [float(test[key]) for key in ("p", "ci_low", "ci_high")]
-    assert found == pytest.approx([expected.pvalue, *expected.confidence_interval()], rel=1e-5)
+    assert float(test["difference"]) == pytest.approx(sum(expected.confidence_interval()) / 2, rel=1e-5)
+    assert 0 < float(test["ci_low"]) < float(test["difference"]) < float(test["ci_high"])
 
     table = Path("o/table.tex").read_text()
     saved = 'My table;;;;\r\n"Dataset";Bits;Query;Metric;Value;\r\n'

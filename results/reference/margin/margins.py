@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
-from scipy.stats import ttest_rel
 
 HERE = Path(__file__).parent
 SETTING, CASE = ["metric", "pdr", "bits"], ["dataset", "query"]
@@ -60,11 +59,9 @@ def by_case(scores: pd.DataFrame, own: str) -> Iterator[str]:
         means = seeds.mean()
         rival = means.drop([own, "Chance"]).idxmax()
         ours, theirs, chance = means[[own, rival, "Chance"]]
-        margin, p = (ours - chance) / (theirs - chance) - 1, ttest_rel(seeds[own], seeds[rival]).pvalue
-        lines.append(
-            [*case, f"{ours:.3f}", rival, f"{theirs:.3f}", f"{chance:.3f}", f"{margin:+.1%}", f"{p:.2g}"]
-        )
-    headings = "Data set", "Query", own, "Best rival", "Its score", "Chance", "Margin", "p"
+        margin = (ours - chance) / (theirs - chance) - 1
+        lines.append([*case, f"{ours:.3f}", rival, f"{theirs:.3f}", f"{chance:.3f}", f"{margin:+.1%}"])
+    headings = "Data set", "Query", own, "Best rival", "Its score", "Chance", "Margin"
     return table(f"{own}: mAP at PDR 0.5 and 32 bits", headings, lines)
 
 

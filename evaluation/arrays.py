@@ -1,0 +1,93 @@
+"""Scoring codes and labels that a caller gives as arrays."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from hashbench.core.errors import InputError
+from hashbench.data.labels import label_matrices
+from hashbench.evaluation.codes import Bits, Codes
+from hashbench.evaluation.metrics import Metric
+from hashbench.evaluation.score import DEFAULT_METRICS, score
+
+
+def evaluate(
+    query_codes: Any,
+    database_codes: Any,
+    query_labels: Any,
+    database_labels: Any,
+    metrics: Sequence[str] = DEFAULT_METRICS,
+) -> dict[str, float]:
+    """Each metric's mean over the queries, by name. Every argument has one row for each item.
+
+    Args:
+        query_codes: `Bits`, `Codesets`, or an array of booleans, of 0/1 or of -1/+1. Real values, such as
+            embeddings, are refused. To hash them by their signs, give `values > 0`.
+        database_codes: The same for the database.
+        query_labels: A column of class numbers or names, or a 0/1 matrix. Relevant means sharing a label.
+        database_labels: The same for the database.
+        metrics: Names such as "map" and "precision@100".
+    """
+    query_flags, item_flags = label_matrices(
+        ("query_labels", query_labels), ("database_labels", database_labels)
+    )
+    queries = _given_codes("query_codes", query_codes)
+    items = _given_codes("database_codes", database_codes)
+    if isinstance(metrics, str):
+        metrics = [metrics]
+    names = [str(Metric.parse(name)) for name in metrics]
+
+    scores = score(queries, items, query_flags, item_flags, names)
+    if scores.collapsed:
+        warnings.warn("All queries, or all items, have one code, so the scores say nothing.", stacklevel=2)
+    if scores.unanswerable_queries:
+        warnings.warn(
+            f"{scores.unanswerable_queries} queries have no relevant item. They count as 0 in the mean.",
+            stacklevel=2,
+        )
+    without_value = [name for name in names if name not in scores.values]
+    if without_value:
+        warnings.warn(f"Codesets have no Hamming radius, so {without_value[0]} is NaN.", stacklevel=2)
+    return {name: scores.values.get(name, float("nan")) for name in names}
+
+
+def refuse_ternary(name: str, values: np.ndarray) -> None:
+    """Refuse an array of -1, 0 and +1 that has all three."""
+    zeros = np.count_nonzero(values == 0)
+    if zeros and values.min() == -1:
+        raise InputError(
+            f"{name} has {zeros:,} zeros among values of -1 and +1, and a bit has two values. Decide what "
+            "a zero is, as in codes > 0."
+        )
+
+
+def _given_codes(name: str, values: Any) -> Codes:
+    if isinstance(values, Codes):
+        return values
+    array = values.toarray() if issparse(values) else np.asarray(values)
+    codes = Bits(array)
+    if not len(codes):
+        raise InputError(f"{name} has no rows. Give at least one code.")
+    if array.dtype == bool:
+        return codes
+    if np.isin(array, (-1, 0, 1)).all():
+        refuse_ternary(name, array)
+        return codes
+    if _looks_packed(array):
+        raise InputError(
+            f"{name} looks like packed bytes, and one column for each bit is needed. Use "
+            "np.unpackbits(codes, axis=1), or Bits(codes) if values above 0 really are set bits."
+        )
+    raise InputError(
+        f"{name} holds real values, and only binary codes can be ranked by Hamming distance. To score "
+        f"their signs, give `{name} > 0`."
+    )
+
+
+def _looks_packed(array: np.ndarray) -> bool:
+    if array.dtype == np.int8:
+        return True
+    return bool(array.min() >= 0 and (array == np.round(array)).all())
