@@ -16,7 +16,7 @@ _BARE_PATH = re.compile(rf"""(?<![\w./\\}}$)]){_ROOT}(?:[^\s"'\\/]+[\\/])+""")
 
 
 def anonymous(value: Any, folders: Sequence[Path] = ()) -> Any:
-    """A config's value, with each absolute path cut down to its file's name.
+    """Return a config's value, with each absolute path cut down to its file's name.
 
     A path under one of the `folders` is given relative to that folder, as a config there writes it.
     """
@@ -26,22 +26,27 @@ def anonymous(value: Any, folders: Sequence[Path] = ()) -> Any:
         return [anonymous(item, folders) for item in value]
     if not (isinstance(value, str) and os.path.isabs(value)):
         return value
-    homes = {data_folder().absolute(): "$HASHBENCH_DATA/"} | dict.fromkeys(folders, "")
-    for folder in sorted(homes, key=lambda folder: -len(folder.parts)):
-        if folder.parent != folder and Path(value).is_relative_to(folder):
-            return homes[folder] + Path(value).relative_to(folder).as_posix()
-    return f".../{Path(value).name}"
+    path = Path(value)
+    prefixes = {data_folder().absolute(): "$HASHBENCH_DATA/"} | dict.fromkeys(folders, "")
+    deepest_first = sorted(prefixes, key=lambda folder: len(folder.parts), reverse=True)
+    for folder in deepest_first:
+        if folder.parent != folder and path.is_relative_to(folder):
+            return prefixes[folder] + path.relative_to(folder).as_posix()
+    return f".../{path.name}"
 
 
 def anonymous_text(text: str) -> str:
-    """A message or a log, with no folder of an absolute path and no host's name."""
+    """Return a message or a log, with no folder of an absolute path and no host's name."""
     text = _QUOTED_PATH.sub(r"\1.../\2\1", text)
-    # The names of these may hold spaces, where a bare path would otherwise seem to end.
+    # The names of these folders may hold spaces, where a bare path would otherwise seem to end.
     known = {os.getcwd(), os.path.expanduser("~"), *filter(os.path.isabs, sys.path)}
     for folder in sorted(known, key=len, reverse=True):
         if os.path.dirname(folder) != folder:
             text = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w.-])", "/folder", text)
     text = _BARE_PATH.sub(".../", text)
-    for host in filter(None, (platform.node(), platform.node().partition(".")[0])):
-        text = re.sub(rf"\b{re.escape(host)}\b", "HOST", text)
+    full_name = platform.node()
+    short_name = full_name.partition(".")[0]
+    for host in full_name, short_name:
+        if host:
+            text = re.sub(rf"\b{re.escape(host)}\b", "HOST", text)
     return text

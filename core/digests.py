@@ -1,4 +1,4 @@
-"""Digests of values and arrays. Equal content gives an equal digest on every machine."""
+"""Digests of values, arrays and files. Equal content gives an equal digest on every machine."""
 
 import hashlib
 import json
@@ -11,12 +11,12 @@ Arrays = dict[str, np.ndarray]
 
 
 def digest(value: object) -> str:
-    """A digest of anything that JSON can hold, whatever the order of its keys."""
+    """Return a digest of anything that JSON can hold, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def array_digest(arrays: Arrays) -> str:
-    """A digest of the arrays' names, types, shapes and values."""
+    """Return a digest of the arrays' names, types, shapes and values."""
     total = hashlib.sha256()
     for name, array in sorted(arrays.items()):
         total.update(f"{name} {array.dtype.str} {array.shape}".encode())
@@ -24,13 +24,15 @@ def array_digest(arrays: Arrays) -> str:
     return total.hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file's bytes, or an empty string if the file cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
 def files_digest(paths: Iterable[Path]) -> str:
-    """A digest of the files' bytes. One that cannot be read counts as absent."""
-    found = []
-    for path in paths:
-        try:
-            with path.open("rb") as file:
-                found.append(hashlib.file_digest(file, "sha256").hexdigest())
-        except OSError:
-            found.append("")
-    return digest(found)
+    """Return one digest of several files' bytes. A file that cannot be read counts as absent."""
+    return digest([file_digest(path) for path in paths])

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hashbench.core.digests import digest
-from hashbench.core.files import EARLIER, ResultsFolder, slug, write_text, writing
+from hashbench.core.files import EARLIER, FileInUse, ResultsFolder, move, slug, write_text, writing
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.store import Store, as_text
 
@@ -53,7 +53,7 @@ def _move(results: ResultsFolder, source: Path, target: Path) -> None:
     with suppress(FileNotFoundError):  # Another shard is doing the same.
         results.rescue(target)
         target.parent.mkdir(exist_ok=True)
-        source.replace(target)
+        move(source, target)
 
 
 def report_folder(store: Store, plan: Plan) -> Path:
@@ -88,11 +88,25 @@ def shows_more(folder: Path, plan: Plan, done: int) -> bool:
 
 
 def put_report(store: Store, folder: Path, plan: Plan, done: int, files: dict[str, str | bytes]) -> None:
+    """Write a report's files. A file that is in use is reported once all the others have been written."""
     results = ResultsFolder(store.folder)
-    _replace_listed(results, folder, list(files))
+    names = list(files)
+    in_use = []
+    for name in sorted(set(_report_files(folder, None)) - set(files)):
+        try:
+            results.remove(folder / name)
+        except FileInUse as error:
+            in_use.append(str(error))
+            names.append(name)  # It stays listed, so that the next report removes it.
+    _replace_listed(results, folder, names)
     write_text(folder / _PROGRESS, f"{plan.identity} {done}\n")
     for name, content in files.items():
-        results.write(folder / name, content)
+        try:
+            results.write(folder / name, content)
+        except FileInUse as error:
+            in_use.append(str(error))
+    if in_use:
+        raise FileInUse("\n".join([*in_use, "The report's other files were written."]))
 
 
 def _replace_listed(results: ResultsFolder, folder: Path, names: list[str]) -> None:
