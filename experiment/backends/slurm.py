@@ -20,6 +20,7 @@ from hashbench.core.files import cache_folder, cannot_write, write_text
 from hashbench.experiment.backends.local import preparation, run_here
 from hashbench.experiment.backends.resources import default_workers, memory_need
 from hashbench.experiment.backends.schedule import bundles, share_out
+from hashbench.experiment.backends.slurm_gpus import asks_for_gpu, for_cpu_partition
 from hashbench.experiment.backends.steps import FindNeighbours, Run
 from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.schema import Slurm
@@ -27,8 +28,9 @@ from hashbench.experiment.planning.recipes import Recipe
 from hashbench.experiment.storage.records import Failure
 from hashbench.experiment.storage.store import Store
 
-_GPU_OPTION = re.compile(r"gres([-_]flags)?|.*gpu.*")
-_CUT_OFF = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
+_CUT_OFF_STATES = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
+_DEFAULT_MAX_ARRAY_SIZE = 1000
+_MAX_POLL_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,12 @@ class Submission:
 
     @property
     def listing(self) -> Path:
-        """The file that holds the job ids of its latest attempt."""
+        """Return the file that holds the job ids of the latest attempt."""
         return slurm_folder(self.store) / f"{self.name}.jobs"
 
 
 def slurm_folder(store: Store) -> Path:
-    """Of SLURM's scripts and logs. They name folders and hosts, so they stay out of the results."""
+    """Return the folder of SLURM's scripts and logs. They name hosts, so they stay out of the results."""
     return cache_folder().absolute() / "slurm" / digest(str(store.folder.resolve()))[:12]
 
 
@@ -66,34 +68,35 @@ def require_slurm() -> None:
 
 
 def check_gpus(recipes: Sequence[Recipe], settings: Slurm) -> None:
-    asked = any(_asks_for_gpu(key, value) for key, value in settings.options.items() if value is not False)
-    if not asked and (gpu := max((recipe.gpu for recipe in recipes), default="")):
+    device = max((recipe.gpu for recipe in recipes), default="")
+    if device and not asks_for_gpu(settings):
         raise InputError(
-            f"a method has `device: {gpu}`, and the `slurm` block asks for no GPU. Add `options: "
+            f"a method has `device: {device}`, and the `slurm` block asks for no GPU. Add `options: "
             f"{{gpus: 1}}` or your cluster's `gres`, or set `device: cpu`."
         )
 
 
-def _asks_for_gpu(key: str, value: object) -> bool:
-    return bool(_GPU_OPTION.fullmatch(key)) and (key != "gres" or "gpu" in str(value))
-
-
 def submit(submission: Submission) -> dict[str, str]:
     """Submit all stages, and return their job ids by name."""
-    import submitit  # Slow to import, and for clusters only.
+    import submitit  # It is slow to import, and only clusters need it.
 
-    recipes, store, settings = submission.recipes, submission.store, submission.settings
-    shares = share_out(bundles(recipes), min(settings.array_size, _largest_array()))
+    store = submission.store
+    settings = submission.settings
+    shares = share_out(bundles(submission.recipes), min(settings.array_size, _max_array_size()))
     ids: dict[str, str] = {}
 
     def executor(stage: str) -> Any:
-        made = submitit.SlurmExecutor(slurm_folder(store))
-        parameters = _parameters(submission, list(ids.values()), with_gpus=stage == "runs")
-        made.update_parameters(job_name=f"hashbench-{stage}", **parameters)
-        return made
+        # A GPU partition may reject a job that asks for no GPU, or never start it. So the other stages ask
+        # for the same as the runs, unless they have a partition of their own.
+        has_own_partition = stage != "runs" and settings.cpu_partition
+        stage_settings = for_cpu_partition(settings) if has_own_partition else settings
+        parameters = _parameters(stage_settings, list(ids.values()), submission.attempt)
+        stage_executor = submitit.SlurmExecutor(slurm_folder(store))
+        stage_executor.update_parameters(job_name=f"hashbench-{stage}", **parameters)
+        return stage_executor
 
     try:
-        if prepare := preparation(recipes):
+        if prepare := preparation(submission.recipes):
             ids["prepare"] = executor("prepare").submit(_task, prepare, [], store, settings.cpus).job_id
         array = executor("runs")
         array.update_parameters(array_parallelism=len(shares))
@@ -102,7 +105,7 @@ def submit(submission: Submission) -> dict[str, str]:
         ids["report"] = executor("report").submit(_conclude, submission, ids["runs"]).job_id
     except (submitit.core.utils.FailedJobError, OSError) as error:
         if ids:
-            _ask("scancel", *ids.values())
+            _run_command("scancel", *ids.values())
         if isinstance(error, OSError):
             raise cannot_write(slurm_folder(store), error, "HASHBENCH_CACHE") from error
         raise InputError(
@@ -112,15 +115,16 @@ def submit(submission: Submission) -> dict[str, str]:
     return ids
 
 
-def _parameters(submission: Submission, earlier_stages: list[str], with_gpus: bool) -> dict[str, Any]:
-    settings = submission.settings
+def _parameters(settings: Slurm, earlier_jobs: list[str], attempt: int) -> dict[str, Any]:
     options = {key: value for key, value in settings.options.items() if value is not False}
-    options = {key: value for key, value in options.items() if with_gpus or not _asks_for_gpu(key, value)}
-    own = options.pop("dependency", None)
-    conditions = [f"afterany:{stage}" for stage in earlier_stages[-1:]]
+    users_condition = options.pop("dependency", None)
+    conditions = []
+    if earlier_jobs:
+        conditions.append(f"afterany:{earlier_jobs[-1]}")
     # SLURM cannot join "any of" (?) with "all of" (,), so the first stage alone waits for such a condition.
-    if own and not submission.attempt and not (conditions and "?" in str(own)):
-        conditions.append(str(own))
+    cannot_be_joined = conditions and "?" in str(users_condition)
+    if users_condition and attempt == 0 and not cannot_be_joined:
+        conditions.append(str(users_condition))
     parameters = {
         "partition": settings.partition,
         "account": settings.account,
@@ -151,8 +155,8 @@ def _conclude(submission: Submission, array: str) -> None:
         ]
         if not (left and _was_cut_off(array)):
             return
-        stuck = submission.attempt > 0 and len(left) == len(submission.recipes)
-        if stuck or submission.attempt >= submission.settings.retries:
+        is_stuck = submission.attempt > 0 and len(left) == len(submission.recipes)
+        if is_stuck or submission.attempt >= submission.settings.retries:
             print(f"{len(left)} runs are still missing after the time limit. Raise slurm.time.")
         else:
             ids = submit(replace(submission, recipes=left, attempt=submission.attempt + 1))
@@ -161,31 +165,32 @@ def _conclude(submission: Submission, array: str) -> None:
 
 def _was_cut_off(array: str) -> bool:
     """Not every cluster has `sacct`, and `squeue` forgets a job a few minutes after its end."""
-    states = _ask("squeue", "--noheader", "--states=all", "--format=%T", f"--jobs={array}").stdout
-    states += _ask("sacct", "--noheader", "--allocations", "--format=State%20", f"--jobs={array}").stdout
-    return any(state in states for state in _CUT_OFF)
+    queue = _run_command("squeue", "--noheader", "--states=all", "--format=%T", f"--jobs={array}")
+    accounts = _run_command("sacct", "--noheader", "--allocations", "--format=State%20", f"--jobs={array}")
+    return any(state in queue.stdout + accounts.stdout for state in _CUT_OFF_STATES)
 
 
 def wait(submission: Submission, tick: Callable[[], None]) -> None:
-    """Return once none of its jobs is queued or running."""
+    """Return once none of the submission's jobs is queued or running."""
     pause = 1.0
     while True:
         ids = submission.listing.read_text()
-        answer = _ask("squeue", "--noheader", "--format=%i", f"--jobs={ids}")
+        answer = _run_command("squeue", "--noheader", "--format=%i", f"--jobs={ids}")
         tick()
-        ended = not answer.stdout.strip() and (answer.returncode == 0 or "Invalid job id" in answer.stderr)
-        if ended and submission.listing.read_text() == ids:
+        has_answered = answer.returncode == 0 or "Invalid job id" in answer.stderr
+        has_ended = has_answered and not answer.stdout.strip()
+        if has_ended and submission.listing.read_text() == ids:
             return
         time.sleep(pause)
-        pause = min(1.1 * pause, 30)
+        pause = min(1.1 * pause, _MAX_POLL_SECONDS)
 
 
-def _largest_array() -> int:
-    found = re.search(r"MaxArraySize\s*=\s*(\d+)", _ask("scontrol", "show", "config").stdout)
-    return max(int(found[1]), 1) if found else 1000
+def _max_array_size() -> int:
+    found = re.search(r"MaxArraySize\s*=\s*(\d+)", _run_command("scontrol", "show", "config").stdout)
+    return max(int(found[1]), 1) if found else _DEFAULT_MAX_ARRAY_SIZE
 
 
-def _ask(*command: str) -> subprocess.CompletedProcess[str]:
+def _run_command(*command: str) -> subprocess.CompletedProcess[str]:
     if not shutil.which(command[0]):
         return subprocess.CompletedProcess(command, 0, "", "")
     return subprocess.run(command, capture_output=True, text=True, check=False)

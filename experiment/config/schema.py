@@ -54,6 +54,8 @@ class Tuning(Options):
 
 class Slurm(Options):
     partition: _Word | None = None
+    cpu_partition: _Word | None = None
+    """The jobs that find neighbours and write the report go here, and then ask for no GPU."""
     account: _Word | None = None
     time: str = "4:00:00"
     memory: str | None = None
@@ -61,13 +63,13 @@ class Slurm(Options):
     array_size: int = Field(1000, ge=1)
     setup: Annotated[list[str], BeforeValidator(listed)] = Field([])
     options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z_-]*$")], StrictBool | _Word] = Field({})
-    """Other options of sbatch. `true` gives a flag with no value."""
+    """These are further options of sbatch. `true` gives a flag with no value."""
     retries: int = Field(3, ge=0, le=100)
-    """How many times the runs that a time limit cut off are submitted again."""
+    """The runs that a time limit cut off are submitted again, at most this many times."""
 
     @field_validator("options")
     @classmethod
-    def _not_ours(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _without_array(cls, given: dict[str, Any]) -> dict[str, Any]:
         if "array" in given:
             raise ValueError("hashbench makes the array itself. Remove `array`, and set `array_size`.")
         return given
@@ -86,7 +88,8 @@ class Slurm(Options):
     def _size(cls, given: str | None) -> str | None:
         if given is None:
             return None
-        if not (size := re.fullmatch(r"(\d+) ?([KMGT])I?B?", given.upper())):
+        size = re.fullmatch(r"(\d+) ?([KMGT])I?B?", given.upper())
+        if not size:
             raise ValueError(f"'{given}' is not a size. Write a whole number and its unit, as in 8G or 500M.")
         return size[1] + size[2]
 

@@ -23,7 +23,7 @@ from helpers import (
 from hashbench.baselines import DCMH, UCCH
 from hashbench.baselines.neural import training, ucch
 from hashbench.experiment import fit
-from hashbench.experiment.backends import resources, slurm
+from hashbench.experiment.backends import resources
 from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.planning.planner import plan_experiment
 
@@ -46,16 +46,11 @@ def test_the_default_is_one_worker_for_each_gpu(monkeypatch, device, workers):
 
 
 @needs_torch
-def test_slurm_gives_gpus_to_the_runs_alone_and_refuses_runs_that_would_have_none():
+def test_slurm_refuses_runs_that_would_have_no_gpu():
     methods = {"method": "egich", "device": "cuda"}
     assert "asks for no GPU" in cli("run", config(methods=methods), "--slurm", "--dry-run", status=2).stderr
     options = {"gres": "gpu:a100:1", "mem-per-gpu": "8G", "qos": "long"}
     cli("run", config(methods=methods, slurm={"options": options}), "--slurm", "--dry-run")
-    submission = slurm.Submission([], None, load_config("c.yaml")[1].slurm, print)
-    given = [
-        slurm._parameters(submission, [], with_gpus)["additional_parameters"] for with_gpus in (True, False)
-    ]
-    assert given == [options, {"qos": "long"}]
 
 
 @needs_torch

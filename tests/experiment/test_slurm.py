@@ -1,4 +1,4 @@
-"""Against the private SLURM that tests/with-slurm starts. These never submit to another cluster."""
+"""Against a stand-in sbatch, or the private SLURM of tests/with-slurm. These never submit to a cluster."""
 
 import os
 import platform
@@ -11,6 +11,8 @@ import pytest
 from helpers import COMMAND, cli, config, example, finish, naming, slow, start, stored, until, write
 
 from hashbench.experiment.backends.slurm import slurm_folder
+from hashbench.experiment.backends.slurm_gpus import asks_for_gpu
+from hashbench.experiment.config.schema import Slurm
 from hashbench.experiment.storage.store import Store
 
 private_slurm = pytest.mark.skipif(
@@ -32,6 +34,88 @@ def test_without_slurm_the_error_is_clear(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "`sbatch`, which is not on the PATH" in cli("run", config(), "--slurm", status=2).stderr
     assert not Path("results").exists()
+
+
+def submitted(monkeypatch, **slurm):
+    """Return the options of each stage, as a stand-in for sbatch saw them."""
+    sbatch = 'for script; do :; done; cat "$script" >> scripts; echo "Submitted batch job $(wc -l < scripts)"'
+    for name in "sbatch", "srun", "scontrol", "squeue", "sacct", "scancel":
+        write(f"bin/{name}", f"#!/bin/sh\n{sbatch if name == 'sbatch' else ''}\n")
+        os.chmod(f"bin/{name}", 0o755)
+    monkeypatch.setenv("PATH", f"{os.path.abspath('bin')}:{os.environ['PATH']}")
+    cli("run", config(methods="pm2h", pdr=0.4, slurm=slurm), "--slurm")
+    scripts = Path("scripts").read_text().split("#!/bin/bash")[1:]
+    stages = [dict(re.findall(r"#SBATCH --([\w-]+)=(.*)", script)) for script in scripts]
+    return {stage["job-name"].removeprefix("hashbench-"): stage for stage in stages}
+
+
+def test_every_stage_on_a_gpu_partition_asks_for_a_gpu(monkeypatch):
+    stages = submitted(monkeypatch, partition="gpu", options={"gres": "gpu:1"})
+    assert list(stages) == ["prepare", "runs", "report"]
+    assert {(stage["partition"], stage["gres"]) for stage in stages.values()} == {("gpu", "gpu:1")}
+
+
+def test_with_a_cpu_partition_only_the_runs_ask_for_gpu_nodes(monkeypatch):
+    for_runs = {
+        "partition": "gpu",
+        "mem-per-gpu": "8G",
+        "gres-flags": "enforce-binding",
+        "constraint": "a100",
+    }
+    options = for_runs | {"gres": "gpu:a100:1,tmpfs:10G", "tres-per-task": "gres/gpu:1", "nice": "5"}
+    stages = submitted(monkeypatch, cpu_partition="cpu", options=options, setup="#SBATCH --gpus=1")
+    assert (options | {"gpus": "1"}).items() <= stages["runs"].items()
+    for name in "prepare", "report":
+        kept = {key: value for key, value in stages[name].items() if key in options or key == "gpus"}
+        assert kept == {"partition": "cpu", "gres": "tmpfs:10G", "nice": "5"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"gpus": "1"},
+        {"gpus": "a100:2"},
+        {"gpus-per-node": "1"},
+        {"gpus_per_task": "1"},
+        {"gpus-per-socket": "1"},
+        {"gres": "gpu"},
+        {"gres": "tmpfs:10G,gpu:a100:1"},
+        {"gres": "shard:1"},
+        {"tres-per-task": "gres/gpu:1"},
+        {"tres_per_task": "cpu=4,gres/gpu:a100=1"},
+        {"ntasks-per-gpu": "1", "ntasks": "1"},
+    ],
+)
+def test_requests_for_a_gpu(options):
+    assert asks_for_gpu(Slurm(options=options))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"gres-flags": "enforce-binding"},
+        {"gpu-bind": "closest"},
+        {"gpu-freq": "high"},
+        {"mem-per-gpu": "8G"},
+        {"cpus-per-gpu": "2"},
+        {"tres-bind": "gres/gpu:closest"},
+        {"tres-per-task": "cpu=4"},
+        {"gres": "gpu_memory:10G"},
+        {"gres": "gpu:0"},
+        {"gpus": "0"},
+        {"gpus": False},
+        {"constraint": "gpu"},
+    ],
+)
+def test_options_that_ask_for_no_gpu(options):
+    assert not asks_for_gpu(Slurm(options=options))
+
+
+def test_a_gpu_can_be_asked_for_in_setup_or_in_the_environment(monkeypatch):
+    assert asks_for_gpu(Slurm(setup=["#SBATCH --exclusive -G 1", "module load cuda"]))
+    assert not asks_for_gpu(Slurm(setup=["module load cuda", "#SBATCH --gpus=1"]))
+    monkeypatch.setenv("SBATCH_GRES", "gpu:1")
+    assert asks_for_gpu(Slurm())
 
 
 @private_slurm
