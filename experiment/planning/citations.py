@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
+from hashbench.core.bibtex import Bibliography, clean_entry
 from hashbench.core.errors import InputError, suggest
 from hashbench.data.formats.sources import Source
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.experiment.methods.registry import METHODS
 from hashbench.experiment.storage.plans import PlannedRow
 
-_MOST_BYTES = 20_000_000
+_MAX_BYTES = 20_000_000
 
 
 def key_of(entry: str) -> str:
@@ -23,39 +24,35 @@ def shipped_entries() -> dict[str, str]:
 
 
 def with_citations(rows: list[PlannedRow], bibliography: str | None) -> list[PlannedRow]:
-    """A row with a `cite` gets that entry, from the user's file or else from hashbench's own."""
-    known = shipped_entries() | (_entries(Path(bibliography)) if bibliography else {})
-    for row in rows:
-        if bibliography and row.cite and row.cite not in known:
+    """Give each row the entry that it cites, with only the fields that a bibliography prints.
+
+    A `cite` is looked up in the user's file, and then among hashbench's own entries.
+    """
+    users_entries = Bibliography(_read(Path(bibliography)) if bibliography else "")
+    users_keys = [key for key in users_entries.keys if key_of(f"@misc{{{key},")]
+    shipped = shipped_entries()
+
+    def citation(row: PlannedRow) -> str:
+        if not row.cite:
+            # A user may have pasted a plug-in's `citation` from a reference manager.
+            return row.citation if row.builtin else clean_entry(row.citation)
+        if row.cite in users_keys:
+            return users_entries.entry(row.cite)
+        if bibliography and row.cite not in shipped:
             raise InputError(
                 f"methods.{row.name}.cite: {bibliography} has no entry '{row.cite}'. "
-                f"{suggest(row.cite, known)}"
+                f"{suggest(row.cite, dict.fromkeys([*shipped, *users_keys]))}"
             )
-    return [row.model_copy(update={"citation": known.get(row.cite, "")}) if row.cite else row for row in rows]
+        return shipped.get(row.cite, "")
+
+    return [row.model_copy(update={"citation": citation(row)}) for row in rows]
 
 
-def _entries(path: Path) -> dict[str, str]:
-    """By key. Each follows the @string abbreviations that it may use."""
-    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+def _read(path: Path) -> str:
+    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise InputError(
-            f"bibliography: {path} is no file of at most {_MOST_BYTES:,} bytes. Paths are relative to the "
+            f"bibliography: {path} is no file of at most {_MAX_BYTES:,} bytes. Paths are relative to the "
             "config."
         )
     with Source(path).text() as text:
-        content = re.sub(r"(?m)^\s*%.*", "", text.read())
-    blocks, depth, start = [], 0, 0
-    for mark in re.finditer(r"[@{}]", content):
-        start = mark.start() if mark[0] == "@" and depth == 0 else start
-        depth = max(0, depth + (mark[0] == "{") - (mark[0] == "}"))
-        if mark[0] == "}" and depth == 0:
-            blocks.append(content[start : mark.end()])
-    strings = {
-        found[1]: block for block in blocks if (found := re.match(r"(?i)@string\s*\{\s*([^\s=]+)", block))
-    }
-    return {
-        key_of(block): " ".join(
-            [*(own for name, own in strings.items() if name.lower() in block.lower()), block]
-        )
-        for block in blocks
-        if key_of(block)
-    }
+        return text.read()
