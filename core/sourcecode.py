@@ -1,146 +1,276 @@
 """Digests of the source code that a result depends on.
 
-A module depends on what it imports. Comments, docstrings, layout and messages are left out, so editing them
-changes no digest.
+A module depends on what it imports. A digest leaves out comments, layout, docstrings and the messages of
+exceptions, and nothing else: it is better to fit again once too often than once too rarely.
 """
 
 import ast
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
-from hashbench.core.digests import digest, files_digest
+from hashbench.core.digests import digest, file_digest
 from hashbench.core.notes import noted
 
 PACKAGE = Path(__file__).parent.parent
-_RULES = files_digest([Path(__file__)])
-_NO_ARITHMETIC = (
-    "hashbench.core.claims",
-    "hashbench.core.errors",
-    "hashbench.core.files",
-    "hashbench.core.notes",
-    "hashbench.core.progress",
-    "hashbench.experiment.storage",
-    "hashbench.hashing.costs",
-)
-"""These modules word messages and move bytes, so they cannot change a number."""
-_DESCRIBING = {"citation", "title", "pace", "factorises_wide_views", "cost", "working_columns"}
-"""What a class of hashbench's own says about itself, under these names, changes no number either."""
-_PROSE = re.compile(r"[A-Za-z]{2}[,.:;`]? \S+ \S*[A-Za-z]{2}|[a-z`] \S+\.$")
+_RULES_DIGEST = file_digest(Path(__file__))
+_OWN_NAME = re.compile(r"hashbench(\.\w+)+")
 
 
-@dataclass(frozen=True)
-class Import:
-    """`from module import name` or, with no name, `import module`. `level` counts the leading dots."""
-
-    module: str
-    name: str = ""
-    level: int = 0
+def content_digest(source: str | bytes) -> str:
+    """Return a digest of what a module's source does. It is the same in every version of Python."""
+    tree = ast.parse(source)
+    _remove_messages(tree)
+    return hashlib.sha256(_spelled(tree).encode()).hexdigest()
 
 
-def imports(tree: ast.AST) -> Iterator[Import]:
-    """Every import statement of a file, those inside functions too."""
+def _remove_messages(tree: ast.AST) -> None:
+    """A message is the text of an `assert`, or text that is the first argument of a raised exception."""
+    carrying_data = _exceptions_that_are_read(tree)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (Import(alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (Import(node.module or "", alias.name, node.level) for alias in node.names)
+        match node:
+            case ast.Raise(ast.Call(exception, [first, *_] as arguments)):
+                if _last_name(exception) not in carrying_data:
+                    arguments[0] = _without_text(first)
+            case ast.Assert(msg=ast.expr() as message):
+                node.msg = _without_text(message)
 
 
-def content_digest(tree: ast.AST, own: bool = False) -> str:
-    """Of what a module does. A user's prose may be a prompt, so it counts unless raised or warned."""
-
-    def spelled(node: object) -> str:
-        """Empty fields are left out, because they differ between versions of Python."""
-        if isinstance(node, list):
-            return "[" + ",".join([spelled(item) for item in node if not _only_describes(item, own)]) + "]"
-        if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
-            return f"raise {spelled(node.exc.func)}"
-        if own and _is_prose(node):
-            return "message"
-        if isinstance(node, ast.Constant):
-            return repr(node.value)
-        if isinstance(node, ast.AST):
-            fields = [name + spelled(value) for name, value in ast.iter_fields(node) if value]
-            return f"{type(node).__name__}({','.join(fields)})"
-        return repr(node)
-
-    return hashlib.sha256(spelled(tree).encode(errors="backslashreplace")).hexdigest()
+def _exceptions_that_are_read(tree: ast.AST) -> set[str]:
+    """Return the names of the exceptions that the module catches and reads, other than to raise again."""
+    names: set[str] = set()
+    for handler in ast.walk(tree):
+        if isinstance(handler, ast.ExceptHandler) and handler.type and handler.name:
+            statements = [statement for statement in handler.body if not isinstance(statement, ast.Raise)]
+            nodes = [node for statement in statements for node in ast.walk(statement)]
+            if any(isinstance(node, ast.Name) and node.id == handler.name for node in nodes):
+                names.update(_last_name(node) for node in ast.walk(handler.type))
+    return names - {""}
 
 
-def _only_describes(node: object, own: bool) -> bool:
+def _last_name(node: ast.AST) -> str:
     match node:
-        case ast.Expr(ast.Constant() | ast.Call(ast.Attribute(attr="warn") | ast.Name("warn"))):
+        case ast.Name(name) | ast.Attribute(attr=name):
+            return name
+    return ""
+
+
+def _without_text(node: ast.expr) -> ast.expr:
+    """Reduce a message to the calls and assignments in it, which may have effects. Leave any other value."""
+    if not _is_text(node):
+        return node
+    effects: list[ast.expr] = [
+        part
+        for part in ast.walk(node)
+        if isinstance(part, ast.Call | ast.NamedExpr | ast.Await | ast.Yield) and not _is_text(part)
+    ]
+    return ast.Call(ast.Name("<message>", ast.Load()), effects, [])
+
+
+def _is_text(node: ast.expr) -> bool:
+    match node:
+        case ast.Constant(str()) | ast.JoinedStr():
             return True
-        case ast.Assign([ast.Name(name)]) | ast.FunctionDef(name):
-            return own and name in _DESCRIBING and node.col_offset == 4  # In a class, not in its methods.
+        case ast.BinOp(text, ast.Add() | ast.Mod()) | ast.Call(ast.Attribute(text, "format")):
+            return _is_text(text)
     return False
 
 
-def _is_prose(node: object) -> bool:
-    """Three words, or a sentence of two. Names that matter, such as a stream's purpose, are shorter."""
-    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
-    words = [part.value if isinstance(part, ast.Constant) else "it" for part in parts]
-    return all(isinstance(word, str) for word in words) and bool(_PROSE.search("".join(map(str, words))))
+def _spelled(node: object) -> str:
+    """Write out a syntax tree without its docstrings."""
+    if isinstance(node, list):
+        items = [_spelled(item) for item in node if not _is_docstring(item)]
+        return f"[{','.join(items)}]"
+    if isinstance(node, ast.Constant):
+        return f"Constant({node.value!a})"  # What `repr` escapes depends on the version of Unicode.
+    if isinstance(node, ast.JoinedStr):
+        # Some versions of Python put empty strings between the parts of an f-string.
+        parts = [part for part in node.values if not (isinstance(part, ast.Constant) and part.value == "")]
+        return f"f{_spelled(parts)}"
+    if isinstance(node, ast.AST):
+        # A field that a later version of Python adds is None or empty in code that does not use it.
+        fields = [(name, _spelled(value)) for name, value in ast.iter_fields(node) if value is not None]
+        filled = [f"{name}={value}" for name, value in fields if value != "[]"]
+        return f"{type(node).__name__}({','.join(filled)})"
+    return ascii(node)
+
+
+def _is_docstring(node: object) -> bool:
+    match node:
+        case ast.Expr(ast.Constant(str())):
+            return True
+    return False
+
+
+def imported_names(source: str | bytes, package: str = "") -> list[str]:
+    """Return the dotted names in hashbench that a module reaches for, inside its functions too.
+
+    `from hashbench.a import b` gives `hashbench.a.b`. So does that name as an expression, and as a string,
+    which `import_module` may be given. Relative imports start from `package`.
+    """
+    tree = ast.parse(source)
+    inner_parts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    names: set[str] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(aliases):
+                names.update(alias.name for alias in aliases)
+            case ast.ImportFrom():
+                names.update(_bound_names(node, package).values())
+            case ast.Attribute() if node not in inner_parts:
+                names.add(_dotted(node))
+            case ast.Constant(str(text)) if _OWN_NAME.fullmatch(text):
+                names.add(text)
+    return sorted(name for name in names if name.partition(".")[0] == "hashbench")
+
+
+def _bound_names(statement: ast.ImportFrom, package: str) -> dict[str, str]:
+    """Return the full name of each thing that a `from` statement imports, by the name that it is given."""
+    parts = []
+    if statement.level:
+        parts = package.rsplit(".", statement.level - 1)[:1]
+    if statement.module:
+        parts.append(statement.module)
+    module = ".".join(parts)
+    return {
+        alias.asname or alias.name: module if alias.name == "*" else f"{module}.{alias.name}"
+        for alias in statement.names
+    }
+
+
+def _dotted(node: ast.expr) -> str:
+    if isinstance(node, ast.Attribute):
+        return f"{_dotted(node.value)}.{node.attr}"
+    return _last_name(node)
+
+
+@dataclass(frozen=True)
+class _Module:
+    digest: str
+    imports: list[str]
+    exports: dict[str, str] | None
+    """What each name stands for, if the module only passes names on and sets constants. Otherwise None."""
 
 
 @cache
 def own_code(*modules: str) -> str:
-    """A digest of these modules of hashbench, and of all of hashbench that they import."""
-    return imported_code(map(Import, modules))
+    """Return a digest of these modules of hashbench, and of all of hashbench that they import."""
+    return imported_code(modules)
 
 
-def imported_code(statements: Iterable[Import]) -> str:
-    """A digest of the modules of hashbench that these imports reach, directly or not."""
-    found: dict[str, str] = {}
-    waiting = list(statements)
+def module_digest(module: str) -> str:
+    """Return a digest of one module of hashbench, without the modules that it imports."""
+    return _read(module).digest
+
+
+def imported_code(names: Iterable[str]) -> str:
+    """Return a digest of the modules of hashbench that these dotted names reach, directly or not."""
+    digests: dict[str, str] = {}
+    exports: dict[str, str] = {}
+    waiting = list(names)
+    seen = set()
     while waiting:
-        module = _defining_module(waiting.pop())
-        if module and module not in found and not module.startswith(_NO_ARITHMETIC):
-            found[module], further = _read(module)
-            waiting += further
-    return digest(found)
+        name = waiting.pop()
+        if name in seen:
+            continue
+        seen.add(name)
+        for module in _modules_behind(name):
+            digests[module] = _read(module).digest
+            waiting += _read(module).imports
+        for alias, original in _exports_behind(name):
+            exports[alias] = original
+            waiting.append(original)
+    return digest([digests, exports])
+
+
+def _steps(name: str) -> Iterator[tuple[str, str]]:
+    """Yield each module along a dotted name, with the part of the name that follows it, if there is one."""
+    parts = name.split(".")
+    for length in range(2, len(parts) + 1):
+        module = ".".join(parts[:length])
+        if not _file(module):
+            return
+        yield module, parts[length] if length < len(parts) else ""
+
+
+def _modules_behind(name: str) -> Iterator[str]:
+    """Yield the modules whose code a dotted name uses.
+
+    A package that only passes names on is left out, so that a new method in `baselines/__init__.py` changes
+    no other method's digest. A name that stands for a whole package uses every module in the package.
+    """
+    for module, following in _steps(name):
+        exports = _read(module).exports
+        if exports is None or not (following in exports or _file(f"{module}.{following}")):
+            yield module
+    yield from _submodules(name)
+
+
+def _exports_behind(name: str) -> Iterator[tuple[str, str]]:
+    """Yield each part of a dotted name that a package passes on, with the name that it stands for."""
+    for module, following in _steps(name):
+        exports = _read(module).exports or {}
+        if following in exports:
+            yield f"{module}.{following}", exports[following]
+
+
+def _submodules(package: str) -> Iterator[str]:
+    for entry in _entries(_path(package)):
+        module = f"{package}.{entry.removesuffix('.py')}"
+        if entry != "__init__.py" and _file(module):
+            yield module
+            yield from _submodules(module)
+
+
+def _path(module: str) -> Path:
+    return PACKAGE.joinpath(*module.split(".")[1:])
 
 
 @cache
-def _defining_module(statement: Import) -> str | None:
-    """The module that an import really uses. A package that only passes a name on is not that module."""
-    if statement.module.partition(".")[0] != "hashbench":
-        return None
-    if statement.name and _file(f"{statement.module}.{statement.name}"):
-        return f"{statement.module}.{statement.name}"
-    file = _file(statement.module)
-    if file is None:
-        return None
-    if file.name == "__init__.py":
-        for passed_on in _read(statement.module)[1]:
-            if statement.name and passed_on.name == statement.name:
-                return _defining_module(passed_on)
-    return statement.module
+def _entries(folder: Path) -> list[str]:
+    """Unlike a test for a file, a listing tells `PM2H` from `pm2h` where the file system ignores case."""
+    return os.listdir(folder) if folder.is_dir() else []
 
 
 def _file(module: str) -> Path | None:
-    path = PACKAGE.joinpath(*module.split(".")[1:])
-    for file in path.with_suffix(".py"), path / "__init__.py":
-        # The listing tells `PM2H` from `pm2h.py` where the file system ignores case.
-        if file.is_file() and file.name in {other.name for other in file.parent.iterdir()}:
-            return file
+    path = _path(module)
+    if not all(part.isidentifier() for part in module.split(".")):
+        return None
+    if path.name in _entries(path.parent) and "__init__.py" in _entries(path):
+        return path / "__init__.py"
+    if f"{path.name}.py" in _entries(path.parent):
+        return path.with_suffix(".py")
     return None
 
 
 @cache
-def _read(module: str) -> tuple[str, list[Import]]:
-    """A module's digest and its imports."""
+def _read(module: str) -> _Module:
     file = _file(module)
-    assert file
+    assert file, f"hashbench has no module {module}."
     source = file.read_bytes()
+    is_package = file.name == "__init__.py"
+    package = module if is_package else module.rpartition(".")[0]
 
-    def parsed() -> list[object]:
-        tree = ast.parse(source)
-        return [content_digest(tree, own=True), list(map(astuple, imports(tree)))]
+    def parse() -> dict[str, object]:
+        exports = _exports(source, package) if is_package else None
+        return asdict(_Module(content_digest(source), imported_names(source, package), exports))
 
-    found, statements = noted(["source", str(file)], [hashlib.sha256(source).hexdigest(), _RULES], parsed)
-    return found, [Import(*statement) for statement in statements]
+    version = [hashlib.sha256(source).hexdigest(), _RULES_DIGEST]
+    return _Module(**noted(["source", str(file)], version, parse))
+
+
+def _exports(source: bytes, package: str) -> dict[str, str] | None:
+    exports: dict[str, str] = {}
+    for statement in ast.parse(source).body:
+        match statement:
+            case ast.ImportFrom(names=[first, *_]) if first.name != "*":
+                exports |= _bound_names(statement, package)
+            case ast.Assign([ast.Name(name)], value) if name == "__all__" or isinstance(value, ast.Constant):
+                exports.pop(name, None)
+            case _ if not _is_docstring(statement):
+                return None
+    return {name: original for name, original in exports.items() if _OWN_NAME.fullmatch(original)}

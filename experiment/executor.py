@@ -5,14 +5,13 @@ No key covers this file, so whatever can change a number is left to `protocol`.
 
 import gc
 import math
-import time
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from pydantic_core import to_jsonable_python
 
-from hashbench.core import compiled
+from hashbench.core import clock
 from hashbench.core.anonymous import anonymous, anonymous_text
 from hashbench.core.digests import array_digest, digest
 from hashbench.core.errors import InputError
@@ -27,7 +26,7 @@ from hashbench.experiment.protocol.loading import load
 from hashbench.experiment.protocol.tasks import needed_items
 from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.storage.codes import Timed, read_codes, write_codes
-from hashbench.experiment.storage.provenance import environment
+from hashbench.experiment.storage.provenance import environment, with_libraries
 from hashbench.experiment.storage.records import Choice, Fit, Provenance, Scoring, TaskScores
 from hashbench.experiment.storage.store import Store
 from hashbench.experiment.storage.survey import header_of, unkept
@@ -70,7 +69,7 @@ class Executor:
             gc.collect(1 if len(dataset) < 10_000 else 2)
         run = _Run(recipe, registered, self._shared, store)
         fit, timed = run.external() if recipe.file else run.own()
-        codes, start, results = {name: codes for name, (codes, _) in timed.items()}, _clock(), []
+        codes, start, results = {name: codes for name, (codes, _) in timed.items()}, clock.now(), []
         for task in recipe.tasks:
             if task.items(fit.separate):
                 scores = scoring.score_task(
@@ -87,7 +86,7 @@ class Executor:
                 measures=wanted.measures,
                 results=results,
                 encode_seconds=None if recipe.file else round(hashing, 4),
-                score_seconds=_since(start),
+                score_seconds=clock.since(start),
                 codes_digest=run.codes_digest,
             )
         )
@@ -130,8 +129,8 @@ class _Run:
     def _hash(self, hasher: Hasher) -> Timed:
         timed = {}
         for items in needed_items(self.recipe.tasks, bool(hasher.separate)):
-            start = _clock()
-            timed[items.name] = self.trial.codes(hasher, items), _since(start)
+            start = clock.now()
+            timed[items.name] = self.trial.codes(hasher, items), clock.since(start)
         return timed
 
     def _train(self) -> tuple[Fit, Hasher, Timed]:
@@ -142,10 +141,14 @@ class _Run:
             _, point = tuning.chosen(recipe.search.grid, choice.scores)
         with self.watching():
             method = tuning.method_with(self.kind, recipe.parameters, point, recipe.after_tuning)
-            method.check_machine()  # Any library that this imports is kept out of the time.
-            provenance, start = self._provenance(method.trained_with()), _clock()
+            method.check_machine()
+            provenance = self._provenance(method.trained_with())
+            start = clock.now()
             hasher = self.trial.fit(method, recipe.bits, recipe.setting.seed)
-            seconds, timed = _since(start), self._hash(hasher)
+            seconds = clock.since(start)
+            timed = self._hash(hasher)
+        if self.used:
+            provenance = with_libraries(provenance, self.used.libraries())
         uses = (choice.uses if choice else {}) | self._uses([method.model_dump(mode="json")])
         fit = Fit(
             key=recipe.key,
@@ -171,7 +174,8 @@ class _Run:
         )
 
     def _tune(self, search: tuning.Search) -> Choice:
-        shared, given, start = self.shared, self.recipe.parameters, _clock()
+        shared, given = self.shared, self.recipe.parameters
+        start = clock.now()
         if search.key in shared.failed_searches:
             raise shared.failed_searches[search.key]
         if search.full_size not in shared.folds:
@@ -180,6 +184,7 @@ class _Run:
         try:
             with self.watching():
                 scores = tuning.cross_validate(self.kind, given, search, trials, len(self.trial.split.train))
+                seconds = clock.since(start)
         except Exception as error:
             shared.failed_searches[search.key] = error
             raise
@@ -193,7 +198,7 @@ class _Run:
             tried=anonymous([{key: values[key] for key in search.grid} for values in used]),
             scores=scores,
             best_place=tuning.chosen(search.grid, scores)[0],
-            seconds=_since(start),
+            seconds=seconds,
             few_pairs=tuning.has_few_pairs(trials),
             uses=self._uses(used),
         )
@@ -223,12 +228,3 @@ class _Run:
         digests = {"data_digest": self.recipe.data.summary.digest, "code_digest": self.recipe.code}
         started = datetime.now(UTC).isoformat(timespec="seconds")
         return Provenance(**environment(), **digests, started=started, trained_with=trained_with)
-
-
-def _clock() -> float:
-    """Seconds, without those spent on compiling, which a process does once for all its runs."""
-    return time.perf_counter() - compiled.seconds_spent()
-
-
-def _since(start: float) -> float:
-    return round(_clock() - start, 4)

@@ -6,8 +6,9 @@ from statistics import fmean
 from hashbench.experiment.axes import combinations
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.storage.plans import Parameters
+from hashbench.experiment.storage.provenance import count_mixed
 from hashbench.experiment.storage.records import Choice
-from hashbench.report.appendix import platforms, searches
+from hashbench.report.appendix import searches
 from hashbench.report.references import lacking
 from hashbench.report.results import Results
 from hashbench.report.words import SYNTHETIC
@@ -73,8 +74,8 @@ def _about_runs(results: Results) -> Iterator[str]:
             "some runs. Tables mark those with c, and figures with a cross. Such scores say nothing about "
             "the method."
         )
-    machines, devices = {key[:3] for key in platforms(results)}, {key[3] for key in platforms(results)} - {""}
-    if (mixed := max(len(machines), len(devices))) > 1:
+    mixed = count_mixed((run.row, result.fit.provenance) for run, result in survey.done)
+    if mixed > 1:
         yield (
             f"These runs mix {mixed} CPU types, devices or sets of library versions, which can move a run's "
             "score as another random start does. The report lists them under Provenance."

@@ -10,12 +10,18 @@ from typing import Any
 from hashbench import baselines, hashing
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError, suggest
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import module_digest, own_code
 from hashbench.experiment.methods import plugins
 from hashbench.experiment.methods.used_files import UsedFiles
 from hashbench.experiment.protocol import trial
 from hashbench.experiment.protocol.external import External
 from hashbench.hashing.method import Described, Method
+
+_STORING_MODULES = ("hashbench.experiment.storage.codes", "hashbench.experiment.protocol.loading")
+"""A fit may be scored from its kept codes or its kept model, which these modules read back.
+
+Their own text counts towards every fit. Their imports do not, since those reach every method and metric.
+"""
 
 
 def _is_method(kind: object) -> bool:
@@ -33,13 +39,13 @@ BUILT_IN: dict[str, type[Described]] = {**METHODS, "external": External}
 @dataclass(frozen=True)
 class Registered:
     reference: str
-    """What finds the method again in another process."""
+    """This name finds the method again in another process."""
     kind: type[Any]
-    """A `Method`, or `External`."""
+    """This is a subclass of `Method`, or `External`."""
     code: str
-    """A digest of the modules that it uses, and of those that split, preprocess and encode."""
+    """This digest covers the method's modules, and those that split, preprocess, encode and store."""
     used: UsedFiles | None
-    """For a plug-in."""
+    """Only a plug-in has these."""
 
 
 @cache
@@ -52,18 +58,27 @@ def installed() -> dict[str, EntryPoint]:
 def method_named(name: str) -> Registered:
     file, _, attribute = name.rpartition(":")
     if file:
-        kind, code, used = plugins.from_file(Path(file), attribute)
-    elif (name := name.lower()) in BUILT_IN:
-        kind, code, used = BUILT_IN[name], digest([name, own_code(BUILT_IN[name].__module__)]), None
-    elif name in installed():
-        kind, code, used = plugins.from_entry_point(installed()[name])
-    else:
-        known = suggest(name, [*BUILT_IN, *installed()])
-        raise InputError(f"unknown method '{name}'. {known} Your own is written FILE.py:Class.")
-    if used and not _is_method(kind):
+        return _registered_plugin(name, plugins.from_file(Path(file), attribute))
+    name = name.lower()
+    if name in BUILT_IN:
+        kind = BUILT_IN[name]
+        code = digest([name, own_code(kind.__module__)])
+        return Registered(name, kind, _with_shared_code(code), used=None)
+    if name in installed():
+        return _registered_plugin(name, plugins.from_entry_point(installed()[name]))
+    known = suggest(name, [*BUILT_IN, *installed()])
+    raise InputError(f"unknown method '{name}'. {known} Your own is written FILE.py:Class.")
+
+
+def _registered_plugin(name: str, plugin: plugins.Plugin) -> Registered:
+    if not _is_method(plugin.kind):
         raise InputError(
             f"{name} is not a method. Derive it from hashbench.hashing.Method (or from "
             "hashbench.baselines.FilledMethod) and define fit(self, train, bits, seed)."
         )
-    assert isinstance(kind, type)
-    return Registered(name, kind, digest([code, own_code(trial.__name__)]), used)
+    return Registered(name, plugin.kind, _with_shared_code(plugin.code), plugin.used)
+
+
+def _with_shared_code(code: str) -> str:
+    storing = [module_digest(module) for module in _STORING_MODULES]
+    return digest([code, own_code(trial.__name__), storing])

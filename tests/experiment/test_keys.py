@@ -60,32 +60,34 @@ def test_an_edit_of_hashbench_reruns_the_methods_that_use_it(monkeypatch):
     cli("run", config(methods=["pm2h", "cca-itq", "cvh", "cmssh", tuned]), "--out", "o")
     monkeypatch.setenv("PYTHONPATH", os.path.abspath("copy"))
 
-    def after(*edits):
-        originals = {}
-        for name, old, new in edits:
-            path = Path("copy/hashbench", name)
-            originals.setdefault(path, path.read_text())
-            assert old in path.read_text()
-            path.write_text(path.read_text().replace(old, new, 1))
+    def after_appending(lines):
+        originals = {name: Path("copy/hashbench", name).read_bytes() for name in lines}
+        for name, line in lines.items():
+            Path("copy/hashbench", name).write_bytes(originals[name] + f"\n{line}\n".encode())
         said = finish(start("run", "c.yaml", "--out", "o", "--dry-run"))[0]
-        for path, text in originals.items():
-            path.write_text(text)
+        for name, original in originals.items():
+            Path("copy/hashbench", name).write_bytes(original)
         return said
 
-    assert "0 to do" in after(
-        ("hashing/pm2h.py", "# Eq. 14", "# Another comment.\n\n"),
-        ("hashing/pm2h.py", "The most rounds.", "Other words."),
-        ("hashing/sm2h.py", "_CALIBRATION_ROUNDS = 8", "_CALIBRATION_ROUNDS = 9"),
-        ("baselines/__init__.py", "import STMH as STMH", "import STMH as STMH\nNEW_METHOD = 1"),
-        ("experiment/protocol/fitting.py", "Train on a subset", "Use a part"),
-        ("hashing/pm2h.py", "International Joint Conference", "IJCAI, the Conference"),
-        ("data/loaders/fetch.py", "2**16", "2**17"),
-    )
-    assert "the code changed: 1." in after(("baselines/cmssh.py", "_LEVELS = 16", "_LEVELS = 17"))
-    assert "the code changed: 2." in after(("hashing/numerics/rotation.py", "_ROUNDS = 50", "_ROUNDS = 51"))
-    assert "the code changed: 5." in after(("data/split.py", '"split"', '"other"'))
-    assert "the code changed: 1." in after(("experiment/protocol/tuning.py", "max(scores)", "min(scores)"))
-    assert "Already fitted" in after(("evaluation/metrics.py", "2**19", "2**18"))
+    statement = "ADDED = 1"
+    harmless = {
+        "hashing/pm2h.py": "# A comment.",
+        "data/split.py": '"""A docstring."""',
+        "hashing/sm2h.py": statement,
+        "data/loaders/fetch.py": statement,
+        "baselines/__init__.py": "from hashbench.baselines.stmh import STMH as Another",
+    }
+    assert "0 to do" in after_appending(harmless)
+    refits = {
+        "baselines/cmssh.py": 1,
+        "hashing/numerics/rotation.py": 2,
+        "experiment/protocol/tuning.py": 1,
+        "data/split.py": 5,
+        "experiment/storage/codes.py": 5,
+    }
+    for name, count in refits.items():
+        assert f"the code changed: {count}." in after_appending({name: statement}), name
+    assert "Already fitted" in after_appending({"evaluation/metrics.py": statement})
 
 
 RIDGED = """
@@ -125,6 +127,22 @@ def test_a_plug_in_depends_on_the_files_that_it_uses(loading, helper):
     write(helper, "RIDGE = 99")
     run_afresh()
     assert np.array_equal(means("o", method="Mine"), means("o", param_ridge=99))
+
+
+def test_a_file_that_appears_later_makes_the_run_due_and_results_beside_it_do_not():
+    loading = (
+        "import os; names = [name for _, _, names in os.walk('.') for name in names]; "
+        "ridge = 99 if 'strong.txt' in names else 0.1; settings = types.SimpleNamespace(RIDGE=ridge)"
+    )
+    write("mine.py", RIDGED.format(loading))
+    config(methods=["mine.py:Mine", {"method": "cvh", "ridge": [0.1, 99]}], metrics="map", tables=[])
+    run_afresh()
+    cli("run", config("other.yaml", metrics="map", tables=[]))
+    assert "0 to do" in run_afresh("--dry-run")
+    write("strong.txt", "")
+    run_afresh()
+    assert np.array_equal(means("o", method="Mine"), means("o", param_ridge=99))
+    assert "0 to do" in run_afresh("--dry-run")
 
 
 def test_two_plug_ins_that_share_a_helper_both_follow_it():
