@@ -7,6 +7,7 @@ Format 3 split every data set row by row, and its scores lack the blocks and the
 
 from typing import Any
 
+from hashbench.core.bibtex import clean_entry
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.modalities import MOST_MODALITIES, Modalities
 from hashbench.experiment.axes import AXES
@@ -29,7 +30,8 @@ def _plan_from_format_3(old: Json) -> Json:
     rows = []
     for row in old["rows"]:
         kind = METHODS.get(row.get("builtin"))
-        rows.append(row | {"is_published": not kind or kind.is_published or bool(row.get("cite"))})
+        is_published = not kind or kind.is_published or bool(row.get("cite"))
+        rows.append(row | {"is_published": is_published, "citation": clean_entry(row.get("citation", ""))})
     return old | {"rows": rows}
 
 
