@@ -28,7 +28,8 @@ class BATCH(FilledMethod):
 
     citation = """@article{wang2021batch, author={Yongxin Wang and Xin Luo and Liqiang Nie and Jingkuan Song
         and Wei Zhang and Xin-Shun Xu}, title={{BATCH}: A Scalable Asymmetric Discrete Cross-Modal Hashing},
-        journal={IEEE Transactions on Knowledge and Data Engineering}, year={2021}}"""
+        journal={IEEE Transactions on Knowledge and Data Engineering}, volume={33}, number={11},
+        pages={3507--3519}, year={2021}}"""
     pace = 0.13, 35
     supervised = True
     drops_constant_columns = True

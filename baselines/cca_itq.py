@@ -26,7 +26,7 @@ class CCAITQ(FilledMethod):
     citation = """@article{gong2013iterative, author={Yunchao Gong and Svetlana Lazebnik and Albert Gordo and
         Florent Perronnin}, title={Iterative Quantization: A {P}rocrustean Approach to Learning Binary Codes
         for Large-Scale Image Retrieval}, journal={IEEE Transactions on Pattern Analysis and Machine
-        Intelligence}, year={2013}}"""
+        Intelligence}, volume={35}, number={12}, pages={2916--2929}, year={2013}}"""
     pace = 0.03, 6
     many_modalities = True
     tunes_at_full_size = True

@@ -42,7 +42,7 @@ class DLFH(FilledMethod):
 
     citation = """@article{jiang2019discrete, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Discrete Latent
         Factor Model for Cross-Modal Hashing}, journal={IEEE Transactions on Image Processing},
-        year={2019}}"""
+        volume={28}, number={7}, pages={3490--3501}, year={2019}}"""
     pace = 0.05, 15
     supervised = True
     separate_codes = True

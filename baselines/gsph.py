@@ -30,7 +30,7 @@ class GSPH(Method):
 
     citation = """@article{mandal2019generalized, author={Devraj Mandal and Kunal N. Chaudhury and Soma
         Biswas}, title={Generalized Semantic Preserving Hashing for Cross-Modal Retrieval}, journal={IEEE
-        Transactions on Image Processing}, year={2019}}"""
+        Transactions on Image Processing}, volume={28}, number={1}, pages={102--112}, year={2019}}"""
     pace = 0.2, 70
     factorises_wide_views = False
     supervised = True

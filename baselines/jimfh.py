@@ -27,7 +27,7 @@ class JIMFH(FilledMethod):
 
     citation = """@article{wang2020joint, author={Di Wang and Quan Wang and Lihuo He and Xinbo Gao and Yumin
         Tian}, title={Joint and Individual Matrix Factorization Hashing for Large-Scale Cross-Modal
-        Retrieval}, journal={Pattern Recognition}, year={2020}}"""
+        Retrieval}, journal={Pattern Recognition}, volume={107}, pages={107479}, year={2020}}"""
     pace = 0.14, 70
     drops_constant_columns = True
     tunes_at_full_size = True

@@ -1,4 +1,4 @@
-"""External Guidance Incomplete Cross-modal Hashing (IEEE TIP 2026).
+"""External Guidance Incomplete Cross-modal Hashing (Chen et al., IEEE TIP 2026).
 
 A learned centre for each label stands in for a missing view. For a batch of view t, with outputs h, let C be
 what the other view's last layer gives for the rows' centres. O is the other view's output where a row has
@@ -43,8 +43,9 @@ _DEVIATION, _VECTORS_A_LABEL, _CENTRES_STEP, _FALL = 0.01, 5, 1e-3, 10**-1.5
 class EGICH(NeuralMethod):
     """Neural and supervised. A learned centre for each label stands in for a missing view."""
 
-    citation = """@article{egich2026, key={EGICH}, title={External Guidance Incomplete Cross-modal Hashing},
-        journal={IEEE Transactions on Image Processing}, year={2026}}"""
+    citation = """@article{egich2026, author={Jiali Chen and Ruitao Pu and Dezhong Peng and Xiaomin Song and
+        Yingke Chen and Yuan Sun}, title={External Guidance Incomplete Cross-modal Hashing}, journal={IEEE
+        Transactions on Image Processing}, year={2026}}"""
     supervised = True
     needs_pairs = False
     grid: ClassVar[dict[str, list[Any]]] = {

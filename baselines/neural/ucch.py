@@ -40,7 +40,8 @@ class UCCH(NeuralMethod, FilledMethod):
 
     citation = """@article{hu2023unsupervised, author={Peng Hu and Hongyuan Zhu and Jie Lin and Dezhong Peng
         and Yin-Ping Zhao and Xi Peng}, title={Unsupervised Contrastive Cross-Modal Hashing}, journal={IEEE
-        Transactions on Pattern Analysis and Machine Intelligence}, year={2023}}"""
+        Transactions on Pattern Analysis and Machine Intelligence}, volume={45}, number={3},
+        pages={3877--3889}, year={2023}}"""
     grid: ClassVar[dict[str, list[Any]]] = {
         "beta": [0.7, 0.9],
         "tau": [0.3, 0.9],
