@@ -17,6 +17,7 @@ from pydantic import Field
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.kernels import kernel_views
@@ -33,7 +34,7 @@ class AMSH(Method):
     citation = """@article{luo2023adaptive, author={Kaiyi Luo and Chao Zhang and Huaxiong Li and Xiuyi Jia and
         Chunlin Chen}, title={Adaptive Marginalized Semantic Hashing for Unpaired Cross-Modal Retrieval},
         journal={IEEE Transactions on Multimedia}, year={2023}}"""
-    pace = 0.8, 100
+    pace = Pace(digits_seconds=0.8, nus_wide_seconds=100)
     supervised = True
     needs_pairs = False
     separate_codes = True

@@ -15,6 +15,7 @@ from pydantic import Field
 from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.kernels import kernel_views
@@ -30,7 +31,7 @@ class BATCH(FilledMethod):
         and Wei Zhang and Xin-Shun Xu}, title={{BATCH}: A Scalable Asymmetric Discrete Cross-Modal Hashing},
         journal={IEEE Transactions on Knowledge and Data Engineering}, volume={33}, number={11},
         pages={3507--3519}, year={2021}}"""
-    pace = 0.13, 35
+    pace = Pace(digits_seconds=0.13, nus_wide_seconds=35)
     supervised = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {

@@ -13,6 +13,7 @@ from pydantic import Field
 from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import Ridge, canonical_directions, default_ridges
 from hashbench.hashing.numerics.linalg import view_weights
@@ -27,7 +28,7 @@ class CCAITQ(FilledMethod):
         Florent Perronnin}, title={Iterative Quantization: A {P}rocrustean Approach to Learning Binary Codes
         for Large-Scale Image Retrieval}, journal={IEEE Transactions on Pattern Analysis and Machine
         Intelligence}, volume={35}, number={12}, pages={2916--2929}, year={2013}}"""
-    pace = 0.03, 6
+    pace = Pace(digits_seconds=0.03, nus_wide_seconds=6)
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True

@@ -17,6 +17,7 @@ from pydantic import Field
 from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times
 from hashbench.hashing.numerics.moments import principal_axes
@@ -29,7 +30,7 @@ class CMFH(FilledMethod):
     citation = """@inproceedings{ding2014collective, author={Guiguang Ding and Yuchen Guo and Jile Zhou},
         title={Collective Matrix Factorization Hashing for Multimodal Data}, booktitle={IEEE Conference on
         Computer Vision and Pattern Recognition (CVPR)}, year={2014}}"""
-    pace = 0.02, 3
+    pace = Pace(digits_seconds=0.02, nus_wide_seconds=3)
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True

@@ -18,6 +18,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.linalg import view_weights
@@ -45,7 +46,7 @@ class CMSSH(FilledMethod):
         and Fabrice Michel and Nikos Paragios}, title={Data Fusion through Cross-Modality Metric Learning
         using Similarity-Sensitive Hashing}, booktitle={IEEE Conference on Computer Vision and Pattern
         Recognition (CVPR)}, year={2010}}"""
-    pace = 0.07, 5
+    pace = Pace(digits_seconds=0.07, nus_wide_seconds=5)
     factorises_wide_views = False
     learns_codes = False
     drops_constant_columns = True

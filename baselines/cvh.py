@@ -19,6 +19,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, mix
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import (
     Ridge,
@@ -38,7 +39,7 @@ class CVH(FilledMethod):
     citation = """@inproceedings{kumar2011learning, author={Shaishav Kumar and Raghavendra Udupa},
         title={Learning Hash Functions for Cross-View Similarity Search}, booktitle={International Joint
         Conference on Artificial Intelligence (IJCAI)}, year={2011}}"""
-    pace = 0.01, 3
+    pace = Pace(digits_seconds=0.01, nus_wide_seconds=3)
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True

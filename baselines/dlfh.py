@@ -22,6 +22,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.compiled import kernel
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, SeparateCodes, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.linalg import signs
@@ -43,7 +44,7 @@ class DLFH(FilledMethod):
     citation = """@article{jiang2019discrete, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Discrete Latent
         Factor Model for Cross-Modal Hashing}, journal={IEEE Transactions on Image Processing},
         volume={28}, number={7}, pages={3490--3501}, year={2019}}"""
-    pace = 0.05, 15
+    pace = Pace(digits_seconds=0.05, nus_wide_seconds=15)
     supervised = True
     separate_codes = True
     drops_constant_columns = True

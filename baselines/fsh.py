@@ -19,6 +19,7 @@ from hashbench.core.streams import stream
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.kernels import anchors_at, squared_distances
 from hashbench.hashing.numerics.linalg import inner, signs, view_weights
@@ -31,7 +32,7 @@ class FSH(FilledMethod):
     citation = """@inproceedings{liu2017fusion, author={Hong Liu and Rongrong Ji and Yongjian Wu and Feiyue
         Huang and Baochang Zhang}, title={Cross-Modality Binary Code Learning via Fusion Similarity Hashing},
         booktitle={IEEE Conference on Computer Vision and Pattern Recognition (CVPR)}, year={2017}}"""
-    pace = 0.05, 50
+    pace = Pace(digits_seconds=0.05, nus_wide_seconds=50)
     drops_constant_columns = True
     tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {"lambda": [1, 300], "ridge": [0, 0.1, 1, 10], "balance": [1, 8]}

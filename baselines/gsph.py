@@ -15,6 +15,7 @@ from pydantic import Field
 
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.linalg import signs
@@ -31,7 +32,7 @@ class GSPH(Method):
     citation = """@article{mandal2019generalized, author={Devraj Mandal and Kunal N. Chaudhury and Soma
         Biswas}, title={Generalized Semantic Preserving Hashing for Cross-Modal Retrieval}, journal={IEEE
         Transactions on Image Processing}, volume={28}, number={1}, pages={102--112}, year={2019}}"""
-    pace = 0.2, 70
+    pace = Pace(digits_seconds=0.2, nus_wide_seconds=70)
     factorises_wide_views = False
     supervised = True
     needs_pairs = False

@@ -16,6 +16,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.linalg import times_inverse
@@ -28,7 +29,7 @@ class JIMFH(FilledMethod):
     citation = """@article{wang2020joint, author={Di Wang and Quan Wang and Lihuo He and Xinbo Gao and Yumin
         Tian}, title={Joint and Individual Matrix Factorization Hashing for Large-Scale Cross-Modal
         Retrieval}, journal={Pattern Recognition}, volume={107}, pages={107479}, year={2020}}"""
-    pace = 0.14, 70
+    pace = Pace(digits_seconds=0.14, nus_wide_seconds=70)
     drops_constant_columns = True
     tunes_at_full_size = True
     grid: ClassVar[dict[str, list[Any]]] = {

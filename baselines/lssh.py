@@ -21,6 +21,7 @@ from hashbench.core.saveable import saveable
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks, mix
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.layers import UnitRows
 from hashbench.hashing.method import Model
@@ -69,7 +70,7 @@ class LSSH(FilledMethod):
     citation = """@inproceedings{zhou2014latent, author={Jile Zhou and Guiguang Ding and Yuchen Guo},
         title={Latent Semantic Sparse Hashing for Cross-Modal Similarity Search}, booktitle={ACM SIGIR
         Conference on Research and Development in Information Retrieval}, year={2014}}"""
-    pace = 4.5, 60
+    pace = Pace(digits_seconds=4.5, nus_wide_seconds=60)
     factorises_wide_views = False
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {"mu": [0.05, 0.5, 2, 8], "rho": [0.2, 0.5], "lambda": [0.2, 1]}

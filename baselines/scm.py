@@ -15,6 +15,7 @@ from pydantic import Field
 
 from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.linalg import ridge_for_shape, signs, view_weights
@@ -30,7 +31,7 @@ class SCM(FilledMethod):
     citation = """@inproceedings{zhang2014large, author={Dongqing Zhang and Wu-Jun Li}, title={Large-Scale
         Supervised Multimodal Hashing with Semantic Correlation Maximization}, booktitle={AAAI Conference on
         Artificial Intelligence}, year={2014}}"""
-    pace = 0.02, 6
+    pace = Pace(digits_seconds=0.02, nus_wide_seconds=6)
     supervised = True
     learns_codes = False
     drops_constant_columns = True

@@ -21,6 +21,7 @@ from hashbench.core.errors import InputError
 from hashbench.core.saveable import saveable
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.linalg import ridge_solver
@@ -46,7 +47,7 @@ class STMH(FilledMethod):
     citation = """@inproceedings{wang2015semantic, author={Di Wang and Xinbo Gao and Xiumei Wang and Lihuo
         He}, title={Semantic Topic Multimodal Hashing for Cross-Media Retrieval}, booktitle={International
         Joint Conference on Artificial Intelligence (IJCAI)}, year={2015}}"""
-    pace = 0.03, 10
+    pace = Pace(digits_seconds=0.03, nus_wide_seconds=10)
     factorises_wide_views = False
     drops_constant_columns = True
     tunes_at_full_size = True

@@ -19,6 +19,7 @@ from hashbench.core.saveable import saveable
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.fusion import fused_model
 from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.kernels import GaussianKernel, anchors_at
@@ -35,7 +36,7 @@ class UAPMH(Method):
     citation = """@article{zheng2021adaptive, author={Chaoqun Zheng and Lei Zhu and Zhiyong Cheng and
         Jingjing Li and An-An Liu}, title={Adaptive Partial Multi-View Hashing for Efficient Social Image
         Retrieval}, journal={IEEE Transactions on Multimedia}, year={2021}}"""
-    pace = 0.3, 30
+    pace = Pace(digits_seconds=0.3, nus_wide_seconds=30)
     factorises_wide_views = False
     learns_codes = False
     drops_constant_columns = True

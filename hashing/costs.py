@@ -1,22 +1,22 @@
-"""A rough estimate of a fit's time and memory. Expect each to be within a factor of three."""
+"""Rough estimates of a fit's time and memory. Expect each estimate to be within a factor of three."""
 
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-WIDEST_GRAM = 6000
-"""Features. For a wider view, methods that can do without its Gram matrix do so."""
+MAX_GRAM_FEATURES = 6000
+"""For a view with more features than this, a method avoids the Gram matrix if it can."""
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Of a training set."""
+    """The sizes of a training set that a fit's cost depends on."""
 
     rows: int
     widths: tuple[int, ...]
-    """The features of each view that are not always zero."""
+    """For each view, the number of features that are not always zero."""
     numbers: float
-    """The four-byte numbers that one example's features take."""
+    """How many four-byte numbers it takes to store one example's features."""
     labels: int
 
 
@@ -25,19 +25,42 @@ class Cost(NamedTuple):
     bytes: float
 
 
+class Pace(NamedTuple):
+    """The measured times of two fits of a method, from which its time on other data is estimated."""
+
+    digits_seconds: float
+    """One fit on the bundled digits (1,600 training rows), at 32 bits."""
+    nus_wide_seconds: float
+    """One fit on NUS-WIDE (100,000 training rows), at 64 bits."""
+
+
 def paced_seconds(pace: tuple[float, float], shape: Shape, bits: int) -> float:
-    """Time follows the power of the work that passes through the method's two measured fits."""
-    small, large = _work(1600, 140, 32), _work(100_000, 530, 64)
-    power = math.log(pace[1] / pace[0]) / math.log(large / small)
-    return float(pace[0] * (_work(shape.rows, shape.numbers, bits) / small) ** power)
+    """Estimate a fit's time from a `Pace`, or from a plain tuple of the same two numbers.
+
+    The time is taken to be a power of the work. The power is the one that gives both measured times.
+    """
+    digits_seconds, nus_wide_seconds = pace
+    digits_work = _work(rows=1600, numbers=140, bits=32)
+    nus_wide_work = _work(rows=100_000, numbers=530, bits=64)
+    power = math.log(nus_wide_seconds / digits_seconds) / math.log(nus_wide_work / digits_work)
+    return float(digits_seconds * (_work(shape.rows, shape.numbers, bits) / digits_work) ** power)
 
 
 def peak_bytes(shape: Shape, columns: int, supervised: bool, factorises: bool) -> float:
-    """`columns` is the width of what a fit keeps for each example, and for each feature."""
-    for_each_row = 4 * 3 * shape.numbers + 32 * (columns + 24) + 24 * supervised * shape.labels
-    ranks = {d: min(d, shape.rows) for d in shape.widths if factorises or d <= WIDEST_GRAM}
-    factors = sum((16 * d + 24 * rank) * rank for d, rank in ranks.items())
-    return shape.rows * for_each_row + 16 * columns * sum(shape.widths) + factors
+    """Estimate a fit's peak memory.
+
+    `columns` is the width of the arrays that the fit keeps for each example and for each feature.
+    `factorises` says whether the method factorises even a view that is wider than `MAX_GRAM_FEATURES`.
+    """
+    row_bytes = 4 * 3 * shape.numbers + 32 * (columns + 24)
+    if supervised:
+        row_bytes += 24 * shape.labels
+    factor_bytes = 0
+    for width in set(shape.widths):
+        if factorises or width <= MAX_GRAM_FEATURES:
+            rank = min(width, shape.rows)
+            factor_bytes += (16 * width + 24 * rank) * rank
+    return shape.rows * row_bytes + 16 * columns * sum(shape.widths) + factor_bytes
 
 
 def _work(rows: int, numbers: float, bits: int) -> float:

@@ -19,6 +19,7 @@ from hashbench.core.streams import stream
 from hashbench.data.preprocessing import standardised
 from hashbench.data.training import TrainingSet, complete_examples
 from hashbench.data.view import blocks
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.joint import with_partial_examples
 from hashbench.hashing.layers import UnitRows
@@ -46,7 +47,7 @@ class Kernel(NamedTuple):
 class KPM2H(Method):
     """This project's own method: PM2H on kernel canonical features, with kernel hash functions."""
 
-    pace = 0.5, 20
+    pace = Pace(digits_seconds=0.5, nus_wide_seconds=20)
     many_modalities = True
     factorises_wide_views = False
     drops_constant_columns = True

@@ -27,6 +27,7 @@ from scipy.linalg import eigh
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.layers import Relu, Tanh
 from hashbench.hashing.method import Method, Model
@@ -53,7 +54,7 @@ class PLH(Method):
         booktitle={IEEE International Conference on Acoustics, Speech and Signal Processing (ICASSP)},
         year={2017}}"""
     is_published = False
-    pace = 1.5, 15
+    pace = Pace(digits_seconds=1.5, nus_wide_seconds=15)
     supervised = True
     needs_pairs = False
     many_modalities = True

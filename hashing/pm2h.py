@@ -17,6 +17,7 @@ from scipy.sparse import csr_array, eye_array
 from hashbench.core.streams import stream
 from hashbench.data.sparse import compact, product
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Method, Model, linear_model
 from hashbench.hashing.numerics.graphs import laplacian
 from hashbench.hashing.numerics.linalg import ridge_solver, spectrum, view_weights
@@ -52,7 +53,7 @@ class PM2H(Method):
     citation = """@inproceedings{wang2015partial, author={Qifan Wang and Luo Si and Bin Shen}, title={Learning
         to Hash on Partial Multi-Modal Data}, booktitle={International Joint Conference on Artificial
         Intelligence (IJCAI)}, year={2015}}"""
-    pace = 0.07, 10
+    pace = Pace(digits_seconds=0.07, nus_wide_seconds=10)
     factorises_wide_views = False
     many_modalities = True
     drops_constant_columns = True

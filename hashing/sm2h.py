@@ -20,6 +20,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet, complete_examples
 from hashbench.data.view import View
 from hashbench.evaluation.codes import LARGEST_CODESET, Codesets, storage_bits
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.cca import canonical_once
@@ -72,7 +73,7 @@ class SM2H(Method):
     citation = """@article{wu2014sparse, author={Fei Wu and Zhou Yu and Yi Yang and Siliang Tang and Yin Zhang
         and Yueting Zhuang}, title={Sparse Multi-Modal Hashing}, journal={IEEE Transactions on Multimedia},
         year={2014}}"""
-    pace = 0.14, 8
+    pace = Pace(digits_seconds=0.14, nus_wide_seconds=8)
     many_modalities = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {

@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from hashbench.data.training import TrainingSet, for_each_view
 from hashbench.data.view import View, mix
-from hashbench.hashing.costs import WIDEST_GRAM
+from hashbench.hashing.costs import MAX_GRAM_FEATURES
 from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times_inverse
 from hashbench.hashing.numerics.moments import is_wide, smaller_gram, view_spectrum
 
@@ -48,7 +48,7 @@ def projector(
 def view_ridge(train: TrainingSet, view: int, T: np.ndarray, weight: float) -> np.ndarray:
     """(X' X + weight I)^-1 X' T, for the rows X that have a view, and a weight above 0."""
     X = train.views[view]
-    if X.shape[1] > WIDEST_GRAM:
+    if X.shape[1] > MAX_GRAM_FEATURES:
         return _iterative_ridge(X, T, weight)
     return _ridge_maps(train, view)(weight)(T)
 

@@ -100,6 +100,6 @@ def test_the_ridge_of_a_very_wide_view_is_the_exact_one(monkeypatch):
     train = trial().prepared().train
     X = np.asarray(train.views[0], float)
     T = np.random.default_rng(0).standard_normal((len(X), 4), np.float32)
-    monkeypatch.setattr(regression, "WIDEST_GRAM", 0)
+    monkeypatch.setattr(regression, "MAX_GRAM_FEATURES", 0)
     exact = np.linalg.solve(X.T @ X + 2 * np.eye(X.shape[1]), X.T @ T)
     assert regression.view_ridge(train, 0, T, 2) == pytest.approx(exact, abs=0.005 * np.abs(exact).max())
