@@ -1,8 +1,15 @@
 """CCA with iterative quantisation (Gong et al., TPAMI 2012 and IJCV 2014).
 
-Each view is projected on its canonical directions, scaled by their correlations. One rotation,
-shared by all views, then brings the projections close to their signs. Past the rank, the
-projections are padded with zeros before rotating, so that every bit carries something.
+1. CCA finds the directions along which the views agree best. Each view is projected on its directions, which
+   are weighted by their correlations: Z_t = X_t W_t.
+2. Iterative quantisation finds one rotation Q for all views. With Z all the Z_t, one above the other:
+
+       min  |B - Z Q|^2,     Q orthogonal, B in {-1, 1}
+
+3. The hash function of view t is sign(x W_t Q).
+
+If there are fewer directions than bits, the projections are padded with zeros before the rotation, so that
+every bit carries something.
 """
 
 from typing import Any, ClassVar
@@ -45,18 +52,25 @@ class CCAITQ(FilledMethod):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge
         W, Z, Q = train.shared(_directions_and_rotation, ridge, self.power, bits, seed)
+
+        # Step 3. An example's unified code comes from the weighted sum of its views' projections.
         weights = view_weights(self.balance, len(W))
+        projections = [weight * Wt @ Q for weight, Wt in zip(weights, W, strict=True)]
         unified = np.sum([weight * Zt for weight, Zt in zip(weights, Z, strict=True)], axis=0)
-        return linear_model(unified @ Q, [weight * Wt @ Q for weight, Wt in zip(weights, W, strict=True)])
+        return linear_model(unified @ Q, projections)
 
 
 def _directions_and_rotation(
     train: TrainingSet, ridge: Ridge, power: float, bits: int, seed: int
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
-    """Each view's projection, the training examples' values under it, and the rotation."""
+    """Return each view's weighted directions W_t, its projected training rows Z_t, and the rotation Q."""
+    # Step 1
     directions, correlations = canonical_directions(train, ridge, bits)
     weights = (correlations[:bits] / correlations[:1]) ** power
     W = [Wt[:, :bits] * weights for Wt in directions]
     Z = [X @ Wt for X, Wt in zip(train.views, W, strict=True)]
-    Q = quantising_rotation(np.vstack(Z), random_rotation(len(weights), bits, stream(seed, "rotation")))
+
+    # Step 2
+    start = random_rotation(len(weights), bits, stream(seed, "rotation"))
+    Q = quantising_rotation(np.vstack(Z), start)
     return W, Z, Q

@@ -3,12 +3,16 @@
     min  lambda |X_1 - V U_1|^2 + (1 - lambda) |X_2 - V U_2|^2 + mu sum_t |V - X_t P_t|^2
          + gamma (|V|^2 + sum_t |U_t|^2 + sum_t |P_t|^2)
 
-Each block has a closed form. That of V is linear in the data, V = X_1 W_1 + X_2 W_2, so the
-rounds need only Gram matrices, and their cost does not depend on the number of examples. They
-run along each view's principal axes, where its own Gram matrix G_t is diagonal. Each further view
-adds the terms that view 2 has.
+U_t is the basis of view t, P_t is its hash function, and V holds the examples' real-valued codes. Each has a
+closed form when the others are fixed, and a round updates the three in turn. Each further view adds the terms
+that view 2 has.
+
+The closed form of V is linear in the data: V = X_1 W_1 + X_2 W_2. The updates need V only through V' V and
+X_t' V, so the rounds keep the small matrices W_t, and their cost does not depend on the number of examples.
+The rounds run along each view's principal axes, where the view's Gram matrix X_t' X_t is diagonal.
 """
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,6 +21,7 @@ from pydantic import Field
 from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times
@@ -56,39 +61,74 @@ class CMFH(FilledMethod):
     """Stop once a round lowers the objective by less than this share."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        mu, gamma, views = self.mu, self.gamma, range(len(train.views))
+        X = train.views
+        views = range(len(X))
         weights = [self.lambda_ if t == 0 else 1 - self.lambda_ for t in views]
         moments = train.shared(principal_axes)
-        G, axes = [values[:, None] for values in moments.variances], moments.axes
+        axes = moments.axes
+        variances = [values[:, None] for values in moments.variances]  # The diagonal of each X_t' X_t.
+        ridges = [self._hash_ridge(X[t], variances[t]) for t in views]
 
-        # V shrinks with the hash functions that it is tied to, so it takes less than a plain regression.
-        relative = [ridge_for_shape(X) / 3 if self.ridge is None else self.ridge for X in train.views]
-        ridges = [gamma / mu + relative[t] * G[t].sum() / train.views[t].shape[1] for t in views]
         start = initial_codes(train.size, bits, seed)
-        XV = [times(axes[t].T, train.views[t].T @ start) for t in views]
+        XV = [times(axes[t].T, X[t].T @ start) for t in views]
         VV = (start.T @ start).astype(np.float64)
         objective: list[float] = []
         for _ in range(self.rounds):
-            U = [ridge_solver(VV, gamma / weights[t])(XV[t].T) for t in views]
-            P = [XV[t] / (G[t] + ridges[t]) for t in views]
+            U = [update_U(VV, XV[t], weights[t], self.gamma) for t in views]
+            P = [update_P(XV[t], variances[t], ridges[t]) for t in views]
+            W, M = update_V(U, P, weights, self.mu, self.gamma)
 
-            UU = np.sum([weights[t] * U[t] @ U[t].T for t in views], axis=0)
-            solve_V = ridge_solver(UU, len(views) * mu + gamma)
-            pulls = [weights[t] * U[t].T + mu * P[t] for t in views]
-            W = [solve_V(pull.T).T for pull in pulls]
-
-            # P solves (G + ridge) P = X'V, which gives its two terms without another product.
-            value = sum(
-                weights[t] * G[t].sum() + mu * np.vdot(P[t], XV[t]) + gamma * np.vdot(U[t], U[t])
+            # The objective is a constant plus a quadratic in V, whose least value is -sum_t tr(M_t' X_t' V).
+            # By P's equation, its squares in the constant add up to mu tr(P' X' V), with the previous V.
+            constant = sum(
+                weights[t] * variances[t].sum()
+                + self.mu * np.vdot(P[t], XV[t])
+                + self.gamma * np.vdot(U[t], U[t])
                 for t in views
             )
             XV = [moments.product(t, W) for t in views]
             VV = np.sum([W[t].T @ XV[t] for t in views], axis=0)
-            objective.append(float(value - sum(np.vdot(pulls[t], XV[t]) for t in views)))
+            objective.append(float(constant - sum(np.vdot(M[t], XV[t]) for t in views)))
             if settled(objective, self.tolerance):
                 break
-        V = np.sum([train.views[t] @ times(axes[t], W[t]) for t in views], axis=0)
-        return linear_model(V, [times(axes[t], P[t]) for t in views], objective)
+
+        V = np.sum([X[t] @ times(axes[t], W[t]) for t in views], axis=0)
+        projections = [times(axes[t], P[t]) for t in views]
+        return linear_model(V, projections, objective)
+
+    def _hash_ridge(self, X: View, variances: np.ndarray) -> float:
+        """Add the further `ridge` to the paper's gamma / mu, for one view's hash function."""
+        # V shrinks with the hash functions that it is tied to, so a third of a regression's ridge is enough.
+        relative = ridge_for_shape(X) / 3 if self.ridge is None else self.ridge
+        return self.gamma / self.mu + relative * variances.sum() / X.shape[1]
+
+
+def update_U(VV: np.ndarray, XV: np.ndarray, weight: float, gamma: float) -> np.ndarray:
+    """Solve for one view's basis: U = (V' V + (gamma / weight) I)^-1 V' X."""
+    solve = ridge_solver(VV, gamma / weight)
+    return solve(XV.T)
+
+
+def update_P(XV: np.ndarray, variances: np.ndarray, ridge: float) -> np.ndarray:
+    """Solve for one view's hash function: P = (X' X + ridge I)^-1 X' V, where X' X is diagonal."""
+    return XV / (variances + ridge)
+
+
+def update_V(
+    U: Sequence[np.ndarray], P: Sequence[np.ndarray], weights: Sequence[float], mu: float, gamma: float
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Solve for the codes. With m views, and M_t = weight_t U_t' + mu P_t:
+
+        V = (sum_t X_t M_t) (sum_t weight_t U_t U_t' + (m mu + gamma) I)^-1
+
+    Returns the matrices W_t for which V = sum_t X_t W_t, and the matrices M_t.
+    """
+    views = range(len(U))
+    M = [weights[t] * U[t].T + mu * P[t] for t in views]
+    UU = np.sum([weights[t] * U[t] @ U[t].T for t in views], axis=0)
+    solve = ridge_solver(UU, len(views) * mu + gamma)
+    W = [solve(Mt.T).T for Mt in M]
+    return W, M
 
 
 def initial_codes(size: int, bits: int, seed: int) -> np.ndarray:

@@ -1,8 +1,15 @@
 """Cross-Modality Similarity-Sensitive Hashing (Bronstein et al., CVPR 2010).
 
-Each bit is one round of AdaBoost on pairs (x, y) of items from the two views, marked s = +1 if
-similar and -1 if not. The weak classifier is sign(p'x + a) sign(q'y + b): p and q are leading
-singular vectors of sum_i w_i s_i x_i y_i', and a and b come from a search over thresholds.
+The method trains on pairs (x, y) of items from the two views. A pair has the sign s = +1 if it is similar and
+-1 if not, and a weight w. Each bit is one round of AdaBoost, whose weak classifier is
+
+    h(x, y) = sign(p'x - a) sign(q'y - b)
+
+1. The candidates for p and q are the leading singular vectors of sum_k w_k s_k x_k y_k'.
+2. A search over the candidates and the thresholds a and b maximises the edge, sum_k w_k s_k h(x_k, y_k).
+3. The pairs that h gets wrong gain weight, and the others lose weight.
+
+The two factors of h are the two views' hash functions for that bit.
 """
 
 from collections.abc import Iterator
@@ -24,8 +31,8 @@ from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.linalg import view_weights
 
 _LEVELS = 16  # Thresholds are tried at the quantiles that cut a projection into this many parts.
-_CLEARANCE = 1e-5
-_SPARE_VECTORS = 4
+_CLEARANCE = 1e-5  # A threshold lies this share of the projection's range above a value that items share.
+_SPARE_VECTORS = 4  # The subspace iteration converges sooner with a few more vectors than candidates.
 _POWER_STEPS = 3
 
 
@@ -75,9 +82,11 @@ class CMSSH(FilledMethod):
         return self.pairs == "labels"
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        settings = Boosting(*(getattr(self, name) for name in Boosting._fields))
+        settings = Boosting(**{name: getattr(self, name) for name in Boosting._fields})
         # A shorter code is the start of a longer one, so all lengths read one sequence of rounds.
-        rounds = list(islice(copy(train.shared(_replayable_rounds, settings, seed)), bits))
+        all_rounds = copy(train.shared(_replayable_rounds, settings, seed))
+        rounds = list(islice(all_rounds, bits))
+
         functions = []
         for t, weight in enumerate(view_weights(self.balance, 2)):
             W = np.column_stack([bit.projections[t] for bit in rounds])
@@ -89,54 +98,63 @@ class CMSSH(FilledMethod):
 
 
 class Bit(NamedTuple):
+    """The result of one round: the projections p and q, and the thresholds a and b."""
+
     projections: tuple[np.ndarray, np.ndarray]
     thresholds: tuple[float, float]
     loss: float
     """The exponential loss of all the bits so far."""
 
 
-def _replayable_rounds(train: TrainingSet, settings: Boosting, seed: int) -> Iterator[Bit]:
-    """Each copy of this iterator starts from the first round, and no round is computed twice."""
-    return tee(boost(train, settings, seed), 1)[0]
-
-
 def boost(train: TrainingSet, settings: Boosting, seed: int) -> Iterator[Bit]:
-    """One bit after another, with no end."""
+    """Yield one bit after another, with no end."""
     rng = stream(seed, "pairs")
     rows = np.sort(rng.permutation(train.size)[: settings.sample])
-    X, Y = (view[rows] for view in train.views)
-    labels = train.labels[rows] if settings.pairs == "labels" and train.labels is not None else None
-    i, j, s = _pairs(len(rows), settings.negatives, labels, rng)
-    w = np.where(s > 0, 0.5 / max((s > 0).sum(), 1), 0.5 / max((s < 0).sum(), 1))
-    starts = np.searchsorted(i, np.arange(len(rows) + 1))
+    X = train.views[0][rows]
+    Y = train.views[1][rows]
+    labels = None
+    if settings.pairs == "labels" and train.labels is not None:
+        labels = train.labels[rows]
 
+    # Pair k is row i[k] of X and row j[k] of Y. The pairs of row r start at starts[r].
+    i, j, s = _pairs(len(rows), settings.negatives, labels, rng)
+    starts = np.searchsorted(i, np.arange(len(rows) + 1))
+    w = _initial_weights(s)
     loss = 1.0
-    basis = rng.standard_normal(
-        (Y.shape[1], min(settings.candidates + _SPARE_VECTORS, X.shape[1], Y.shape[1]))
-    )
+
+    vectors = min(settings.candidates + _SPARE_VECTORS, X.shape[1], Y.shape[1])
+    Q = rng.standard_normal((Y.shape[1], vectors))
     while True:
+        # Step 1. The columns of P and Q are the candidates for p and q.
         signed = csr_array(((w * s).astype(np.float32), j, starts), shape=(len(rows), len(rows)))
-        left, basis = _singular_vectors(X, signed, Y, basis)
-        px, qy = (X @ left[:, : settings.candidates]).T, (Y @ basis[:, : settings.candidates]).T
+        P, Q = _singular_vectors(X, signed, Y, Q)
+
+        # Step 2
+        px = (X @ P[:, : settings.candidates]).T
+        qy = (Y @ Q[:, : settings.candidates]).T
         options = [_best_thresholds(x, y, i, j, w * s) for x, y in zip(px, qy, strict=True)]
         best = int(np.argmax([edge for edge, _, _ in options]))
         edge, a, b = options[best]
 
+        # Step 3. AdaBoost's vote, log((1 + edge) / (1 - edge)) / 2, is arctanh(edge).
+        x_bits = px[best] > a
+        y_bits = qy[best] > b
+        predicted_similar = x_bits[i] == y_bits[j]
+        is_correct = predicted_similar == (s > 0)
         vote = settings.shrinkage * np.arctanh(np.clip(edge, 0, 1 - 1e-9))
-        correct = ((px[best] > a)[i] == (qy[best] > b)[j]) == (s > 0)
-        w = w * np.where(correct, np.exp(-vote), np.exp(vote))
+        w = w * np.where(is_correct, np.exp(-vote), np.exp(vote))
         loss *= w.sum()
         w /= w.sum()
-        yield Bit((left[:, best], basis[:, best]), (a, b), loss)
+        yield Bit((P[:, best], Q[:, best]), (a, b), loss)
 
 
 def _pairs(
     size: int, negatives: int, labels: np.ndarray | None, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows i (sorted) of view 1, rows j of view 2, and whether each pair is similar.
+    """Draw the pairs. Returns their rows i of view 1 (sorted), their rows j of view 2, and their signs s.
 
-    Each example meets its own other view and random others. With labels, it meets ten times as
-    many others, and those that share a label with it are similar too.
+    Each example is paired with its own other view, which is similar, and with random other examples. With
+    labels, it has ten times as many random partners, and a partner that shares a label is similar too.
     """
     others = negatives if labels is None else 10 * negatives
     shifts = np.hstack([np.zeros((size, 1), int), rng.integers(1, size, (size, others))])
@@ -149,30 +167,61 @@ def _pairs(
     return i, j, np.where(similar, 1.0, -1.0)
 
 
+def _initial_weights(s: np.ndarray) -> np.ndarray:
+    """Share half of the weight among the similar pairs, and half among the dissimilar pairs."""
+    similar_count = max((s > 0).sum(), 1)
+    dissimilar_count = max((s < 0).sum(), 1)
+    return np.where(s > 0, 0.5 / similar_count, 0.5 / dissimilar_count)
+
+
 def _singular_vectors(
     X: View, signed: csr_array, Y: View, right: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The leading singular vectors of X' signed Y, by subspace iteration from those of the last round."""
+    """Step 1: find the leading left and right singular vectors of X' `signed` Y, by subspace iteration.
+
+    The iteration starts from `right`, the last round's right vectors.
+    """
     transposed = signed.T
     for _ in range(_POWER_STEPS):
-        left = np.linalg.qr(X.T @ (signed @ (Y @ right)))[0]
-        right, _, turn = np.linalg.svd(Y.T @ (transposed @ (X @ left)), full_matrices=False)
-    return left @ turn.T, right
+        left, _ = np.linalg.qr(X.T @ (signed @ (Y @ right)))
+        right, _, rotation = np.linalg.svd(Y.T @ (transposed @ (X @ left)), full_matrices=False)
+    return left @ rotation.T, right
 
 
 def _best_thresholds(
     x: np.ndarray, y: np.ndarray, i: np.ndarray, j: np.ndarray, signed: np.ndarray
 ) -> tuple[float, float, float]:
-    """The largest sum of signed * sign(x_i - a) * sign(y_j - b), and the a and b that give it."""
-    cuts, levels = [], []
-    for values in (x, y):
-        ordered, places = np.sort(values), np.arange(1, _LEVELS) * (len(values) - 1) // _LEVELS
-        below, above = ordered[places], ordered[places + 1]
-        # Many items can share a value. A cut must lie just clear of it, or round-off would decide their bit.
-        cuts.append(np.where(above > below, (below + above) / 2, below + _CLEARANCE * np.ptp(ordered)))
-        levels.append((values > cuts[-1][:, None]).sum(axis=0, dtype=np.int16))
-    mass = np.bincount(levels[0][i] * _LEVELS + levels[1][j], signed, _LEVELS**2).reshape(_LEVELS, _LEVELS)
-    below = mass.cumsum(axis=0).cumsum(axis=1)
-    edge = below[-1, -1] - 2 * below[:-1, -1:] - 2 * below[-1:, :-1] + 4 * below[:-1, :-1]
-    a, b = np.unravel_index(edge.argmax(), edge.shape)
-    return edge[a, b], cuts[0][a], cuts[1][b]
+    """Step 2: maximise the edge, the sum of signed * sign(x_i - a) * sign(y_j - b). Returns it, a and b."""
+    x_thresholds, x_levels = _thresholds_and_levels(x)
+    y_thresholds, y_levels = _thresholds_and_levels(y)
+    cells = x_levels[i] * _LEVELS + y_levels[j]
+    histogram = np.bincount(cells, signed, _LEVELS**2).reshape(_LEVELS, _LEVELS)
+
+    # sign(x - a) is 1 - 2 [x <= a], and likewise for y. Their product has four terms, and each term's sum
+    # over the pairs is in the cumulative histogram. This gives the edges of all thresholds at once.
+    cumulative = histogram.cumsum(axis=0).cumsum(axis=1)
+    total = cumulative[-1, -1]
+    x_below = cumulative[:-1, -1:]
+    y_below = cumulative[-1:, :-1]
+    both_below = cumulative[:-1, :-1]
+    edges = total - 2 * x_below - 2 * y_below + 4 * both_below
+    row, column = np.unravel_index(edges.argmax(), edges.shape)
+    return edges[row, column], x_thresholds[row], y_thresholds[column]
+
+
+def _thresholds_and_levels(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Place thresholds at the quantiles. A value's level is the number of thresholds below the value."""
+    ordered = np.sort(values)
+    places = np.arange(1, _LEVELS) * (len(values) - 1) // _LEVELS
+    below = ordered[places]
+    above = ordered[places + 1]
+    # Many items can share a value. A threshold must lie clear of it, or round-off would decide their bit.
+    thresholds = np.where(above > below, (below + above) / 2, below + _CLEARANCE * np.ptp(ordered))
+    levels = (values > thresholds[:, None]).sum(axis=0, dtype=np.int16)
+    return thresholds, levels
+
+
+def _replayable_rounds(train: TrainingSet, settings: Boosting, seed: int) -> Iterator[Bit]:
+    """Wrap `boost` so that each copy of the iterator starts at the first round, and no round runs twice."""
+    (rounds,) = tee(boost(train, settings, seed), 1)
+    return rounds

@@ -1,12 +1,15 @@
 """Cross-View Hashing (Kumar and Udupa, IJCAI 2011).
 
-For an affinity S with degrees D, and Y_t = X_t W_t:
+The affinity S_ij says how similar examples i and j are, and the diagonal matrix D holds its row sums. The
+real-valued codes of view t are Y_t = X_t W_t. Similar examples should have close codes:
 
     min  sum_ij S_ij (|y_1i - y_1j|^2 + |y_2i - y_2j|^2 + |y_1i - y_2j|^2),  with uncorrelated bits
 
-This is the generalised eigenproblem of CCA, with X_1' S X_2 between the views and
-X_t' (3 D - 2 S) X_t within them. With S = I it is CCA itself. Bits past the rank are constant.
-With m views the sum runs over every view and every pair of them, and the 3 becomes m + 1.
+Expanding the squares gives the generalised eigenproblem of CCA, with X_1' S X_2 between the views and
+X_t' (3 D - 2 S) X_t within each view. With S = I, the method is CCA itself. If the eigenproblem has fewer
+solutions than there are bits, the remaining bits are constant.
+
+With m views the sum runs over every view and every pair of views, and the 3 becomes m + 1.
 """
 
 from itertools import combinations
@@ -53,8 +56,8 @@ class CVH(FilledMethod):
     """The ridge of the eigenproblem, relative to the mean variance of a view's features. By default 0.1,
     and more as the features for each row grow."""
     affinity: Literal["identity", "neighbours"] = "identity"
-    """S: each example with itself alone, which makes the method CCA, or with its neighbours too. Those are
-    found in the views that it really has."""
+    """S joins each example to itself alone, which makes the method CCA, or to its neighbours too. The
+    neighbours are found in the views that the example really has."""
     neighbours: int = Field(7, ge=1, le=1000)
     """How many nearest neighbours that affinity joins an example to."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
@@ -66,33 +69,46 @@ class CVH(FilledMethod):
             directions, _ = canonical_directions(train, ridge, bits)
         else:
             directions, _ = train.shared(_graph_directions, self.neighbours, ridge, directions_for(bits))
-        past_the_rank = (0, 0), (0, max(0, bits - directions[0].shape[1]))
+
         weights = view_weights(self.balance, len(directions))
-        W = [
-            weight * np.pad(Wt[:, :bits], past_the_rank)
-            for weight, Wt in zip(weights, directions, strict=True)
-        ]
-        return linear_model(np.sum([X @ Wt for X, Wt in zip(train.views, W, strict=True)], axis=0), W)
+        W = [weight * _one_column_a_bit(Wt, bits) for weight, Wt in zip(weights, directions, strict=True)]
+        unified = np.sum([X @ Wt for X, Wt in zip(train.views, W, strict=True)], axis=0)
+        return linear_model(unified, W)
 
     def neighbours_needed(self, partial: bool) -> int:
-        return max(super().neighbours_needed(partial), 0 if self.affinity == "identity" else self.neighbours)
+        for_filling = super().neighbours_needed(partial)
+        if self.affinity == "identity":
+            return for_filling
+        return max(for_filling, self.neighbours)
+
+
+def _one_column_a_bit(directions: np.ndarray, bits: int) -> np.ndarray:
+    """Take the first `bits` directions. If there are too few, columns of zeros give constant bits."""
+    missing = max(0, bits - directions.shape[1])
+    return np.pad(directions[:, :bits], ((0, 0), (0, missing)))
 
 
 def _graph_directions(
     train: TrainingSet, k: int, ridge: Ridge, count: int
 ) -> tuple[list[np.ndarray], np.ndarray]:
+    """Solve the eigenproblem for the affinity of k neighbours."""
     return canonical(train.shared(_graph_moments, k), ridge, count)
 
 
 def _graph_moments(train: TrainingSet, k: int) -> PrincipalAxes:
-    X, S = train.views, affinity(train.before_filling or train, k) + eye_array(train.size)
-    within = (len(X) + 1) * diags_array(S.sum(axis=1)) - 2 * S
-    between = {(s, t): mix(S, X[s]).T @ X[t] for s, t in combinations(range(len(X)), 2)}
-    return PrincipalAxes([_weighted_spectrum(Xt, within) for Xt in X], between)
+    """Build the eigenproblem: X_s' S X_t between two views, and X_t' ((m + 1) D - 2 S) X_t within a view."""
+    X = train.views
+    m = len(X)
+    S = affinity(train.before_filling or train, k) + eye_array(train.size)
+    D = diags_array(S.sum(axis=1))
+    between = {(s, t): mix(S, X[s]).T @ X[t] for s, t in combinations(range(m), 2)}
+    within_weights = (m + 1) * D - 2 * S
+    within = [_weighted_spectrum(Xt, within_weights) for Xt in X]
+    return PrincipalAxes(within, between)
 
 
 def _weighted_spectrum(X: View, W: csr_array) -> Spectrum:
-    """Of X' W X. With fewer rows than features, it is found in the space that the rows span."""
+    """Find the spectrum of X' W X. With fewer rows than features, work in the space that the rows span."""
     if len(X) >= X.shape[1]:
         return spectrum(X.T @ mix(W, X))
     # X' = E R for orthonormal columns E, so X' W X = E (R W R') E'.

@@ -1,6 +1,7 @@
 """Partial Multi-Modal Hashing (Wang, Si and Shen, IJCAI 2015).
 
-With X_t the examples that have view t, V_t their rows of V and L_t their graph Laplacian (Eq. 7):
+X_t holds the examples that have view t, V_t is their rows of the latent matrix V, and L_t is the Laplacian of
+their neighbour graph. The objective is Eq. 7:
 
     min  sum_t |X_t - V_t B_t|^2 + alpha sum_t tr(V_t' L_t V_t) + lambda (|V|^2 + sum_t |B_t|^2)
 
@@ -8,6 +9,7 @@ V and the bases B_t are improved by turns. V is then rotated toward its signs, a
 hash function is a ridge regression onto the rotated V. The sums run over any number of views.
 """
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -15,12 +17,14 @@ from pydantic import Field
 from scipy.sparse import csr_array, eye_array
 
 from hashbench.core.streams import stream
-from hashbench.data.sparse import compact, product
+from hashbench.data.sparse import compact
 from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Method, Model, linear_model
+from hashbench.hashing.numerics.factorisation import error_at_ridge_solution, rebalance
 from hashbench.hashing.numerics.graphs import laplacian
-from hashbench.hashing.numerics.linalg import ridge_solver, spectrum, view_weights
+from hashbench.hashing.numerics.linalg import ridge_solver, view_weights
 from hashbench.hashing.numerics.quadratic import Quadratic, conjugate_gradients, lbfgs
 from hashbench.hashing.numerics.regression import view_ridge
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
@@ -28,7 +32,6 @@ from hashbench.hashing.numerics.row_space import RowSpace
 from hashbench.hashing.numerics.stopping import settled
 
 _SOLVERS = {"cg": conjugate_gradients, "lbfgs": lbfgs}
-_COLLAPSED = 1e-6
 
 
 class Factorisation(NamedTuple):
@@ -88,16 +91,19 @@ class PM2H(Method):
         # Eqs. 7 to 10
         V, _, objective = train.shared(factorise, self.factorisation(), bits, seed)
 
-        # Theorem 1: the objective does not fix V's orientation, so before Eqs. 11-13 it is arbitrary.
+        # Theorem 1: the objective does not fix V's orientation, so the orientation starts at random.
         Q = random_rotation(V.shape[1], bits, stream(seed, "rotation"))
-        VQ = V @ (quantising_rotation(V, Q) if self.rotate else Q)
+        if self.rotate:
+            # Eqs. 11 to 13
+            Q = quantising_rotation(V, Q)
+        VQ = V @ Q
 
         # Eq. 14
         H = [view_ridge(train, t, VQ[rows], self.gamma) for t, rows in enumerate(train.rows)]
         return linear_model(VQ, H, objective)
 
     def factorisation(self) -> Factorisation:
-        return Factorisation(*(getattr(self, name) for name in Factorisation._fields))
+        return Factorisation(**{name: getattr(self, name) for name in Factorisation._fields})
 
     def neighbours_needed(self, partial: bool) -> int:
         return self.neighbours
@@ -106,51 +112,88 @@ class PM2H(Method):
 def factorise(
     train: TrainingSet, settings: Factorisation, bits: int, seed: int
 ) -> tuple[np.ndarray, list[np.ndarray], list[float]]:
-    """V, the bases, and the objective after each round. Columns of V that shrink to nothing are dropped."""
-    lam, space = settings.lambda_, train.shared(RowSpace)
-    scales = [weight**0.5 for weight in view_weights(settings.balance, len(train.views))]
-    views = list(zip(scales, train.views, train.rows, strict=True))
-    energy = sum(scale**2 * X.squared_norms.sum() for scale, X, _ in views)
-    # Eq. 6 and |V|^2 together are tr(V' P V).
-    P = compact(settings.alpha * train.shared(laplacian, settings.neighbours) + lam * eye_array(train.size))
+    """Minimise Eq. 7 by turns, as the first loop of the paper's Algorithm 1 does.
 
-    rng = stream(seed, "bases")
-    spread = (energy / bits) ** 0.25
-    B = [spread * rng.standard_normal((bits, X.shape[1])) / np.sqrt(X.shape[1]) for X in train.views]
+    Returns V, the bases, and the objective after each round. Columns of V that shrink to nothing are dropped.
+    """
+    lam = settings.lambda_
+    # X is the views, with any very wide one in fewer columns. The bases B have the same columns as X.
+    space = train.shared(RowSpace)
+    X = space.views
+    # To weigh a view's error is to multiply the view by the weight's square root. In the paper, all are 1.
+    scales = [weight**0.5 for weight in view_weights(settings.balance, len(X))]
+    energy = sum(scale**2 * view.squared_norms.sum() for scale, view in zip(scales, train.views, strict=True))
+    P = penalty_matrix(train, settings)
+
+    # The random bases have the views' own columns, so the first update takes the views as they are.
     V = np.zeros((train.size, bits), np.float32)
+    V = update_V(train, train.views, scales, random_bases(train, energy, bits, seed), P, V, settings.solver)
     objective: list[float] = []
-    for _ in range(settings.rounds):
-        # Eqs. 8 and 9, solved as one problem because the Laplacians join complete and partial examples.
-        C = np.zeros_like(V)
-        for (scale, X, rows), Bt in zip(views, B, strict=True):
-            C[rows] += X @ (scale * Bt.T)
-        V = _SOLVERS[settings.solver](Quadratic(train, P, [Bt @ Bt.T for Bt in B], C), V)
-
-        # Eq. 10. At its solution, view t's error and lambda |B_t|^2 sum to |X_t|^2 - tr(B_t' V_t' X_t).
-        # So B_t lies in the span of X_t's rows, and from here on a wide view is held in that space.
-        views = list(zip(scales, space.views, train.rows, strict=True))
-        VX = [scale * (X.T @ V[rows]).T for scale, X, rows in views]
-        B = [ridge_solver(V[rows].T @ V[rows], lam)(M) for rows, M in zip(train.rows, VX, strict=True)]
-        error = energy - sum(np.vdot(Bt, M) + lam * np.vdot(Bt, Bt) for Bt, M in zip(B, VX, strict=True))
-
-        V, B, penalty = _rebalance(V, B, P, lam)
+    while True:
+        B, VX = update_B(train, X, scales, V, lam)
+        error = error_at_ridge_solution(energy, B, VX, lam)
+        V, B, penalty = rebalance(V, B, P, lam)
         objective.append(float(error + penalty))
-        if not V.size or settled(objective, settings.tolerance):
+        if V.size == 0 or len(objective) >= settings.rounds or settled(objective, settings.tolerance):
             break
+        V = update_V(train, X, scales, B, P, V, settings.solver)
     return V, [space.in_features(t, Bt) for t, Bt in enumerate(B)], objective
 
 
-def _rebalance(
-    V: np.ndarray, B: list[np.ndarray], P: csr_array, lam: float
-) -> tuple[np.ndarray, list[np.ndarray], float]:
-    """Of all (V R, R^-1 B), which have the same error, the pair with the least tr(V' P V) + lambda |B|^2.
+def penalty_matrix(train: TrainingSet, settings: Factorisation) -> csr_array:
+    """Eqs. 5 and 6: build P = alpha L + lambda I, where L is the sum of the views' Laplacians.
 
-    Alternation alone takes hundreds of rounds to shift scale between V and B. Returns that penalty too.
+    The graph term of Eq. 7 and lambda |V|^2 then add up to tr(V' P V).
     """
-    values, vectors = spectrum(V.T @ product(P, V), _COLLAPSED)
-    root = np.sqrt(values)
-    whitened = [(vectors * root).T @ Bt for Bt in B]
-    squares, U = spectrum(np.sum([Bt @ Bt.T for Bt in whitened], axis=0), _COLLAPSED**2)
-    size = (lam * squares) ** 0.25
-    R = (vectors / root) @ U * size
-    return V @ R.astype(np.float32), [(U / size).T @ Bt for Bt in whitened], float(2 * (size**2).sum())
+    L = train.shared(laplacian, settings.neighbours)
+    return compact(settings.alpha * L + settings.lambda_ * eye_array(train.size))
+
+
+def random_bases(train: TrainingSet, energy: float, bits: int, seed: int) -> list[np.ndarray]:
+    """Draw the first bases. Their size follows `energy`, which is sum_t |X_t|^2."""
+    rng = stream(seed, "bases")
+    row_length = (energy / bits) ** 0.25
+    widths = [X.shape[1] for X in train.views]
+    return [row_length * rng.standard_normal((bits, width)) / np.sqrt(width) for width in widths]
+
+
+def update_V(
+    train: TrainingSet,
+    X: Sequence[View],
+    scales: Sequence[float],
+    B: Sequence[np.ndarray],
+    P: csr_array,
+    V: np.ndarray,
+    solver: str,
+) -> np.ndarray:
+    """Eqs. 8 and 9: improve V for fixed bases. The given V is the start, and may be overwritten.
+
+    The paper treats partial examples (Eq. 8) and complete ones (Eq. 9) apart. The Laplacians join the two
+    kinds, so here they are one problem. Its gradient is zero where
+
+        P V + sum_t V_t B_t B_t' = sum_t X_t B_t'
+
+    Each view's terms are added to the rows of the examples that have the view.
+    """
+    BB = [Bt @ Bt.T for Bt in B]
+    XB = np.zeros_like(V)
+    for t, rows in enumerate(train.rows):
+        XB[rows] += X[t] @ (scales[t] * B[t].T)
+    solve = _SOLVERS[solver]
+    return solve(Quadratic(train, P, BB, XB), V)
+
+
+def update_B(
+    train: TrainingSet, X: Sequence[View], scales: Sequence[float], V: np.ndarray, lam: float
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Eq. 10: for a fixed V, the best bases are B_t = (V_t' V_t + lambda I)^-1 V_t' X_t.
+
+    Returns the bases, and the products V_t' X_t, from which the error follows.
+    """
+    B = []
+    VX = []
+    for t, rows in enumerate(train.rows):
+        VX.append(scales[t] * (X[t].T @ V[rows]).T)
+        solve = ridge_solver(V[rows].T @ V[rows], lam)
+        B.append(solve(VX[t]))
+    return B, VX

@@ -1,11 +1,13 @@
 """Sparse Multi-Modal Hashing (Wu et al., IEEE TMM 2014), reconstructed from the paper's prose.
 
-With A the views' coefficients A_t stacked, and L the Laplacian of a hypergraph over all views:
+A_t holds the coefficients of view t on its dictionary D_t, and A is all the A_t, one above the other. L is
+the Laplacian of a hypergraph over all views (Eqs. 1, 2 and 5). The objective is Eq. 3 with Eq. 6's penalty:
 
     min  sum_t (|X_t - A_t D_t|^2 + lambda_t |A_t|_1) + alpha tr(A' L A),  atoms of norm at most 1
 
-A new item is coded by a plain lasso on its view's dictionary D_t. Its code is the set of the
-signed indices of its largest coefficients. docs/methods.md says which parts are the paper's.
+An atom is a row of a dictionary. A new item is coded by a plain lasso on its view's dictionary (Eq. 8). Its
+code is a codeset: the signed indices of its largest coefficients. docs/methods.md says which parts are the
+paper's.
 """
 
 from dataclasses import dataclass
@@ -24,19 +26,31 @@ from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.cca import canonical_once
-from hashbench.hashing.numerics.dictionary import update_atoms
+from hashbench.hashing.numerics.dictionary import reconstruction_error, update_atoms
 from hashbench.hashing.numerics.hypergraph import hypergraph
 from hashbench.hashing.numerics.lasso import improve, lasso
-from hashbench.hashing.numerics.linalg import inner, view_weights
+from hashbench.hashing.numerics.linalg import consecutive_slices, inner, view_weights
 from hashbench.hashing.numerics.row_space import RowSpace
 from hashbench.hashing.numerics.stopping import settled
 
-_MOST_ATOMS, _LARGEST_DEFAULT_SET, _PAIRS_FROM_BITS = 80, 12, 7
-_ACTIVE = 5
-_FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 15
+_MAX_DEFAULT_ATOMS = 80
+_MAX_DEFAULT_CODESET = 12
+_MIN_BITS_FOR_TWO_INDICES = 7
+_DEFAULT_ACTIVE = 5
+
+_EXAMPLES_PER_NEIGHBOUR = 140
+_MIN_DEFAULT_NEIGHBOURS = 5
+_MAX_DEFAULT_NEIGHBOURS = 15
+
 _CALIBRATION_ROUNDS = 8
+"""The number of first rounds, in which each lambda_t is adjusted."""
 _CALIBRATION_ROWS = 256
-_START_RIDGE, _START_RANK = 1.0, 32
+"""About this many training rows set the weight of the lasso for new items."""
+_BISECTIONS = 5
+
+# The first atoms come from a CCA with this ridge and this many directions.
+_START_RIDGE = 1.0
+_START_RANK = 32
 
 
 class Learning(NamedTuple):
@@ -52,19 +66,6 @@ class Learning(NamedTuple):
     neighbours: int
     rounds: int
     tolerance: float
-
-
-@saveable("sparse coder")
-@dataclass(frozen=True)
-class SparseCoder:
-    """Eq. 8: the codesets of a lasso on the dictionary D."""
-
-    D: np.ndarray
-    weight: float
-    size: int
-
-    def __call__(self, X: View) -> Codesets:
-        return Codesets(lasso(self.D @ self.D.T, X @ self.D.T, self.weight), self.size)
 
 
 class SM2H(Method):
@@ -121,96 +122,198 @@ class SM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         atoms, size = self.sizes(bits)
+
+        # Eqs. 1 to 7
         D, A, objective = train.shared(learn_dictionaries, self.learning(atoms, train.size), seed)
-        coders = [
-            [SparseCoder(Dt, lasso_weight(X, Dt, self.active or min(_ACTIVE, size)), size)]
-            for X, Dt in zip(train.views, D, strict=True)
-        ]
+
+        # Eq. 8
+        active = self.active or min(_DEFAULT_ACTIVE, size)
+        steps = []
+        for X, Dt in zip(train.views, D, strict=True):
+            steps.append([SparseCoder(Dt, lasso_weight(X, Dt, active), size)])
+        encode = HashFunctions(steps)
+
+        # Section III-E: the largest coefficients make the codesets.
         if self.separate_codes:
-            return Model(SeparateCodes([Codesets(At, size) for At in A]), HashFunctions(coders), objective)
+            return Model(SeparateCodes([Codesets(At, size) for At in A]), encode, objective)
         unified = np.zeros((train.size, atoms), np.float32)
         for rows, At in zip(train.rows, A, strict=True):
             unified[rows] += At
-        return Model(Codesets(unified, size), HashFunctions(coders), objective)
+        return Model(Codesets(unified, size), encode, objective)
 
     def learning(self, atoms: int, examples: int) -> Learning:
-        # In a small set, hyperedges as large as a class would smooth the classes into each other.
-        neighbours = self.neighbours or int(np.clip(examples // 140, _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
-        given: dict[str, Any] = {name: getattr(self, name) for name in Learning._fields}
-        return Learning(**given)._replace(atoms=atoms, neighbours=neighbours)
+        """Collect the parameters of the learning, with the defaults for this many examples filled in."""
+        values: dict[str, Any] = {name: getattr(self, name) for name in Learning._fields}
+        values["atoms"] = atoms
+        if self.neighbours is None:
+            # In a small set, hyperedges as large as a class would smooth the classes into each other.
+            neighbours = examples // _EXAMPLES_PER_NEIGHBOUR
+            values["neighbours"] = int(np.clip(neighbours, _MIN_DEFAULT_NEIGHBOURS, _MAX_DEFAULT_NEIGHBOURS))
+        return Learning(**values)
 
     def sizes(self, bits: int) -> tuple[int, int]:
-        """The dictionary size K and the codeset size s, such that a codeset fits in `bits` bits."""
-        least = self.codeset or (2 if bits >= _PAIRS_FROM_BITS and not self.atoms else 1)
-        choices = [self.atoms] if self.atoms else range(max(least, min(3 * bits // 2, _MOST_ATOMS)), 0, -1)
-        for K in choices:
-            if least <= K and storage_bits(K, least) <= bits:
-                sizes = range(least, max(least, min(K // 4, _LARGEST_DEFAULT_SET)) + 1)
-                return K, self.codeset or max(s for s in sizes if storage_bits(K, s) <= bits)
-        K = self.atoms or least
-        if least > K:
-            raise InputError(f"a codeset of {least} needs as many atoms, not {K}. Lower `codeset`.")
-        raise InputError(
-            f"a codeset of {least} out of {K} atoms takes {storage_bits(K, least)} bits, more than {bits}. "
-            "Raise `bits`, or lower `atoms` or `codeset`."
-        )
+        """Choose the dictionary's size and the codeset's size, so that a codeset fits in `bits` bits."""
+        if self.codeset:
+            min_size = self.codeset
+        elif self.atoms is None and bits >= _MIN_BITS_FOR_TWO_INDICES:
+            min_size = 2
+        else:
+            min_size = 1
+
+        atoms = self.atoms or _default_atoms(bits, min_size)
+        if min_size > atoms:
+            raise InputError(f"a codeset of {min_size} needs as many atoms, not {atoms}. Lower `codeset`.")
+        needed = storage_bits(atoms, min_size)
+        if needed > bits:
+            raise InputError(
+                f"a codeset of {min_size} out of {atoms} atoms takes {needed} bits, more than {bits}. "
+                "Raise `bits`, or lower `atoms` or `codeset`."
+            )
+        return atoms, self.codeset or _default_codeset(bits, atoms, min_size)
 
     def check_bits(self, bits: int) -> None:
         self.sizes(bits)
 
     def neighbours_needed(self, partial: bool) -> int:
-        return self.neighbours or _FEWEST_NEIGHBOURS
+        return self.neighbours or _MIN_DEFAULT_NEIGHBOURS
 
     def working_columns(self, bits: int) -> int:
-        return 2 * self.sizes(bits)[0]
+        atoms, _ = self.sizes(bits)
+        return 2 * atoms
 
 
 def learn_dictionaries(
-    train: TrainingSet, method: Learning, seed: int
+    train: TrainingSet, settings: Learning, seed: int
 ) -> tuple[list[np.ndarray], list[np.ndarray], list[float]]:
-    """Each view's dictionary and coefficients, and the objective after each round at fixed lambdas."""
-    widths, space = tuple(X.shape[1] for X in train.views), train.shared(RowSpace)
-    train = train.shared(_in_row_space)
-    K, alpha, target = method.atoms, method.alpha, max(1.0, method.sparsity * method.atoms)
-    graph = hypergraph(train, method.neighbours, method.pair_weight, method.pairs == "labels")
+    """Minimise the objective by turns, over each view's coefficients and its dictionary.
+
+    Returns the dictionaries, the coefficients, and the objective after each round at fixed lambdas.
+    """
+    alpha = settings.alpha
+    # X is the views, with any very wide one in fewer columns. The dictionaries have the same columns as X.
+    space = train.shared(RowSpace)
+    narrow = train.shared(_in_row_space)
+    X = narrow.views
+    views = range(len(X))
+
+    # Eqs. 1, 2 and 5
+    graph = hypergraph(narrow, settings.neighbours, settings.pair_weight, settings.pairs == "labels")
+
     # The hypergraph compares the views' coefficients, so the views are brought to one scale.
-    scales = [
-        float(weight / (X.squared_norms.mean() or 1)) ** 0.5
-        for weight, X in zip(view_weights(method.balance, len(train.views)), train.views, strict=True)
-    ]
-    D = _initial_atoms(train, widths, K, method.start == "paired", stream(seed, "atoms"))
-    A = np.zeros((sum(map(len, train.views)), K), np.float32)
-    ends = np.cumsum([len(X) for X in train.views])
-    parts = [slice(end - len(X), end) for end, X in zip(ends, train.views, strict=True)]
-    energy = [scale**2 * X.squared_norms.sum() for scale, X in zip(scales, train.views, strict=True)]
-    lambdas = [0.5 * np.sqrt(total / len(X)) for total, X in zip(energy, train.views, strict=True)]
-    smoothed = np.zeros_like(A)
+    weights = view_weights(settings.balance, len(X))
+    scales = [float(weights[t] / (X[t].squared_norms.mean() or 1)) ** 0.5 for t in views]
+    energies = [scales[t] ** 2 * X[t].squared_norms.sum() for t in views]
+    lambdas = [0.5 * np.sqrt(energies[t] / len(X[t])) for t in views]
+
+    widths = tuple(view.shape[1] for view in train.views)
+    D = _initial_atoms(narrow, widths, settings.atoms, settings.start == "paired", stream(seed, "atoms"))
+    A = np.zeros((sum(map(len, X)), settings.atoms), np.float32)
+    parts = consecutive_slices([len(Xt) for Xt in X])
+    smoothed = np.zeros_like(A)  # (I - L) A
     objective: list[float] = []
-    for done in range(_CALIBRATION_ROUNDS + method.rounds):
-        value = 0.0
-        for t, X in enumerate(train.views):
+    for done in range(_CALIBRATION_ROUNDS + settings.rounds):
+        # Eqs. 3 and 4
+        view_terms = 0.0
+        for t in views:
             At = A[parts[t]]
-            # I - L is positive semi-definite, so the tangent of -tr(A' (I - L) A) bounds it from above.
-            # That leaves one small problem a vertex, pulled toward the codes in its hyperedges.
-            C = X @ (scales[t] * D[t].T)
-            C += alpha * smoothed[parts[t]]
-            improve(D[t] @ D[t].T + alpha * np.eye(K), C, lambdas[t], At)
-
-            AA, AX = (At.T @ At).astype(np.float64), scales[t] * (X.T @ At).T.astype(np.float64)
-            update_atoms(D[t], AA, AX)
-            value += (
-                energy[t] + np.vdot(D[t], AA @ D[t] - 2 * AX) + lambdas[t] * np.abs(At).sum(dtype=np.float64)
-            )
-
-            # Eqs. 6 and 7: the first rounds steer each lambda_t to the same sparsity, and then it is fixed.
-            if done < _CALIBRATION_ROUNDS:
-                lambdas[t] *= np.clip(np.count_nonzero(At) / len(At) / target, 0.25, 4) ** 0.8
+            update_A(At, X[t], scales[t], D[t], smoothed[parts[t]], lambdas[t], alpha)
+            error = update_D(D[t], X[t], scales[t], At, energies[t])
+            view_terms += error + lambdas[t] * np.abs(At).sum(dtype=np.float64)
         smoothed = graph.smooth(A)
-        if done >= _CALIBRATION_ROUNDS:
-            objective.append(float(value + alpha * (inner(A, A) - inner(A, smoothed))))
-            if settled(objective, method.tolerance):
+
+        if done < _CALIBRATION_ROUNDS:
+            # Eqs. 6 and 7
+            lambdas = [update_lambda(lambdas[t], A[parts[t]], settings.sparsity) for t in views]
+        else:
+            graph_term = inner(A, A) - inner(A, smoothed)  # tr(A' L A)
+            objective.append(float(view_terms + alpha * graph_term))
+            if settled(objective, settings.tolerance):
                 break
-    return [space.in_features(t, Dt) for t, Dt in enumerate(D)], [A[part] for part in parts], objective
+    return [space.in_features(t, D[t]) for t in views], [A[part] for part in parts], objective
+
+
+def update_A(
+    A: np.ndarray, X: View, scale: float, D: np.ndarray, smoothed: np.ndarray, lam: float, alpha: float
+) -> None:
+    """Eqs. 3 and 4: improve one view's coefficients A in place, for a fixed dictionary.
+
+    The graph term is |A|^2 - tr(A' (I - L) A), and only its second part ties the rows together. I - L is
+    positive semi-definite, so that part lies below its tangent at the last round's A. With the tangent in its
+    place, each row a has a small lasso problem of its own:
+
+        min  a (D D' + alpha I) a' - 2 a (x D' + alpha s)' + lambda |a|_1
+
+    Here s is the row of `smoothed`, the last round's (I - L) A. It pulls a toward the rows in its hyperedges.
+    """
+    C = X @ (scale * D.T)
+    C += alpha * smoothed
+    improve(D @ D.T + alpha * np.eye(len(D)), C, lam, A)
+
+
+def update_D(D: np.ndarray, X: View, scale: float, A: np.ndarray, energy: float) -> float:
+    """Eq. 3: improve one view's dictionary D in place, for fixed coefficients.
+
+    Returns the new error |X - A D|^2 of the scaled view, whose |X|^2 is `energy`.
+    """
+    AA = (A.T @ A).astype(np.float64)
+    AX = scale * (X.T @ A).T.astype(np.float64)
+    update_atoms(D, AA, AX)
+    return reconstruction_error(energy, D, AA, AX)
+
+
+def update_lambda(lam: float, A: np.ndarray, sparsity: float) -> float:
+    """Eqs. 6 and 7: each view has its own lambda, so that all views can be equally sparse.
+
+    Lambda rises if more than the share `sparsity` of the coefficients are in use, and falls if fewer are.
+    """
+    rows, atoms = A.shape
+    used = np.count_nonzero(A) / rows
+    wanted = max(1.0, sparsity * atoms)
+    return lam * np.clip(used / wanted, 0.25, 4) ** 0.8
+
+
+@saveable("sparse coder")
+@dataclass(frozen=True)
+class SparseCoder:
+    """Eq. 8: a new item's coefficients come from a lasso on the dictionary D, and make its codeset."""
+
+    D: np.ndarray
+    weight: float
+    size: int
+
+    def __call__(self, X: View) -> Codesets:
+        return Codesets(lasso(self.D @ self.D.T, X @ self.D.T, self.weight), self.size)
+
+
+def lasso_weight(X: View, D: np.ndarray, target: float) -> float:
+    """Find, by bisection, the weight at which Eq. 8 uses `target` atoms for an average training row."""
+    sample = X[:: 1 + len(X) // _CALIBRATION_ROWS]
+    G = D @ D.T
+    C = sample @ D.T
+    # At twice a row's largest product with an atom, the lasso uses no atom for that row.
+    high = 2 * float(np.abs(C).max(axis=1).mean())
+    low = high / 100
+    for _ in range(_BISECTIONS):
+        middle = np.sqrt(low * high)
+        if np.count_nonzero(lasso(G, C, middle)) > target * len(sample):
+            low = middle
+        else:
+            high = middle
+    return float(np.sqrt(low * high))
+
+
+def _default_atoms(bits: int, size: int) -> int:
+    """Find the largest dictionary, of at most 1.5 atoms a bit, whose codesets of this size fit the bits."""
+    atoms = max(size, min(3 * bits // 2, _MAX_DEFAULT_ATOMS))
+    while atoms > size and storage_bits(atoms, size) > bits:
+        atoms -= 1
+    return atoms
+
+
+def _default_codeset(bits: int, atoms: int, min_size: int) -> int:
+    """Find the largest codeset, of at most a quarter of the atoms, that fits the bits."""
+    max_size = max(min_size, min(atoms // 4, _MAX_DEFAULT_CODESET))
+    return max(size for size in range(min_size, max_size + 1) if storage_bits(atoms, size) <= bits)
 
 
 def _in_row_space(train: TrainingSet) -> TrainingSet:
@@ -218,33 +321,32 @@ def _in_row_space(train: TrainingSet) -> TrainingSet:
 
 
 def _initial_atoms(
-    train: TrainingSet, widths: tuple[int, ...], K: int, paired: bool, rng: np.random.Generator
+    train: TrainingSet, widths: tuple[int, ...], atoms: int, paired: bool, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Random complete examples, cut down to what their views share; the same ones for all if `paired`."""
+    """Start each dictionary from random complete examples, cut down to what their views share.
+
+    If `paired`, all the dictionaries start from the same examples.
+    """
     Z, loadings = train.shared(_shared_part, widths)
-    picks = [np.resize(rng.permutation(len(Z)), K) for _ in train.views]
-    D = [Z[picks[0 if paired else t]] @ loadings[t] for t in range(len(picks))]
-    return [Dt / np.maximum(np.linalg.norm(Dt, axis=1, keepdims=True), np.finfo(float).tiny) for Dt in D]
+    picks = [np.resize(rng.permutation(len(Z)), atoms) for _ in train.views]
+    if paired:
+        picks = [picks[0]] * len(picks)
+    dictionaries = []
+    for rows, loading in zip(picks, loadings, strict=True):
+        D = Z[rows] @ loading
+        lengths = np.linalg.norm(D, axis=1, keepdims=True)
+        dictionaries.append(D / np.maximum(lengths, np.finfo(float).tiny))
+    return dictionaries
 
 
 def _shared_part(train: TrainingSet, widths: tuple[int, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The complete examples' leading canonical coordinates Z, and Z' X_t for each view."""
+    """Compute the complete examples' leading canonical coordinates Z, and Z' X_t for each view.
+
+    `widths` holds the views' numbers of features, before any view was given fewer columns.
+    """
     pairs = complete_examples(train)
     # The ridge is relative to the mean variance of the features, which are more than a row space's columns.
     ridges = tuple(_START_RIDGE * X.shape[1] / width for X, width in zip(pairs.views, widths, strict=True))
     directions, correlations = canonical_once(pairs, ridges, _START_RANK)
     Z = np.sum([X @ (W * correlations) for X, W in zip(pairs.views, directions, strict=True)], axis=0)
     return Z, [(X.T @ Z).T.astype(np.float64) for X in pairs.views]
-
-
-def lasso_weight(X: View, D: np.ndarray, target: float) -> float:
-    """The weight at which a plain lasso on training rows uses `target` atoms on average, by bisection."""
-    G, C = D @ D.T, X[:: 1 + len(X) // _CALIBRATION_ROWS] @ D.T
-    high = 2 * float(np.abs(C).max(axis=1).mean())
-    low = high / 100
-    for _ in range(5):
-        middle = np.sqrt(low * high)
-        low, high = (
-            (middle, high) if np.count_nonzero(lasso(G, C, middle)) > target * len(C) else (low, middle)
-        )
-    return float(np.sqrt(low * high))

@@ -22,10 +22,14 @@ def is_wide(train: TrainingSet, view: int) -> bool:
     that is far above the round-off.
     """
     rows, features = train.views[view].shape
-    return min(rows, features) >= linalg.LARGE and rows <= _ROWS_A_FEATURE * features and is_even(train, view)
+    return (
+        min(rows, features) >= linalg.MIN_SINGLE_PRECISION_SIZE
+        and rows <= _ROWS_A_FEATURE * features
+        and suits_single_precision(train, view)
+    )
 
 
-def is_even(train: TrainingSet, view: int) -> bool:
+def suits_single_precision(train: TrainingSet, view: int) -> bool:
     """Whether single precision suits its squares: none overflows, and no few columns drown the others."""
     X = train.views[view]
     usual, mean = np.median(column_variances(X.stored)), X.squared_norms.mean() / X.shape[1]

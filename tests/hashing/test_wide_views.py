@@ -20,8 +20,8 @@ def split(size, pdr=0):
 
 
 def take_as_wide(monkeypatch):
-    monkeypatch.setattr(linalg, "LARGE", 40)
-    monkeypatch.setattr(row_space, "_FEWEST_FEATURES", 40)
+    monkeypatch.setattr(linalg, "MIN_SINGLE_PRECISION_SIZE", 40)
+    monkeypatch.setattr(row_space, "_MIN_FEATURES", 40)
 
 
 @shapes
@@ -75,7 +75,7 @@ def test_the_leading_directions_are_all_there_when_their_values_are_equal(size):
 @pytest.mark.parametrize("method", [PM2H(), SM2H()], ids=lambda m: m.title)
 def test_a_factorisation_takes_the_same_steps_in_the_row_space(method, monkeypatch):
     plain = split(60, 0.4).fit(method, 16, 0).objective
-    monkeypatch.setattr(row_space, "_FEWEST_FEATURES", 40)
+    monkeypatch.setattr(row_space, "_MIN_FEATURES", 40)
     assert split(60, 0.4).fit(method, 16, 0).objective == pytest.approx(plain, rel=1e-3)
 
 
