@@ -1,7 +1,7 @@
 """Adaptive Marginalized Semantic Hashing (Luo, Zhang, Li, Jia and Chen, IEEE TMM 2023).
 
-Each view has its own rows, labels Y_t and codes B_t, so it needs no pairs. G_t is Y_t with rows of length 1,
-and margins E_t >= 0 loosen the labels to T_t = Y_t + (2 Y_t - 1) * E_t:
+Each view has its own rows, labels Y_t and codes B_t, so the method needs no pairs. G_t is Y_t with rows of
+length 1, and margins E_t >= 0 loosen the labels to T_t = Y_t + (2 Y_t - 1) * E_t:
 
     min  sum_t (|T_t - V_t P_t|^2 + eta |B_t - V_t|^2 + lambda |b G_t G_t' - B_t V_t'|^2)
          + beta |b G_1 G_2' - V_1 V_2'|^2,        V_t' V_t = n_t I, V_t' 1 = 0
@@ -23,7 +23,7 @@ from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.kernels import kernel_views
 from hashbench.hashing.numerics.linalg import grams, ridge_solver, signs, spectrum
 from hashbench.hashing.numerics.regression import ridge
-from hashbench.hashing.numerics.supervision import label_flags, orth, unit_rows
+from hashbench.hashing.numerics.supervision import label_flags, orthogonal_codes, unit_rows
 
 _START_ROWS = 1000
 
@@ -53,7 +53,7 @@ class AMSH(Method):
     beta: float = Field(1e-3, ge=0)
     """The weight of the labels' similarity across the views."""
     class_size: float = Field(200.0, ge=0)
-    """The labels' terms grow with the classes, and are too weak to tie the views' codes if those are small.
+    """The labels' terms grow with the classes, and are too weak to tie the views' codes in small classes.
     Below this size, lambda and beta are raised by the square of the shortfall. The authors have 0."""
     gamma: float = Field(0.01, gt=0)
     """The ridge of the hash functions."""
@@ -67,13 +67,15 @@ class AMSH(Method):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, features = train.shared(kernel_views, (self.anchors, self.anchors), self.width, seed)
         boost = max(1, self.class_size / _mean_class_size(train)) ** 2
-        lam, beta = boost * self.lambda_, boost * self.beta
+        lam = boost * self.lambda_
+        beta = boost * self.beta
         codes = features.shared(learn_codes, self.eta, lam, beta, self.rounds, bits, seed)
-        views = zip(kernels, features.views, features.shared(grams), codes, strict=True)
-        steps: list[Any] = [
-            [kernel, Linear(regression_with_margins(K, KK, B, self.gamma, self.rounds))]
-            for kernel, K, KK, B in views
-        ]
+
+        KK = features.shared(grams)
+        steps: list[Any] = []
+        for t, K in enumerate(features.views):
+            W = regression_with_margins(K, KK[t], codes[t], self.gamma, self.rounds)
+            steps.append([kernels[t], Linear(W)])
         return Model(SeparateCodes(codes), HashFunctions(steps))
 
     def working_columns(self, bits: int) -> int:
@@ -81,7 +83,7 @@ class AMSH(Method):
 
 
 def _mean_class_size(train: TrainingSet) -> float:
-    """The mean row sum of G G'. With one label each, that is the size of an example's class."""
+    """Compute the mean row sum of G G'. If each example has one label, a row's sum is its class's size."""
     totals = unit_rows(label_flags(train)).sum(axis=0)
     return max(1.0, float(totals @ totals) / train.size)
 
@@ -89,16 +91,20 @@ def _mean_class_size(train: TrainingSet) -> float:
 def learn_codes(
     features: TrainingSet, eta: float, lam: float, beta: float, rounds: int, bits: int, seed: int
 ) -> list[np.ndarray]:
+    """Minimise the objective by turns over P, V, B and the margins. Returns each view's codes B_t."""
     rng = stream(seed, "codes")
     Y = [label_flags(features)[rows] for rows in features.rows]
-    G, R = list(map(unit_rows, Y)), [2 * Yt - 1 for Yt in Y]
+    G = [unit_rows(Yt) for Yt in Y]
+    R = [2 * Yt - 1 for Yt in Y]
     V = [_principal_start(K, bits, rng) for K in features.views]
-    B, T = [signs(Vt).astype(np.float64) for Vt in V], list(Y)
+    B = [signs(Vt).astype(np.float64) for Vt in V]
+    T = list(Y)
     for _ in range(rounds):
         P = [ridge(V[t], T[t], 0) for t in (0, 1)]
-        for t, other in (0, 1), (1, 0):
+        for t in 0, 1:
+            other = 1 - t
             similar = G[t] @ (bits * (lam * G[t].T @ B[t] + beta * G[other].T @ V[other]))
-            V[t] = orth(T[t] @ P[t].T + eta * B[t] + similar, 1e-4, rng)
+            V[t] = orthogonal_codes(T[t] @ P[t].T + eta * B[t] + similar, 1e-4, rng)
         for t in 0, 1:
             B[t] = signs(eta * V[t] + G[t] @ (lam * bits * G[t].T @ V[t])).astype(np.float64)
             T[t] = Y[t] + R[t] * np.maximum(0, R[t] * (V[t] @ P[t] - Y[t]))
@@ -106,16 +112,20 @@ def learn_codes(
 
 
 def _principal_start(K: View, bits: int, rng: np.random.Generator) -> np.ndarray:
-    """K on the leading principal axes of a sample. Past its rank, the columns are random."""
+    """Project K on the leading principal axes of a sample. Past the sample's rank, the columns are random."""
     sample = np.asarray(K[np.sort(rng.permutation(len(K))[:_START_ROWS])], np.float64)
     sample -= sample.mean(axis=0)
     values, vectors = spectrum(sample @ sample.T)
-    V = K @ (sample.T @ (vectors / np.sqrt(values))[:, :bits])
+    axes = sample.T @ (vectors / np.sqrt(values))[:, :bits]
+    V = K @ axes
     return np.hstack([V, rng.standard_normal((len(K), bits - V.shape[1]))])
 
 
 def regression_with_margins(K: View, KK: np.ndarray, B: np.ndarray, gamma: float, rounds: int) -> np.ndarray:
-    """By turns: W = ridge(K, B * (1 + M)), and M = max(0, B * (K W) - 1). K' K is factorised once."""
+    """Fit W by turns with its margins M: W = ridge(K, B * (1 + M)), and M = max(0, B * (K W) - 1).
+
+    The Gram matrix KK = K' K is factorised only once.
+    """
     solve = ridge_solver(KK, gamma)
     W = solve(K.T @ B)
     for _ in range(rounds - 1):

@@ -21,7 +21,7 @@ from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.kernels import kernel_views
 from hashbench.hashing.numerics.linalg import grams, ridge_solver, signs
 from hashbench.hashing.numerics.regression import ridge
-from hashbench.hashing.numerics.supervision import label_flags, orth, random_signs, unit_rows
+from hashbench.hashing.numerics.supervision import label_flags, orthogonal_codes, random_signs, unit_rows
 
 
 class BATCH(FilledMethod):
@@ -43,9 +43,9 @@ class BATCH(FilledMethod):
     eta_labels: float = Field(0.9, ge=0)
     """eta_0: the weight of the labels' factorisation."""
     eta_1: float = Field(0.05, ge=0)
-    """The weight of the first modality's."""
+    """The weight of the first modality's factorisation."""
     eta_2: float = Field(0.05, ge=0)
-    """The weight of the second modality's."""
+    """The weight of the second modality's factorisation."""
     omega: float = Field(0.01, ge=0)
     """How closely the codes must follow their real-valued form V."""
     gamma: float = Field(0.01, gt=0)
@@ -53,7 +53,7 @@ class BATCH(FilledMethod):
     anchors_1: int = Field(500, ge=2, le=10_000)
     """The most anchors of the first modality."""
     anchors_2: int = Field(1000, ge=2, le=10_000)
-    """The most anchors of the second."""
+    """The most anchors of the second modality."""
     width: float = Field(1.0, ge=0.01, le=100)
     """The kernels' width, relative to the authors'."""
     rounds: int = Field(6, ge=1)
@@ -61,23 +61,28 @@ class BATCH(FilledMethod):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, features = train.shared(kernel_views, (self.anchors_1, self.anchors_2), self.width, seed)
-        Y, rng = label_flags(train), stream(seed, "codes")
+        rng = stream(seed, "codes")
+        Y = label_flags(train)
         G = unit_rows(Y)
         terms: list[tuple[float, Any]] = [
             (self.eta_labels, Y),
-            *zip((self.eta_1, self.eta_2), features.views, strict=True),
+            (self.eta_1, features.views[0]),
+            (self.eta_2, features.views[1]),
         ]
 
-        B, V = random_signs(rng, train.size, bits), rng.standard_normal((train.size, bits))
+        B = random_signs(rng, train.size, bits)
+        V = rng.standard_normal((train.size, bits))
         for _ in range(self.rounds):
-            explained = sum(eta * (K @ ridge(V, K, 1e-3).T) for eta, K in terms)
-            V = orth(bits * G @ (G.T @ B) + self.omega * B + explained, 1e-6, rng)
+            # Each basis U_t is the ridge regression of K_t on V, and V needs only sum_t eta_t K_t U_t'.
+            KU = sum(eta * (K @ ridge(V, K, 1e-3).T) for eta, K in terms)
+            V = orthogonal_codes(bits * G @ (G.T @ B) + self.omega * B + KU, 1e-6, rng)
             B = signs(bits * G @ (G.T @ V) + self.omega * V).astype(np.float64)
 
-        views = zip(kernels, features.views, features.shared(grams), strict=True)
-        steps: list[Any] = [
-            [kernel, Linear(ridge_solver(KK, self.gamma)(K.T @ B))] for kernel, K, KK in views
-        ]
+        KK = features.shared(grams)
+        steps: list[Any] = []
+        for t, K in enumerate(features.views):
+            W = ridge_solver(KK[t], self.gamma)(K.T @ B)
+            steps.append([kernels[t], Linear(W)])
         return Model(B, HashFunctions(steps))
 
     def working_columns(self, bits: int) -> int:

@@ -26,7 +26,7 @@ from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times
 from hashbench.hashing.numerics.moments import principal_axes
-from hashbench.hashing.numerics.stopping import settled
+from hashbench.hashing.numerics.stopping import has_converged
 
 
 class CMFH(FilledMethod):
@@ -89,7 +89,7 @@ class CMFH(FilledMethod):
             XV = [moments.product(t, W) for t in views]
             VV = np.sum([W[t].T @ XV[t] for t in views], axis=0)
             objective.append(float(constant - sum(np.vdot(M[t], XV[t]) for t in views)))
-            if settled(objective, self.tolerance):
+            if has_converged(objective, self.tolerance):
                 break
 
         V = np.sum([X[t] @ times(axes[t], W[t]) for t in views], axis=0)

@@ -72,15 +72,21 @@ class DLFH(FilledMethod):
 def latent_factors(
     train: TrainingSet, lam: float, weight: float, rounds: int, bits: int, seed: int
 ) -> list[np.ndarray]:
-    Y, rng = label_flags(train).astype(np.float32), stream(seed, "codes")
+    """Learn the codes U of the first view and V of the second. `weight` is the weight of a similar pair."""
+    rng = stream(seed, "codes")
+    Y = label_flags(train).astype(np.float32)
     if weight == 1:
-        U, V = (random_signs(rng, train.size, bits).astype(np.float32) for _ in range(2))
-        columns, examples = bits, np.arange(train.size)
+        examples = np.arange(train.size)
+        U = random_signs(rng, train.size, bits).astype(np.float32)
+        V = random_signs(rng, train.size, bits).astype(np.float32)
+        columns = bits
     else:
         # Examples with the same labels start alike and stay alike, so one row stands for them all.
         centres = _label_centres(train, Y, bits, rng)
         Y, examples = np.unique(Y, axis=0, return_inverse=True)
-        U, V, columns = signs(Y @ centres), signs(Y @ centres), _COLUMNS_IF_WEIGHTED
+        U = signs(Y @ centres)
+        V = U.copy()
+        columns = _COLUMNS_IF_WEIGHTED
     for _ in range(rounds):
         J = rng.choice(len(Y), min(columns, len(Y)), replace=False)
         S = Y @ Y[J].T > 0
@@ -90,10 +96,11 @@ def latent_factors(
 
 
 def _label_centres(train: TrainingSet, Y: np.ndarray, bits: int, rng: np.random.Generator) -> np.ndarray:
-    """Each label's mean along the views' canonical directions, turned at random into `bits` columns."""
+    """Find each label's mean along the views' canonical directions, rotated at random into `bits` columns."""
     directions, _ = canonical_directions(train, 1.0, bits)
     Z = np.sum([X @ W[:, :bits] for X, W in zip(train.views, directions, strict=True)], axis=0)
-    return Y.T @ Z / np.maximum(Y.sum(axis=0), 1)[:, None] @ random_rotation(Z.shape[1], bits, rng)
+    means = Y.T @ Z / np.maximum(Y.sum(axis=0), 1)[:, None]
+    return means @ random_rotation(Z.shape[1], bits, rng)
 
 
 def update_bits(U: np.ndarray, VJ: np.ndarray, S: np.ndarray, lam: float, weight: float = 1) -> None:
@@ -106,23 +113,29 @@ def update_bits(U: np.ndarray, VJ: np.ndarray, S: np.ndarray, lam: float, weight
     sigmoid = expit(lam / bits * np.arange(-bits, bits + 1))
     terms = np.array([-sigmoid, weight * (1 - sigmoid)], np.float32)
     inertia = (S.shape[1] + (weight - 1) * S.sum(axis=1)) * lam / bits / 4
-    _update_rows(U, np.ascontiguousarray(VJ.T), (U @ VJ.T + bits).astype(np.int16), S, terms, inertia)
+    places = (U @ VJ.T + bits).astype(np.int16)
+    _update_rows(U, np.ascontiguousarray(VJ.T), places, S, terms, inertia)
 
 
 @kernel(
     "f4[:, ::1], f4[:, ::1], i2[:, ::1], b1[:, ::1], f4[:, ::1], f8[::1]", fastmath={"reassoc", "contract"}
 )
 def _update_rows(U: Any, V: Any, places: Any, S: Any, terms: Any, inertia: Any) -> None:
-    """`places` holds each pair's product plus b, and `V[j]` is bit j of the columns."""
+    """Update U in place. `V[j]` is bit j of the sampled columns.
+
+    `places` holds each pair's product plus b, which is the pair's place in the table `terms`. A row's
+    residuals are looked up again only when one of its bits flips.
+    """
     residual = np.empty(V.shape[1], np.float32)
     for i in range(len(U)):
         for m in range(len(residual)):
             residual[m] = terms[np.intp(S[i, m]), places[i, m]]
         for j in range(len(V)):
-            pull = np.float32(0)
+            gradient = np.float32(0)
             for m in range(len(residual)):
-                pull += residual[m] * V[j, m]
-            if (pull + inertia[i] * U[i, j] >= 0) != (U[i, j] > 0):
+                gradient += residual[m] * V[j, m]
+            should_be_set = gradient + inertia[i] * U[i, j] >= 0
+            if should_be_set != (U[i, j] > 0):
                 U[i, j] *= -1
                 for m in range(len(residual)):
                     places[i, m] += 2 * U[i, j] * V[j, m]

@@ -19,7 +19,7 @@ class FilledMethod(Method):
     fill: Literal["neighbours", "zeros", "drop"] = "neighbours"
     """A missing view is the mean of its neighbours', or zero; or the example is hashed after the fit."""
     fill_neighbours: int = Field(5, ge=1, le=1000)
-    """How many nearest complete examples that mean takes."""
+    """How many of the nearest complete examples that mean is taken over."""
 
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if train.complete == slice(0, train.size):
@@ -36,37 +36,41 @@ class FilledMethod(Method):
 
 
 def completed(train: TrainingSet, fill: str, k: int) -> TrainingSet:
-    """A training set with no missing view."""
+    """Return a training set with no missing view. `fill` and k are the options of `FilledMethod`."""
     if fill == "drop":
         return complete_examples(train)
-    # For each group, weights on the complete examples.
-    donors = [
-        _donors(train, group, k) if fill == "neighbours" and group.rows != train.complete else None
-        for group in train.groups
-    ]
+    neighbour_weights: list[csr_array | None] = []
+    for group in train.groups:
+        if fill == "neighbours" and group.rows != train.complete:
+            neighbour_weights.append(_neighbour_weights(train, group, k))
+        else:
+            neighbour_weights.append(None)
+
+    # Each row of a filled view is a weighted sum of the view's observed rows.
     views = []
     for t, X in enumerate(train.views):
-        own = eye_array(len(X), format="csr")
+        identity = eye_array(len(X), format="csr")
         weights = []
-        for (rows, has), shares in zip(train.groups, donors, strict=True):
-            if t in has:
-                weights.append(own[train.within(t, rows)])
+        for group, shares in zip(train.groups, neighbour_weights, strict=True):
+            shape = group.rows.stop - group.rows.start, len(X)
+            if t in group.views:
+                weights.append(identity[train.within(t, group.rows)])
             elif shares is None:
-                weights.append(csr_array((rows.stop - rows.start, len(X))))
+                weights.append(csr_array(shape))
             else:
                 columns = shares.indices + train.within(t, train.complete).start
-                weights.append(csr_array((shares.data, columns, shares.indptr), (shares.shape[0], len(X))))
+                weights.append(csr_array((shares.data, columns, shares.indptr), shape))
         views.append(mix(vstack(weights, format="csr"), X))
     filled = TrainingSet(views, train.size)
     filled.before_filling = train
     return filled
 
 
-def _donors(train: TrainingSet, group: Group, k: int) -> csr_array:
-    """For each example of a partial group, weights on the complete examples that sum to 1.
+def _neighbour_weights(train: TrainingSet, group: Group, k: int) -> csr_array:
+    """Give each example of a partial group weights on the complete examples, which sum to 1.
 
-    In each view that it has, they fall on its k nearest complete examples, in proportion to
-    exp(-d^2 / s^2), where s is the distance to the farthest of them. The views count equally.
+    In each view that the example has, its k nearest complete examples get weights in proportion to
+    exp(-d^2 / s^2), where s is the distance to the farthest of the k. The views count equally.
     """
     by_view = []
     for t in group.views:

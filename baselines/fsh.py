@@ -52,43 +52,66 @@ class FSH(FilledMethod):
     """The most rounds. They end sooner only if nothing changes any more."""
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
-        """As the authors do: rows of length 1, then centred."""
+        """Scale the rows to length 1 and then centre them, as the authors do."""
         return replace(super().adapt_preprocessing(asked), normalize="l2", scale=False)
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        X, rng = train.views, stream(seed, "anchors")
-        rows = np.sort(rng.permutation(train.size)[: self.anchors])
-        k = min(self.neighbours, len(rows))
-        (N1, J1, M1), (N2, J2, M2) = (_neighbourhoods(Xt, rows, k) for Xt in X)
-        A = N1 @ (J1 @ M2.T / k**2), N2 @ (J2 @ M1.T / k**2)
-
+        X = train.views
+        rng = stream(seed, "anchors")
+        anchor_rows = np.sort(rng.permutation(train.size)[: self.anchors])
+        A = _fusion_similarities(train, anchor_rows, min(self.neighbours, len(anchor_rows)))
         project = [projector(train, t, relative=self.ridge) for t in (0, 1)]
         weights = view_weights(self.balance, 2)
+
+        # Random hash functions start the first round.
         W = [rng.standard_normal((Xt.shape[1], bits)) for Xt in X]
         XW = [Xt @ Wt for Xt, Wt in zip(X, W, strict=True)]
-        B, C, eta = np.zeros((train.size, bits), np.float32), X[1][rows] @ W[1], 0.5
-        W = [np.zeros_like(Wt) for Wt in W]  # The regressions onto these first, empty codes.
+        C = X[1][anchor_rows] @ W[1]
+        eta = 0.5
+        # From here on, W holds the regressions onto the codes B. Both start at zero.
+        B = np.zeros((train.size, bits), np.float32)
+        W = [np.zeros_like(Wt) for Wt in W]
         for _ in range(self.rounds):
-            fused, before = eta * A[0] + (1 - eta) * A[1], (B, C)
+            previous_B = B
+            previous_C = C
+            fused = eta * A[0] + (1 - eta) * A[1]
             B = signs(fused @ C + 2 * self.lambda_ * (weights[0] * XW[0] + weights[1] * XW[1]))
             C = signs(fused.T @ B)
-            # W_t is linear in B, of which few entries change in a round. So it follows the changes.
-            change = B - before[0]
-            moved = np.flatnonzero(change.any(axis=0))
-            for t in (0, 1) if len(moved) else ():
-                W[t][:, moved] += project[t](change[:, moved])
-                XW[t][:, moved] = X[t] @ W[t][:, moved]
-            p = [len(rows) - inner(At.T @ B, C) for At in A]
-            eta = float(np.clip(p[0] / (sum(p) or 1), 0, 1)) ** 2
-            if all(map(np.array_equal, (B, C), before)):
+
+            # W_t is linear in B, and few entries of B change in a round. So only the change is regressed.
+            change = B - previous_B
+            changed_bits = np.flatnonzero(change.any(axis=0))
+            if len(changed_bits) > 0:
+                for t in 0, 1:
+                    W[t][:, changed_bits] += project[t](change[:, changed_bits])
+                    XW[t][:, changed_bits] = X[t] @ W[t][:, changed_bits]
+
+            losses = [len(anchor_rows) - inner(At.T @ B, C) for At in A]
+            eta = float(np.clip(losses[0] / (sum(losses) or 1), 0, 1)) ** 2
+            if np.array_equal(B, previous_B) and np.array_equal(C, previous_C):
                 break
         return linear_model(B, W)
 
 
-def _neighbourhoods(X: View, rows: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """N marks each example's k nearest anchors, M each anchor's, and J holds the anchors' similarities."""
-    distances = squared_distances(X, anchors_at(X, rows))
-    distances[rows, np.arange(len(rows))] = 0
+def _fusion_similarities(train: TrainingSet, anchor_rows: np.ndarray, k: int) -> list[np.ndarray]:
+    """Compute A_1 and A_2, each examples x anchors.
+
+    An entry of A_1 is the mean similarity, in view 1, between the example's k nearest anchors in view 1 and
+    the anchor's k nearest anchors in view 2. A_2 swaps the views.
+    """
+    N1, J1 = _neighbourhoods(train.views[0], anchor_rows, k)
+    N2, J2 = _neighbourhoods(train.views[1], anchor_rows, k)
+    A1 = N1 @ (J1 @ N2[anchor_rows].T / k**2)
+    A2 = N2 @ (J2 @ N1[anchor_rows].T / k**2)
+    return [A1, A2]
+
+
+def _neighbourhoods(X: View, anchor_rows: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return N, which marks each example's k nearest anchors, and the anchors' similarities J."""
+    distances = squared_distances(X, anchors_at(X, anchor_rows))
+    distances[anchor_rows, np.arange(len(anchor_rows))] = 0
     N = np.zeros(distances.shape, np.float32)
-    np.put_along_axis(N, np.argsort(distances, axis=1, kind="stable")[:, :k], 1, axis=1)
-    return N, np.exp(-np.sqrt(distances[rows]) / 2), N[rows]
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    np.put_along_axis(N, nearest, 1, axis=1)
+    J = np.exp(-np.sqrt(distances[anchor_rows]) / 2)
+    return N, J

@@ -1,7 +1,7 @@
 """Generalized Semantic Preserving Hashing (Mandal, Chaudhury and Biswas, IEEE TIP 2019).
 
-Each view has its own rows, labels and codes, so it needs no pairs. With G_t the labels of view t's rows,
-scaled to length 1, and S = G_1 G_2', which is never formed:
+Each view has its own rows, labels and codes, so the method needs no pairs. G_t holds the labels of view t's
+rows, scaled to length 1. The similarity S = G_1 G_2' is never formed:
 
     min  |b S - A B'|^2,     entries of A and B in [-1, 1]
 
@@ -20,10 +20,13 @@ from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.logistic import logistic_hash
-from hashbench.hashing.numerics.stopping import settled
+from hashbench.hashing.numerics.stopping import has_converged
 from hashbench.hashing.numerics.supervision import label_flags, random_signs, similar_share, unit_rows
 
-_FEWEST_ROUNDS = 5
+_MIN_ROUNDS = 5
+_ANCHORS_PER_CLASS = 3
+_MIN_DEFAULT_ANCHORS = 50
+_MAX_DEFAULT_ANCHORS = 500
 
 
 class GSPH(Method):
@@ -59,7 +62,7 @@ class GSPH(Method):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         codes, objective = train.shared(factorise_similarity, self.rounds, self.tolerance, bits, seed)
         rng = stream(seed, "anchors")
-        anchors = self.anchors or int(np.clip(3 / train.shared(similar_share), 50, 500))
+        anchors = self.anchors or _default_anchors(train)
         steps = [
             logistic_hash(X, B, anchors, self.width, self.gamma, rng)
             for X, B in zip(train.views, codes, strict=True)
@@ -67,31 +70,44 @@ class GSPH(Method):
         return Model(SeparateCodes(codes), HashFunctions(steps), objective)
 
     def working_columns(self, bits: int) -> int:
-        return bits + (self.anchors or 50)
+        return bits + (self.anchors or _MIN_DEFAULT_ANCHORS)
+
+
+def _default_anchors(train: TrainingSet) -> int:
+    # With c equal classes, the share of similar pairs is 1 / c.
+    anchors = _ANCHORS_PER_CLASS / train.shared(similar_share)
+    return int(np.clip(anchors, _MIN_DEFAULT_ANCHORS, _MAX_DEFAULT_ANCHORS))
 
 
 def factorise_similarity(
     train: TrainingSet, rounds: int, tolerance: float, bits: int, seed: int
 ) -> tuple[list[np.ndarray], list[float]]:
-    """The two views' codes, and |S - sign(A) sign(B)' / b| after each round."""
+    """Return the two views' codes, and the error |S - sign(A) sign(B)' / b| after each round."""
     G1, G2 = (unit_rows(label_flags(train)[rows]) for rows in train.rows)
     rng = stream(seed, "codes")
-    A, B = random_signs(rng, len(G1), bits), random_signs(rng, len(G2), bits)
-    energy = np.vdot(G1.T @ G1, G2.T @ G2)
+    A = random_signs(rng, len(G1), bits)
+    B = random_signs(rng, len(G2), bits)
+    energy = np.vdot(G1.T @ G1, G2.T @ G2)  # |S|^2
     objective: list[float] = []
     for done in range(1, rounds + 1):
         A = projected_step(A, B, G1, G2)
         B = projected_step(B, A, G2, G1)
-        first, second = signs(A).astype(np.float64), signs(B).astype(np.float64)
-        agreement, own = np.vdot(G1.T @ first, G2.T @ second), np.vdot(first.T @ first, second.T @ second)
-        objective.append(float(np.sqrt(max(energy - 2 * agreement / bits + own / bits**2, 0))))
-        if done >= _FEWEST_ROUNDS and settled(objective, tolerance):
+
+        # The squared error expands into three terms, none of which needs a matrix of all pairs.
+        A_signs = signs(A).astype(np.float64)
+        B_signs = signs(B).astype(np.float64)
+        cross_term = np.vdot(G1.T @ A_signs, G2.T @ B_signs)
+        codes_term = np.vdot(A_signs.T @ A_signs, B_signs.T @ B_signs)
+        squared_error = energy - 2 * cross_term / bits + codes_term / bits**2
+        objective.append(float(np.sqrt(max(squared_error, 0))))
+        if done >= _MIN_ROUNDS and has_converged(objective, tolerance):
             break
-    return [first, second], objective
+    return [A_signs, B_signs], objective
 
 
 def projected_step(A: np.ndarray, B: np.ndarray, G1: np.ndarray, G2: np.ndarray) -> np.ndarray:
-    """clip(A - (A B'B - b S B) / e), where e is the largest eigenvalue of B'B."""
+    """Take the gradient step clip(A - (A B'B - b S B) / e), where e is the largest eigenvalue of B'B."""
     BB = B.T @ B
     gradient = A @ BB - G1 @ (A.shape[1] * G2.T @ B)
-    return np.clip(A - gradient / max(np.linalg.eigvalsh(BB)[-1], 1e-30), -1, 1)
+    e = max(np.linalg.eigvalsh(BB)[-1], 1e-30)
+    return np.clip(A - gradient / e, -1, 1)

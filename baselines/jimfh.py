@@ -53,37 +53,50 @@ class JIMFH(FilledMethod):
     """Stop once the objective, with every norm left unsquared, moves by less than this amount."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        X, beta, gamma, weights = train.views, self.beta, self.gamma, (self.lambda_, 1 - self.lambda_)
-        rng, shared = stream(seed, "codes"), bits // 4
-        V, V1, V2 = (rng.random((train.size, width)) for width in (shared, bits - shared, bits - shared))
+        X = train.views
+        beta = self.beta
+        gamma = self.gamma
+        weights = [self.lambda_, 1 - self.lambda_]
+
+        rng = stream(seed, "codes")
+        shared_bits = bits // 4
+        V = rng.random((train.size, shared_bits))
+        V1 = rng.random((train.size, bits - shared_bits))
+        V2 = rng.random((train.size, bits - shared_bits))
         objective: list[float] = []
         for _ in range(self.rounds):
+            # For fixed factors, R and the bases are ridge regressions.
             R = ridge(V1, V2, gamma / beta)
             U = [ridge(V, X[t], gamma / weights[t]) for t in (0, 1)]
-            P = [ridge(own, X[t], gamma / weights[t]) for t, own in enumerate((V1, V2))]
-            XU, XP = ([X[t] @ M[t].T for t in (0, 1)] for M in (U, P))
-            UU, PP = ([M[t] @ M[t].T for t in (0, 1)] for M in (U, P))
+            P = [ridge(V1, X[0], gamma / weights[0]), ridge(V2, X[1], gamma / weights[1])]
+            XU = [X[t] @ U[t].T for t in (0, 1)]
+            XP = [X[t] @ P[t].T for t in (0, 1)]
+            UU = [U[t] @ U[t].T for t in (0, 1)]
+            PP = [P[t] @ P[t].T for t in (0, 1)]
 
-            V = times_inverse(
-                weights[0] * XU[0] + weights[1] * XU[1], weights[0] * UU[0] + weights[1] * UU[1], gamma
-            )
-            V1 = times_inverse(
-                weights[0] * XP[0] + V2 @ (beta * R.T), weights[0] * PP[0] + beta * R @ R.T, gamma
-            )
+            # For fixed bases, each factor has a closed form.
+            gram = weights[0] * UU[0] + weights[1] * UU[1]
+            V = times_inverse(weights[0] * XU[0] + weights[1] * XU[1], gram, gamma)
+            gram = weights[0] * PP[0] + beta * R @ R.T
+            V1 = times_inverse(weights[0] * XP[0] + V2 @ (beta * R.T), gram, gamma)
             V1R = V1 @ R
             V2 = times_inverse(weights[1] * XP[1] + beta * V1R, weights[1] * PP[1], beta + gamma)
 
-            value = beta * np.linalg.norm(V2 - V1R) + gamma * sum(map(np.linalg.norm, (V, V1, V2, R, *U, *P)))
-            for t, own in enumerate((V1, V2)):
+            norms = sum(np.linalg.norm(M) for M in (V, V1, V2, R, *U, *P))
+            value = beta * np.linalg.norm(V2 - V1R) + gamma * norms
+            for t, Vt in enumerate((V1, V2)):
                 energy = X[t].squared_norms.sum()
-                value += weights[t] * (_error(energy, V, XU[t], UU[t]) + _error(energy, own, XP[t], PP[t]))
+                value += weights[t] * (_error(energy, V, XU[t], UU[t]) + _error(energy, Vt, XP[t], PP[t]))
             objective.append(float(value))
             if len(objective) > 1 and abs(objective[-2] - objective[-1]) < self.tolerance:
                 break
 
         Z = np.hstack([V, V2])
         mean = Z.mean(axis=0)
-        steps = [[Linear(projector(train, t, gamma, self.ridge)(Z), mean)] for t in (0, 1)]
+        steps = []
+        for t in 0, 1:
+            regress = projector(train, t, gamma, self.ridge)
+            steps.append([Linear(regress(Z), mean)])
         return Model(Z - mean, HashFunctions(steps), objective)
 
     def check_bits(self, bits: int) -> None:
@@ -94,5 +107,6 @@ class JIMFH(FilledMethod):
 
 
 def _error(energy: float, V: np.ndarray, XU: np.ndarray, UU: np.ndarray) -> float:
-    """|X - V U|, from |X|^2, X U' and U U'."""
-    return float(np.sqrt(max(energy - 2 * np.einsum("ij,ij", V, XU) + np.vdot(V.T @ V, UU), 0)))
+    """Compute |X - V U| from `energy` = |X|^2, X U' and U U'."""
+    squared = energy - 2 * np.einsum("ij,ij", V, XU) + np.vdot(V.T @ V, UU)
+    return float(np.sqrt(max(squared, 0)))

@@ -43,23 +43,29 @@ class ProximalLasso:
 
     @classmethod
     def on(cls, D: np.ndarray, rho: float) -> "ProximalLasso":
-        """With the longest step that is safe for every row."""
-        return cls(D.astype(np.float32), rho, 1 / max(float(np.linalg.eigvalsh(D.T @ D)[-1]), 1e-12))
+        """Make the lasso on the dictionary D, with the longest step that is safe for every row."""
+        largest_eigenvalue = max(float(np.linalg.eigvalsh(D.T @ D)[-1]), 1e-12)
+        return cls(D.astype(np.float32), rho, 1 / largest_eigenvalue)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        codes, pull = np.empty((len(X), len(self.D)), np.float32), np.float32(self.step) * self.D.T
+        codes = np.empty((len(X), len(self.D)), np.float32)
+        scaled_atoms = np.float32(self.step) * self.D.T
         for rows in blocks(len(X), 128):
             x = X[rows].astype(np.float32)
-            threshold = np.float32(self.rho) * np.abs(x @ pull).max(axis=1, keepdims=True)
-            s = ahead = np.zeros((len(x), len(self.D)), np.float32)
+            threshold = np.float32(self.rho) * np.abs(x @ scaled_atoms).max(axis=1, keepdims=True)
+            s = np.zeros((len(x), len(self.D)), np.float32)
+            ahead = s
             t = 1.0
             for _ in range(_LASSO_STEPS):
-                new = (x - ahead @ self.D) @ pull
-                new += ahead
-                new -= np.minimum(np.maximum(new, -threshold), threshold)
-                t, before = (1 + (1 + 4 * t**2) ** 0.5) / 2, t
-                ahead = new + np.float32((before - 1) / t) * (new - s)
-                s = new
+                # Take a gradient step from the point `ahead`, and apply the soft threshold.
+                next_s = (x - ahead @ self.D) @ scaled_atoms
+                next_s += ahead
+                next_s -= np.minimum(np.maximum(next_s, -threshold), threshold)
+                # The next step starts a little further along the direction in which s moved.
+                next_t = (1 + (1 + 4 * t**2) ** 0.5) / 2
+                ahead = next_s + np.float32((t - 1) / next_t) * (next_s - s)
+                s = next_s
+                t = next_t
             codes[rows] = s
         return codes
 
@@ -92,24 +98,33 @@ class LSSH(FilledMethod):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         images, texts = train.views
-        to_axes = Linear(spectrum(images.T @ images)[1][:, : self.axes])
-        all_X1, all_X2 = UnitRows()(to_axes(images)), _unit_rows(texts)
+        _, principal_axes = spectrum(images.T @ images)
+        to_axes = Linear(principal_axes[:, : self.axes])
+        all_X1 = UnitRows()(to_axes(images))
+        all_X2 = _unit_rows(texts)
         rng = stream(seed, "dictionary")
         rows = np.sort(rng.permutation(train.size)[: self.sample])
-        X1, X2, c, root = all_X1[rows], all_X2[rows], self.lambda_ / self.mu, self.lambda_**0.5
+        X1 = all_X1[rows]
+        X2 = all_X2[rows]
+        c = self.lambda_ / self.mu
+        root = self.lambda_**0.5
 
-        shapes = (self.atoms, max(X1.shape[1], 1)), (self.atoms, bits), (bits, X2.shape[1])
-        D, R, U = map(rng.standard_normal, shapes)
+        D = rng.standard_normal((self.atoms, max(X1.shape[1], 1)))
+        R = rng.standard_normal((self.atoms, bits))
+        U = rng.standard_normal((bits, X2.shape[1]))
         S = ProximalLasso.on(D, self.rho)(X1)
         for _ in range(self.rounds):
             V = _latent(X2, S @ R.astype(np.float32), U, c)
             _bounded_fit(U, V.T @ V, (X2.T @ V).T)
-            S = ProximalLasso.on(np.hstack([D, root * R]), self.rho)(np.hstack([X1, root * V]))
+            # The two squares that hold S are one square, of [X_1, root V] - S [D, root R].
+            joint_lasso = ProximalLasso.on(np.hstack([D, root * R]), self.rho)
+            S = joint_lasso(np.hstack([X1, root * V]))
             SS = moment(S, S)
             _bounded_fit(D, SS, moment(S, X1))
             _bounded_fit(R, SS, moment(S, V.astype(np.float32)))
 
-        coder, to_bits = ProximalLasso.on(D, self.rho), Linear(R)
+        coder = ProximalLasso.on(D, self.rho)
+        to_bits = Linear(R)
         predicted = np.vstack([to_bits(coder(all_X1[block])) for block in blocks(train.size)])
         from_text = Linear(ridge_solver(U @ U.T, c)(U).T)
         steps: list[Any] = [[to_axes, UnitRows(), coder, to_bits], [from_text]]
@@ -122,12 +137,15 @@ def _unit_rows(X: View) -> View:
 
 
 def _latent(X2: View, SR: np.ndarray, U: np.ndarray, c: float) -> np.ndarray:
-    """V = (X_2 U' + c S R) (U U' + c)^-1."""
+    """Solve for the text's factor: V = (X_2 U' + c S R) (U U' + c I)^-1, where c = lambda / mu."""
     return ridge_solver(U @ U.T, c)((X2 @ U.T + c * SR).T).T
 
 
 def _bounded_fit(D: np.ndarray, AA: np.ndarray, AT: np.ndarray) -> None:
-    """Move D toward the least-squares fit of T on A whose rows have length at most 1. An unused row is 0."""
+    """Move D toward the minimum of |T - A D|^2 with rows of length at most 1, given A' A and A' T.
+
+    A row of D that A never uses is set to 0.
+    """
     D[np.diag(AA) == 0] = 0
     for _ in range(_SWEEPS):
         update_atoms(D, AA, AT)

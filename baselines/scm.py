@@ -54,32 +54,44 @@ class SCM(FilledMethod):
 
 
 def sequential_directions(train: TrainingSet, ridge: float | None, bits: int) -> list[np.ndarray]:
-    X, moments = train.views, train.unlabelled.shared(principal_axes)
+    """Find each view's projection W_t, one bit (a column) at a time."""
+    X = train.views
+    moments = train.unlabelled.shared(principal_axes)
     ridges = tuple(ridge_for_shape(Xt) if ridge is None else ridge for Xt in X)
-    whitening = [
-        E / np.sqrt(values + _AUTHORS_RIDGE + relative * values.sum() / len(E))
-        for values, E, relative in zip(moments.variances, moments.axes, ridges, strict=True)
-    ]
+    whitening = []
+    for variances, axes, relative in zip(moments.variances, moments.axes, ridges, strict=True):
+        whitening.append(axes / np.sqrt(variances + _AUTHORS_RIDGE + relative * variances.sum() / len(axes)))
     W = [np.zeros((Xt.shape[1], bits)) for Xt in X]
-    if not all(E.size for E in whitening):
+    if any(matrix.size == 0 for matrix in whitening):  # A view never varies.
         return W
 
-    # C = factors[0] factors[1]'
-    G, ones = unit_rows(label_flags(train)), np.ones((train.size, 1))
-    sides = np.hstack([2 * bits * G, -bits * ones]), np.hstack([G, ones])
-    factors = [whitening[t].T @ (X[t].T @ sides[t]) for t in (0, 1)]
+    def whitened_product(t: int, M: np.ndarray) -> np.ndarray:
+        """Compute X_t' M along the view's whitened axes."""
+        return whitening[t].T @ (X[t].T @ M)
+
+    # b S is [2 b G, -b 1] [G, 1]', so C = F1 F2' for these two factors.
+    G = unit_rows(label_flags(train))
+    ones = np.ones((train.size, 1))
+    F1 = whitened_product(0, np.hstack([2 * bits * G, -bits * ones]))
+    F2 = whitened_product(1, np.hstack([G, ones]))
     previous = np.inf
     for bit in range(bits):
-        (Q1, R1), (Q2, R2) = map(np.linalg.qr, factors)
+        Q1, R1 = np.linalg.qr(F1)
+        Q2, R2 = np.linalg.qr(F2)
         left, singular, right = np.linalg.svd(R1 @ R2.T)
         if singular[0] > previous:
             # As in the authors' code, the remaining bits are plain CCA directions, the leading one last.
-            for Wt, directions in zip(W, canonical_directions(train, ridges, bits)[0], strict=True):
-                count = min(bits - bit, directions.shape[1])
-                Wt[:, bits - count :] = directions[:, :count][:, ::-1]
+            directions, _ = canonical_directions(train, ridges, bits)
+            for t in 0, 1:
+                count = min(bits - bit, directions[t].shape[1])
+                W[t][:, bits - count :] = directions[t][:, :count][:, ::-1]
             break
         previous = singular[0]
-        W[0][:, bit], W[1][:, bit] = whitening[0] @ (Q1 @ left[:, 0]), whitening[1] @ (Q2 @ right[0])
-        explained = [whitening[t].T @ (X[t].T @ signs(X[t] @ W[t][:, bit])) for t in (0, 1)]
-        factors = [np.column_stack([factors[0], -explained[0]]), np.column_stack([factors[1], explained[1]])]
+        W[0][:, bit] = whitening[0] @ (Q1 @ left[:, 0])
+        W[1][:, bit] = whitening[1] @ (Q2 @ right[0])
+
+        # One more column in each factor subtracts from C what this bit gives.
+        explained = [whitened_product(t, signs(X[t] @ W[t][:, bit])) for t in (0, 1)]
+        F1 = np.column_stack([F1, -explained[0]])
+        F2 = np.column_stack([F2, explained[1]])
     return W

@@ -27,13 +27,14 @@ from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.linalg import ridge_solver
 from hashbench.hashing.numerics.regression import ridge
 
-_SMALLEST_CHANGE = 0.01
+_MIN_CHANGE = 0.01
+"""The rounds end once the objective moves by less than this amount."""
 
 
 @saveable("upper half")
 @dataclass(frozen=True)
 class UpperHalf:
-    """Shifts each row so that its larger half, rounded up, is above 0."""
+    """A step that shifts each row so that its larger half, rounded up, is above 0."""
 
     def __call__(self, Z: np.ndarray) -> np.ndarray:
         unset = Z.shape[1] // 2
@@ -67,10 +68,16 @@ class STMH(FilledMethod):
     """The most rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        (X1, X2), lam, mu, gamma = train.views, self.lambda_, self.mu, self.gamma
-        rng, upper_half = stream(seed, "codes"), UpperHalf()
+        X1, X2 = train.views
+        lam = self.lambda_
+        mu = self.mu
+        gamma = self.gamma
+        upper_half = UpperHalf()
+
+        rng = stream(seed, "codes")
         V = rng.standard_normal((train.size, bits))
         H = (upper_half(rng.random((train.size, bits))) > 0).astype(float)
+        # The image term sums unsquared errors. It is minimised as a sum of squares, with row weights w.
         w = np.ones((train.size, 1))
         objective: list[float] = []
         for _ in range(self.rounds):
@@ -78,25 +85,29 @@ class STMH(FilledMethod):
             C = ridge(H, X2, gamma / lam)
             R = ridge(V, H, gamma / mu)
 
-            XU, UU = X1 @ U.T, U @ U.T
+            XU = X1 @ U.T
+            UU = U @ U.T
             V = image_factor(lam * w * XU + mu * H @ R.T, lam * w, UU, mu * R @ R.T + gamma * np.eye(bits))
 
+            # Each text sets the bits of the nearer half of the topics, as adjusted by the image's prediction.
             to_topics = X2.squared_norms[:, None] - 2 * (X2 @ C.T) + (C**2).sum(axis=1)
             H = (upper_half(2 * mu * V @ R - (1 - lam) * to_topics) > 0).astype(float)
 
-            squared = np.maximum(X1.squared_norms + (V * (V @ UU - 2 * XU)).sum(axis=1), 0)
+            squared_errors = np.maximum(X1.squared_norms + (V * (V @ UU - 2 * XU)).sum(axis=1), 0)
             # The errors are differences of single-precision products, so smaller ones are round-off.
-            w = lam / (2 * np.sqrt(squared + 1e-6 * X1.squared_norms.mean() + 1e-30))[:, None]
+            round_off = 1e-6 * X1.squared_norms.mean()
+            w = lam / (2 * np.sqrt(squared_errors + round_off + 1e-30))[:, None]
 
             norms = sum(np.vdot(M, M) for M in (U, C, R, V))
-            fits = lam * np.sqrt(squared).sum() + (1 - lam) * np.vdot(H, to_topics)
-            objective.append(float(fits + mu * ((H - V @ R) ** 2).sum() + gamma * norms))
-            if len(objective) > 1 and abs(objective[-2] - objective[-1]) < _SMALLEST_CHANGE:
+            view_terms = lam * np.sqrt(squared_errors).sum() + (1 - lam) * np.vdot(H, to_topics)
+            objective.append(float(view_terms + mu * ((H - V @ R) ** 2).sum() + gamma * norms))
+            if len(objective) > 1 and abs(objective[-2] - objective[-1]) < _MIN_CHANGE:
                 break
 
-        # The last round's R predicts the codes before that round. They can still be moving, so fit it again.
+        # The last R predicts the codes before the last round. The codes can still move, so R is fitted again.
         to_factor = ridge_solver(UU, gamma / lam)(U).T
-        images = Linear(to_factor @ ridge((X1 @ to_factor).astype(np.float64), H, gamma / mu))
+        R = ridge((X1 @ to_factor).astype(np.float64), H, gamma / mu)
+        images = Linear(to_factor @ R)
         nearness_to_topics = Linear(2 * C.T, (C**2).sum(axis=1))
         return Model(H, HashFunctions([[images, upper_half], [nearness_to_topics, upper_half]]), objective)
 
@@ -106,6 +117,9 @@ class STMH(FilledMethod):
 
 
 def image_factor(targets: np.ndarray, weights: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """Each row t of the targets times (weight A + B)^-1. One basis diagonalises all these matrices."""
+    """Multiply each row of the targets by (weight A + B)^-1, with that row's weight.
+
+    The generalised eigenvectors of A and B diagonalise all these matrices at once.
+    """
     values, basis = scipy.linalg.eigh(A, B)
     return (targets @ basis / (weights * np.maximum(values, 0) + 1)) @ basis.T

@@ -9,7 +9,7 @@ Each view's weight mu_t follows from its error. The steps are those of the autho
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,8 +26,12 @@ from hashbench.hashing.numerics.kernels import GaussianKernel, anchors_at
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.supervision import random_signs
 
-_FEWEST_ROUNDS, _HASHING_ROUNDS, _TOLERANCE = 4, 4, 1e-3
-_MOST_LOPSIDED = 0.9
+_MIN_ROUNDS = 4
+_HASHING_ROUNDS = 4
+_TOLERANCE = 1e-3
+_MIN_DEFAULT_LATENT = 8
+_MAX_BIT_IMBALANCE = 0.9
+"""The rounds end once the bits' means are this far from 0 on average: a bit is then 95% one value."""
 
 
 class UAPMH(Method):
@@ -62,29 +66,37 @@ class UAPMH(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, K = train.shared(_similarities, self.anchors, self.width, seed)
-        rng, paired = stream(seed, "codes"), [train.within(t, train.complete) for t in range(2)]
-        k = self.latent or max(8, min(bits, *map(_main_directions, K)))
-        B, H = random_signs(rng, train.size, bits), rng.standard_normal((train.size, k))
-        mu, objective = [0.5, 0.5], list[float]()
+        paired = [train.within(t, train.complete) for t in range(2)]
+        latent = self.latent or _default_latent(K, bits)
+        rng = stream(seed, "codes")
+        B = random_signs(rng, train.size, bits)
+        H = rng.standard_normal((train.size, latent))
 
-        def bases() -> "LatentCodes":
+        def fit_bases(H: np.ndarray, B: np.ndarray, mu: list[float]) -> "LatentCodes":
+            """Solve for U_1, U_2 and W. Only the complete examples shape U_1 and U_2."""
             U = [_ridge(H[train.complete], K[t][paired[t]], self.lambda_ / mu[t]) for t in range(2)]
-            return LatentCodes(kernels, U, mu, _ridge(H, B, self.lambda_ / self.theta), self.theta)
+            W = _ridge(H, B, self.lambda_ / self.theta)
+            return LatentCodes(kernels, U, mu, W, self.theta)
 
-        fitted = bases()
+        mu = [0.5, 0.5]
+        fitted = fit_bases(H, B, mu)
+        objective: list[float] = []
         for done in range(1, self.rounds + 1):
-            for rows, has in train.groups:
-                H[rows] = fitted.latent({t: K[t][train.within(t, rows)] for t in has}, B[rows])
-            fitted = bases()
+            for rows, views in train.groups:
+                H[rows] = fitted.latent({t: K[t][train.within(t, rows)] for t in views}, B[rows])
+            fitted = fit_bases(H, B, mu)
             B = signs(H @ fitted.W)
             errors = [_error(K[t], H[train.rows[t]], fitted.U[t]) for t in range(2)]
-            mu[:] = [1 / (2 * max(error, 1e-6)) for error in errors]  # `fitted` holds this list.
-            sizes = sum(np.vdot(M, M) for M in (*fitted.U, fitted.W))
+            mu = [1 / (2 * max(error, 1e-6)) for error in errors]
+            fitted = replace(fitted, mu=mu)
+
+            norms = sum(np.vdot(M, M) for M in (*fitted.U, fitted.W))
             quantisation = np.square(B - H @ fitted.W).sum()
-            objective.append(sum(errors) / 2 + self.theta * quantisation + self.lambda_ * sizes)
+            objective.append(sum(errors) / 2 + self.theta * quantisation + self.lambda_ * norms)
             # H holds a nearly constant direction, so further rounds can take every bit to one value.
-            is_collapsing = np.abs(B.mean(axis=0)).mean() > _MOST_LOPSIDED
-            if is_collapsing or (done >= _FEWEST_ROUNDS and objective[-2] - objective[-1] < _TOLERANCE):
+            if np.abs(B.mean(axis=0)).mean() > _MAX_BIT_IMBALANCE:
+                break
+            if done >= _MIN_ROUNDS and objective[-2] - objective[-1] < _TOLERANCE:
                 break
         return fused_model(train, fitted, objective)
 
@@ -95,7 +107,7 @@ class UAPMH(Method):
 @saveable("latent codes")
 @dataclass(frozen=True)
 class LatentCodes:
-    """New items alternate between their latent rows and their codes, which start at 0."""
+    """The hash function. It solves by turns for new items' latent rows and their codes, which start at 0."""
 
     kernels: Sequence[GaussianKernel]
     U: Sequence[np.ndarray]
@@ -105,23 +117,26 @@ class LatentCodes:
 
     def __call__(self, views: dict[int, View]) -> np.ndarray:
         K = {t: self.kernels[t](X) for t, X in views.items()}
-        values = np.zeros((len(next(iter(K.values()))), self.W.shape[1]))
+        items = len(next(iter(K.values())))
+        values = np.zeros((items, self.W.shape[1]))
         for _ in range(_HASHING_ROUNDS):
             values = self.latent(K, np.sign(values)) @ self.W
         return values
 
     def latent(self, K: dict[int, np.ndarray], B: np.ndarray) -> np.ndarray:
-        """The best rows of H, given the similarities in the views that they have, and their codes."""
-        pull = self.theta * B @ self.W.T + sum(self.mu[t] * _times(K[t], self.U[t].T) for t in K)
+        """Solve for some items' rows of H, given their similarities K by view, and their codes B."""
+        targets = self.theta * B @ self.W.T + sum(self.mu[t] * _times(K[t], self.U[t].T) for t in K)
         system = self.theta * self.W @ self.W.T + sum(self.mu[t] * self.U[t] @ self.U[t].T for t in K)
-        return np.asarray(pull @ np.linalg.pinv(system, 1e-12, hermitian=True))
+        return np.asarray(targets @ np.linalg.pinv(system, 1e-12, hermitian=True))
 
 
 def _similarities(
     train: TrainingSet, count: int, width: float, seed: int
 ) -> tuple[list[GaussianKernel], list[np.ndarray]]:
+    """Return each view's kernel and its similarities K_t. Both views have the same examples as anchors."""
     pairs = train.complete.stop - train.complete.start
-    chosen, kernels = stream(seed, "anchors").permutation(pairs)[:count], []
+    chosen = stream(seed, "anchors").permutation(pairs)[:count]
+    kernels = []
     for t, X in enumerate(train.views):
         mean = X.T @ np.full((len(X), 1), 1 / len(X), np.float32)
         mean_squared_distance = 2 * float(X.squared_norms.mean() - np.vdot(mean, mean))
@@ -131,7 +146,13 @@ def _similarities(
     return kernels, [kernel(X) for kernel, X in zip(kernels, train.views, strict=True)]
 
 
+def _default_latent(K: list[np.ndarray], bits: int) -> int:
+    simpler_view = min(_main_directions(Kt) for Kt in K)
+    return max(_MIN_DEFAULT_LATENT, min(bits, simpler_view))
+
+
 def _main_directions(K: np.ndarray) -> int:
+    """Count the principal directions that hold 80% of the variance of a sample of K's rows."""
     sample = K[:: 1 + len(K) // 1000]
     variances = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False) ** 2
     return int(np.searchsorted(np.cumsum(variances), 0.8 * variances.sum())) + 1
@@ -143,9 +164,11 @@ def _ridge(A: np.ndarray, T: np.ndarray, weight: float) -> np.ndarray:
 
 
 def _times(K: np.ndarray, M: np.ndarray) -> np.ndarray:
-    """In double precision, without such a copy of all of K."""
+    """Compute K M in double precision, a block at a time, so that K is never copied whole."""
     return np.vstack([K[rows] @ M for rows in blocks(len(K))])
 
 
 def _error(K: np.ndarray, H: np.ndarray, U: np.ndarray) -> float:
-    return float(np.sqrt(sum(np.square(K[rows] - H[rows] @ U).sum() for rows in blocks(len(K)))))
+    """Compute |K - H U|, a block at a time."""
+    squared = sum(np.square(K[rows] - H[rows] @ U).sum() for rows in blocks(len(K)))
+    return float(np.sqrt(squared))

@@ -1,4 +1,4 @@
-"""Hash functions as data, so that they can be saved. Each is a few steps, taken in order.
+"""Hash functions as data, so that they can be saved. A hash function is a few steps, taken in order.
 
 A step is a `saveable` dataclass that maps a matrix to a matrix, row by row.
 """
@@ -23,10 +23,10 @@ class HashFunctions:
     steps: Sequence[Sequence[Step]]
 
     def __call__(self, X: View, view: int) -> Any:
-        return through(self.steps[view], X)
+        return apply_steps(self.steps[view], X)
 
 
-def through(steps: Sequence[Step], values: Any) -> Any:
+def apply_steps(steps: Sequence[Step], values: Any) -> Any:
     for step in steps:
         values = step(values)
     return values
@@ -35,7 +35,7 @@ def through(steps: Sequence[Step], values: Any) -> Any:
 @saveable("linear")
 @dataclass(frozen=True)
 class Linear:
-    """x W - offset, in single precision."""
+    """The step x W - offset, in single precision."""
 
     W: np.ndarray
     offset: np.ndarray | None = None

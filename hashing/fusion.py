@@ -9,16 +9,16 @@ import numpy as np
 from hashbench.core.saveable import saveable
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
-from hashbench.hashing.functions import Step, through
+from hashbench.hashing.functions import Step, apply_steps
 from hashbench.hashing.method import Fused, Model
 
 
 @saveable("summed views")
 @dataclass(frozen=True)
 class SummedViews:
-    """Two views take their `own` steps, and their sum takes those of the `head`.
+    """Each of two views goes through its `own` steps, and the sum of the results goes through the `head`.
 
-    In the place of a missing view t, the other view takes the steps `stand_ins[t]`.
+    If view t is missing, the other view goes through the steps `stand_ins[t]` to take its place.
     """
 
     own: Sequence[Sequence[Step]]
@@ -26,17 +26,18 @@ class SummedViews:
     head: Sequence[Step]
 
     def __call__(self, views: dict[int, View]) -> Any:
-        first, second = (
-            through(self.own[t], views[t]) if t in views else through(self.stand_ins[t], views[1 - t])
-            for t in range(2)
-        )
-        return through(self.head, first + second)
+        return apply_steps(self.head, self._term(views, 0) + self._term(views, 1))
+
+    def _term(self, views: dict[int, View], t: int) -> Any:
+        if t in views:
+            return apply_steps(self.own[t], views[t])
+        return apply_steps(self.stand_ins[t], views[1 - t])
 
 
 @saveable("constant")
 @dataclass(frozen=True)
 class Constant:
-    """The same row for every item."""
+    """A step that gives the same row for every item."""
 
     row: np.ndarray
 
@@ -47,11 +48,10 @@ class Constant:
 def fused_model(
     train: TrainingSet, encode: Callable[[dict[int, View]], Any], objective: Sequence[float] = ()
 ) -> Model:
-    """For a method that learns no codes: each training example is hashed from the views that it has."""
+    """Build the model of a method that learns no codes. Each training example is hashed from its views."""
     codes = []
-    for rows, has in train.groups:
-        views = {t: train.views[t][train.within(t, rows)] for t in has}
-        codes += [
-            encode({t: X[block] for t, X in views.items()}) for block in blocks(rows.stop - rows.start, 1024)
-        ]
+    for group in train.groups:
+        views = {t: train.views[t][train.within(t, group.rows)] for t in group.views}
+        for block in blocks(group.rows.stop - group.rows.start, 1024):
+            codes.append(encode({t: X[block] for t, X in views.items()}))
     return Model(np.vstack(codes), Fused(encode), objective)

@@ -1,7 +1,7 @@
 """Kernel PM2H, this project's own nonlinear method for partial data.
 
 1. Each view becomes Gaussian similarities to a fixed number of anchors.
-2. It is then described by the directions in which an example agrees with its other views (kernel CCA).
+2. Each view is then described by the directions in which it agrees with the other views (kernel CCA).
 3. PM2H factorises these descriptions over their own neighbour graphs, and the result is rotated.
 4. Each hash function is a kernel ridge regression onto the bits.
 
@@ -32,11 +32,15 @@ from hashbench.hashing.pm2h import Factorisation, factorise
 
 _DIRECTIONS = 32
 _REFERENCE_ROWS = 1500
-"""At this size `alpha` means what it does in PM2H; at others PM2H's weights are scaled to the same effect."""
+"""With this many rows, `alpha` is PM2H's alpha. With others, PM2H's weights are scaled to the same effect."""
+_LAMBDA = 0.1
+_EXAMPLES_PER_NEIGHBOUR = 80
+_MIN_NEIGHBOURS = 3
+_MAX_NEIGHBOURS = 7
 
 
 class Kernel(NamedTuple):
-    """What step 1 depends on."""
+    """The parameters that step 1 depends on."""
 
     anchors: int
     width: float
@@ -77,23 +81,35 @@ class KPM2H(Method):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernel = Kernel(self.anchors, self.width, self.root, seed)
+
+        # Steps 1 and 2
         described = train.shared(descriptions, kernel, self.ridge, self.power)
 
         # Step 3
-        growth = (train.size / _REFERENCE_ROWS) ** 0.5
-        # In a small set, many neighbours would smooth whole groups of examples into one code.
-        neighbours = int(np.clip(train.size // 80, 3, 7))
-        settings = Factorisation(growth * self.alpha, growth * 0.1, 1, neighbours, tolerance=1e-3)
-        V, _, objective = factorise(described, settings, bits, seed)
+        V, _, objective = factorise(described, self._factorisation(train.size), bits, seed)
         V *= _skew_signs(V)
-        V = V @ quantising_rotation(V, random_rotation(V.shape[1], bits, stream(seed, "rotation")))
+        start = random_rotation(V.shape[1], bits, stream(seed, "rotation"))
+        V = V @ quantising_rotation(V, start)
 
         # Step 4
-        steps = [
-            (K.map, Linear(K.regression(signs(V[rows]), self.gamma * K.mean_variance)))
-            for K, rows in zip(train.shared(kernel_features, kernel), train.rows, strict=True)
-        ]
+        steps = []
+        for K, rows in zip(train.shared(kernel_features, kernel), train.rows, strict=True):
+            W = K.regression(signs(V[rows]), self.gamma * K.mean_variance)
+            steps.append((K.map, Linear(W)))
         return Model(V, HashFunctions(steps), objective)
+
+    def _factorisation(self, examples: int) -> Factorisation:
+        """Choose PM2H's parameters for this many examples."""
+        growth = (examples / _REFERENCE_ROWS) ** 0.5
+        # In a small set, many neighbours would smooth whole groups of examples into one code.
+        neighbours = int(np.clip(examples // _EXAMPLES_PER_NEIGHBOUR, _MIN_NEIGHBOURS, _MAX_NEIGHBOURS))
+        return Factorisation(
+            alpha=growth * self.alpha,
+            lambda_=growth * _LAMBDA,
+            balance=1,
+            neighbours=neighbours,
+            tolerance=1e-3,
+        )
 
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if self.partial:
@@ -106,7 +122,7 @@ class KPM2H(Method):
 
 
 def kernel_features(train: TrainingSet, kernel: Kernel) -> list[KernelFeatures]:
-    """Step 1."""
+    """Step 1: compute each view's similarities to its anchors."""
     rng = stream(kernel.seed, "anchors")
     return [
         KernelFeatures(X, Anchors(X, kernel.anchors, kernel.root, rng), kernel.width) for X in train.views
@@ -116,7 +132,7 @@ def kernel_features(train: TrainingSet, kernel: Kernel) -> list[KernelFeatures]:
 def canonical_coordinates(
     train: TrainingSet, kernel: Kernel, ridge: float
 ) -> tuple[list[np.ndarray], np.ndarray]:
-    """Each view's rows along the leading directions of the CCA, and the correlation along each."""
+    """Return each view's rows along the leading directions of the CCA, and each direction's correlation."""
     K = train.shared(kernel_features, kernel)
     cross = {(s, t): _pair_moment(train, K, s, t) for s, t in combinations(range(len(K)), 2)}
     within = [Kt.shrunk(ridge * Kt.mean_variance) for Kt in K]
@@ -129,9 +145,12 @@ def canonical_coordinates(
 
 
 def _pair_moment(train: TrainingSet, K: list[KernelFeatures], s: int, t: int) -> np.ndarray:
-    """K_s' K_t over the examples that have both views, scaled up to the number that have each."""
-    total, pairs = np.zeros((len(K[s].map.mean), len(K[t].map.mean))), 0
-    for rows in (rows for rows, has in train.groups if s in has and t in has):
+    """Compute K_s' K_t over the examples that have both views, scaled up to the number that have each."""
+    total = np.zeros((len(K[s].map.mean), len(K[t].map.mean)))
+    pairs = 0
+    for rows, views in train.groups:
+        if s not in views or t not in views:
+            continue
         for block in blocks(rows.stop - rows.start):
             part = slice(rows.start + block.start, rows.start + block.stop)
             total += K[s].of(train.within(s, part)).T @ K[t].of(train.within(t, part))
@@ -140,7 +159,7 @@ def _pair_moment(train: TrainingSet, K: list[KernelFeatures], s: int, t: int) ->
 
 
 def descriptions(train: TrainingSet, kernel: Kernel, ridge: float, power: float) -> TrainingSet:
-    """Step 2: the same examples, with each view's weighted coordinates as its features."""
+    """Step 2: return the same examples, with each view's weighted coordinates as its features."""
     Z, correlations = train.shared(canonical_coordinates, kernel, ridge)
     weights = ((correlations / correlations[:1]) ** power).astype(np.float32)
     views = [standardised(UnitRows()(Zt * weights)) for Zt in Z]
@@ -148,5 +167,8 @@ def descriptions(train: TrainingSet, kernel: Kernel, ridge: float, power: float)
 
 
 def _skew_signs(Z: np.ndarray) -> np.ndarray:
-    """A sign for each column. Round-off can flip an eigenvector, which would act as another random start."""
+    """Give each column the sign of its sum of cubes.
+
+    Round-off can flip an eigenvector, which would act as another random start. These signs undo such a flip.
+    """
     return signs(np.einsum("ij,ij,ij->j", Z, Z, Z, dtype=np.float64))

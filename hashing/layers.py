@@ -33,7 +33,7 @@ class Scale:
 @saveable("unit rows")
 @dataclass(frozen=True)
 class UnitRows:
-    """Each row scaled to length 1. A zero row stays zero."""
+    """A step that scales each row to length 1. A zero row stays zero."""
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         lengths = np.linalg.norm(X, axis=1, keepdims=True)

@@ -3,17 +3,17 @@
 The idea is from Sablayrolles, Douze, Usunier and Jegou (How Should We Evaluate Supervised Hashing?, ICASSP
 2017): encoding what a classifier predicts beats most supervised hashing.
 
-1. Each view predicts the labels, by a kernel ridge regression on the labelled rows that have it. Its width
-   and ridge are those that best predict each anchor's labels from the other anchors.
-2. For each view, a small network turns predictions into outputs u. It trains on predictions with noise added,
-   since those of new items are less sure. With E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of
-   another view, a relevant pair has the loss
+1. Each view predicts the labels, by a kernel ridge regression on the labelled rows that have the view. The
+   kernel's width and the ridge are chosen to best predict each anchor's labels from the other anchors.
+2. For each view, a small network turns predictions into outputs u. The network trains on predictions with
+   noise added, since the predictions for new items are less sure. With E_ij = exp(sharpness u_i . v_j / bits)
+   for the outputs v of another view, a relevant pair has the loss
 
        -log(E_ij / (E_ij + c_i)),     c_i = (the sum of E_ik over irrelevant k) / (the relevant items of i)
 
-3. The bits are the signs of the outputs. Several views add theirs.
+3. The bits are the signs of the outputs. For an item with several views, the outputs are added first.
 
-Every step is linear in the rows, or does not depend on them.
+The time of every step is linear in the rows, or does not depend on the rows.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,13 +33,20 @@ from hashbench.hashing.layers import Relu, Tanh
 from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.anchors import Anchors, KernelFeatures
 
-_WIDTHS, _RIDGES = (0.25, 0.5, 1, 2), (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
-_HIDDEN, _BATCH, _FIRST_STEP = 128, 256, 0.01
-_FIRST_SLOPE, _LAST_SLOPE = 0.5, 2.0
+# Step 1 tries these relative widths and ridges.
+_WIDTHS = (0.25, 0.5, 1, 2)
+_RIDGES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+
+_HIDDEN_UNITS = 128
+_BATCH = 256
+_FIRST_STEP = 0.01
+# The slope of the networks' tanh rises while they train, which pushes the outputs toward -1 and +1.
+_FIRST_SLOPE = 0.5
+_LAST_SLOPE = 2.0
 
 
 class Predictor(NamedTuple):
-    """One view's way to predict the labels, with its labelled training rows' predictions and labels."""
+    """The steps that predict the labels from one view, and its labelled rows' predictions and true labels."""
 
     steps: list[Step]
     predictions: np.ndarray
@@ -76,14 +83,17 @@ class PLH(Method):
     sharpness: float = Field(6.0, gt=0, le=30)
     """The factor in E. High suits many small classes, and low suits labels that many items share."""
     steps: int = Field(200, ge=0)
-    """Of Adam. With 0, the networks stay as they start: random, and the same for every view."""
+    """The number of Adam's steps. With 0, the networks stay random, and the same for every view."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         predictors = train.shared(label_predictors, self.anchors, self.width, self.root, self.ridge, seed)
         networks = self.trained_networks(predictors, bits, stream(seed, "networks"))
-        encode = HashFunctions(
-            [[*first.steps, *network.steps()] for first, network in zip(predictors, networks, strict=True)]
-        )
+        steps = []
+        for predictor, network in zip(predictors, networks, strict=True):
+            steps.append([*predictor.steps, *network.steps()])
+        encode = HashFunctions(steps)
+
+        # Step 3
         codes = np.zeros((train.size, bits), np.float32)
         for t, X in enumerate(train.views):
             codes[train.rows[t]] += encode(X, t)
@@ -92,25 +102,23 @@ class PLH(Method):
     def trained_networks(
         self, predictors: list[Predictor], bits: int, rng: np.random.Generator
     ) -> list["Network"]:
-        """Step 2. Each view's batches are drawn apart, so no pair is needed."""
+        """Step 2: train a network for each view. Each view draws its own batches, so no pair is needed."""
         start = _first_weights(predictors[0].labels.shape[1], bits, rng)
-        networks, factor = [Network(start) for _ in predictors], self.sharpness / bits
+        networks = [Network(start) for _ in predictors]
         for done in range(self.steps):
             slope = _FIRST_SLOPE + (_LAST_SLOPE - _FIRST_SLOPE) * done / self.steps
-            U, Y = [], []
-            for network, (_, P, labels) in zip(networks, predictors, strict=True):
+            U = []
+            Y = []
+            for network, predictor in zip(networks, predictors, strict=True):
+                P = predictor.predictions
                 rows = rng.choice(len(P), min(_BATCH, len(P)), replace=False)
                 noise = self.noise * rng.standard_normal((len(rows), P.shape[1]), np.float32)
                 U.append(network(P[rows] + noise, slope))
-                Y.append(labels[rows].astype(np.float32))
-            pulls = [np.zeros_like(outputs) for outputs in U]
-            for s, t in combinations(range(len(U)), 2):
-                E, relevant = np.exp(factor * U[s] @ U[t].T), np.minimum(Y[s] @ Y[t].T, 1)
-                both_ways = factor * (loss_gradient(E, relevant) + loss_gradient(E.T, relevant.T).T)
-                pulls[s] += both_ways @ U[t]
-                pulls[t] += both_ways.T @ U[s]
-            for network, pull in zip(networks, pulls, strict=True):
-                network.descend(pull, _FIRST_STEP * (1 - done / self.steps), done + 1)
+                Y.append(predictor.labels[rows].astype(np.float32))
+            gradients = _output_gradients(U, Y, self.sharpness / bits)
+            step = _FIRST_STEP * (1 - done / self.steps)
+            for network, gradient in zip(networks, gradients, strict=True):
+                network.descend(gradient, step, done + 1)
         return networks
 
     def working_columns(self, bits: int) -> int:
@@ -120,22 +128,20 @@ class PLH(Method):
 def label_predictors(
     train: TrainingSet, count: int, width: float | None, root: bool, ridge: float | None, seed: int
 ) -> list[Predictor]:
-    """Step 1."""
+    """Step 1: fit each view's regression onto the labels."""
     assert train.labels is not None
-    rng, predictors = stream(seed, "anchors"), []
-    for X, rows in zip(train.views, train.rows, strict=True):
+    rng = stream(seed, "anchors")
+    widths = [width] if width else _WIDTHS
+    ridges = [ridge] if ridge else _RIDGES
+    predictors = []
+    for view, rows in zip(train.views, train.rows, strict=True):
         labelled = np.flatnonzero(train.labels[rows].any(axis=1))
         if len(labelled) < 2:
             raise InputError("a view has under two labelled examples. Label more, or lower the PDR.")
-        X, Y = X if len(labelled) == len(X) else X[labelled], train.labels[rows][labelled]
+        X = view if len(labelled) == len(view) else view[labelled]
+        Y = train.labels[rows][labelled]
         anchors = Anchors(X, count, root, rng)
-        _, best_ridge, best_width = min(
-            (error, absolute, tried)
-            for tried in ([width] if width else _WIDTHS)
-            for error, absolute in left_out_errors(
-                anchors.kernel(tried), Y[anchors.rows], [ridge] if ridge else _RIDGES
-            )
-        )
+        best_width, best_ridge = _best_width_and_ridge(anchors, Y[anchors.rows], widths, ridges)
         K = KernelFeatures(X, anchors, best_width)
         W = K.regression(Y - Y.mean(axis=0, dtype=np.float32), best_ridge)
         P = K.times(W)
@@ -144,31 +150,53 @@ def label_predictors(
     return predictors
 
 
+def _best_width_and_ridge(
+    anchors: Anchors, Y: np.ndarray, widths: Sequence[float], ridges: Sequence[float]
+) -> tuple[float, float]:
+    """Choose the width and the absolute ridge that best predict each anchor's labels Y from the others."""
+    tried = []
+    for width in widths:
+        for error, ridge in left_out_errors(anchors.kernel(width), Y, ridges):
+            tried.append((error, ridge, width))
+    _, best_ridge, best_width = min(tried)
+    return best_width, best_ridge
+
+
 def left_out_errors(
     kernel: np.ndarray, Y: np.ndarray, ridges: Sequence[float]
 ) -> Iterator[tuple[float, float]]:
-    """The mean squared error when each row of Y is predicted from the others, and the absolute ridge.
+    """For each relative ridge, yield the leave-one-out mean squared error on Y, and the absolute ridge.
 
-    No regression is repeated: a row's error is its residual, over 1 less its own weight in its prediction.
+    No regression is repeated. If a row has the weight h in its own prediction, its error when it is left out
+    is its residual divided by 1 - h.
     """
-    centred = kernel - kernel.mean(axis=0) - kernel.mean(axis=1, keepdims=True) + kernel.mean()
-    variances, E = eigh(centred.astype(np.float32), driver="evd")
-    variances, Y = np.maximum(variances, 0), Y - Y.mean(axis=0, dtype=np.float32)
-    along_axes, squares = E.T @ Y, E**2
+    centred_kernel = kernel - kernel.mean(axis=0) - kernel.mean(axis=1, keepdims=True) + kernel.mean()
+    variances, E = eigh(centred_kernel.astype(np.float32), driver="evd")
+    variances = np.maximum(variances, 0)
+    centred_Y = Y - Y.mean(axis=0, dtype=np.float32)
+    along_axes = E.T @ centred_Y
+    squares = E**2
     for relative in ridges:
         ridge = relative * max(float(variances.mean()), 1e-6)
-        kept = variances / (variances + ridge)
-        residuals, own_weights = Y - E @ (kept[:, None] * along_axes), squares @ kept + 1 / len(Y)
-        yield float(np.mean((residuals / np.maximum(1 - own_weights, 1e-6)[:, None]) ** 2)), ridge
+        shrinkage = variances / (variances + ridge)
+        residuals = centred_Y - E @ (shrinkage[:, None] * along_axes)
+        own_weights = squares @ shrinkage + 1 / len(Y)
+        errors = residuals / np.maximum(1 - own_weights, 1e-6)[:, None]
+        yield float(np.mean(errors**2)), ridge
 
 
 def _first_weights(labels: int, bits: int, rng: np.random.Generator) -> list[np.ndarray]:
-    shapes = (labels, (labels, _HIDDEN)), (labels, _HIDDEN), (_HIDDEN, (_HIDDEN, bits)), (_HIDDEN, bits)
-    return [(rng.uniform(-1, 1, shape) / inputs**0.5).astype(np.float32) for inputs, shape in shapes]
+    """Draw a network's A, a, B and b, each uniform within 1 / sqrt(its layer's inputs)."""
+    weights = []
+    for inputs, outputs in [(labels, _HIDDEN_UNITS), (_HIDDEN_UNITS, bits)]:
+        matrix = rng.uniform(-1, 1, (inputs, outputs)) / inputs**0.5
+        bias = rng.uniform(-1, 1, outputs) / inputs**0.5
+        weights += [matrix.astype(np.float32), bias.astype(np.float32)]
+    return weights
 
 
 class Network:
-    """tanh(slope (relu(P A + a) B + b)), with its gradient and Adam's two moments."""
+    """The function tanh(slope (relu(P A + a) B + b)), with its gradient and Adam's two moments."""
 
     def __init__(self, start: list[np.ndarray]):
         self.weights = [values.copy() for values in start]
@@ -178,33 +206,51 @@ class Network:
         A, a, B, b = self.weights
         hidden = np.maximum(P @ A + a, 0)
         U = np.tanh(slope * (hidden @ B + b))
-        self._last = P, hidden, slope * (1 - U**2)
+        # The gradients need these values.
+        self._inputs = P
+        self._hidden = hidden
+        self._tanh_derivatives = slope * (1 - U**2)
         return np.asarray(U)
 
-    def gradients(self, of_outputs: np.ndarray) -> list[np.ndarray]:
-        """Of the weights, at the last call."""
-        P, hidden, slopes = self._last
-        outer = of_outputs * slopes
-        inner = outer @ self.weights[2].T * (hidden > 0)
-        return [P.T @ inner, inner.sum(axis=0), hidden.T @ outer, outer.sum(axis=0)]
+    def gradients(self, output_gradient: np.ndarray) -> list[np.ndarray]:
+        """Propagate the gradient of the last call's outputs back to A, a, B and b."""
+        _, _, B, _ = self.weights
+        outer = output_gradient * self._tanh_derivatives
+        inner = outer @ B.T * (self._hidden > 0)
+        return [self._inputs.T @ inner, inner.sum(axis=0), self._hidden.T @ outer, outer.sum(axis=0)]
 
-    def descend(self, of_outputs: np.ndarray, step: float, count: int) -> None:
-        for weights, (mean, square), gradient in zip(
-            self.weights, self._moments, self.gradients(of_outputs), strict=True
-        ):
+    def descend(self, output_gradient: np.ndarray, step: float, count: int) -> None:
+        """Take Adam's step number `count`, counted from 1."""
+        gradients = self.gradients(output_gradient)
+        for weights, (mean, square), gradient in zip(self.weights, self._moments, gradients, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.001 * (gradient**2 - square)
-            weights -= step * mean / (1 - 0.9**count) / (np.sqrt(square / (1 - 0.999**count)) + 1e-8)
+            root_mean_square = np.sqrt(square / (1 - 0.999**count))
+            weights -= step * mean / (1 - 0.9**count) / (root_mean_square + 1e-8)
 
     def steps(self) -> list[Step]:
+        """Return the trained function as steps that can be saved."""
         A, a, B, b = self.weights
         return [Linear(A, -a), Relu(), Linear(_LAST_SLOPE * B, -_LAST_SLOPE * b), Tanh()]
 
 
+def _output_gradients(U: list[np.ndarray], Y: list[np.ndarray], factor: float) -> list[np.ndarray]:
+    """Differentiate the loss by each view's outputs U. Every two views search each other, both ways."""
+    gradients = [np.zeros_like(outputs) for outputs in U]
+    for s, t in combinations(range(len(U)), 2):
+        E = np.exp(factor * U[s] @ U[t].T)
+        relevant = np.minimum(Y[s] @ Y[t].T, 1)
+        both_ways = factor * (loss_gradient(E, relevant) + loss_gradient(E.T, relevant.T).T)
+        gradients[s] += both_ways @ U[t]
+        gradients[t] += both_ways.T @ U[s]
+    return gradients
+
+
 def loss_gradient(E: np.ndarray, relevant: np.ndarray) -> np.ndarray:
-    """By log E, of the loss's mean over each row's relevant items, and then over the rows."""
+    """Differentiate the loss by log E. The loss is averaged over each row's relevant items, then the rows."""
     counts = np.maximum(relevant.sum(axis=1, keepdims=True), 1)
-    rivals = E * (1 - relevant) / counts
-    c = rivals.sum(axis=1, keepdims=True)
+    irrelevant_terms = E * (1 - relevant) / counts
+    c = irrelevant_terms.sum(axis=1, keepdims=True)
     shares = relevant / (E + c)
-    return np.asarray((rivals * shares.sum(axis=1, keepdims=True) - c * shares) / (counts * len(E)))
+    gradient = irrelevant_terms * shares.sum(axis=1, keepdims=True) - c * shares
+    return np.asarray(gradient / (counts * len(E)))

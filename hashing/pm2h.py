@@ -29,7 +29,7 @@ from hashbench.hashing.numerics.quadratic import Quadratic, conjugate_gradients,
 from hashbench.hashing.numerics.regression import view_ridge
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
 from hashbench.hashing.numerics.row_space import RowSpace
-from hashbench.hashing.numerics.stopping import settled
+from hashbench.hashing.numerics.stopping import has_converged
 
 _SOLVERS = {"cg": conjugate_gradients, "lbfgs": lbfgs}
 
@@ -134,7 +134,7 @@ def factorise(
         error = error_at_ridge_solution(energy, B, VX, lam)
         V, B, penalty = rebalance(V, B, P, lam)
         objective.append(float(error + penalty))
-        if V.size == 0 or len(objective) >= settings.rounds or settled(objective, settings.tolerance):
+        if V.size == 0 or len(objective) >= settings.rounds or has_converged(objective, settings.tolerance):
             break
         V = update_V(train, X, scales, B, P, V, settings.solver)
     return V, [space.in_features(t, Bt) for t, Bt in enumerate(B)], objective

@@ -28,10 +28,10 @@ from hashbench.hashing.method import Method, Model, SeparateCodes
 from hashbench.hashing.numerics.cca import canonical_once
 from hashbench.hashing.numerics.dictionary import reconstruction_error, update_atoms
 from hashbench.hashing.numerics.hypergraph import hypergraph
-from hashbench.hashing.numerics.lasso import improve, lasso
+from hashbench.hashing.numerics.lasso import lasso, lasso_sweep
 from hashbench.hashing.numerics.linalg import consecutive_slices, inner, view_weights
 from hashbench.hashing.numerics.row_space import RowSpace
-from hashbench.hashing.numerics.stopping import settled
+from hashbench.hashing.numerics.stopping import has_converged
 
 _MAX_DEFAULT_ATOMS = 80
 _MAX_DEFAULT_CODESET = 12
@@ -227,7 +227,7 @@ def learn_dictionaries(
         else:
             graph_term = inner(A, A) - inner(A, smoothed)  # tr(A' L A)
             objective.append(float(view_terms + alpha * graph_term))
-            if settled(objective, settings.tolerance):
+            if has_converged(objective, settings.tolerance):
                 break
     return [space.in_features(t, D[t]) for t in views], [A[part] for part in parts], objective
 
@@ -247,7 +247,7 @@ def update_A(
     """
     C = X @ (scale * D.T)
     C += alpha * smoothed
-    improve(D @ D.T + alpha * np.eye(len(D)), C, lam, A)
+    lasso_sweep(D @ D.T + alpha * np.eye(len(D)), C, lam, A)
 
 
 def update_D(D: np.ndarray, X: View, scale: float, A: np.ndarray, energy: float) -> float:

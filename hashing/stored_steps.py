@@ -14,7 +14,11 @@ from hashbench.hashing.numerics.anchors import AnchorMap
 @saveable("guided anchor map")
 @dataclass(frozen=True)
 class GuidedAnchorMap(AnchorMap):
-    """In KPM2H's models of format 1. A share `focus` of each cosine is taken between u G and a G."""
+    """A step of KPM2H's models in file format 1.
+
+    The similarity of an item u and an anchor a mixes two cosines. That of u G and a G has the share `focus`,
+    and that of u and a has the rest.
+    """
 
     G: np.ndarray
     focus: float

@@ -7,7 +7,8 @@ T = c A h', let pair_c(A, h) be the sum of (softplus(T_ij) - S_ij T_ij)^2:
     labels:  pair_1/2(U, u) + pair_1/4(H_1, u) + pair_1/4(H_2, u) + 100 |B - u|^2
     a view:  pair_1/2(U, h) + contrast(H_o, h) + quantisation |B - h|^2 + prediction (predict + 0.01 KL)
 
-A batch is set against all rows, so its time is quadratic in them. The steps are those of the authors' code.
+A batch is compared with all rows, so the time is quadratic in the rows. The steps are those of the authors'
+code.
 """
 
 from collections.abc import Sequence
@@ -23,10 +24,10 @@ from hashbench.baselines.neural.modules import (
     Examples,
     as_steps,
     chain,
-    drawn,
+    cross_entropy,
     layer,
-    surprise,
-    weighed,
+    sampled_batches,
+    weigh_similar,
 )
 from hashbench.baselines.neural.training import NeuralMethod, Tensor
 from hashbench.core.saveable import saveable
@@ -39,7 +40,14 @@ from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.supervision import SimilarWeight, similar_pairs_weight
 
 _BLOCKS = 5, 10, 15, 30, 50
-_DEVIATION, _LAST_STEP, _LABEL_STEP, _ROUNDS_AN_EPOCH = 0.01, 1e-6, 1e-2, 5
+"""The text network also sees copies of its input that are averaged over blocks of so many columns."""
+_DEVIATION = 0.01
+_LABEL_STEP = 1e-2
+_LAST_STEP = 1e-6
+_ROUNDS_PER_EPOCH = 5
+# The label network first trains alone, for a few passes at each of its first few step sizes.
+_WARM_UP_EPOCHS = 5
+_WARM_UP_PASSES = 3
 _RESPONSE_NORM = 2**-0.75
 """What the authors' local response normalisation multiplies by, to within about 1%."""
 
@@ -52,7 +60,7 @@ class CICH(NeuralMethod):
         Engineering}, volume={36}, number={11}, year={2024}}"""
     supervised = True
     most_rows = 25_000
-    passes = _ROUNDS_AN_EPOCH
+    passes = _ROUNDS_PER_EPOCH
     grid: ClassVar[dict[str, list[Any]]] = {
         "prediction": [5, 50],
         "quantisation": [0.01, 1],
@@ -71,24 +79,26 @@ class CICH(NeuralMethod):
     image_step: float = Field(10**-4.5, gt=0)
     """Adam's first step size for the first view. It falls linearly to 1e-6."""
     text_step: float = Field(1e-3, gt=0)
-    """The same for the second view."""
+    """Adam's first step size for the second view. It falls in the same way."""
     similar_weight: SimilarWeight = None
     enough_rows: int = Field(1500, ge=0)
     """With fewer rows, `prediction` is divided by the shortfall, and `image_step` multiplied by it."""
     batch: int = Field(64, ge=1)
     """The examples in a batch."""
     epochs: int = Field(50, ge=1)
-    """Each has five passes over the labels and each view. The last one's networks are kept."""
+    """An epoch has five passes over the labels and each view. The last one's networks are kept."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         run = _Training(self, train, bits, stream(seed, "networks"))
-        label_steps = np.linspace(_LABEL_STEP, _LAST_STEP, self.epochs + 5)
-        for step in np.repeat(label_steps[:5], 3):
+        label_steps = np.linspace(_LABEL_STEP, _LAST_STEP, _WARM_UP_EPOCHS + self.epochs)
+        for step in np.repeat(label_steps[:_WARM_UP_EPOCHS], _WARM_UP_PASSES):
             run.label_pass(step)
         view_steps = np.linspace([self.image_step * run.shortfall, self.text_step], _LAST_STEP, self.epochs)
         for epoch in range(self.epochs):
-            for _ in range(_ROUNDS_AN_EPOCH):
-                run.label_pass(label_steps[epoch + 5 if epoch else 4])
+            # The first epoch keeps the warm-up's last step size.
+            label_step = label_steps[_WARM_UP_EPOCHS + epoch] if epoch > 0 else step
+            for _ in range(_ROUNDS_PER_EPOCH):
+                run.label_pass(label_step)
                 for t in 1, 0:
                     run.view_pass(t, view_steps[epoch, t])
                 run.B = (run.U + run.H[0] + run.H[1]).sign()
@@ -103,12 +113,14 @@ class CICH(NeuralMethod):
 
 
 class _Training:
-    """The networks, and the tables that lie outside the gradient."""
+    """The networks, and the tables U, H, F (each view's features) and B, which take no gradient."""
 
     def __init__(self, method: CICH, train: TrainingSet, bits: int, rng: np.random.Generator):
         import torch
 
-        self.method, self.rng, self.data = method, rng, Examples(train, AUTHORS_LENGTHS, method.device)
+        self.method = method
+        self.rng = rng
+        self.data = Examples(train, AUTHORS_LENGTHS, method.device)
         self.weight = method.similar_weight or similar_pairs_weight(train)
         self.shortfall = max(1, method.enough_rows / train.size)
         self.W = (_DEVIATION * torch.randn(self.data.Y.shape[1], bits)).to(method.device).requires_grad_()
@@ -116,78 +128,97 @@ class _Training:
             _Network(method, X.shape[1], bits, is_text=t == 1) for t, X in enumerate(train.views)
         ]
         self.label_adam = Adam([self.W], _LABEL_STEP)
-        self.U, *self.H = (torch.randn(train.size, bits).to(method.device) for _ in range(3))
+        self.U = torch.randn(train.size, bits).to(method.device)
+        self.H = [torch.randn(train.size, bits).to(method.device) for _ in range(2)]
         self.F = [torch.randn(train.size, method.features).to(method.device) for _ in range(2)]
         self.B = (100 * self.U + 0.01 * self.H[0] + 0.99 * self.H[1]).sign()
 
     def similar(self, rows: np.ndarray) -> Tensor:
-        """S, between all rows and these."""
+        """Compute S between all rows and these rows."""
         return (self.data.Y @ self.data.Y[rows].T).clamp_(max=1)
 
     def label_pass(self, step: float) -> None:
+        """Train the label network for one pass over the rows."""
         self.label_adam.set_step(step)
-        for rows in drawn(np.arange(self.data.size), self.method.batch, self.rng):
-            u, S = self.data.Y[rows] @ self.W, self.similar(rows)
+        for rows in sampled_batches(np.arange(self.data.size), self.method.batch, self.rng):
+            u = self.data.Y[rows] @ self.W
+            S = self.similar(rows)
             self.U[rows] = u.detach()
-            pairs = pair(self.U, u, S, 1 / 2, self.weight) + sum(
-                pair(H, u, S, 1 / 4, self.weight) for H in self.H
-            )
-            self.label_adam.descend(pairs + 100 * (self.B[rows] - u).square().sum())
+            with_labels = pair(self.U, u, S, 1 / 2, self.weight)
+            with_views = sum(pair(H, u, S, 1 / 4, self.weight) for H in self.H)
+            self.label_adam.descend(with_labels + with_views + 100 * (self.B[rows] - u).square().sum())
 
     def view_pass(self, t: int, step: float) -> None:
-        method, data, network = self.method, self.data, self.networks[t]
-        network.adam.set_step(step)
-        for group in data.complete, data.only[t]:
-            for rows in drawn(group, method.batch, self.rng):
-                mu, v = network.distribution(data.view(t, rows))
-                f = (mu + (v / 2).exp() * mu.new_empty(mu.shape).normal_()).relu()
-                h, g, S = network.hashed(f), network.predictor(f), self.similar(rows)
-                self.H[t][rows], self.F[t][rows] = _last(rows, h), _last(rows, f)
-                loss = pair(self.U, h, S, 1 / 2, self.weight) + self.contrast(t, h, S)
-                loss += method.quantisation * (self.B[rows] - h).square().sum()
-                if group is data.complete:
-                    divergence = (mu.square() + v.exp() - 1 - v).sum() / 2
-                    loss += (
-                        method.prediction
-                        / self.shortfall
-                        * (surprise(g, self.F[1 - t][rows].sigmoid()).sum() + 0.01 * divergence)
-                    )
-                network.adam.descend(loss)
-                if group is not data.complete:  # The authors hash a predicted feature with the text's layer.
-                    self.F[1 - t][rows], self.H[1 - t][rows] = (
-                        _last(rows, g),
-                        _last(rows, self.networks[1].hashed(g.detach())),
-                    )
+        """Train view t's network for one pass over the complete rows, and one over those with t alone."""
+        self.networks[t].adam.set_step(step)
+        for rows in sampled_batches(self.data.complete, self.method.batch, self.rng):
+            self.view_step(t, rows, is_complete=True)
+        for rows in sampled_batches(self.data.only[t], self.method.batch, self.rng):
+            self.view_step(t, rows, is_complete=False)
+
+    def view_step(self, t: int, rows: np.ndarray, is_complete: bool) -> None:
+        network = self.networks[t]
+        other = 1 - t
+        mean, log_variance = network.distribution(self.data.view(t, rows))
+        noise = mean.new_empty(mean.shape).normal_()
+        feature = (mean + (log_variance / 2).exp() * noise).relu()
+        h = network.hashed(feature)
+        predicted = network.predictor(feature)
+        self.H[t][rows] = _last(rows, h)
+        self.F[t][rows] = _last(rows, feature)
+
+        S = self.similar(rows)
+        loss = pair(self.U, h, S, 1 / 2, self.weight) + self.contrast(t, h, S)
+        loss += self.method.quantisation * (self.B[rows] - h).square().sum()
+        if is_complete:
+            divergence = (mean.square() + log_variance.exp() - 1 - log_variance).sum() / 2
+            prediction_error = cross_entropy(predicted, self.F[other][rows].sigmoid()).sum()
+            loss += self.method.prediction / self.shortfall * (prediction_error + 0.01 * divergence)
+        network.adam.descend(loss)
+
+        if not is_complete:
+            self.F[other][rows] = _last(rows, predicted)
+            # The authors hash a predicted feature with the text's layer, whichever view it stands for.
+            self.H[other][rows] = _last(rows, self.networks[1].hashed(predicted.detach()))
 
     def contrast(self, t: int, h: Tensor, S: Tensor) -> Tensor:
-        """Against the other view's codes: all real ones, and a sample of the predicted ones."""
-        real, lacking = np.concatenate([self.data.complete, self.data.only[1 - t]]), self.data.only[t]
+        """Compare h with the other view's codes: all the real ones, and a sample of the predicted ones."""
+        other = 1 - t
+        real = np.concatenate([self.data.complete, self.data.only[other]])
+        lacking = self.data.only[t]
         sample = self.rng.choice(lacking, self.method.batch if len(lacking) else 0)
         # Two of the sample are linked if a row of the batch is similar to both. Each takes on the other's 1s.
         widened = (S[sample] @ S[sample].T @ S[sample]).clamp_(max=1)
-        parts = (real, S[real]), (sample, widened)
-        return sum(
-            surprise((self.H[1 - t][keys] @ (h.T / 2)).sigmoid(), similar).sum() for keys, similar in parts
-        )
+
+        def term(keys: np.ndarray, similar: Tensor) -> Tensor:
+            scores = (self.H[other][keys] @ (h.T / 2)).sigmoid()
+            return cross_entropy(scores, similar).sum()
+
+        return term(real, S[real]) + term(sample, widened)
 
 
 def pair(A: Tensor, h: Tensor, S: Tensor, c: float, weight: float = 1) -> Tensor:
-    """It has the gradient of pair_c(A, h), and keeps no matrix of all pairs."""
+    """Return a value that has the gradient of pair_c(A, h), without keeping a matrix of all pairs."""
     T = A @ (c * h.detach().T)
-    errors = weighed(surprise(T, S).mul_(T.sigmoid_().sub_(S)), S, weight)
+    # Half of the derivative by T is the cross-entropy times sigmoid(T) - S. It is computed in place.
+    errors = weigh_similar(cross_entropy(T, S).mul_(T.sigmoid_().sub_(S)), S, weight)
     return (2 * c * (errors.T @ A) * h).sum()
 
 
 def _last(rows: np.ndarray, values: Tensor) -> Tensor:
-    """A row that was drawn twice gets its last value both times, so the order of writing does not matter."""
-    return values.detach()[len(rows) - 1 - (rows[:, None] == rows[::-1]).argmax(axis=1)]
+    """Give a row that was drawn twice its last value both times, so that writing in any order is safe."""
+    places_from_end = (rows[:, None] == rows[::-1]).argmax(axis=1)
+    return values.detach()[len(rows) - 1 - places_from_end]
 
 
 class _Network:
+    """One view's layers. `body` gives a feature, `head` hashes it, and `predictor` gives the other view's."""
+
     def __init__(self, method: CICH, inputs: int, bits: int, is_text: bool):
         import torch
 
-        size, self.is_text = method.features, is_text
+        size = method.features
+        self.is_text = is_text
         self.body = layer(inputs, 2 * size, deviation=_DEVIATION)
         self.copy_gains = (_DEVIATION * torch.randn(len(_BLOCKS))).to(method.device).requires_grad_()
         if is_text:
@@ -198,33 +229,30 @@ class _Network:
             )
             # One weight stands for the mean of those that the repeats of a block would have.
             self.body[0][0].weight.data /= torch.tensor(np.sqrt(repeats), dtype=torch.float32)
-        self.predictor, self.head = (
-            layer(size, size, deviation=_DEVIATION),
-            layer(size, bits, deviation=_DEVIATION),
-        )
+        self.predictor = layer(size, size, deviation=_DEVIATION)
+        self.head = layer(size, bits, deviation=_DEVIATION)
         layers = chain(self.body, self.predictor, self.head, device=method.device)
         self.adam = Adam([*layers.parameters(), self.copy_gains], _LAST_STEP)
 
     def distribution(self, X: Tensor) -> tuple[Tensor, Tensor]:
-        """The feature's mean and log-variance. The latter is capped, to keep its exponential finite."""
+        """Return the feature's mean and its log-variance, which is capped to keep its exponential finite."""
         import torch
 
         if self.is_text:
-            copies = [
-                (gain * sums).relu()
-                for gain, sums in zip(self.copy_gains, _block_sums(X, X.new_tensor), strict=True)
-            ]
-            outputs = self.body[1](_RESPONSE_NORM * self.body[0](torch.cat([X, *copies], dim=1)))
+            block_sums = _block_sums(X, X.new_tensor)
+            copies = [(gain * sums).relu() for gain, sums in zip(self.copy_gains, block_sums, strict=True)]
+            hidden = self.body[0](torch.cat([X, *copies], dim=1))
+            outputs = self.body[1](_RESPONSE_NORM * hidden)
         else:
             outputs = self.body(X)
-        mu, v = outputs.chunk(2, dim=1)
-        return mu, v.clamp(max=20)
+        mean, log_variance = outputs.chunk(2, dim=1)
+        return mean, log_variance.clamp(max=20)
 
     def hashed(self, f: Tensor) -> Tensor:
         return self.head(_RESPONSE_NORM * f if self.is_text else f).tanh()
 
     def steps(self, gain: float) -> list[Step]:
-        """A new item's feature is its mean, with no noise."""
+        """Return the hash function as steps that can be saved. A new item's feature is its mean."""
         norm = _RESPONSE_NORM if self.is_text else 1
         first: list[Step] = []
         if self.is_text:
@@ -247,23 +275,30 @@ class _Network:
 
 
 def _repeats(columns: int, block: int) -> np.ndarray:
-    """How often the authors repeat each block's mean, to stretch a copy back to all the columns."""
+    """Count how often the authors repeat each block's mean, to stretch a copy back to all the columns."""
     count = columns // block
     return np.bincount(np.arange(columns) * count // columns).astype(np.float32)[:count]
 
 
-def _block_sums(X: Any, converted: Any) -> list[Any]:
-    """For each size of block, the blocks' means times their repeats. X is an array or a tensor."""
+def _block_sums(X: Any, convert: Any) -> list[Any]:
+    """For each size of block, multiply the blocks' means by their repeats.
+
+    X is an array or a tensor, and `convert` turns an array into the same kind.
+    """
     rows, columns = X.shape
-    means = [
-        X[:, : columns // block * block].reshape(rows, columns // block, block).mean(2) for block in _BLOCKS
-    ]
-    return [some * converted(_repeats(columns, block)) for some, block in zip(means, _BLOCKS, strict=True)]
+    sums = []
+    for block in _BLOCKS:
+        count = columns // block
+        means = X[:, : count * block].reshape(rows, count, block).mean(2)
+        sums.append(means * convert(_repeats(columns, block)))
+    return sums
 
 
 @saveable("with smoothed copies")
 @dataclass(frozen=True)
 class WithSmoothedCopies:
+    """A step that sets the smoothed copies of a text beside the text."""
+
     gains: np.ndarray
 
     def __call__(self, X: View) -> np.ndarray:

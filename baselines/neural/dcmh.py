@@ -6,8 +6,8 @@ S_ij is 1 if examples i and j share a label:
     min  sum_ij (softplus(theta_ij) - S_ij theta_ij)
          + gamma (|F - B|^2 + |G - B|^2) + eta (|F' 1|^2 + |G' 1|^2)
 
-Each epoch trains one network and then the other, on random batches set against all n examples. Its time
-is therefore quadratic in the rows. The steps are those of the authors' TensorFlow code.
+Each epoch trains one network and then the other, on random batches that are compared with all n examples. The
+time is therefore quadratic in the rows. The steps are those of the authors' TensorFlow code.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ import numpy as np
 from pydantic import Field
 
 from hashbench.baselines.filling import FilledMethod
-from hashbench.baselines.neural.modules import weighed
+from hashbench.baselines.neural.modules import weigh_similar
 from hashbench.baselines.neural.training import Network, NeuralMethod, Tensor, row_reader, tensor
 from hashbench.core.streams import stream
 from hashbench.data.preprocessing import Preprocessing
@@ -64,12 +64,15 @@ class DCMH(NeuralMethod, FilledMethod):
         return replace(super().adapt_preprocessing(asked), scale=asked.scale or self.rescale)
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        rng, device, n, m = stream(seed, "networks"), self.device, train.size, min(self.batch, train.size)
+        rng = stream(seed, "networks")
+        device = self.device
+        n = train.size
+        m = min(self.batch, n)
         widths = [X.shape[1] for X in train.views]
         gains = [width**0.5 if self.rescale else 1.0 for width in widths]
         readers = [row_reader(X, device) for X in train.views]
         networks = [Network(sizes, device, rng, 0.01) for sizes in self.networks(widths, bits)]
-        tables = [tensor(rng.standard_normal((n, bits), np.float32), device) for _ in networks]
+        tables = [tensor(rng.standard_normal((n, bits), np.float32), device) for _ in networks]  # F and G
         Y = tensor(label_flags(train).astype(np.float32), device)
 
         weight = self.similar_weight or similar_pairs_weight(train)
@@ -79,10 +82,12 @@ class DCMH(NeuralMethod, FilledMethod):
             for t, network in enumerate(networks):
                 for _ in range(n // m):
                     rows = rng.choice(n, m, replace=False)
-                    own, outputs = tensor(rows, device), network(gains[t] * readers[t](rows))
-                    tables[t][own] = outputs.detach()
-                    S = (Y[own] @ Y.T).clamp_(max=1)
-                    outputs.backward(self.gradient(tables[t], tables[1 - t], B, S, own, weight) / (m * n))
+                    batch = tensor(rows, device)
+                    outputs = network(gains[t] * readers[t](rows))
+                    tables[t][batch] = outputs.detach()
+                    S = (Y[batch] @ Y.T).clamp_(max=1)
+                    gradient = self.gradient(tables[t], tables[1 - t], B, S, batch, weight)
+                    outputs.backward(gradient / (m * n))
                     for parameter in network.parameters:
                         parameter.data.add_(parameter.grad, alpha=-step)
                         parameter.grad = None
@@ -99,8 +104,12 @@ class DCMH(NeuralMethod, FilledMethod):
         return rows
 
     def gradient(self, F: Tensor, G: Tensor, B: Tensor, S: Tensor, rows: Tensor, weight: float = 1) -> Tensor:
-        """Of the objective, at these rows of F. S holds the same rows, and `weight` is a similar pair's."""
-        likelihood = weighed((F[rows] @ G.T / 2).sigmoid_() - S, S, weight) @ G / 2
+        """Differentiate the objective by these rows of F.
+
+        S holds the same rows of the similarity, and `weight` is the weight of a similar pair.
+        """
+        errors = (F[rows] @ G.T / 2).sigmoid_() - S
+        likelihood = weigh_similar(errors, S, weight) @ G / 2
         return likelihood + 2 * self.gamma * (F[rows] - B[rows]) + 2 * self.eta * F.sum(dim=0)
 
 

@@ -22,7 +22,7 @@ from hashbench.baselines.neural.training import (
     Tensor,
     batches,
     row_reader,
-    squashed_model,
+    tanh_model,
     unit,
 )
 from hashbench.core.streams import stream
@@ -66,11 +66,11 @@ class DJSRH(NeuralMethod, FilledMethod):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch
 
-        rng, device = stream(seed, "networks"), self.device
-        images, texts = (row_reader(X, device) for X in train.views)
-        f, g = (
-            Network(sizes, device, rng) for sizes in self.networks([X.shape[1] for X in train.views], bits)
-        )
+        rng = stream(seed, "networks")
+        images, texts = (row_reader(X, self.device) for X in train.views)
+        image_sizes, text_sizes = self.networks([X.shape[1] for X in train.views], bits)
+        f = Network(image_sizes, self.device, rng)
+        g = Network(text_sizes, self.device, rng)
         groups = [
             {"params": f.parameters, "lr": self.image_step},
             {"params": g.parameters, "lr": self.text_step},
@@ -79,24 +79,38 @@ class DJSRH(NeuralMethod, FilledMethod):
 
         objective = []
         for epoch in range(self.epochs):
-            sharpness, losses = (epoch + 1) ** 0.5, []
+            sharpness = (epoch + 1) ** 0.5
+            losses = []
             for rows in batches(train.size, self.batch, rng):
-                x, y = images(rows), texts(rows)
+                x = images(rows)
+                y = texts(rows)
                 T = self._target(x, y)
-                U, V = unit((sharpness * f(x)).tanh()), unit((sharpness * g(y)).tanh())
-                across, *within = (((A @ B.T - T) ** 2).mean() for A, B in ((U, V), (U, U), (V, V)))
-                loss = across + self.lambda_ * sum(within)
+                U = unit((sharpness * f(x)).tanh())
+                V = unit((sharpness * g(y)).tanh())
+                across = _reconstruction_error(U, V, T)
+                within = _reconstruction_error(U, U, T) + _reconstruction_error(V, V, T)
+                loss = across + self.lambda_ * within
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
                 losses.append(loss.item())
             objective.append(float(np.mean(losses)))
-        return squashed_model(train, [f, g], sharpness, self.balance, objective)
+        return tanh_model(train, [f, g], sharpness, self.balance, objective)
 
     def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
         return [[widths[0], bits], [widths[1], self.width, bits]]
 
     def _target(self, x: Tensor, y: Tensor) -> Tensor:
-        Cx, Cy = (2 * rows @ rows.T - 1 for rows in (unit(x), unit(y)))
-        C = self.beta * Cx + (1 - self.beta) * Cy
+        """Compute T for a batch of images x and texts y."""
+        C = self.beta * _similarity(x) + (1 - self.beta) * _similarity(y)
         return self.mu * ((1 - self.eta) * C + self.eta * C @ C / len(C))
+
+
+def _similarity(x: Tensor) -> Tensor:
+    """Compute 2 cos - 1 between the rows."""
+    directions = unit(x)
+    return 2 * directions @ directions.T - 1
+
+
+def _reconstruction_error(A: Tensor, B: Tensor, T: Tensor) -> Tensor:
+    return ((A @ B.T - T) ** 2).mean()

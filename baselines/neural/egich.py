@@ -23,11 +23,11 @@ from hashbench.baselines.neural.modules import (
     as_steps,
     chain,
     cosines,
-    drawn,
+    cross_entropy,
     layer,
     mse,
-    surprise,
-    weighed,
+    sampled_batches,
+    weigh_similar,
 )
 from hashbench.baselines.neural.training import NeuralMethod, Tensor, unit
 from hashbench.core.streams import stream
@@ -37,7 +37,10 @@ from hashbench.hashing.layers import UnitRows
 from hashbench.hashing.method import Model
 from hashbench.hashing.numerics.supervision import SimilarWeight, similar_pairs_weight
 
-_DEVIATION, _VECTORS_A_LABEL, _CENTRES_STEP, _FALL = 0.01, 5, 1e-3, 10**-1.5
+_DEVIATION = 0.01
+_VECTORS_PER_LABEL = 5
+_CENTRES_STEP = 1e-3
+_LAST_STEP_SHARE = 10**-1.5
 
 
 class EGICH(NeuralMethod):
@@ -59,7 +62,7 @@ class EGICH(NeuralMethod):
     alpha: float = Field(15.0, ge=0)
     """The weight of the similarities within a view."""
     beta: float = Field(5.0, ge=0)
-    """The weight of those across the views."""
+    """The weight of the similarities across the views."""
     similar_weight: SimilarWeight = None
     step: float = Field(1e-3, gt=0)
     """Adam's first step size for the networks. It falls linearly to a 32nd of that."""
@@ -71,7 +74,9 @@ class EGICH(NeuralMethod):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch
 
-        rng, device, w = stream(seed, "networks"), self.device, self.width
+        rng = stream(seed, "networks")
+        device = self.device
+        w = self.width
         data = Examples(train, AUTHORS_LENGTHS, device)
         # The authors train in evaluation mode: no dropout, and a normalisation that only scales and shifts.
         networks = [
@@ -93,17 +98,19 @@ class EGICH(NeuralMethod):
         def stand_in(t: int, rows: np.ndarray) -> Tensor:
             return unit(networks[t][-1](centres.of(data.Y[rows])))
 
-        for step in np.linspace(self.step, self.step * _FALL, self.epochs):
+        for step in np.linspace(self.step, self.step * _LAST_STEP_SHARE, self.epochs):
             B = (H[0] + H[1]).sign()
             for t in 1, 0:
                 adams[t].set_step(step)
                 for is_complete, rows in self._batches(data, t, rng):
-                    h, C = unit(networks[t](data.view(t, rows))), stand_in(1 - t, rows)
-                    with torch.no_grad():
-                        other = unit(networks[1 - t](data.view(1 - t, rows))) if is_complete else None
-                    loss = self.loss(h, C, C if other is None else other, data.Y[rows], weight) + mse(
-                        h, B[rows]
-                    )
+                    h = unit(networks[t](data.view(t, rows)))
+                    C = stand_in(1 - t, rows)
+                    if is_complete:
+                        with torch.no_grad():
+                            other = unit(networks[1 - t](data.view(1 - t, rows)))
+                    else:
+                        other = C
+                    loss = self.loss(h, C, other, data.Y[rows], weight) + mse(h, B[rows])
                     adams[t].descend(loss, centres.adam)
                     H[t][rows] = h.detach()
                     if not is_complete:
@@ -114,40 +121,49 @@ class EGICH(NeuralMethod):
         return Model((H[0] + H[1]).cpu().numpy(), HashFunctions(steps))
 
     def _batches(self, data: Examples, t: int, rng: np.random.Generator) -> list[tuple[bool, np.ndarray]]:
-        """The partial rows drop their last incomplete batch, unless it is their only one."""
-        partial = drawn(data.only[t], self.batch, rng)[: max(1, len(data.only[t]) // self.batch)]
-        return [(True, rows) for rows in drawn(data.complete, self.batch, rng)] + [
-            (False, rows) for rows in partial
-        ]
+        """Draw one epoch of view t. Each batch comes with whether its rows are complete."""
+        partial = sampled_batches(data.only[t], self.batch, rng)
+        complete = sampled_batches(data.complete, self.batch, rng)
+        # The partial rows drop a last batch that is not full, unless it is their only batch.
+        full_batches = len(data.only[t]) // self.batch
+        partial = partial[: max(1, full_batches)]
+        return [(True, rows) for rows in complete] + [(False, rows) for rows in partial]
 
     def loss(self, h: Tensor, C: Tensor, other: Tensor, Y: Tensor, weight: float) -> Tensor:
+        """Compute the first three terms of L. `weight` is the weight of a similar pair."""
         counts = Y.sum(dim=1)
         D = 2 * Y @ Y.T / (counts[:, None] + counts).clamp(min=1)
+
+        def soft(cosine: Tensor) -> Tensor:
+            return weigh_similar(cross_entropy(cosine / 0.29, D), D, weight).mean()
+
         within = cosines(h, h)
-        log_p, log_q = (within / 0.5).log_softmax(dim=1), (cosines(h, C) / 0.5).log_softmax(dim=1)
-        align = (log_q.exp() * (log_q - log_p)).sum(dim=1).mean()
-        own, across = (weighed(surprise(A / 0.29, D), D, weight).mean() for A in (within, cosines(h, other)))
-        return align + self.alpha * own + self.beta * across
+        log_p = (within / 0.5).log_softmax(dim=1)
+        log_q = (cosines(h, C) / 0.5).log_softmax(dim=1)
+        divergence = (log_q.exp() * (log_q - log_p)).sum(dim=1).mean()
+        across = cosines(h, other)
+        return divergence + self.alpha * soft(within) + self.beta * soft(across)
 
     def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
         return [[width, self.width, self.width // 2, bits] for width in widths]
 
 
 class Centres:
-    """A label's centre is a gated mean of a few vectors. They start random, where the authors take words'."""
+    """A label's centre is a gated mean of a few vectors.
+
+    The vectors start at random here. The authors start them from word embeddings.
+    """
 
     def __init__(self, labels: int, size: int, device: str):
         import torch
 
-        vectors = unit(torch.randn(labels * _VECTORS_A_LABEL, size)).reshape(labels, _VECTORS_A_LABEL, size)
-        self.vectors = vectors.to(device).requires_grad_()
-        self.gates = torch.zeros(labels, _VECTORS_A_LABEL, 1, device=device, requires_grad=True)
+        vectors = unit(torch.randn(labels * _VECTORS_PER_LABEL, size))
+        self.vectors = vectors.reshape(labels, _VECTORS_PER_LABEL, size).to(device).requires_grad_()
+        self.gates = torch.zeros(labels, _VECTORS_PER_LABEL, 1, device=device, requires_grad=True)
         self.adam = Adam([self.vectors, self.gates], _CENTRES_STEP)
 
     def of(self, Y: Tensor) -> Tensor:
-        """Each row's mean over its labels."""
-        return (
-            Y
-            / Y.sum(dim=1, keepdim=True).clamp(min=1)
-            @ (self.gates.softmax(dim=1) * self.vectors).sum(dim=1)
-        )
+        """For each row of labels, compute the mean of its labels' centres."""
+        shares = Y / Y.sum(dim=1, keepdim=True).clamp(min=1)
+        centres = (self.gates.softmax(dim=1) * self.vectors).sum(dim=1)
+        return shares @ centres

@@ -13,19 +13,20 @@ from hashbench.hashing.layers import Relu, Tanh
 
 Module = Any
 AUTHORS_LENGTHS = 45.0, 2.2
-"""The length of a row of 2,048 deep features with a mean square of 1, and of a row of five tags."""
+"""The row lengths in the authors' data: 2,048 deep features with a mean square of 1, and five tags."""
 
 
 def layer(inputs: int, outputs: int, *after: str, deviation: float | None = None) -> Module:
-    """An affine layer, and `after` it any of "norm" (batch normalisation), "relu" and "tanh".
+    """Make an affine layer, followed `after` by any of "norm" (batch normalisation), "relu" and "tanh".
 
-    Its entries start uniform within 1 / sqrt(inputs) or, given a `deviation`, normal.
+    The layer's entries start uniform within 1 / sqrt(inputs) or, given a `deviation`, normal.
     """
     from torch import nn
 
     affine = nn.Linear(inputs, outputs)
-    for values in affine.parameters() if deviation else ():
-        nn.init.normal_(values, std=deviation)
+    if deviation:
+        for values in affine.parameters():
+            nn.init.normal_(values, std=deviation)
     kinds = {"norm": lambda: nn.BatchNorm1d(outputs), "relu": nn.ReLU, "tanh": nn.Tanh}
     return nn.Sequential(affine, *(kinds[name]() for name in after))
 
@@ -37,21 +38,25 @@ def chain(*modules: Module, device: str = "cpu") -> Module:
 
 
 def as_steps(network: Module, gain: float = 1.0) -> list[Step]:
-    """A chain of `layer`s as it treats new items that are first multiplied by `gain`."""
+    """Turn a chain of `layer`s into steps that can be saved. The steps first multiply an item by `gain`."""
     from torch import nn
 
     steps: list[Any] = []
     for module in network.modules():
         values = {name: value.cpu().numpy() for name, value in module.state_dict().items()}
         if isinstance(module, nn.Linear):
-            steps.append(Linear(values["weight"].T * (1 if steps else gain), -values["bias"]))
+            factor = 1 if steps else gain
+            steps.append(Linear(values["weight"].T * factor, -values["bias"]))
         elif isinstance(module, nn.BatchNorm1d):
-            factor, affine = values["weight"] / np.sqrt(values["running_var"] + module.eps), steps.pop()
-            steps.append(
-                Linear(affine.W * factor, (affine.offset + values["running_mean"]) * factor - values["bias"])
-            )
-        elif isinstance(module, nn.ReLU | nn.Tanh):
-            steps.append(Relu() if isinstance(module, nn.ReLU) else Tanh())
+            # For new items a batch normalisation is affine, so it is merged into the layer before it.
+            affine = steps.pop()
+            factor = values["weight"] / np.sqrt(values["running_var"] + module.eps)
+            offset = (affine.offset + values["running_mean"]) * factor - values["bias"]
+            steps.append(Linear(affine.W * factor, offset))
+        elif isinstance(module, nn.ReLU):
+            steps.append(Relu())
+        elif isinstance(module, nn.Tanh):
+            steps.append(Tanh())
     if not all(np.isfinite(step.W).all() for step in steps if isinstance(step, Linear)):
         raise ValueError("its training diverged. Lower its step size.")
     return steps
@@ -61,14 +66,14 @@ class Adam:
     def __init__(self, parameters: Iterable[Tensor], step: float):
         import torch
 
-        held = list(parameters)
-        self._optimiser = torch.optim.Adam(held, step, fused=not held[0].is_mps)
+        tensors = list(parameters)
+        self._optimiser = torch.optim.Adam(tensors, step, fused=not tensors[0].is_mps)
 
     def set_step(self, step: float) -> None:
         self._optimiser.param_groups[0]["lr"] = float(step)
 
     def descend(self, loss: Tensor, *others: "Adam") -> None:
-        """One step on this loss, of these parameters and of the `others`."""
+        """Take one step on this loss, for this optimiser's parameters and for those of the `others`."""
         for adam in self, *others:
             adam._optimiser.zero_grad()
         loss.backward()
@@ -82,16 +87,18 @@ class Examples:
     Attributes:
         gains: For each view, the factor that brings its rows to the wanted length, on average.
         complete: The rows that have both views.
-        only: For each view, the rows that have it alone.
+        only: For each view, the rows that have that view alone.
     """
 
     def __init__(self, train: TrainingSet, lengths: Sequence[float], device: str):
         assert train.labels is not None
-        self.device, self.size, self.Y = device, train.size, tensor(train.labels.astype(np.float32), device)
-        self.gains = [
-            length / (float(np.sqrt(X.squared_norms.mean())) or 1)
-            for X, length in zip(train.views, lengths, strict=True)
-        ]
+        self.device = device
+        self.size = train.size
+        self.Y = tensor(train.labels.astype(np.float32), device)
+        self.gains = []
+        for X, length in zip(train.views, lengths, strict=True):
+            typical_length = float(np.sqrt(X.squared_norms.mean())) or 1
+            self.gains.append(length / typical_length)
         self.complete = np.flatnonzero(train.observed.all(axis=1))
         self.only = [np.flatnonzero(~train.observed[:, 1 - t]) for t in range(2)]
         self._readers = [row_reader(X, device) for X in train.views]
@@ -102,13 +109,13 @@ class Examples:
 
 
 def are_tags(X: View) -> bool:
-    """Whether each column takes at most two values, as 0/1 tags still do once they are centred and scaled."""
+    """Say whether each column takes at most two values, as 0/1 tags do even once centred and scaled."""
     sample = np.asarray(X[:1000])
     return bool(((sample == sample.min(axis=0)) | (sample == sample.max(axis=0))).all())
 
 
-def drawn(rows: np.ndarray, batch: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """One pass: as many rows as there are, drawn with replacement, in batches."""
+def sampled_batches(rows: np.ndarray, batch: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Draw the batches of one pass: as many rows as there are, with replacement."""
     sample = rng.choice(rows, len(rows))
     return [sample[start : start + batch] for start in range(0, len(rows), batch)]
 
@@ -121,13 +128,15 @@ def mse(A: Tensor, C: Tensor) -> Tensor:
     return (A - C).square().mean()
 
 
-def surprise(T: Tensor, S: Tensor) -> Tensor:
-    """softplus(T) - S T, for each entry: the cross-entropy of sigmoid(T) against S."""
+def cross_entropy(T: Tensor, S: Tensor) -> Tensor:
+    """Compute the cross-entropy of sigmoid(T) against S for each entry, which is softplus(T) - S T."""
     from torch.nn.functional import softplus
 
     return softplus(T) - S * T
 
 
-def weighed(values: Tensor, S: Tensor, weight: float) -> Tensor:
-    """Pairs that share a label count `weight` times."""
-    return values if weight == 1 else values * (1 + (weight - 1) * S)
+def weigh_similar(values: Tensor, S: Tensor, weight: float) -> Tensor:
+    """Multiply by `weight` the values of the pairs that share a label, which S marks."""
+    if weight == 1:
+        return values
+    return values * (1 + (weight - 1) * S)

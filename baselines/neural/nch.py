@@ -1,8 +1,8 @@
 """Neighbor-Aware Completion Hashing (Tan et al., IEEE TMM 2023).
 
 A teacher N_t rebuilds view t from the other view, by attending to anchors with similar labels. A generator
-G_t, which needs no labels, imitates it and stands in for a missing view. H holds the outputs of one network
-of both views, and A_ij = tanh(y_i . y_j / 2):
+G_t, which needs no labels, imitates the teacher and stands in for a missing view. H holds the outputs of one
+network of both views, and A_ij = tanh(y_i . y_j / 2):
 
     L = mse(cos(H, H), A) + quantisation mse(H, sign H) + imitation sum_t mse(G_t(X_o), N_t(X_o, Y))
 
@@ -69,36 +69,43 @@ class NCH(NeuralMethod):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch
 
-        rng, w, d = stream(seed, "networks"), self.width, [X.shape[1] for X in train.views]
-        lengths = [AUTHORS_LENGTHS[1] if are_tags(X) else X.shape[1] ** 0.5 for X in train.views]
+        rng = stream(seed, "networks")
+        w = self.width
+        d = [X.shape[1] for X in train.views]
+        _, tags_length = AUTHORS_LENGTHS
+        lengths = [tags_length if are_tags(X) else X.shape[1] ** 0.5 for X in train.views]
         data = Examples(train, lengths, self.device)
         teachers = self._teachers(data, rng)
-        encoders = [chain(_block(d[t], w >> t), _block(w >> t, w // 4)) for t in range(2)]
+        hidden = [w, w // 2]
+        encoders = [chain(_block(d[t], hidden[t]), _block(hidden[t], w // 4)) for t in range(2)]
         generators = [chain(_block(d[1 - t], w), _block(w, d[t])) for t in range(2)]
         head = _block(w // 4, bits)
         adam = Adam(chain(*encoders, *generators, head, device=self.device).parameters(), self.step)
 
         def loss(both: np.ndarray, *only: np.ndarray) -> Tensor:
-            """Each network normalises the real and the generated rows apart, as the authors' does."""
-            having, paired = [np.concatenate([both, rows]) for rows in only], len(both)
+            """Compute L for a batch of rows with `both` views, and of rows with `only` one of each view.
+
+            Each network normalises the real and the generated rows apart, as the authors' code does.
+            """
+            paired = len(both)
+            having = [np.concatenate([both, rows]) for rows in only]
             X = [data.view(t, having[t]) for t in range(2)]
             real = [encoders[t](X[t]) for t in range(2)]
-            made = [generators[t](X[1 - t]) for t in range(2)]
-            stand_ins = [encoders[t](made[t]) for t in range(2)]
+            generated = [generators[t](X[1 - t]) for t in range(2)]
+            stand_ins = [encoders[t](generated[t]) for t in range(2)]
             sums = [
                 real[0][:paired] + real[1][:paired],
-                *(real[t][paired:] + stand_ins[1 - t][paired:] for t in range(2)),
+                real[0][paired:] + stand_ins[1][paired:],
+                real[1][paired:] + stand_ins[0][paired:],
             ]
             H = torch.cat([head(group) for group in sums if len(group)])
             Y = data.Y[np.concatenate([both, *only])]
             with torch.no_grad():
                 targets = [teachers[t](X[1 - t], data.Y[having[1 - t]]) for t in range(2)]
             similarity = mse(cosines(H, H), (Y @ Y.T / 2).tanh())
-            return (
-                similarity
-                + self.quantisation * mse(H, H.detach().sign())
-                + self.imitation * sum(map(mse, made, targets))
-            )
+            quantisation = mse(H, H.detach().sign())
+            imitation = mse(generated[0], targets[0]) + mse(generated[1], targets[1])
+            return similarity + self.quantisation * quantisation + self.imitation * imitation
 
         count = math.ceil(train.size / self.batch)
         for _ in range(self.epochs):
@@ -110,6 +117,7 @@ class NCH(NeuralMethod):
         return fused_model(train, SummedViews(own, stand_ins, as_steps(head)))
 
     def _teachers(self, data: Examples, rng: np.random.Generator) -> list["Teacher"]:
+        """Train the two teachers on the complete examples. This is the first stage."""
         anchors = rng.permutation(data.complete)[: self.anchors]
         teachers = [
             Teacher(data.view(1 - t, anchors), data.view(t, anchors), data.Y[anchors], self.width)
@@ -123,7 +131,8 @@ class NCH(NeuralMethod):
         return teachers
 
     def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
-        w, (first, second) = self.width, widths
+        w = self.width
+        first, second = widths
         encoders = [[first, w, w // 4, bits], [second, w // 2, w // 4]]
         return [
             *encoders,
@@ -135,15 +144,20 @@ class NCH(NeuralMethod):
 
 
 class Teacher:
-    """Makes one view from the other and the labels. It keeps its dropout while it teaches."""
+    """A network that makes one view from the other view and the labels. It teaches with dropout on."""
 
     def __init__(self, keys: Tensor, values: Tensor, labels: Tensor, width: int):
-        """The anchors' other view, their view that it makes, and their labels."""
+        """For the anchors, `keys` is the view that the teacher reads, and `values` the view that it makes."""
         from torch import nn
 
-        self.keys, self.values, self.labels, half = keys, values, labels, width // 2
+        self.keys = keys
+        self.values = values
+        self.labels = labels
+        half = width // 2
         forward = chain(layer(half, width, "tanh"), nn.Dropout(0.5), layer(width, half), nn.Dropout(0.5))
-        Q, V, output = layer(keys.shape[1], half), layer(values.shape[1], half), _block(half, values.shape[1])
+        Q = layer(keys.shape[1], half)
+        V = layer(values.shape[1], half)
+        output = _block(half, values.shape[1])
         self.layers = chain(
             Q, V, nn.BatchNorm1d(half), forward, nn.BatchNorm1d(half), output, device=keys.device
         )
@@ -151,7 +165,8 @@ class Teacher:
     def __call__(self, X: Tensor, Y: Tensor) -> Tensor:
         Q, V, first_norm, forward, second_norm, output = self.layers
         queries = Q(X)
-        scores = (Y @ self.labels.T / 2).tanh() * (queries @ Q(self.keys).T) / queries.shape[1] ** 0.5
+        label_similarity = (Y @ self.labels.T / 2).tanh()
+        scores = label_similarity * (queries @ Q(self.keys).T) / queries.shape[1] ** 0.5
         z = first_norm(scores.softmax(dim=1) @ V(self.values))
         return output(second_norm(z + forward(z)))
 
@@ -161,6 +176,10 @@ def _block(inputs: int, outputs: int) -> Module:
 
 
 def _pieces(rows: np.ndarray, count: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """A shuffled group in equal pieces. Batch normalisation takes two rows, so a small group is repeated."""
-    shuffled = np.resize(rng.permutation(rows), max(len(rows), 2 * count) if len(rows) > 1 else 0)
+    """Shuffle a group of rows, and cut it into `count` nearly equal pieces.
+
+    Batch normalisation needs two rows in a piece. So a small group is repeated, and a single row is left out.
+    """
+    size = max(len(rows), 2 * count) if len(rows) > 1 else 0
+    shuffled = np.resize(rng.permutation(rows), size)
     return np.array_split(shuffled, count)

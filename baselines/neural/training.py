@@ -24,13 +24,17 @@ from hashbench.hashing.method import Method, Model
 from hashbench.hashing.numerics.linalg import view_weights
 
 Tensor = Any
-_HELD_ON_DEVICE = 50_000_000
-"""The most numbers of a view that are made dense at once. A larger one is made dense batch by batch."""
-_STEP_SECONDS, _OPERATIONS_A_SECOND, _PYTORCH_BYTES = 6e-4, 7e10, 3e8
+_MAX_DENSE_ENTRIES = 50_000_000
+"""A view with more entries than this is made dense batch by batch, and not all at once."""
+
+# The estimates of time and memory assume these figures.
+_STEP_SECONDS = 6e-4
+_OPERATIONS_PER_SECOND = 7e10
+_PYTORCH_BYTES = 3e8
 
 
 class NeuralMethod(Method):
-    """`passes` is how often an epoch goes over the rows."""
+    """A method that trains networks with PyTorch. `passes` is how often an epoch goes over the rows."""
 
     passes: ClassVar[int] = 1
     factorises_wide_views = False
@@ -50,38 +54,43 @@ class NeuralMethod(Method):
 
     @abstractmethod
     def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
-        """The sizes of each view's layers, given the views' features."""
+        """List the layer sizes of each network, given the views' numbers of features."""
 
     def cost(self, shape: Shape, bits: int) -> Cost:
-        weights = sum(a * b for sizes in self.networks(shape.widths, bits) for a, b in pairwise(sizes))
-        batch, with_others = self.batch or 256, self.partners(shape.rows) * (bits + 100)
-        step = _STEP_SECONDS + (6 * batch * (weights + with_others) + 400 * weights) / _OPERATIONS_A_SECOND
-        seconds = 2 + self.passes * self.epochs * max(shape.rows / batch, 1) * step
-        return Cost(seconds, super().cost(shape, bits).bytes + _PYTORCH_BYTES + 24 * weights)
+        weights = 0
+        for sizes in self.networks(shape.widths, bits):
+            weights += sum(inputs * outputs for inputs, outputs in pairwise(sizes))
+        batch = self.batch or 256
+        comparisons = self.partners(shape.rows) * (bits + 100)
+        operations = 6 * batch * (weights + comparisons) + 400 * weights
+        step_seconds = _STEP_SECONDS + operations / _OPERATIONS_PER_SECOND
+        steps = self.passes * self.epochs * max(shape.rows / batch, 1)
+        return Cost(2 + steps * step_seconds, super().cost(shape, bits).bytes + _PYTORCH_BYTES + 24 * weights)
 
     def partners(self, rows: int) -> int:
-        """How many other examples each one is set against in a step."""
+        """Say how many other examples each example is compared with in a step."""
         return 0
 
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         """The same seed gives the same networks, and the caller's PyTorch is left as it was."""
         import torch
 
-        gpus, was_strict = [], torch.are_deterministic_algorithms_enabled()
+        was_deterministic = torch.are_deterministic_algorithms_enabled()
+        gpus = []
         if self.device.startswith("cuda"):
-            os.environ.setdefault(
-                "CUBLAS_WORKSPACE_CONFIG", ":4096:8"
-            )  # Without it, cuBLAS is not repeatable.
-            if self.device == "cuda" and (slot := os.environ.get("HASHBENCH_SLOT")):
+            # Without this setting, cuBLAS is not repeatable.
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            slot = os.environ.get("HASHBENCH_SLOT")
+            if self.device == "cuda" and slot:
                 torch.cuda.set_device(int(slot) % torch.cuda.device_count())
             gpus = list(range(torch.cuda.device_count()))
-        torch.use_deterministic_algorithms(was_strict or bool(gpus))
+        torch.use_deterministic_algorithms(was_deterministic or bool(gpus))
         try:
             with torch.random.fork_rng(gpus):
                 torch.manual_seed(seed)
                 return super().fit_partial(train, bits, seed)
         finally:
-            torch.use_deterministic_algorithms(was_strict)
+            torch.use_deterministic_algorithms(was_deterministic)
 
     def gpu(self) -> str:
         return "" if self.device == "cpu" else self.device
@@ -122,16 +131,22 @@ class Network:
                 values = rng.standard_normal(shape, np.float32) * np.float32(deviation)
             return torch.from_numpy(values).to(device).requires_grad_()
 
-        self.layers = [(start(a, a, b), start(a, b)) for a, b in pairwise(sizes)]
+        self.layers = []
+        for inputs, outputs in pairwise(sizes):
+            W = start(inputs, inputs, outputs)
+            bias = start(inputs, outputs)
+            self.layers.append((W, bias))
         self.parameters = [tensor for layer in self.layers for tensor in layer]
 
     def __call__(self, x: Tensor) -> Tensor:
         for place, (W, bias) in enumerate(self.layers):
-            x = bias.addmm(x.relu() if place else x, W)
+            if place > 0:
+                x = x.relu()
+            x = bias.addmm(x, W)
         return x
 
     def steps(self) -> list[Step]:
-        """The same function, as data."""
+        """Return the same function as steps that can be saved."""
         steps: list[Step] = []
         for W, bias in self.layers:
             steps += [Linear(W.detach().cpu().numpy(), -bias.detach().cpu().numpy()), Relu()]
@@ -145,31 +160,32 @@ def tensor(array: np.ndarray, device: str) -> Tensor:
 
 
 def row_reader(X: View, device: str) -> Callable[[np.ndarray], Tensor]:
-    """A function from row numbers to those rows, dense and on the device."""
-    if X.shape[0] * X.shape[1] > _HELD_ON_DEVICE:
+    """Return a function that takes row numbers, and gives those rows of X, dense and on the device."""
+    if X.shape[0] * X.shape[1] > _MAX_DENSE_ENTRIES:
         return lambda rows: tensor(np.asarray(X[rows]), device)
     whole = tensor(np.asarray(X), device)
     return lambda rows: whole[tensor(rows, device)]
 
 
 def batches(size: int, batch: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """One shuffled epoch, without its incomplete batch. A set smaller than a batch is one batch."""
+    """Yield one shuffled epoch, without its incomplete batch. A set smaller than a batch is one batch."""
     batch = min(batch, size)
-    yield from rng.permutation(size)[: size // batch * batch].reshape(-1, batch)
+    used = size // batch * batch
+    yield from rng.permutation(size)[:used].reshape(-1, batch)
 
 
 def unit(rows: Tensor) -> Tensor:
     return rows / rows.norm(dim=1, keepdim=True).clamp_min(1e-12)
 
 
-def squashed_model(
+def tanh_model(
     train: TrainingSet, networks: Sequence[Network], sharpness: float, balance: float, objective: list[float]
 ) -> Model:
-    """For outputs unit(tanh(sharpness x)). The unified code is the sign of their weighted sum."""
-    weighted = zip(networks, view_weights(balance, 2), strict=True)
-    encode = HashFunctions(
-        [[*net.steps(), Scale(sharpness), Tanh(), UnitRows(), Scale(w)] for net, w in weighted]
-    )
+    """Build the model with outputs unit(tanh(sharpness x)). The unified code is their weighted sum's sign."""
+    steps: list[list[Step]] = []
+    for network, weight in zip(networks, view_weights(balance, 2), strict=True):
+        steps.append([*network.steps(), Scale(sharpness), Tanh(), UnitRows(), Scale(weight)])
+    encode = HashFunctions(steps)
     images, texts = train.views
     codes = [encode(images[rows], 0) + encode(texts[rows], 1) for rows in blocks(train.size, 1024)]
     return Model(np.vstack(codes), encode, objective)

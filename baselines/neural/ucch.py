@@ -22,7 +22,7 @@ from hashbench.baselines.neural.training import (
     Tensor,
     batches,
     row_reader,
-    squashed_model,
+    tanh_model,
     tensor,
     unit,
 )
@@ -31,6 +31,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.hashing.method import Model
 
 _DECAY_AT = (31, 61, 91, 121)
+"""The step size falls to a tenth at each of these epochs."""
 _SCORE_ALL_UP_TO = 20_000
 """Up to this many rows, scoring every key and picking from the scores is quicker than gathering keys."""
 
@@ -75,31 +76,36 @@ class UCCH(NeuralMethod, FilledMethod):
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch
 
-        rng, device = stream(seed, "networks"), self.device
+        rng = stream(seed, "networks")
+        device = self.device
         images, texts = (row_reader(X, device) for X in train.views)
-        f, g = (
-            Network(sizes, device, rng) for sizes in self.networks([X.shape[1] for X in train.views], bits)
-        )
+        image_sizes, text_sizes = self.networks([X.shape[1] for X in train.views], bits)
+        f = Network(image_sizes, device, rng)
+        g = Network(text_sizes, device, rng)
         parameters = f.parameters + g.parameters
         optimiser = torch.optim.Adam(parameters, self.step, weight_decay=1e-6)
-        memory = unit(tensor(np.sign(rng.standard_normal((train.size, bits), np.float32) - 0.5), device))
+        random_keys = np.sign(rng.standard_normal((train.size, bits), np.float32) - 0.5)
+        memory = unit(tensor(random_keys, device))
 
-        batch, objective = self.batch or int(np.clip(train.size // 6, 2, 256)), []
+        batch = self.batch or int(np.clip(train.size // 6, 2, 256))
+        objective = []
         for epoch in range(self.epochs):
-            optimiser.param_groups[0]["lr"] = self.step * 0.1 ** sum(epoch >= start for start in _DECAY_AT)
+            decays = sum(epoch >= start for start in _DECAY_AT)
+            optimiser.param_groups[0]["lr"] = self.step * 0.1**decays
             losses = []
             for rows in batches(train.size, batch, rng):
-                u, v = unit(f(images(rows)).tanh()), unit(g(texts(rows)).tanh())
-                own, both = tensor(rows, device), unit(u + v).detach()
+                u = unit(f(images(rows)).tanh())
+                v = unit(g(texts(rows)).tanh())
+                own = tensor(rows, device)
+                both = unit(u + v).detach()
                 outputs = torch.stack([u, v], dim=1)
+                # `positive` says, for each example, which of the scored keys is its own.
                 if epoch == 0:  # The memory is still random, so the batch's own codes are the keys.
                     scores = torch.einsum("iob,kb->iok", outputs, both.sign())
                     positive = torch.arange(len(rows), device=device)
                 else:
-                    drawn = np.column_stack(
-                        [rows, rng.integers(train.size, size=(len(rows), self.negatives))]
-                    )
-                    scores = key_scores(outputs, memory, tensor(drawn, device))
+                    negatives = rng.integers(train.size, size=(len(rows), self.negatives))
+                    scores = key_scores(outputs, memory, tensor(np.column_stack([rows, negatives]), device))
                     positive = torch.zeros_like(own)
                 logits = scores / (self.tau * bits**0.5)
                 contrastive = sum(torch.nn.functional.cross_entropy(logits[:, o], positive) for o in (0, 1))
@@ -114,7 +120,7 @@ class UCCH(NeuralMethod, FilledMethod):
                 memory[own] = unit(kept * memory[own] + (1 - kept) * both)
                 losses.append(loss.item())
             objective.append(float(np.mean(losses)))
-        return squashed_model(train, [f, g], 1.0, self.balance, objective)
+        return tanh_model(train, [f, g], 1.0, self.balance, objective)
 
     def networks(self, widths: Sequence[int], bits: int) -> list[list[int]]:
         return [[widths[0], self.width, self.width, bits], [widths[1], self.width, bits]]
@@ -123,14 +129,19 @@ class UCCH(NeuralMethod, FilledMethod):
         return self.negatives
 
     def _ranking(self, A: Tensor) -> Tensor:
-        """mean_i (mu - A_ii + log sum_j exp(A'_ij))."""
+        """Compute mean_i (mu - A_ii + log sum_j exp(A'_ij)).
+
+        A' is A, less the shift xi at the pairs that already keep the margin.
+        """
         own = A.diagonal()[:, None]
-        shifted = A - self.shift * (own - self.margin > A)
+        keeps_margin = own - self.margin > A
+        shifted = A - self.shift * keeps_margin
         return (self.margin - own[:, 0] + shifted.logsumexp(dim=1)).mean()
 
 
-def key_scores(outputs: Tensor, memory: Tensor, drawn: Tensor) -> Tensor:
-    """The products of each example's two outputs with the keys drawn for it: examples x 2 x keys."""
+def key_scores(outputs: Tensor, memory: Tensor, keys: Tensor) -> Tensor:
+    """Multiply each example's two outputs by its `keys`, rows of the memory. Gives examples x 2 x keys."""
     if len(memory) <= _SCORE_ALL_UP_TO:
-        return (outputs @ memory.sign().T).gather(2, drawn[:, None].expand(-1, 2, -1))
-    return outputs @ memory[drawn].sign_().transpose(1, 2)
+        all_scores = outputs @ memory.sign().T
+        return all_scores.gather(2, keys[:, None].expand(-1, 2, -1))
+    return outputs @ memory[keys].sign_().transpose(1, 2)

@@ -13,10 +13,10 @@ from hashbench.data.view import View, blocks
 @saveable("gaussian kernel")
 @dataclass(frozen=True)
 class GaussianKernel:
-    """exp(-|x - a|^2 / width) for each anchor a, less `mean`."""
+    """A step that gives exp(-|x - a|^2 / width) for each anchor a, less `mean`."""
 
     anchors: np.ndarray
-    """Features x anchors."""
+    """The anchors as columns."""
     width: float
     mean: np.ndarray
 
@@ -30,7 +30,7 @@ class GaussianKernel:
 
 
 def squared_distances(X: View, anchors: np.ndarray) -> np.ndarray:
-    """From each row of X to each anchor (a column)."""
+    """Compute the squared distance from each row of X to each anchor. The anchors are columns."""
     distances = X @ anchors
     distances *= -2
     distances += X.squared_norms.astype(np.float32)[:, None]
@@ -39,28 +39,38 @@ def squared_distances(X: View, anchors: np.ndarray) -> np.ndarray:
 
 
 def anchors_at(X: View, rows: np.ndarray) -> np.ndarray:
+    """Return these rows of X as dense columns."""
     return np.ascontiguousarray(np.asarray(X[rows]).T)
 
 
 def random_anchors(X: View, count: int, rng: np.random.Generator) -> np.ndarray:
-    """`count` rows, or all of them if there are fewer."""
+    """Draw `count` rows as anchors, or all the rows if there are fewer."""
     return anchors_at(X, np.sort(rng.permutation(len(X))[:count]))
 
 
 def mean_squared_distance(X: View, anchors: np.ndarray | None = None) -> float:
-    """From the rows to the anchors or, with none, between all rows. Never 0, so that it can divide."""
+    """Compute the mean squared distance from a row to an anchor or, without anchors, to another row.
+
+    The result is never 0, so that a caller can divide by it.
+    """
     mean = (X.T @ np.ones(len(X))).astype(np.float64) / len(X)
-    own = X.squared_norms.mean()
+    row_squares = X.squared_norms.mean()
     if anchors is None:
-        return float(max(2 * (own - mean @ mean), 1e-30))
-    A = anchors.astype(np.float64)
-    return float(max(own + (A**2).sum(axis=0).mean() - 2 * mean @ A.mean(axis=1), 1e-30))
+        distance = 2 * (row_squares - mean @ mean)
+    else:
+        A = anchors.astype(np.float64)
+        anchor_squares = (A**2).sum(axis=0).mean()
+        distance = row_squares + anchor_squares - 2 * mean @ A.mean(axis=1)
+    return float(max(distance, 1e-30))
 
 
 def centred_kernel(
     X: View, count: int, width: float, rng: np.random.Generator
 ) -> tuple[GaussianKernel, View]:
-    """The map exp(-D / (2 `width` mean(D))), centred on the training rows, and their features under it."""
+    """Return a kernel that is centred on the rows of X, and the features that it gives those rows.
+
+    For squared distances D to the anchors, the kernel is exp(-D / (2 `width` mean(D))).
+    """
     anchors = random_anchors(X, count, rng)
     kernel = GaussianKernel(anchors, 2 * width * mean_squared_distance(X, anchors), np.zeros(1, np.float32))
     K = kernel(X)
@@ -72,7 +82,12 @@ def centred_kernel(
 def kernel_views(
     train: TrainingSet, counts: tuple[int, ...], width: float, seed: int
 ) -> tuple[list[GaussianKernel], TrainingSet]:
-    """Each view's centred kernel with its count of anchors, and the training set under those kernels."""
+    """Return each view's centred kernel, with `counts[t]` anchors, and the training set of their features."""
     rng = stream(seed, "anchors")
-    made = [centred_kernel(X, count, width, rng) for X, count in zip(train.views, counts, strict=True)]
-    return [kernel for kernel, _ in made], train.with_views([K for _, K in made])
+    kernels = []
+    features = []
+    for X, count in zip(train.views, counts, strict=True):
+        kernel, K = centred_kernel(X, count, width, rng)
+        kernels.append(kernel)
+        features.append(K)
+    return kernels, train.with_views(features)

@@ -17,10 +17,10 @@ from hashbench.hashing.numerics.moments import is_wide, smaller_gram, view_spect
 def ridge(
     A: np.ndarray, T: np.ndarray | View, weight: float, row_weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """(A' W A + weight I)^-1 A' W T. The diagonal of W is the column `row_weights`, or all ones.
+    """Compute (A' W A + weight I)^-1 A' W T. The diagonal of W is the column `row_weights`, or all ones.
 
-    T comes last, because a view's products are in single precision. If A's columns are dependent, their
-    round-off would otherwise be divided by the weight, which can be tiny.
+    T is multiplied in last, because a view's products are in single precision. If A's columns are dependent,
+    the round-off of A' W T would otherwise be divided by the weight, which can be tiny.
     """
     WA = A if row_weights is None else row_weights * A
     return (T.T @ times_inverse(WA, A.T @ WA, weight)).T.astype(np.float64)
@@ -29,24 +29,25 @@ def ridge(
 def projector(
     train: TrainingSet, view: int, absolute: float = 0, relative: float | None = 0
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """The map T -> (X' X + ridge I)^-1 X' T, for a view of a training set with none missing.
+    """Return the function T -> (X' X + ridge I)^-1 X' T, for a view X of a training set with none missing.
 
     The ridge is `absolute`, plus `relative` times the mean variance. If `relative` is None, it follows from
-    the view's shape. It may be 0: directions in which the view does not vary are left out or, in a wide
-    view, held down by a ridge just above the round-off.
+    the view's shape. The ridge may be 0. Directions in which the view does not vary are then left out or, in
+    a wide view, held down by a ridge just above the round-off.
     """
     X = train.views[view]
-    relative = ridge_for_shape(X) if relative is None else relative
+    if relative is None:
+        relative = ridge_for_shape(X)
     weight = absolute + relative * float(X.squared_norms.sum()) / X.shape[1]
     if is_wide(train, view):  # A Cholesky factor takes a twentieth of the time of the principal axes.
         return _ridge_maps(train, view)(weight)
     variances, E = view_spectrum(train, view)
     shrunk = E / (variances + weight)
-    return lambda T: shrunk @ (E.T @ _moment(X, T))
+    return lambda T: shrunk @ (E.T @ _transposed_times(X, T))
 
 
 def view_ridge(train: TrainingSet, view: int, T: np.ndarray, weight: float) -> np.ndarray:
-    """(X' X + weight I)^-1 X' T, for the rows X that have a view, and a weight above 0."""
+    """Compute (X' X + weight I)^-1 X' T, for the rows X that have a view. The weight must be above 0."""
     X = train.views[view]
     if X.shape[1] > MAX_GRAM_FEATURES:
         return _iterative_ridge(X, T, weight)
@@ -55,28 +56,32 @@ def view_ridge(train: TrainingSet, view: int, T: np.ndarray, weight: float) -> n
 
 @for_each_view
 def _ridge_maps(train: TrainingSet, view: int) -> Callable[[float], Callable[[np.ndarray], np.ndarray]]:
-    """For a weight, the map from T to its ridge regression. A grid goes round a few, so those are kept."""
-    X, G = train.views[view], smaller_gram(train, view)
+    """Return a function that takes a weight, and gives the function from T to its ridge regression.
+
+    A tuning grid cycles through a few weights, so the last four factorisations are kept.
+    """
+    X = train.views[view]
+    G = smaller_gram(train, view)
 
     @lru_cache(4)
     def ridge_map(weight: float) -> Callable[[np.ndarray], np.ndarray]:
         solve = ridge_solver(G, weight)
         if len(X) < X.shape[1]:  # (X' X + w I)^-1 X' = X' (X X' + w I)^-1
             return lambda T: X.T @ solve(T)
-        return lambda T: solve(_moment(X, T))
+        return lambda T: solve(_transposed_times(X, T))
 
     return ridge_map
 
 
-def _moment(X: View, T: np.ndarray) -> np.ndarray:
-    """X' T. Where T is nearly all zeros, only the rows of X that count are read."""
+def _transposed_times(X: View, T: np.ndarray) -> np.ndarray:
+    """Compute X' T. If T is nearly all zeros, only the rows of X that meet its other entries are read."""
     if T.ndim == 2 and X.stored.size > 1e6 and np.count_nonzero(T) < 0.05 * T.size:
         return np.asarray(mix(csr_array(T.T), X)).T
     return X.T @ T
 
 
 def _iterative_ridge(X: View, T: np.ndarray, weight: float) -> np.ndarray:
-    """By conjugate gradients, which need no Gram matrix."""
+    """Solve the ridge regression by conjugate gradients, which need no Gram matrix."""
     shape = X.shape[1], T.shape[1]
 
     def apply(flat: np.ndarray) -> np.ndarray:
@@ -85,4 +90,5 @@ def _iterative_ridge(X: View, T: np.ndarray, weight: float) -> np.ndarray:
 
     target = (X.T @ T).ravel()
     system = LinearOperator((target.size, target.size), apply, dtype=np.float32)
-    return cg(system, target, rtol=1e-3, maxiter=1000)[0].reshape(shape)
+    solution, _ = cg(system, target, rtol=1e-3, maxiter=1000)
+    return solution.reshape(shape)

@@ -11,37 +11,43 @@ from hashbench.hashing.numerics.linalg import signs
 _ROUNDS = 50
 _BLOCK = 1024
 _MANY_ROWS = 10_000
-"""Few signs flip in a round. From this many rows on, it pays to follow those alone."""
+"""Few signs flip in a round. From this many rows on, it is faster to update V' Y by the flips alone."""
 
 
 def random_rotation(rank: int, bits: int, rng: np.random.Generator) -> np.ndarray:
-    """The first `rank` rows of a uniformly drawn orthogonal matrix.
+    """Draw an orthogonal matrix uniformly, and return its first `rank` rows.
 
-    Multiplying by them equals padding `rank` columns with zeros up to `bits`, then rotating.
+    To multiply by these rows is to pad `rank` columns with zeros up to `bits`, and then to rotate.
     """
     Q, R = np.linalg.qr(rng.standard_normal((bits, rank)))
     return (Q * np.sign(np.diag(R))).T.astype(np.float32)
 
 
 def quantising_rotation(V: np.ndarray, Q: np.ndarray, rounds: int = _ROUNDS) -> np.ndarray:
-    """Improve Q in |Y - V Q|^2 by turns: Y = sign(V Q), then the orthogonal Procrustes solution for Q."""
-    Y, VY = np.empty((len(V), Q.shape[1]), bool), np.zeros(Q.shape)
-    reached = 0.0
+    """Minimise the quantisation error |Y - V Q|^2 by turns, from the start Q (Eq. 11 of the PM2H paper).
+
+    For a fixed Q, the best codes are Y = sign(V Q) (Eq. 12). For fixed codes, the best Q is U W, where U S W
+    is the singular value decomposition of V' Y (Eq. 13 and Theorem 2). The error falls as the sum of the
+    singular values rises, so the rounds end once that sum stops rising.
+    """
+    Y = np.empty((len(V), Q.shape[1]), bool)
+    VY = np.zeros(Q.shape)
+    best_sum = 0.0
     for done in range(rounds):
         if done == 0 or len(V) < _MANY_ROWS:
             VY = _with_signs(V, Q, Y)
         else:
             VY += _change_with_signs(V, Q, Y)
-        U, agreement, W = np.linalg.svd(VY, full_matrices=False)
+        U, singular_values, W = np.linalg.svd(VY, full_matrices=False)
         Q = (U @ W).astype(np.float32)
-        if agreement.sum() <= reached:
+        if singular_values.sum() <= best_sum:
             break
-        reached = agreement.sum()
+        best_sum = singular_values.sum()
     return Q
 
 
 def _with_signs(V: np.ndarray, Q: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """V' sign(V Q). Y is set to true where that sign is +1."""
+    """Compute V' sign(V Q), and set Y to true where the sign is +1."""
     VY = np.zeros(Q.shape)
     for rows in blocks(len(V), _BLOCK):
         rotated = V[rows] @ Q
@@ -51,7 +57,7 @@ def _with_signs(V: np.ndarray, Q: np.ndarray, Y: np.ndarray) -> np.ndarray:
 
 
 def _change_with_signs(V: np.ndarray, Q: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """How V' sign(V Q) differs from what it was for the signs in Y, which are brought up to date."""
+    """Compute how V' sign(V Q) differs from its value for the signs in Y, and bring Y up to date."""
     change = np.zeros(Q.shape[::-1], np.float32)
     for rows in blocks(len(V), _BLOCK):
         block = np.ascontiguousarray(V[rows], np.float32)

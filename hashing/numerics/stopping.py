@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 
-def settled(objective: Sequence[float], tolerance: float) -> bool:
-    """Whether the last round lowered the objective by no more than the share `tolerance`."""
-    return len(objective) > 1 and objective[-2] - objective[-1] <= tolerance * abs(objective[-2])
+def has_converged(objective: Sequence[float], tolerance: float) -> bool:
+    """Say whether the last round lowered the objective by no more than the share `tolerance`."""
+    if len(objective) < 2:
+        return False
+    previous, latest = objective[-2:]
+    return previous - latest <= tolerance * abs(previous)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from hashbench.data.training import TrainingSet
 
-RARE = 0.08
+MIN_SIMILAR_SHARE = 0.08
 """Below this share, similar pairs are rarer than in any data set of the baselines' own papers."""
 
 SimilarWeight = Annotated[
@@ -24,41 +24,44 @@ _SAMPLE = 2000
 
 
 def label_flags(train: TrainingSet) -> np.ndarray:
-    """Y: 0/1, examples x labels."""
+    """Return the 0/1 label matrix Y, examples x labels."""
     assert train.labels is not None
     return train.labels.astype(np.float64)
 
 
 def unit_rows(Y: np.ndarray) -> np.ndarray:
-    """G: the rows scaled to length 1, so that G G' holds the cosines. A zero row stays zero."""
+    """Scale the rows to length 1, so that the result G has the cosines in G G'. A zero row stays zero."""
     lengths = np.linalg.norm(Y, axis=1, keepdims=True)
     return Y / np.where(lengths > 0, lengths, 1)
 
 
 def similar_share(train: TrainingSet) -> float:
-    """The share of all pairs of labelled examples that have a label in common: 0.1 for ten equal classes."""
+    """Estimate the share of pairs of labelled examples that share a label. Ten equal classes give 0.1."""
     assert train.labels is not None
     labelled = np.flatnonzero(train.labels.any(axis=1))
-    Y = train.labels[np.random.default_rng(0).permutation(labelled)[:_SAMPLE]].astype(np.float32)
-    return float(np.mean(Y @ Y.T > 0)) if len(Y) else 1.0
+    if len(labelled) == 0:
+        return 1.0
+    sample = np.random.default_rng(0).permutation(labelled)[:_SAMPLE]
+    Y = train.labels[sample].astype(np.float32)
+    return float(np.mean(Y @ Y.T > 0))
 
 
 def similar_pairs_weight(train: TrainingSet) -> float:
-    """The weight of a similar pair in a likelihood: 1 or, if they are rare, as much as balances the rest.
+    """Weigh a similar pair in a likelihood: by 1 or, if similar pairs are rare, so as to balance the rest.
 
     With many classes nearly all pairs are dissimilar. Unweighted, the likeliest codes then put every image
     opposite every text, and tell no class from another.
     """
     share = similar_share(train)
-    return 1 / share if share < RARE else 1.0
+    return 1 / share if share < MIN_SIMILAR_SHARE else 1.0
 
 
 def random_signs(rng: np.random.Generator, rows: int, bits: int) -> np.ndarray:
     return rng.choice([-1.0, 1.0], (rows, bits))
 
 
-def orth(Z: np.ndarray, floor: float, rng: np.random.Generator) -> np.ndarray:
-    """The V that maximises tr(Z' V) subject to V' V = n I and columns of mean 0.
+def orthogonal_codes(Z: np.ndarray, floor: float, rng: np.random.Generator) -> np.ndarray:
+    """Find the V that maximises tr(Z' V) subject to V' V = n I and columns of mean 0.
 
     Directions in which Z' Z is below `floor` are free, and are filled at random.
     """
@@ -67,6 +70,7 @@ def orth(Z: np.ndarray, floor: float, rng: np.random.Generator) -> np.ndarray:
     free = (singular**2 <= floor) | (singular <= 1e-13 * singular[0])
     if free.any() and n > bits:
         fixed = np.column_stack([np.ones(n), P[:, ~free]])
-        completed = np.linalg.qr(np.column_stack([fixed, rng.standard_normal((n, free.sum()))]))[0]
+        random = rng.standard_normal((n, free.sum()))
+        completed, _ = np.linalg.qr(np.column_stack([fixed, random]))
         P[:, free] = completed[:, fixed.shape[1] :]
     return np.sqrt(n) * P @ Qt

@@ -17,7 +17,7 @@ from hashbench.experiment.planning.quoted import read_quotations
 from hashbench.hashing.numerics.kernels import centred_kernel, mean_squared_distance
 from hashbench.hashing.numerics.logistic import logistic_regression
 from hashbench.hashing.numerics.regression import projector, ridge
-from hashbench.hashing.numerics.supervision import orth, random_signs, unit_rows
+from hashbench.hashing.numerics.supervision import orthogonal_codes, random_signs, unit_rows
 
 seeded = given(st.integers(0, 10**6).map(np.random.default_rng))
 
@@ -86,7 +86,7 @@ def test_lssh_steps_toward_scikit_learns_lasso(monkeypatch):
 def test_orth_meets_its_constraints_and_reaches_the_bound(rank):
     rng = np.random.default_rng(0)
     Z = rng.normal(size=(30, rank)) @ rng.normal(size=(rank, 6))
-    V = orth(Z, 1e-6, rng)
+    V = orthogonal_codes(Z, 1e-6, rng)
     assert pytest.approx(30 * np.eye(6), abs=1e-9) == V.T @ V and V.sum(axis=0) == pytest.approx(0, abs=1e-9)
     assert np.vdot(Z, V) == pytest.approx(30**0.5 * np.linalg.norm(Z - Z.mean(axis=0), "nuc"))
 

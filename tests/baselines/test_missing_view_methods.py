@@ -9,7 +9,7 @@ from hashbench.baselines import CICH, GCIMH, UAPMH
 from hashbench.baselines.neural import cich, gcimh, modules
 from hashbench.data.view import View
 from hashbench.experiment import fit
-from hashbench.hashing.functions import through
+from hashbench.hashing.functions import apply_steps
 
 RNG = np.random.default_rng(0)
 
@@ -47,7 +47,7 @@ def test_saved_steps_give_what_the_layers_do():
         network(3 * random(20, 5) + 1)
     X = random(9, 5)
     expected = network.eval()(2 * X).detach().numpy()
-    assert through(modules.as_steps(network, 2), X.numpy()) == pytest.approx(expected, abs=1e-5)
+    assert apply_steps(modules.as_steps(network, 2), X.numpy()) == pytest.approx(expected, abs=1e-5)
 
 
 @needs_torch
@@ -107,7 +107,7 @@ def test_cichs_smoothed_copies_sum_as_the_stretched_ones_do():
 def test_cichs_saved_form_equals_its_network_without_noise(is_text):
     network, X = cich._Network(CICH(width=9, features=6), 33, 4, is_text), 100 * random(7, 33)
     expected = network.hashed(network.distribution(2 * X)[0].relu()).detach().numpy()
-    assert through(network.steps(2), View(X.numpy())) == pytest.approx(expected, abs=1e-6)
+    assert apply_steps(network.steps(2), View(X.numpy())) == pytest.approx(expected, abs=1e-6)
 
 
 @needs_torch

@@ -59,7 +59,7 @@ def test_a_small_set_is_not_smoothed_into_a_few_codes():
 
 def test_it_learns_the_same_whether_or_not_it_keeps_its_similarities(monkeypatch):
     kept = trial().fit(KPM2H(), 8, 0).codes
-    monkeypatch.setattr("hashbench.hashing.numerics.anchors._MOST_KEPT", 0)
+    monkeypatch.setattr("hashbench.hashing.numerics.anchors._MAX_KEPT", 0)
     assert np.array_equal(trial().fit(KPM2H(), 8, 0).codes, kept)
 
 

@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_distances
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.hashing import SM2H
 from hashbench.hashing.numerics.hypergraph import hypergraph
-from hashbench.hashing.numerics.lasso import improve, lasso
+from hashbench.hashing.numerics.lasso import lasso, lasso_sweep
 from hashbench.hashing.sm2h import learn_dictionaries
 
 
@@ -62,7 +62,7 @@ def test_a_sweep_is_coordinate_descent_on_the_residual(seed, rows, atoms, weight
         expected[:, j] = 0
         pull = (X - expected @ D) @ atom
         expected[:, j] = np.sign(pull) * np.maximum(abs(pull) - weight / 2, 0) / (atom @ atom)
-    improve(D @ D.T, (X @ D.T).astype(np.float32), weight, A)
+    lasso_sweep(D @ D.T, (X @ D.T).astype(np.float32), weight, A)
     assert pytest.approx(expected, abs=1e-4) == A
 
 
