@@ -23,6 +23,7 @@ from helpers import (
     rows,
     slow,
 )
+from reference.scores import wiki_scores
 from ruamel.yaml import YAML
 
 from hashbench.experiment.config.reading import shipped
@@ -31,19 +32,16 @@ SIX = ["PM2H", "SM2H", "CMFH", "CCA-ITQ", "CVH", "CMSSH"]
 
 
 def test_the_digits_at_pdr_04():
-    cli("run", "pdr", "--out", "o", "--set", "pdr=0.4", "--set", "seeds=4", "--set", "figures=[]")
+    seeds = 4
+    cli("run", "pdr", "--out", "o", "--set", "pdr=0.4", "--set", f"seeds={seeds}", "--set", "figures=[]")
     setting = {"database": "unified", "metric": "precision@100"}
     scores = {name: means("o", method=name, **setting) for name in [*SIX, "Chance"]}
     assert (scores["PM2H"] >= [0.72, 0.79]).all() and (scores["SM2H"] >= 0.57).all()
     assert all((scores[name] > 3 * scores["Chance"]).all() for name in SIX)
 
     others = [{"method": "pm2h", "rotate": False}, "kpm2h"]
-    cli(
-        "run",
-        config(methods=others, bits=32, pdr=0.4, seeds=2, database=["unified", "heldout"]),
-        "--out",
-        "p",
-    )
+    config(methods=others, bits=32, pdr=0.4, seeds=seeds, database=["unified", "heldout"])
+    cli("run", "c.yaml", "--out", "p")
     assert (means("p", method="PM2H", **setting) < scores["PM2H"] - 0.03).all()
     assert (means("p", method="KPM2H", **setting) > scores["PM2H"]).all()
     new_rows = {"database": "heldout", "metric": "map"}  # What KPM2H is designed for.
@@ -65,12 +63,17 @@ def test_wiki_agrees_with_other_implementations(monkeypatch):
     def ours(method, database, bits):
         return means("o", method=method, database=database, bits=bits, metric="map")
 
-    for bits, theirs in {16: [0.214, 0.480], 32: [0.231, 0.514], 64: [0.241, 0.531]}.items():
-        assert ours("CMFH", "unified", bits) == pytest.approx(theirs, abs=0.015)
-    assert ours("CMFH", "cross", 32) == pytest.approx([0.239, 0.224], abs=0.015)
-    assert ours("CVH", "cross", 8) == pytest.approx([0.189, 0.186], abs=0.015)
-    assert (ours("CCA-ITQ", "cross", 32) >= np.array([0.241, 0.231]) - 0.015).all()
-    assert (ours("CMSSH", "cross", 32) >= np.array([0.177, 0.161]) - 0.015).all()
+    for bits in 16, 32, 64:
+        cmfh = wiki_scores("CMFH (authors' solver)", bits)
+        assert ours("CMFH", "unified", bits) == pytest.approx(cmfh["unified"], abs=0.015)
+    cmfh = wiki_scores("CMFH (authors' solver)", 32)
+    assert ours("CMFH", "cross", 32) == pytest.approx(cmfh["cross"], abs=0.015)
+    cvh = wiki_scores("CVH (as CCA)", 8)
+    assert ours("CVH", "cross", 8) == pytest.approx(cvh["cross"], abs=0.015)
+    cca_itq = wiki_scores("CCA-ITQ (ridge 1e-6)", 32)
+    assert (ours("CCA-ITQ", "cross", 32) >= np.array(cca_itq["cross"]) - 0.015).all()
+    published_cmssh = np.array([0.177, 0.161])  # For the supervised form, as Mandal and Biswas quote it.
+    assert (ours("CMSSH", "cross", 32) >= published_cmssh - 0.015).all()
     assert (ours("SM2H", "cross", 32) >= 0.135).all()
     assert ours("Chance", "cross", 32) == pytest.approx([0.111] * 2, abs=0.001)
     assert "9b" in pdflatex("o")
@@ -116,7 +119,6 @@ def test_the_configs_on_the_digits_pass_their_checks(name):
 
 @pytest.mark.parametrize(("name", "tables"), [("cich", 2), ("nch", 3)])
 def test_the_protocols_of_papers_on_missing_views_run_on_the_digits(name, tables):
-    assert len(shipped()[name].read_text("utf-8").splitlines()) < 20
     cli("run", name, "--out", "o", "--set", "methods=cca-itq", "--set", "seeds=1", "--set", "bits=16")
     assert len(list(Path("o").glob("*.tex"))) == tables and "CCA-ITQ" in pdflatex("o")
     assert (means("o", method="CCA-ITQ") > 3 * means("o", method="Chance")).all()

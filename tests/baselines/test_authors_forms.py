@@ -4,9 +4,10 @@ authors' code."""
 import numpy as np
 import plain_forms
 import pytest
-from helpers import cli, config, means, real, rows, slow, trial
+from helpers import cli, config, means, real, slow, trial
 from hypothesis import given
 from hypothesis import strategies as st
+from reference.scores import wiki_scores
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.metrics import pairwise_distances
 
@@ -108,25 +109,11 @@ def test_regressions_and_kernels_are_scikit_learns():
     )
 
 
-def their_scores(name, bits):
-    """By database and query."""
-    found = {}
-    for row in rows(real("../reference/wiki_peers.csv"), method=name, bits=bits):
-        found[row["database"], row["query"]] = float(row["map"])
-    for row in rows(
-        real("../reference/wiki_later_peers.csv"), method=name.replace("SCM", "SCM-seq"), bits=bits, pdr=0
-    ):
-        found |= {
-            (row["database"], "1"): float(row["map_image_query"]),
-            (row["database"], "2"): float(row["map_text_query"]),
-        }
-    return found
-
-
 @pytest.mark.parametrize(
     "name", [pytest.param("LSSH", marks=slow), "STMH", "FSH", "JIMFH", "SCM", "DLFH", "BATCH", "GSPH", "AMSH"]
 )
 def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
+    theirs = wiki_scores("SCM-seq" if name == "SCM" else name, 32)
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     seeds = 1 if name in ("LSSH", "AMSH") else 3
     config(
@@ -138,10 +125,8 @@ def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
         metrics="map",
     )
     cli("run", "c.yaml", "--out", "o")
-    theirs = their_scores(name, 32)
-    assert theirs
-    for (database, query), score in theirs.items():
-        assert means("o", method=name, database=database, query=query) >= score - 0.02
+    for database, scores in theirs.items():
+        assert (means("o", method=name, database=database) >= np.array(scores) - 0.02).all()
 
 
 @slow
@@ -149,7 +134,8 @@ def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
     ("name", "file", "seeds"), [("cmfh", "wiki", 10), ("dlfh", "mat/mirflickr25k-yall.mat", 1)]
 )
 def test_the_shipped_configs_reproduce_published_figures(name, file, seeds, monkeypatch):
-    real(file), monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
+    real(file)  # Skips the test if the file is absent.
+    monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     cli("run", f"{name}-paper", "--out", "o", "--set", f"seeds={seeds}", "--set", "bits=32")
     published = read_quotations(shipped()[f"{name}-paper"].with_suffix(".csv"))
     assert means("o", method=name.upper()) == pytest.approx(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from helpers import BUILT_IN, cli, clusters, config, means, needs_torch, real, scored, slow, trial
 from plain_forms import label_network_loss, stretched_copies
+from reference.scores import wiki_scores
 
 from hashbench.baselines import CICH, GCIMH, UAPMH
 from hashbench.baselines.neural import cich, gcimh, modules
@@ -123,7 +124,7 @@ def test_a_fit_leaves_the_callers_random_numbers_alone():
 def test_uapmh_agrees_with_its_authors_code_on_wiki(monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     cli("run", "wiki", "--out", "o", "--set", "methods=uapmh", "--set", "bits=32", "--set", "seeds=3")
-    for database, theirs in ("cross", [0.220, 0.157]), ("unified", [0.221, 0.435]):
+    for database, theirs in wiki_scores("UAPMH", 32).items():
         assert (means("o", method="UAPMH", database=database, metric="map") > np.array(theirs) - 0.02).all()
 
 

@@ -39,14 +39,30 @@ def entry(file):
     return {"path": str(real(file)), "views": PAIRS[file][:2], "labels": PAIRS[file][2]}
 
 
+def shares_of_pm2hs_lift(file, methods):
+    """Return each method's lift, which is its mAP less the chance level, as a share of PM2H's lift."""
+    config(datasets={"loader": "file"} | entry(file), methods=methods, bits=32, seeds=2, metrics="map")
+    cli("run", "c.yaml", "--out", "o")
+    chance = means("o", method="Chance")
+    lifts = {name: (means("o", method=name.upper()) - chance).mean() for name in methods}
+    assert lifts["pm2h"] > 0
+    return {name: lift / lifts["pm2h"] for name, lift in lifts.items()}
+
+
 @slow
 @pytest.mark.parametrize("file", PAIRS)
-def test_every_method_has_a_quarter_of_pm2hs_lift(file):
-    config(datasets={"loader": "file"} | entry(file), methods=SHALLOW, bits=32, seeds=2, metrics="map")
-    cli("run", "c.yaml", "--out", "o")
-    lifts = {name: (means("o", method=name.upper()) - means("o", method="Chance")).mean() for name in SHALLOW}
-    print({name: round(lift / lifts["pm2h"], 2) for name, lift in lifts.items()})
-    assert not [name for name, lift in lifts.items() if lift < lifts["pm2h"] / (5 if name == "cvh" else 4)]
+def test_every_method_but_cvh_has_a_quarter_of_pm2hs_lift(file):
+    shares = shares_of_pm2hs_lift(file, [name for name in SHALLOW if name != "cvh"])
+    assert {name: share for name, share in shares.items() if share < 1 / 4} == {}
+
+
+@slow
+@pytest.mark.parametrize("file", PAIRS)
+def test_cvh_has_a_quarter_of_pm2hs_lift(file):
+    share = shares_of_pm2hs_lift(file, ["pm2h", "cvh"])["cvh"]
+    assert share >= 1 / 5  # Anything less is a fault, and not the known shortfall.
+    if share < 1 / 4:
+        pytest.xfail(f"CVH has {share:.3f} of the lift: its bits past the few useful directions are noise")
 
 
 def test_cvh_is_low_on_the_digits_because_the_signs_of_plain_cca_are():
@@ -63,7 +79,9 @@ def test_cvh_is_low_on_the_digits_because_the_signs_of_plain_cca_are():
 
 def test_stmhs_image_function_predicts_its_final_codes():
     split = trial(0, File(**entry("mat/100leaves.mat")).load())
-    stmh, pm2h = (
-        -np.diff([*scored(split, split.fit(m, 32, 0), "heldout").values()]).mean() for m in (STMH(), PM2H())
-    )
-    assert stmh > pm2h / 3
+
+    def lift(method):
+        scores = scored(split, split.fit(method, 32, 0), "heldout")
+        return np.mean([value - chance for value, chance in scores.values()])
+
+    assert lift(STMH()) > lift(PM2H()) / 3

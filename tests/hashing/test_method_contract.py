@@ -151,20 +151,34 @@ def test_default_grids_are_of_one_size_and_each_parameter_is_explained(method):
     assert all(method.explanations().values())
 
 
+def unified_scores(method, views, classes):
+    split = trial(data=dataset(views, classes))
+    return np.array(list(scored(split, split.fit(method, 8, 0), "unified").values()))
+
+
 @defaults
 @pytest.mark.parametrize("density", [0.05, 0.5])
 @settings(max_examples=3)
-@given(constant=st.sampled_from([0, 7, 1.7e9]), offset=st.sampled_from([-3, 50]), column=st.integers(0, 12))
-def test_a_constant_column_or_an_offset_moves_no_score(method, density, constant, offset, column):
-    if isinstance(method, KPM2H | GCIMH | CICH):
-        offset = 0  # Round-off can lead their rotation or large steps to another optimum.
-    if method.adapt_preprocessing(Preprocessing()).normalize != "none":
-        offset = 0  # Rows are then rescaled before they are centred.
+@given(constant=st.sampled_from([0, 7, 1.7e9]), column=st.integers(0, 12))
+def test_a_constant_column_moves_no_score(method, density, constant, column):
     views, classes = tagged(density, 200)
-    changed = [np.insert(view, column, constant, axis=1) for view in (views[0] + offset, views[1])]
-    before, after = (trial(data=dataset(X, classes)) for X in (views, changed))
-    expected, found = (scored(split, split.fit(method, 8, 0), "unified") for split in (before, after))
-    assert np.array([*found.values()]) == pytest.approx(np.array([*expected.values()]), abs=0.01)
+    changed = [np.insert(view, column, constant, axis=1) for view in views]
+    expected = unified_scores(method, views, classes)
+    assert unified_scores(method, changed, classes) == pytest.approx(expected, abs=0.01)
+
+
+@defaults
+@pytest.mark.parametrize("density", [0.05, 0.5])
+def test_an_offset_moves_no_score(method, density):
+    if method.adapt_preprocessing(Preprocessing()).normalize != "none":
+        pytest.skip(f"{method.title} rescales rows before it centres them, so an offset changes its input")
+    (images, tags), classes = tagged(density, 200)
+    expected = unified_scores(method, [images, tags], classes)
+    changes = [unified_scores(method, [images + offset, tags], classes) - expected for offset in (-3, 50)]
+    largest = np.abs(changes).max()
+    if largest > 0.01 and isinstance(method, KPM2H | GCIMH | CICH):
+        pytest.xfail(f"round-off leads {method.title} to another optimum, and a score moves by {largest:.3f}")
+    assert largest <= 0.01
 
 
 def default_scores(method, views, classes, bits=32, seeds=(0,)):
@@ -181,10 +195,8 @@ def default_scores(method, views, classes, bits=32, seeds=(0,)):
 def test_with_one_view_of_noise_the_default_score_is_chance(method):
     (images, _), classes = separated(1500, 4, (12, 10), 2)
     noise = np.random.default_rng(1).normal(size=(1500, 30))
-    (database,), split = (
-        Config(datasets={}, methods={}).database,
-        Setting(0.8, 0, 0).trial(dataset([images, noise], classes)),
-    )
+    (database,) = Config(datasets={}, methods={}).database
+    split = Setting(0.8, 0, 0).trial(dataset([images, noise], classes))
     found = score_hasher(
         split, split.fit(method, 16, 0), [task(1, database), task(2, database)], ["map", "precision@200"]
     )
@@ -202,17 +214,34 @@ EASY = {
 }
 
 
-@pytest.mark.parametrize("method", AT_DEFAULTS)
-@pytest.mark.parametrize("kind", EASY)
+def easy_cases():
+    """Pair every method with every kind of easy data. Two networks are slow on the larger kinds."""
+    cases = []
+    for case in AT_DEFAULTS:
+        (method,) = case.values
+        for kind in EASY:
+            marks = list(case.marks)
+            if isinstance(method, CICH | EGICH) and kind in ("square", "many classes"):
+                marks.append(slow)
+            cases.append(pytest.param(method, kind, id=f"{kind}-{case.id}", marks=marks))
+    return cases
+
+
+@pytest.mark.parametrize(("method", "kind"), easy_cases())
 def test_on_easy_data_the_defaults_are_far_above_chance(method, kind):
-    if isinstance(method, CICH | EGICH) and kind in ("square", "many classes") and slow.args[0]:
-        pytest.skip(slow.kwargs["reason"])
     values, chance = default_scores(method, *separated(*EASY[kind]))
-    # Four classes fill three of CVH's uncorrelated bits, and the other 29 can only be noise.
-    lift = 0.05 if isinstance(method, CVH) else 0.15
-    assert (values > (3 * chance if kind == "many classes" else chance + lift)).all()
-    if type(method).__name__ in ("CMFH", "FSH", "DLFH", "AMSH", "SCM"):  # These depend most on the shape.
-        assert (values > (0.2 if kind == "many classes" else 0.75)).all()
+    if kind == "many classes":
+        floor = 3 * chance
+        high_floor = 0.2
+    else:
+        floor = chance + 0.15
+        high_floor = 0.75
+    if isinstance(method, CVH) and kind != "many classes" and not (values > floor).all():
+        assert (values > chance + 0.05).all()  # Anything less is a fault, and not the known shortfall.
+        pytest.xfail("four classes fill three of CVH's uncorrelated bits, and the other 29 can only be noise")
+    assert (values > floor).all()
+    if isinstance(method, CMFH | FSH | DLFH | AMSH | SCM):  # These methods' defaults follow the data's shape.
+        assert (values > high_floor).all()
 
 
 @pytest.mark.parametrize("kind", [AMSH, SM2H])
