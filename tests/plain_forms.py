@@ -30,7 +30,8 @@ def projected_step(A, B, G1, G2):
 
 def regression_with_margins(K, B, gamma, rounds):
     """AMSH: the system is built and solved in every round."""
-    K, M = np.asarray(K, float), 0
+    K = np.asarray(K, float)
+    M = 0
     for _ in range(rounds):
         W = np.linalg.solve(K.T @ K + gamma * np.eye(K.shape[1]), K.T @ (B * (1 + M)))
         M = np.maximum(0, B * (K @ W) - 1)
@@ -63,7 +64,8 @@ def label_network_loss(layers, Y):
 
 def stretched_copies(X, gains):
     """CICH: the text beside five smoothed copies, each as wide as it."""
-    copies, d = [X], X.shape[1]
+    copies = [X]
+    d = X.shape[1]
     for size, gain in zip((5, 10, 15, 30, 50), gains, strict=True):
         means = np.column_stack([X[:, j * size : (j + 1) * size].mean(axis=1) for j in range(d // size)])
         copies.append(np.maximum(gain * means, 0)[:, np.arange(d) * (d // size) // d])

@@ -25,7 +25,8 @@ seeded = given(st.integers(0, 10**6).map(np.random.default_rng))
 
 @seeded
 def test_a_tiny_ridge_on_dependent_columns_does_not_magnify_round_off(rng):
-    A, w = rng.normal(size=(120, 4)) @ rng.normal(size=(4, 16)), rng.random(120)
+    A = rng.normal(size=(120, 4)) @ rng.normal(size=(4, 16))
+    w = rng.random(120)
     X = rng.normal(size=(120, 9)).astype(np.float32)
     for weights, found in (None, ridge(A, View(X), 1e-6)), (w, ridge(A, View(X), 1e-6, w[:, None])):
         expected = Ridge(1e-6, fit_intercept=False, solver="svd").fit(A, X.astype(float), weights).coef_.T
@@ -41,13 +42,16 @@ def test_stmh_solves_every_rows_system(rng):
 
 @seeded
 def test_dlfh_updates_as_if_it_rebuilt_t_for_each_bit(rng):
-    U, VJ, S = random_signs(rng, 50, 7), random_signs(rng, 6, 7), rng.random((50, 6)) < 0.3
+    U = random_signs(rng, 50, 7)
+    VJ = random_signs(rng, 6, 7)
+    S = rng.random((50, 6)) < 0.3
     for weight in 1, 3:  # A weight of 3 is as if each row saw its similar columns three times.
         copies = [np.repeat(np.arange(6), np.where(s, weight, 1)) for s in S]
         expected = [
             plain_forms.update_bits(U[[i]], VJ[J], S[[i]][:, J], 7.3)[0] for i, J in enumerate(copies)
         ]
-        dlfh.update_bits(found := np.float32(U), np.float32(VJ), S, 7.3, weight)
+        found = np.float32(U)
+        dlfh.update_bits(found, np.float32(VJ), S, 7.3, weight)
         assert np.array_equal(found, expected)
 
 
@@ -63,7 +67,8 @@ def test_gsph_steps_as_it_would_with_the_whole_similarity(rng):
 
 @seeded
 def test_amsh_factorises_once_for_the_same_hash_function(rng):
-    K, B = View(rng.normal(size=(40, 6)).astype(np.float32)), random_signs(rng, 40, 3)
+    K = View(rng.normal(size=(40, 6)).astype(np.float32))
+    B = random_signs(rng, 40, 3)
     expected = plain_forms.regression_with_margins(K, B, 0.01, 5)
     assert amsh.regression_with_margins(K, K.T @ K, B, 0.01, 5) == pytest.approx(expected, abs=1e-5)
 
@@ -71,7 +76,8 @@ def test_amsh_factorises_once_for_the_same_hash_function(rng):
 def test_scm_follows_the_generalised_eigenproblems():
     split = trial(0)
     train = split.prepared().train.with_labels(split.dataset.labels[split.split.train])
-    found, expected = scm.sequential_directions(train, 0, 3), plain_forms.scm_directions(train, 3)
+    found = scm.sequential_directions(train, 0, 3)
+    expected = plain_forms.scm_directions(train, 3)
     products = [np.sign(train.views[0] @ W1) @ np.sign(train.views[1] @ W2).T for W1, W2 in (found, expected)]
     assert np.array_equal(*products)
 
@@ -93,7 +99,8 @@ def test_orth_meets_its_constraints_and_reaches_the_bound(rank):
 
 
 def test_regressions_and_kernels_are_scikit_learns():
-    train, rng = trial(0).prepared().train, np.random.default_rng(0)
+    train = trial(0).prepared().train
+    rng = np.random.default_rng(0)
     X = np.asarray(train.views[0], float)
     y = np.sign(X[:, 0] + 0.2 * rng.normal(size=len(X)))
     expected = LogisticRegression(C=50, fit_intercept=False, tol=1e-10, max_iter=1000).fit(X, y).coef_[0]

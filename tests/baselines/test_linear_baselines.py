@@ -19,9 +19,13 @@ def train():
 
 
 def test_cmfh_follows_the_textbook_updates(train):
-    weights, mu, gamma, identity = (0.3, 0.7), 5, 0.1, np.eye(6)
+    weights = (0.3, 0.7)
+    mu = 5
+    gamma = 0.1
+    identity = np.eye(6)
     model = CMFH(lambda_=0.3, mu=mu, gamma=gamma, rounds=8, tolerance=0).fit(train, 6, 0)
-    X, V = [np.asarray(view, float) for view in train.views], initial_codes(train.size, 6, 0).astype(float)
+    X = [np.asarray(view, float) for view in train.views]
+    V = initial_codes(train.size, 6, 0).astype(float)
     for reported in model.objective:
         U = [np.linalg.solve(V.T @ V + gamma / weights[t] * identity, V.T @ X[t]) for t in (0, 1)]
         P = [np.linalg.solve(Xt.T @ Xt + gamma / mu * np.eye(Xt.shape[1]), Xt.T @ V) for Xt in X]
@@ -50,7 +54,8 @@ def test_cvh_solves_its_generalised_eigenproblem(train, kind):
     S = np.eye(train.size) + (affinity(train, 7).toarray() if kind == "neighbours" else 0)
     _, *expected = eigenproblem(train, 3 * np.diag(S.sum(axis=1)) - 2 * S, S)
     model = CVH(ridge=0, affinity=kind).fit(train, 4, 0)
-    found, expected = np.vstack([*map(model.encode, train.views, (0, 1))]), np.vstack(expected)
+    found = np.vstack([*map(model.encode, train.views, (0, 1))])
+    expected = np.vstack(expected)
     assert [abs(np.corrcoef(found[:, j], expected[:, j])[0, 1]) for j in range(4)] == pytest.approx(
         [1] * 4, abs=1e-4
     )
@@ -70,7 +75,9 @@ def test_bits_past_the_rank_are_constant_for_cvh_and_useful_for_cca_itq():
 
 def test_cmssh_finds_the_best_pair_of_thresholds():
     rng = np.random.default_rng(0)
-    (x, y), (i, j), signed = rng.normal(size=(2, 16)), rng.integers(16, size=(2, 80)), rng.normal(size=80)
+    x, y = rng.normal(size=(2, 16))
+    i, j = rng.integers(16, size=(2, 80))
+    signed = rng.normal(size=80)
 
     def edge(a, b):
         return (signed * np.sign(x[i] - a) * np.sign(y[j] - b)).sum()

@@ -31,7 +31,8 @@ def test_a_method_that_needs_no_pairs_learns_with_none(method):
 
 def test_uapmhs_latent_rows_minimise_its_objective():
     hasher = fit(UAPMH(theta=0.1), clusters()[0], 8)
-    model, B = hasher.model.encode.encode, np.sign(RNG.normal(size=(5, 8)))
+    model = hasher.model.encode.encode
+    B = np.sign(RNG.normal(size=(5, 8)))
     K = {t: RNG.random((5, U.shape[1])) for t, U in enumerate(model.U)}
     weights = np.sqrt([*model.mu, model.theta])
     A, T = (
@@ -54,7 +55,8 @@ def test_saved_steps_give_what_the_layers_do():
 @needs_torch
 def test_gcimhs_label_network_has_the_gradient_of_the_one_over_all_rows():
     Y = (random(60, 4) > 0.5).float()
-    network, gradients = gcimh.LabelNetwork(Y, 12, 8), []
+    network = gcimh.LabelNetwork(Y, 12, 8)
+    gradients = []
     assert len(network.distinct) < 17
     for loss in network.loss(network.codes()), label_network_loss(network.layers, Y):
         network.layers.zero_grad()
@@ -76,7 +78,8 @@ def test_gcimhs_graph_on_paper():
 @needs_torch
 def test_gcimhs_saved_form_equals_its_network_on_the_joined_views():
     train = trial().prepared().train.with_labels(np.ones((160, 1), bool))
-    data, network = gcimh.Joined(train, 10, "cpu"), modules.layer(21, 4, "tanh")
+    data = gcimh.Joined(train, 10, "cpu")
+    network = modules.layer(21, 4, "tanh")
     z, _ = data.joined(np.arange(160))
     assert (float(z[:, 12:].min()), float(z[:, 12:].max())) == pytest.approx((0, 1), abs=1e-5)
     found = gcimh.fused_model(train, data.by_views(modules.as_steps(network))).codes
@@ -85,17 +88,22 @@ def test_gcimhs_saved_form_equals_its_network_on_the_joined_views():
 
 @needs_torch
 def test_cichs_pair_term_has_the_gradient_of_its_formula():
-    A, S, h = random(30, 8), (random(30, 5) > 0).float(), random(5, 8).requires_grad_()
+    A = random(30, 8)
+    S = (random(30, 5) > 0).float()
+    h = random(5, 8).requires_grad_()
     cich.pair(A, h, S, 0.5).backward()
-    ours, h.grad = h.grad, None
+    ours = h.grad
+    h.grad = None
     T = A @ h.T / 2
     ((1 + T.exp()).log() - S * T).square().sum().backward()
     assert ours.numpy() == pytest.approx(h.grad.numpy(), rel=1e-3, abs=1e-4)
 
 
 def test_cichs_smoothed_copies_sum_as_the_stretched_ones_do():
-    X, gains = RNG.standard_normal((6, 107), np.float32), np.float32([1, -2, 3, 0.5, -1])
-    short, long = cich.WithSmoothedCopies(gains)(View(X)), stretched_copies(X, gains)
+    X = RNG.standard_normal((6, 107), np.float32)
+    gains = np.float32([1, -2, 3, 0.5, -1])
+    short = cich.WithSmoothedCopies(gains)(View(X))
+    long = stretched_copies(X, gains)
     block_of = np.concatenate(
         [np.arange(107), *(np.arange(107) * (107 // size) // 107 for size in cich._BLOCKS)]
     )
@@ -106,7 +114,8 @@ def test_cichs_smoothed_copies_sum_as_the_stretched_ones_do():
 @needs_torch
 @pytest.mark.parametrize("is_text", [False, True])
 def test_cichs_saved_form_equals_its_network_without_noise(is_text):
-    network, X = cich._Network(CICH(width=9, features=6), 33, 4, is_text), 100 * random(7, 33)
+    network = cich._Network(CICH(width=9, features=6), 33, 4, is_text)
+    X = 100 * random(7, 33)
     expected = network.hashed(network.distribution(2 * X)[0].relu()).detach().numpy()
     assert apply_steps(network.steps(2), View(X.numpy())) == pytest.approx(expected, abs=1e-6)
 

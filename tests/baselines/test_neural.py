@@ -87,7 +87,8 @@ def test_a_saved_network_needs_no_pytorch():
 @needs_torch
 def test_a_network_as_data_is_the_same_function():
     rng = np.random.default_rng(0)
-    network, x = training.Network([5, 7, 7, 3], "cpu", rng), rng.normal(size=(4, 5)).astype(np.float32)
+    network = training.Network([5, 7, 7, 3], "cpu", rng)
+    x = rng.normal(size=(4, 5)).astype(np.float32)
     expected = network(training.tensor(x, "cpu")).detach().numpy()
     for step in network.steps():
         x = step(x)
@@ -99,7 +100,9 @@ def test_dcmhs_gradient_is_that_of_its_objective():
     import torch
 
     F, G, B = torch.from_numpy(np.random.default_rng(0).normal(size=(3, 9, 4)))
-    S, rows, theta = (B @ B.T > 0).double(), torch.tensor([1, 5]), F.requires_grad_() @ G.T / 2
+    S = (B @ B.T > 0).double()
+    rows = torch.tensor([1, 5])
+    theta = F.requires_grad_() @ G.T / 2
     likelihood = ((1 + 4 * S) * (torch.nn.functional.softplus(theta) - S * theta)).sum()
     (likelihood + 2 * ((F - B) ** 2).sum() + 3 * (F.sum(dim=0) ** 2).sum()).backward()
     assert torch.allclose(DCMH(gamma=2, eta=3).gradient(F.detach(), G, B, S[rows], rows, 5), F.grad[rows])

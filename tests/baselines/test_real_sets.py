@@ -67,7 +67,8 @@ def test_cvh_has_a_quarter_of_pm2hs_lift(file):
 
 def test_cvh_is_low_on_the_digits_because_the_signs_of_plain_cca_are():
     split = trial(0, Mfeat().load())
-    train, queries = split.split.train, split.split.queries
+    train = split.split.train
+    queries = split.split.queries
     X, Y = (view - view[train].mean(axis=0, dtype=float) for view in split.dataset.views)
     (Qx, Rx), (Qy, Ry) = (scipy.linalg.qr(view[train], mode="economic") for view in (X, Y))
     U, _, Vt = np.linalg.svd(Qx.T @ Qy)

@@ -20,19 +20,24 @@ COUNTS = np.random.default_rng(0).poisson(1, (50, 8)).astype(np.float32)
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
 def test_with_every_row_an_anchor_the_regression_is_kernel_ridge_regression(form):
-    X, rng = View(form(COUNTS)), np.random.default_rng(0)
-    features = KernelFeatures(X, anchors := Anchors(X, 50, True, rng), 0.5)
+    X = View(form(COUNTS))
+    rng = np.random.default_rng(0)
+    anchors = Anchors(X, 50, True, rng)
+    features = KernelFeatures(X, anchors, 0.5)
     U = normalize(np.sqrt(COUNTS) - np.sqrt(COUNTS).mean(axis=0))
     K = rbf_kernel(U, gamma=1 / (0.5 * np.mean(pairwise_distances(U) ** 2)))
     assert anchors.kernel(0.5) == pytest.approx(K, abs=1e-5)
-    T, F = rng.standard_normal((50, 3), np.float32), scipy.linalg.sqrtm(K).real
+    T = rng.standard_normal((50, 3), np.float32)
+    F = scipy.linalg.sqrtm(K).real
     expected = Ridge(0.3).fit(F, T).predict(F) - T.mean(axis=0)
     assert features.map(X) @ features.regression(T, 0.3) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("widths", [(6, 5), (6, 5, 4)])
 def test_the_coordinates_solve_the_generalised_eigenproblem(widths):
-    train, m, kernel = trial(widths=widths).prepared().train, len(widths), Kernel(20, 1, True, 0)
+    train = trial(widths=widths).prepared().train
+    m = len(widths)
+    kernel = Kernel(20, 1, True, 0)
     features = kernel_features(train, kernel)
     K = np.zeros((m, train.size, 20))  # A missing view is a row of zeros.
     for Kt, own, X, rows in zip(K, features, train.views, train.rows, strict=True):
@@ -78,12 +83,11 @@ def test_an_offset_changes_nothing_but_the_rotation(density, offset):
 
 def test_without_partial_examples_the_hash_functions_are_those_of_the_complete_ones():
     train = trial(data=dataset(*clusters(300))).prepared().train
-    control, alone = (
-        KPM2H(partial=False).fit_partial(train, 8, 0),
-        KPM2H().fit(complete_examples(train), 8, 0),
-    )
+    control = KPM2H(partial=False).fit_partial(train, 8, 0)
+    alone = KPM2H().fit(complete_examples(train), 8, 0)
     whole = KPM2H().fit_partial(train, 8, 0)
-    X, codes = train.views[0], np.asarray(control.codes) > 0
+    X = train.views[0]
+    codes = np.asarray(control.codes) > 0
     assert np.array_equal(control.encode(X, 0), alone.encode(X, 0))
     assert not np.array_equal(control.encode(X, 0) > 0, whole.encode(X, 0) > 0)
     only_first = train.groups[0].rows

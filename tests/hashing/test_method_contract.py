@@ -70,7 +70,8 @@ def test_hidden_views_queries_and_labels_change_nothing(method):
 
 @pytest.mark.parametrize("method", [SM2H(pairs="labels"), CMSSH(pairs="labels")])
 def test_supervised_forms_use_labels_and_leave_none_behind(method):
-    split, plain = trial(), type(method)()
+    split = trial()
+    plain = type(method)()
     assert not same(learned(split, method), learned(trial(), plain))
     assert same(learned(split, plain), learned(trial(), plain))
     with pytest.raises(InputError, match="supervised"):

@@ -15,8 +15,11 @@ RNG = np.random.default_rng(0)
 
 
 def test_the_gradient_is_that_of_the_loss_as_it_is_written():
-    P, V, relevant = RNG.normal(size=(5, 3)), np.tanh(RNG.normal(size=(7, 4))), RNG.random((5, 7)) < 0.4
-    relevant[0], relevant[1] = False, True
+    P = RNG.normal(size=(5, 3))
+    V = np.tanh(RNG.normal(size=(7, 4)))
+    relevant = RNG.random((5, 7)) < 0.4
+    relevant[0] = False
+    relevant[1] = True
     start = [RNG.normal(size=shape) for shape in ((3, 6), (6,), (6, 4), (4,))]
 
     def loss(flat, place):
@@ -34,7 +37,8 @@ def test_the_gradient_is_that_of_the_loss_as_it_is_written():
 
 
 def test_left_out_errors_are_those_of_leaving_each_row_out():
-    F, Y = RNG.normal(size=(30, 40)), RNG.random((30, 3)) < 0.4
+    F = RNG.normal(size=(30, 40))
+    Y = RNG.random((30, 3)) < 0.4
     for error, ridge in plh.left_out_errors(F @ F.T, Y, [0.01, 1]):
         predicted = cross_val_predict(Ridge(ridge), F, Y.astype(float), cv=LeaveOneOut())
         assert error == pytest.approx(np.mean((predicted - Y) ** 2), rel=1e-3)
@@ -42,11 +46,10 @@ def test_left_out_errors_are_those_of_leaving_each_row_out():
 
 def test_unlabelled_rows_change_nothing():
     views, classes = clusters()
-    labels, raw = np.where(np.arange(200) < 150, classes, np.nan), {"centre": False, "scale": False}
-    whole, part = (
-        fit(PLH(steps=20), views, 8, labels=labels, **raw),
-        fit(PLH(steps=20), [X[:150] for X in views], 8, labels=labels[:150], **raw),
-    )
+    labels = np.where(np.arange(200) < 150, classes, np.nan)
+    raw = {"centre": False, "scale": False}
+    whole = fit(PLH(steps=20), views, 8, labels=labels, **raw)
+    part = fit(PLH(steps=20), [X[:150] for X in views], 8, labels=labels[:150], **raw)
     assert np.array_equal(whole.encode(views[1], 1), part.encode(views[1], 1))
 
 
@@ -61,7 +64,8 @@ def test_three_views_that_never_meet_share_their_codes():
 
 @pytest.mark.parametrize("unseen", [3, 0.3])
 def test_unseen_classes_never_train_and_are_all_that_is_searched(unseen):
-    digits, drawn = Mfeat().load(), set()
+    digits = Mfeat().load()
+    drawn = set()
     for seed in range(4):
         split = Setting(0.2, seed, 0.4, unseen=unseen).split(digits)
         trained, asked, searched = (

@@ -24,10 +24,12 @@ def dense_laplacian(X, k=7):
 def textbook(train, V, B, alpha=10, lam=0.1):
     """The objective, and its gradient in V."""
     V = V.astype(float)
-    value, gradient = lam * (V**2).sum(), 2 * lam * V
+    value = lam * (V**2).sum()
+    gradient = 2 * lam * V
     for X, rows, Bt in zip(train.views, train.rows, B, strict=True):
         X = np.asarray(X, float)
-        error, smooth = V[rows] @ Bt - X, dense_laplacian(X) @ V[rows]
+        error = V[rows] @ Bt - X
+        smooth = dense_laplacian(X) @ V[rows]
         value += (error**2).sum() + alpha * np.vdot(V[rows], smooth) + lam * (Bt**2).sum()
         gradient[rows] += 2 * error @ Bt.T + 2 * alpha * smooth
     return value, gradient

@@ -68,7 +68,8 @@ def test_every_model_gives_the_same_codes_in_another_process():
     ids=lambda path: f"{path.parent.name}-{path.stem}",
 )
 def test_a_model_saved_by_an_earlier_release_gives_the_same_codes(path):
-    hasher, expected = load(path), np.load(path.with_name("expected.npz"))
+    hasher = load(path)
+    expected = np.load(path.with_name("expected.npz"))
     assert np.array_equal([hasher.encode(expected[name], name) for name in "IT"], expected[path.stem])
 
 
@@ -128,9 +129,11 @@ def test_a_kept_model_hashes_raw_features_as_the_experiment_did():
         keep=["codes", "models"],
     )
     cli("run", "c.yaml", "--out", "o")
-    (model,), (codes,) = rows("o/models/index.csv", method="PM2H"), rows("o/codes/index.csv", seed=0)
+    (model,) = rows("o/models/index.csv", method="PM2H")
+    (codes,) = rows("o/codes/index.csv", seed=0)
     with h5py.File(f"o/codes/{codes['file']}") as file:
-        queries, expected = file["is_query"][()] > 0, file["query_codes_2"][()]
+        queries = file["is_query"][()] > 0
+        expected = file["query_codes_2"][()]
     scipy.io.savemat("raw.mat", {"K": Mfeat().load().views[1][queries], "other": np.eye(2)})
     encode = ["encode", f"o/models/{model['file']}", "raw.mat:K", "--modality"]
     cli(*encode, "kl", "--out", "packed.npy", "--packed")

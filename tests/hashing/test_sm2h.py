@@ -22,19 +22,23 @@ def digits():
 
 def test_the_laplacian_is_the_dense_formula_and_positive_semidefinite():
     train = trial(size=40).prepared().train
-    first, total = len(train.views[0]), sum(map(len, train.views))
-    columns, weights = [], []
+    first = len(train.views[0])
+    total = sum(map(len, train.views))
+    columns = []
+    weights = []
     for offset, X in zip((0, first), train.views, strict=True):
         d = pairwise_distances(np.asarray(X, float))
         for row in d:
-            members, column = np.argsort(row)[:4], np.zeros(total)
+            members = np.argsort(row)[:4]
+            column = np.zeros(total)
             column[offset + members] = np.exp(-row[members] / d[d > 0].mean())
             columns.append(column)
             weights.append(column.sum())
     for place, example in enumerate(range(train.size)[train.complete]):
         columns.append(np.isin(np.arange(total), [example, first + place]))
         weights.append(2.5)
-    H, w = np.column_stack(columns), np.array(weights)
+    H = np.column_stack(columns)
+    w = np.array(weights)
     root = np.diag((H @ w) ** -0.5)
     expected = np.eye(total) - root @ H @ np.diag(w / H.sum(axis=0)) @ H.T @ root
     L = np.eye(total) - hypergraph(train, 3, 2.5, by_labels=False).smooth(np.eye(total))
@@ -45,7 +49,8 @@ def test_the_laplacian_is_the_dense_formula_and_positive_semidefinite():
 @given(st.integers(0, 1000), st.sampled_from([5, 20, 60]), st.floats(0.2, 3))
 def test_new_items_get_scikit_learns_lasso(seed, atoms, weight):
     rng = np.random.default_rng(seed)
-    D, X = rng.normal(size=(atoms, 30)) / 30**0.5, rng.normal(size=(5, 30))
+    D = rng.normal(size=(atoms, 30)) / 30**0.5
+    X = rng.normal(size=(5, 30))
     expected = sparse_encode(X, D, algorithm="lasso_lars", alpha=weight / 2)
     assert lasso(D @ D.T, X @ D.T, weight) == pytest.approx(expected, abs=5e-3)
 
@@ -55,7 +60,8 @@ def test_new_items_get_scikit_learns_lasso(seed, atoms, weight):
 )
 def test_a_sweep_is_coordinate_descent_on_the_residual(seed, rows, atoms, weight):
     rng = np.random.default_rng(seed)
-    D, X = rng.normal(size=(atoms, 30)) / 30**0.5, rng.normal(size=(rows, 30))
+    D = rng.normal(size=(atoms, 30)) / 30**0.5
+    X = rng.normal(size=(rows, 30))
     A = rng.normal(size=(rows, atoms)).astype(np.float32)
     expected = A.astype(float)
     for j, atom in enumerate(D):

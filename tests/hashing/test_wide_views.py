@@ -31,7 +31,8 @@ def test_regressions_are_scikit_learns(size, wide, monkeypatch):
         take_as_wide(monkeypatch)
     train = split(size).prepared().train
     assert moments.is_wide(train, 0) == wide
-    X, T = np.asarray(train.views[0], float), np.random.default_rng(0).normal(size=(train.size, 3))
+    X = np.asarray(train.views[0], float)
+    T = np.random.default_rng(0).normal(size=(train.size, 3))
     expected = Ridge(0.5 + 2 * (X**2).sum() / 90, fit_intercept=False).fit(X, T).coef_.T
     assert projector(train, 0, 0.5, 2)(T) == pytest.approx(expected, abs=1e-4)
     expected = Ridge(0.5, fit_intercept=False).fit(X, T).coef_.T
@@ -83,7 +84,8 @@ def test_the_row_space_keeps_all_products(monkeypatch):
     take_as_wide(monkeypatch)
     train = split(60, 0.4).prepared().train
     space = row_space.RowSpace(train)
-    X, L = np.asarray(train.views[0]), np.asarray(space.views[0])
+    X = np.asarray(train.views[0])
+    L = np.asarray(space.views[0])
     assert L.shape == (len(X), len(X)) and pytest.approx(X @ X.T, abs=1e-3) == L @ L.T
     assert space.in_features(0, L[:5]) == pytest.approx(X[:5], abs=1e-3)
 
