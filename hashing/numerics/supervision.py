@@ -70,7 +70,6 @@ def orthogonal_codes(Z: np.ndarray, floor: float, rng: np.random.Generator) -> n
     free = (singular**2 <= floor) | (singular <= 1e-13 * singular[0])
     if free.any() and n > bits:
         fixed = np.column_stack([np.ones(n), P[:, ~free]])
-        random = rng.standard_normal((n, free.sum()))
-        completed, _ = np.linalg.qr(np.column_stack([fixed, random]))
+        completed, _ = np.linalg.qr(np.column_stack([fixed, rng.standard_normal((n, free.sum()))]))
         P[:, free] = completed[:, fixed.shape[1] :]
     return np.sqrt(n) * P @ Qt
