@@ -19,6 +19,7 @@ from hashbench.baselines.cca_itq import CCAITQ
 from hashbench.core.streams import stream
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Method, Model, linear_model
 from hashbench.hashing.numerics.linalg import Spectrum, grams, spectrum
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
@@ -30,7 +31,7 @@ class SharedITQ(Method):
     title = "Shared-ITQ"
     citation = CCAITQ.citation
     is_published = False
-    pace = 0.02, 5
+    pace = Pace(digits_seconds=0.02, nus_wide_seconds=5)
     needs_pairs = False
     needs_shared_space = True
     many_modalities = True

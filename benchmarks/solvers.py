@@ -93,7 +93,7 @@ def _cmfh(rows: int) -> None:
 def _coding(rows: int) -> None:
     split = trial(rows, 0.4)
     method, prepared = SM2H(atoms=64), split.prepared()
-    dictionaries = learn_dictionaries(prepared.train, method.learning(64), 0)[0]
+    dictionaries = learn_dictionaries(prepared.train, method.learning(64, prepared.train.size), 0)[0]
     ours = theirs = worst = 0.0
     for t, D in enumerate(dictionaries):
         X = prepared.preprocessors[t](split.dataset.views[t][split.split.queries])

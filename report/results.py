@@ -212,7 +212,10 @@ def _measure(result: Result | None, task: Task, name: str) -> tuple[dict[str, An
     scores = next((scores for scores in result.scoring.results if scores.task == task), None)
     if scores is None:
         return ({"blank": "a joint query has no separate codes to search"},) * 2
-    own: dict[str, Any] = {"value": (scores.values | scores.curves).get(name), "blank": "codesets have no Hamming radius"}
+    own: dict[str, Any] = {
+        "value": (scores.values | scores.curves).get(name),
+        "blank": "codesets have no Hamming radius",
+    }
     own |= {"collapsed": scores.collapsed, "informative": scores.informative_bits}
     by_chance = {"value": (scores.chance | scores.chance_curves).get(name), "blank": own["blank"]}
     if name not in CURVES:

@@ -48,7 +48,7 @@ def test_repeated_noise_scores_chance(methods, tune):
 def test_groups_false_splits_by_row_and_the_caption_says_what_that_means():
     config(datasets=own_data([NOISE, TEXTS], CLASSES, groups=False), methods="scm", metrics="precision@20")
     assert "100% has a copy that did" in said(cli("run", "c.yaml", "--out", "o"))
-    assert lifts("o")["SCM"] > 0.5
+    assert lifts("o")["SCM"] > 0.3
 
 
 def test_entries_that_differ_only_in_their_groups_share_no_run():

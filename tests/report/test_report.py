@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, cli, config, pdflatex, real, rows
+from helpers import ROOT, cli, config, pdflatex, rows
 
 from hashbench.experiment.planning.quoted import read_quotations
 from hashbench.report.comparison import PUBLISHED
@@ -91,7 +91,7 @@ def test_published_values_stand_beside_ours_for_the_papers_data_only(folder):
 def test_published_values_are_the_papers():
     expected = {
         (row["dataset"], row["method"], int(row["query"]), int(row["bits"])): float(row["value"])
-        for row in rows(real("../reference/pm2h_published.csv"))
+        for row in rows(ROOT / "tests/reference/pm2h_published.csv")
     }
     assert expected == THEIRS
 

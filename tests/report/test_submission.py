@@ -50,7 +50,7 @@ def test_per_dataset_gives_the_scores_of_two_configs_and_refits_one():
 
 
 def test_rows_follow_the_config_and_the_average_is_of_whole_rows():
-    write("q.csv", "dataset,bits,query,metric,value\nmfeat,8,1,map,0.9\n")
+    write("q.csv", "dataset,bits,query,metric,value,database\nmfeat,8,1,map,0.9,heldout\n")
     methods = ["cvh", {"method": "quoted", "name": "Theirs", "scores": "q.csv"}, "cmfh"]
     cli("run", config(methods=methods, metrics="map", seeds=2, tables={"average": True}), "--out", "o")
     found = re.findall(r"^(\w+).* & \D*([\d.]+|--)\S* \\\\$", Path("o/table.tex").read_text(), re.M)
@@ -122,7 +122,10 @@ def test_a_section_states_its_protocol_once_and_compiles(drawn, kind):
     needed = kind.rpartition("{")[2][:-1] + ".cls"
     if not shutil.which("bibtex") or subprocess.run(["kpsewhich", needed], capture_output=True).returncode:
         pytest.skip(f"needs pdflatex, bibtex and {needed}")
-    write("my.bib", BIB), write("q.csv", "dataset,bits,pdr,query,metric,value\na,8,0.2,1,map,0.3\n")
+    (
+        write("my.bib", BIB),
+        write("q.csv", "dataset,bits,pdr,query,metric,value,database\na,8,0.2,1,map,0.3,heldout\n"),
+    )
     methods = [
         "cvh",
         {"method": "quoted", "name": "Theirs", "scores": "q.csv", "cite": "them"},

@@ -14,9 +14,8 @@ QUOTED = "dataset,bits,query,metric,value\nmfeat,8,1,map,0.9\nDigits,16,KL→Fou
 
 def quoting(**keys):
     entry = {"method": "quoted", "name": "Theirs", "scores": "q.csv", "cite": "jiang2017"}
-    return config(
-        **{"methods": ["cvh", "cca-itq", entry], "bits": [8, 16], "metrics": "map", "seeds": 3} | keys
-    )
+    usual = {"methods": ["cvh", "cca-itq", entry], "bits": [8, 16], "metrics": "map", "database": "cross"}
+    return config(**usual | {"seeds": 3} | keys)
 
 
 def line(name, path="o/table.tex"):
@@ -179,7 +178,7 @@ def test_the_edge_of_a_grid_is_pointed_out():
 
 def test_names_stay_text_in_the_page_and_the_sheets():
     name = "=<script>a_b & c</script>"
-    write("q.csv", f"method,dataset,bits,query,metric,value\n<i>x</i>,{name},8,1,map,0.5\n")
+    write("q.csv", f"method,dataset,bits,query,metric,value,database\n<i>x</i>,{name},8,1,map,0.5,heldout\n")
     methods = [{"method": "cvh", "name": name}, "cmfh", {"method": "quoted", "scores": "q.csv"}]
     cli(
         "run",
@@ -217,7 +216,7 @@ def test_a_star_is_tested_against_the_methods_that_a_table_leaves_out():
         ({"database": ["heldout", "cross"]}, {}, "1", "Add a `database` column"),
         ({"pdr": 0.4, "missing": ["even", "KL"]}, {"pdr": 0.4}, "1", "Add a `missing` column"),
         ({"datasets": {"loader": "mfeat", "train": [100, 200]}}, {}, "1", "Add a `train` column"),
-        ({}, {}, "Fou→Fou", "query Fou→Fou on the database heldout"),
+        ({}, {}, "Fou→Fou", "query Fou→Fou on the database cross"),
         ({"database": "Fou"}, {}, "1->2", "query 1→2"),
         ({"database": "cross"}, {}, "Fou→all", "query Fou→all"),
     ],
@@ -229,7 +228,10 @@ def test_a_quoted_score_is_given_nothing_that_its_file_did_not_state(keys, colum
 
 
 def test_a_quoted_cell_may_hold_a_line_break():
-    write("q.csv", 'method,dataset,bits,query,metric,value\n"DCMH\n(CVPR 17)",mfeat,8,1,map,0.611\n')
+    write(
+        "q.csv",
+        'method,dataset,bits,query,metric,value,database\n"DCMH\n(CVPR 17)",mfeat,8,1,map,0.611,heldout\n',
+    )
     text = cli("run", config(methods=["cvh", {"method": "quoted", "scores": "q.csv"}], metrics="map")).stdout
     assert "DCMH (CVPR 17)" in text
 
