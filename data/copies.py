@@ -21,6 +21,8 @@ MAX_SHARE = 0.05
 USUAL_COPIES = 5
 MAX_COPIES_UNCHECKED = 20
 """Above this many equal rows, the labels must show that the rows are one item."""
+MAX_SHARE_UNCHECKED = 0.0025
+"""In a large data set, a few sets of up to this share of the rows need no such check."""
 NEARLY_ALL = 0.9
 MAX_CHANCE_SHARE = 0.01
 """A view's equal rows are copies only if chance explains less than this share of them."""
@@ -92,6 +94,8 @@ def _copies(views: Sequence[Matrix], rows: np.ndarray, labels: np.ndarray) -> np
     sizes = group_sizes(equal)
     is_copy = sizes <= largest_plausible_group(len(labels))
     is_large = is_copy & (sizes > MAX_COPIES_UNCHECKED)
+    if is_large.mean() < 1 - NEARLY_ALL:
+        is_large &= sizes > MAX_SHARE_UNCHECKED * len(labels)
     if is_large.any():
         is_copy &= ~is_large | _are_part_of_one_class(equal, labels)
     return np.where(is_copy, equal, alone)

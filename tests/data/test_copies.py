@@ -114,3 +114,9 @@ def test_mirflickrs_tags_make_no_groups():
     tags, _ = features(loadmat(real("mat/mirflickr25k-yall.mat"))["YAll"], "tags")
     labels = loadmat(real("mat/mirflickr25k-lall.mat"))["LAll"].astype(bool)
     assert np.array_equal(copies_in_view(tags, labels), np.arange(len(labels)))
+
+
+def test_every_repeated_title_of_a_real_catalogue_is_in_one_small_group():
+    data = File(path=str(real("large/fashion41k.npz")), views=["image", "text"], labels="labels").load()
+    assert [len(np.unique(copies)) for copies in data.copies] == [40_245, 28_634]
+    assert group_sizes(data.groups).max() == 82
