@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 from scipy.sparse import csr_array, eye_array, vstack
 
-from hashbench.data.training import Group, TrainingSet, complete_examples
+from hashbench.data.training import TrainingSet, ViewPattern, complete_examples
 from hashbench.data.view import mix
 from hashbench.hashing.joint import with_partial_examples
 from hashbench.hashing.method import Method, Model
@@ -66,7 +66,7 @@ def completed(train: TrainingSet, fill: str, k: int) -> TrainingSet:
     return filled
 
 
-def _neighbour_weights(train: TrainingSet, group: Group, k: int) -> csr_array:
+def _neighbour_weights(train: TrainingSet, group: ViewPattern, k: int) -> csr_array:
     """Give each example of a partial group weights on the complete examples, which sum to 1.
 
     In each view that the example has, its k nearest complete examples get weights in proportion to

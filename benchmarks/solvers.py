@@ -29,7 +29,7 @@ def run(rows: int) -> None:
 
 
 def _product(rows: int) -> None:
-    L = trial(rows, 0.4).prepared().train.shared(laplacian, PM2H().neighbours)
+    L = trial(rows, 0.4).training_set().shared(laplacian, PM2H().neighbours)
     V = np.random.default_rng(0).standard_normal((L.shape[0], BITS), np.float32)
     (ours, found), (theirs, expected) = timed(lambda: product(L, V), 9), timed(lambda: L @ V, 9)
     show(
@@ -42,7 +42,7 @@ def _product(rows: int) -> None:
 
 
 def _pm2h(rows: int) -> None:
-    train = trial(rows, 0.4).prepared().train
+    train = trial(rows, 0.4).training_set()
     train.shared(laplacian, PM2H().neighbours)
     traces = {}
     for solver in "cg", "lbfgs":
@@ -63,7 +63,7 @@ def _pm2h(rows: int) -> None:
 
 
 def _cmfh(rows: int) -> None:
-    method, train = CMFH(), trial(rows, 0).prepared().train
+    method, train = CMFH(), trial(rows, 0).training_set()
     ours, model = timed(lambda: method.fit(train, BITS, 0))
     again, _ = timed(lambda: method.fit(train, BITS, 0))
     X = [np.asarray(view, np.float64) for view in train.views]
@@ -92,12 +92,13 @@ def _cmfh(rows: int) -> None:
 
 def _coding(rows: int) -> None:
     split = trial(rows, 0.4)
-    method, prepared = SM2H(atoms=64), split.prepared()
-    dictionaries = learn_dictionaries(prepared.train, method.learning(64, prepared.train.size), 0)[0]
+    method = SM2H(atoms=64)
+    train = split.training_set()
+    dictionaries = learn_dictionaries(train, method.learning(64, train.size), 0)[0]
     ours = theirs = worst = 0.0
     for t, D in enumerate(dictionaries):
-        X = prepared.preprocessors[t](split.dataset.views[t][split.split.queries])
-        weight, dense = lasso_weight(prepared.train.views[t], D, method.active), np.asarray(X, np.float64)
+        X = train.preprocessors[t](split.dataset.views[t][split.split.queries])
+        weight, dense = lasso_weight(train.views[t], D, method.active), np.asarray(X, np.float64)
         seconds, A = timed(lambda X=X, D=D, weight=weight: lasso(D @ D.T, X @ D.T, weight), 3)
         ours += seconds
         seconds, B = timed(lambda X=dense, D=D, weight=weight: sparse_encode(X, D, alpha=weight / 2))

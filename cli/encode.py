@@ -7,11 +7,11 @@ import numpy as np
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
 from hashbench.core.options import explaining
-from hashbench.data.formats.arrays import split_reference
-from hashbench.data.formats.sources import Source
-from hashbench.data.formats.variables import Variable
+from hashbench.data.files.formats.arrays import split_reference
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.reading import Reader
 from hashbench.data.modalities import view_named
-from hashbench.data.reading import Reader
 from hashbench.evaluation import Bits
 from hashbench.experiment import load
 from hashbench.experiment.protocol.export import write_arrays

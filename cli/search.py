@@ -9,8 +9,8 @@ import numpy as np
 from hashbench.cli.output import note
 from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import matching
+from hashbench.data.loaders import photo_locations
 from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.loaders.whereabouts import recall
 from hashbench.data.raw.encoders import Encoder
 from hashbench.data.raw.photos import photo
 from hashbench.data.raw.words import bag_of_words, words_of
@@ -32,7 +32,7 @@ def search(folder: Path, text: str | None, image: Path | None, top: int, **wante
     note(f"Searching with {plan.describe(run)}.")
     summary = plan.data[run.at["dataset"]].summary
     hasher = load(path)
-    loader, dataset = recall(summary.identity, summary.digest)
+    loader, dataset = photo_locations.load(summary.identity, summary.digest)
     asked = 0 if image else 1
     query = hasher.encode(_features(loader, dataset.facts.encoders[asked], text, image), asked)
     rows = np.flatnonzero(dataset.observed[:, 1 - asked])

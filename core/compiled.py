@@ -12,7 +12,7 @@ from typing import Any
 from hashbench.core import clock
 from hashbench.core.digests import digest
 from hashbench.core.files import cache_folder
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import source_digest
 
 _BUILDING = threading.Lock()
 
@@ -85,4 +85,4 @@ def _folder(module: str) -> str:
 
     cpu = f"{get_host_cpu_name()}-{digest(get_host_cpu_features().flatten())[:8]}"
     root = os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "compiled"
-    return os.path.join(root, cpu, own_code(module)[:12])
+    return os.path.join(root, cpu, source_digest(module)[:12])

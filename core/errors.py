@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -44,3 +44,9 @@ def check_file_system(error: BaseException, path: object) -> None:
             f"cannot read {path}: {os.strerror(error.errno or 0)}. Check its permissions and its disk, and "
             "try again."
         ) from None
+
+
+def abridged(names: Sequence[str]) -> str:
+    """The first three names, and how many more there are."""
+    listed = ", ".join(names[:3])
+    return f"{listed} and {len(names) - 3} more" if len(names) > 3 else listed

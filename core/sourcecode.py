@@ -157,7 +157,7 @@ class _Module:
 
 
 @cache
-def own_code(*modules: str) -> str:
+def source_digest(*modules: str) -> str:
     """Return a digest of these modules of hashbench, and of all of hashbench that they import."""
     return imported_code(modules)
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from hashbench.core.errors import InputError
-from hashbench.data.formats.sources import abridged
+from hashbench.core.errors import InputError, abridged
 
 
 def headings_of(table: object) -> list[str]:

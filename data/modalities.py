@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hashbench.core.errors import InputError, suggest
 
-MOST_MODALITIES = 16
+MAX_MODALITIES = 16
 _RESERVED = ("even", "unified", "cross", "heldout")
 
 

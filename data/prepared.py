@@ -11,44 +11,49 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import Matrix
 
 
-class Prepared:
-    """A training set, with what it takes to preprocess new items and to restore the given row order.
+def prepare(
+    matrices: Sequence[Matrix],
+    indexes: Sequence[NeighbourIndex],
+    rows: np.ndarray,
+    observed: np.ndarray,
+    steps: Preprocessing,
+) -> TrainingSet:
+    """Sort the training examples by the views that they show, and preprocess those views.
 
-    `rows` are the training examples' rows in `matrices`, and `observed` says which views each shows.
-    The training set's example i is `rows[order[i]]`.
+    Args:
+        matrices: Each view of the whole data set.
+        indexes: What finds the neighbours in each of those views.
+        rows: The rows that train.
+        observed: Booleans, training rows x views: which views each of them shows.
+        steps: The preprocessing that the method gets.
     """
+    # Sorting by the mean of the views' numbers gives: only view 0, both views, only view 1.
+    mean_view = observed @ np.arange(len(matrices)) / observed.sum(axis=1)
+    order = np.lexsort((patterns(observed), mean_view))
+    observed = observed[order]
+    rows_of_view = [rows[order][has_view] for has_view in observed.T]
 
-    def __init__(
-        self,
-        matrices: Sequence[Matrix],
-        indexes: Sequence[NeighbourIndex],
-        rows: np.ndarray,
-        observed: np.ndarray,
-        steps: Preprocessing,
-    ):
-        # Sorting by the mean of the views' numbers gives: only view 0, both views, only view 1.
-        mean_view = observed @ np.arange(len(matrices)) / observed.sum(axis=1)
-        self.order = np.lexsort((patterns(observed), mean_view))
-        observed = observed[self.order]
-        sources = [rows[self.order][has_view] for has_view in observed.T]
+    preprocessors = []
+    views = []
+    for matrix, visible_rows in zip(matrices, rows_of_view, strict=True):
+        visible = matrix[visible_rows]
+        preprocessor = Preprocessor.fit(visible, steps)
+        preprocessors.append(preprocessor)
+        views.append(preprocessor(visible, overwrite=True))
 
-        self.preprocessors, views = [], []
-        for matrix, source in zip(matrices, sources, strict=True):
-            visible = matrix[source]
-            self.preprocessors.append(Preprocessor.fit(visible, steps))
-            views.append(self.preprocessors[-1](visible, overwrite=True))
-        factors = [preprocessor.factor for preprocessor in self.preprocessors]
+    def nearest(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
+        if steps.scale_columns:  # The distances are then no multiple of the raw ones.
+            own = np.arange(len(views[view]))
+            index = NeighbourIndex(views[view].stored, is_exact=indexes[view].is_exact)
+            found, squared = index.nearest(own[queries], own[among], k)
+            return found - among.start, np.sqrt(squared)
+        candidates = rows_of_view[view][among]
+        found, squared = indexes[view].nearest(rows_of_view[view][queries], candidates, k)
+        place = np.empty(matrices[view].shape[0], np.int32)
+        place[candidates] = np.arange(len(candidates))
+        return place[found], np.sqrt(squared) * preprocessors[view].factor
 
-        def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
-            if steps.scale_columns:  # The distances are then no multiple of the raw ones.
-                own = np.arange(len(views[view]))
-                index = NeighbourIndex(views[view].stored, is_exact=indexes[view].is_exact)
-                found, squared = index.nearest(own[queries], own[among], k)
-                return found - among.start, np.sqrt(squared)
-            candidates = sources[view][among]
-            found, squared = indexes[view].nearest(sources[view][queries], candidates, k)
-            place = np.empty(matrices[view].shape[0], np.int32)
-            place[candidates] = np.arange(len(candidates))
-            return place[found], np.sqrt(squared) * factors[view]
-
-        self.train = TrainingSet(views, len(rows), finder, observed)
+    train = TrainingSet(views, len(rows), nearest, observed)
+    train.order = order
+    train.preprocessors = preprocessors
+    return train

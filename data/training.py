@@ -12,6 +12,7 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.neighbours.index import NeighbourIndex
+from hashbench.data.preprocessing import Preprocessor
 from hashbench.data.view import View
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ Finder = Callable[[int, slice, slice, int], tuple[np.ndarray, np.ndarray]]
 """Answers as `TrainingSet.nearest` does."""
 
 
-class Group(NamedTuple):
+class ViewPattern(NamedTuple):
     """Consecutive examples that have the same views."""
 
     rows: slice
@@ -41,6 +42,8 @@ class TrainingSet:
         groups: Each run of examples with the same views.
         labels: Booleans, examples x labels. None unless the method is supervised.
         before_filling: If missing views were filled in, the same examples as they were.
+        order: For each example, its place among the training rows before they were sorted.
+        preprocessors: What made each view from its raw features. New items pass through the same.
     """
 
     def __init__(
@@ -61,6 +64,8 @@ class TrainingSet:
         self.complete = next((rows for rows, has in self.groups if len(has) == len(views)), slice(0, 0))
         self.labels: np.ndarray | None = None
         self.before_filling: TrainingSet | None = None
+        self.order = np.arange(size)
+        self.preprocessors: Sequence[Preprocessor] = ()
         self._finder = finder
         self._unlabelled: TrainingSet | None = None
         self._memo: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
@@ -145,10 +150,10 @@ def _selection(flags: np.ndarray) -> Any:
     return rows
 
 
-def _groups(observed: np.ndarray) -> list[Group]:
+def _groups(observed: np.ndarray) -> list[ViewPattern]:
     changes = np.flatnonzero((observed[1:] != observed[:-1]).any(axis=1)) + 1
     return [
-        Group(slice(start, stop), tuple(np.flatnonzero(observed[start]).tolist()))
+        ViewPattern(slice(start, stop), tuple(np.flatnonzero(observed[start]).tolist()))
         for start, stop in pairwise([0, *changes.tolist(), len(observed)])
     ]
 

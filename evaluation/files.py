@@ -8,12 +8,12 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.aligning import aligned
-from hashbench.data.formats.arrays import is_file_name, split_reference
-from hashbench.data.formats.sources import Source
-from hashbench.data.formats.variables import Variable
+from hashbench.data.files.aligning import aligned
+from hashbench.data.files.formats.arrays import is_file_name, split_reference
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.reading import Array, Reader
 from hashbench.data.labels import label_matrices
-from hashbench.data.reading import Array, Reader
 from hashbench.evaluation.arrays import refuse_ternary
 from hashbench.evaluation.codes import Bits
 from hashbench.evaluation.score import Scores, score

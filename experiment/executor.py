@@ -15,7 +15,7 @@ from hashbench.core import clock
 from hashbench.core.anonymous import anonymous, anonymous_text
 from hashbench.core.digests import array_digest, digest
 from hashbench.core.errors import InputError
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset
 from hashbench.experiment.methods.registry import Registered, method_named
 from hashbench.experiment.planning.recipes import Data, Recipe
@@ -61,7 +61,7 @@ class Executor:
 
     def run(self, recipe: Recipe, store: Store) -> None:
         registered, wanted = method_named(recipe.reference), recipe.wanted
-        if (registered.code, own_code(scoring.__name__)) != (recipe.code, wanted.scoring_code):
+        if (registered.code, source_digest(scoring.__name__)) != (recipe.code, wanted.scoring_code):
             raise InputError("the code changed after the runs were planned. Run the command again.")
         dataset = self.dataset(recipe.data)
         if self._shared is None or self._shared.group != recipe.group or wanted.timing:

@@ -1,13 +1,13 @@
 """The data sets that a config can name."""
 
 from hashbench.core.errors import InputError, suggest
+from hashbench.data.files.file_loader import File
 from hashbench.data.loaders.coco import Coco
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.loaders.manifest import Manifest
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.data.loaders.mirflickr import MirFlickr
 from hashbench.data.loaders.nuswide import NusWide
-from hashbench.data.loaders.user_files import File
 from hashbench.data.loaders.wiki import Wiki
 
 LOADERS: dict[str, type[Loader]] = {

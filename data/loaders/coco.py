@@ -9,9 +9,9 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import data_folder
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.raw.items import Items
+from hashbench.data.raw.items import PhotoItems
 
 _KEPT = {"images", "annotations", "categories", "id", "file_name", "image_id", "category_id", "caption"}
 
@@ -55,7 +55,7 @@ class Coco(PhotoLoader):
             "the images and annotations of cocodataset.org there, or correct `path`."
         )
 
-    def parse_items(self, sources: dict[str, Source]) -> Items:
+    def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
         images: dict[int, str] = {}
         captions, objects, categories = defaultdict(list), set(), set()
         for name, source in sources.items():
@@ -80,7 +80,9 @@ class Coco(PhotoLoader):
         for image, category in objects:
             if image in row and category in column:
                 labels[row[image], column[category]] = True
-        return Items(str(self._folder()), [images[id] for id in row], [captions[id] for id in row], labels)
+        return PhotoItems(
+            str(self._folder()), [images[id] for id in row], [captions[id] for id in row], labels
+        )
 
 
 def _read(source: Source) -> Any:

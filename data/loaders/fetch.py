@@ -10,7 +10,7 @@ import pooch
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
-from hashbench.data.formats.sources import Download, Folder
+from hashbench.data.files.formats.sources import Download, Folder
 from hashbench.data.loaders.catalog import loader_named
 
 _TIMEOUT = 30

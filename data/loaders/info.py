@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import issparse
 
-from hashbench.core.errors import InputError
-from hashbench.data.formats.arrays import is_file_name
-from hashbench.data.formats.sources import Folder, abridged
+from hashbench.core.errors import InputError, abridged
+from hashbench.data.files.formats.arrays import is_file_name
+from hashbench.data.files.formats.sources import Folder
+from hashbench.data.files.starter import describe_file
 from hashbench.data.loaders.catalog import LOADERS, loader_named
-from hashbench.data.loaders.starter import describe_file
 from hashbench.data.split import query_count
 from hashbench.data.view import blocks
 

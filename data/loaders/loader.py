@@ -11,10 +11,10 @@ from hashbench.core.cache import cached
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import Many, Name, Options, listed, matching
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset
 from hashbench.data.features import check_offset
-from hashbench.data.formats.sources import Download, Source
+from hashbench.data.files.formats.sources import Download, Source
 from hashbench.data.loaders.grouping import equal_in_view, with_copies_grouped
 from hashbench.data.modalities import checked_names
 from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
@@ -124,7 +124,7 @@ class Loader(Options):
 
     def _version(self, sources: dict[str, Source]) -> object:
         stamps = [[str(source), source.stamp()] for source in sources.values()]
-        return [stamps, own_code(type(self).__module__)]
+        return [stamps, source_digest(type(self).__module__)]
 
     def load(self) -> Dataset:
         sources = self.sources()

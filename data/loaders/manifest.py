@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.cells import named_rows
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.cells import named_rows
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.raw.items import Items
+from hashbench.data.raw.items import PhotoItems
 
 
 class Manifest(PhotoLoader):
@@ -29,7 +29,7 @@ class Manifest(PhotoLoader):
         """Any name but a modality's is that of a column."""
         return isinstance(self.groups, str) and self.grouping_view() is None
 
-    def parse_items(self, sources: dict[str, Source]) -> Items:
+    def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
         """Lines that name one image are one item, so that no image is on both sides of a split."""
         lines: dict[str | int, list[dict[str, str]]] = {}
         columns = ["image", "text", "labels"]
@@ -41,7 +41,7 @@ class Manifest(PhotoLoader):
         if not lines:
             raise InputError(f"{self.path} lists no item. Add a line for each, below the header.")
         cells = np.array(["|".join([*(row["labels"] for row in rows), ""]) for rows in lines.values()])
-        return Items(
+        return PhotoItems(
             folder=str(Path(self.path).parent),
             images=[name if isinstance(name, str) else "" for name in lines],
             texts=[[row["text"] for row in rows] for rows in lines.values()],

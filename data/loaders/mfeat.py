@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from hashbench.data.dataset import Dataset, assemble
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.loader import Loader
 

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset, Facts, assemble
-from hashbench.data.formats.lines import bad_line, fields, is_number, number_blocks, same_rows, spaced
-from hashbench.data.formats.sources import Download, Folder, Source
+from hashbench.data.files.formats.lines import bad_line, fields, is_number, number_blocks, same_rows, spaced
+from hashbench.data.files.formats.sources import Download, Folder, Source
 from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.raw.items import Items, commonest, folder_holding
+from hashbench.data.raw.items import PhotoItems, commonest, folder_holding
 
 _ANNOTATIONS = "mirflickr25k_annotations_v080.zip"
 _FEATURES = (
@@ -53,14 +53,16 @@ class MirFlickr(PhotoLoader):
         tags = {path.name: Source(path) for path in (top / "meta/tags").glob("tags*.txt")}
         return {name: folder.find(name) for name in _LABEL_FILES[: self.labels]} | dict(sorted(tags.items()))
 
-    def parse_items(self, sources: dict[str, Source]) -> Items:
+    def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
         numbers = range(1, len(sources) - self.labels + 1)
         if absent := [name for number in numbers if (name := f"tags{number}.txt") not in sources]:
             raise InputError(f"meta/tags/{absent[0]} is absent. Unpack mirflickr25k.zip again.")
         tags = [[line.casefold() for _, line in sources[f"tags{number}.txt"].lines()] for number in numbers]
         folder, images = sources["tags1.txt"].path.parents[2], [f"im{number}.jpg" for number in numbers]
         texts, labels = [[" ".join(own)] for own in tags], self._labels(sources, len(numbers))
-        items = Items(str(folder), images, texts, labels, are_tags=True, caveats=[f"{self.labels} labels"])
+        items = PhotoItems(
+            str(folder), images, texts, labels, are_tags=True, caveats=[f"{self.labels} labels"]
+        )
         return items.with_tags_among(commonest(tags, self.common_tags)) if self.common_tags else items
 
     def sources(self) -> dict[str, Source]:

@@ -11,10 +11,10 @@ from scipy.sparse import csr_array
 
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset, Facts, assemble
-from hashbench.data.formats.lines import bad_line, fields, flags, names, number_blocks, same_rows
-from hashbench.data.formats.sources import Download, Folder, Source
+from hashbench.data.files.formats.lines import bad_line, fields, flags, names, number_blocks, same_rows
+from hashbench.data.files.formats.sources import Download, Folder, Source
 from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.raw.items import Items, folder_holding
+from hashbench.data.raw.items import PhotoItems, folder_holding
 
 _IMAGES, _WORDS, _CONCEPTS, _TAGS, _MIN_TAGS = 269_648, 500, 81, 2000, 10
 _VOCABULARY, _POSITIVES = 5018, 503_848
@@ -70,7 +70,7 @@ class NusWide(PhotoLoader):
             Download("ImageList.zip", lists, steps=f"download ImageList.zip and NUS_WID_Tags.zip {_PAGE}")
         )
 
-    def parse_items(self, sources: dict[str, Source]) -> Items:
+    def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
         vocabulary, tagged, labels, keep, _ = self._tags_and_labels(sources)
         images = [line.replace("\\", "/") for _, line in sources["Imagelist.txt"].lines()]
         same_rows((sources["tags"], len(keep)), (sources["Imagelist.txt"], len(images)))
@@ -88,7 +88,7 @@ class NusWide(PhotoLoader):
             )
         folder = folder_holding(Folder("nuswide").path, images[0].partition("/")[0], "the photographs")
         kept = [[text] for text in compress(texts, keep)]
-        return Items(
+        return PhotoItems(
             str(folder), list(compress(images, keep)), kept, labels[keep], are_tags=True, caveats=caveats
         )
 

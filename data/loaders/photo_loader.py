@@ -11,12 +11,12 @@ from scipy.sparse import csr_array
 from hashbench.core.cache import cached
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset, Facts, assemble
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.grouping import stated_groups
 from hashbench.data.loaders.loader import Loader
-from hashbench.data.raw.items import Items, commonest
+from hashbench.data.raw.items import PhotoItems, commonest
 from hashbench.data.raw.vectors import Vectors, image_stamp
 from hashbench.data.raw.words import Bow, bag_of_words, words_of
 
@@ -52,7 +52,7 @@ class PhotoLoader(Loader):
         """The files that `parse_items` reads."""
 
     @abstractmethod
-    def parse_items(self, sources: dict[str, Source]) -> Items:
+    def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
         """It does not look at the images."""
 
     def view_names(self) -> list[str]:
@@ -61,15 +61,17 @@ class PhotoLoader(Loader):
     def sources(self) -> dict[str, Source]:
         return self.item_sources()
 
-    def items(self) -> Items:
+    def items(self) -> PhotoItems:
         """One for each of the data set's rows. An image that is absent has an empty name."""
         sources = self.item_sources()
         own = self.model_dump(mode="json", exclude=set(PhotoLoader.model_fields))
         if self.reads_groups():
             own["groups"] = self.groups
         identity = [type(self).__name__, own, str(next(iter(sources.values())))]
-        version = super()._version(sources), own_code(__name__)
-        items = Items.unpack(cached("items", identity, version, lambda: self.parse_items(sources).pack()))
+        version = super()._version(sources), source_digest(__name__)
+        items = PhotoItems.unpack(
+            cached("items", identity, version, lambda: self.parse_items(sources).pack())
+        )
         named = [row for row, name in enumerate(items.images) if name]
         absent = {row for row in named if not image_stamp(items.path(row))}
         if 2 * len(absent) >= len(named):
@@ -96,7 +98,7 @@ class PhotoLoader(Loader):
             np.logical_or(items.labels.any(axis=1), not self.drop_unlabelled), "examples with no label"
         )
 
-    def to_encode(self, items: Items) -> list[tuple[Vectors, list[str]]]:
+    def to_encode(self, items: PhotoItems) -> list[tuple[Vectors, list[str]]]:
         """Each encoder's store, and the distinct paths or texts that it must hold."""
         paths = list(dict.fromkeys(items.path(row) for row, name in enumerate(items.images) if name))
         work = [(Vectors(str(self.image), "image"), paths)]

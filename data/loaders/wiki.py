@@ -4,9 +4,9 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset, assemble
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.lines import bad_line, fields
-from hashbench.data.formats.sources import Download, Folder, Source
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.lines import bad_line, fields
+from hashbench.data.files.formats.sources import Download, Folder, Source
 from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.loader import Loader
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from hashbench.core.cache import cached
 from hashbench.core.digests import Arrays, array_digest
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import source_digest
 from hashbench.data.neighbours import approximate, exact
 from hashbench.data.view import Matrix, blocks
 
-EXACT_UP_TO = 300_000
+MAX_EXACT_ROWS = 300_000
 """Training rows, under `neighbours: auto`. All of NUS-WIDE is 269,648."""
 _DEPTH, _DEPTH_IN_A_SPLIT = 64, 32
 
@@ -39,7 +39,7 @@ class NeighbourIndex:
             rows, distances = exact.search(self._X, self._listed, self._listed, self._depth, threads)
             return {"rows": rows, "distances": distances}
 
-        self._lists = self._lists or cached("neighbours", self._key, own_code(__name__), build)
+        self._lists = self._lists or cached("neighbours", self._key, source_digest(__name__), build)
         return self._lists
 
     def nearest(self, queries: np.ndarray, among: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

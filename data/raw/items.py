@@ -15,7 +15,7 @@ from hashbench.core.errors import InputError
 
 
 @dataclass(frozen=True)
-class Items:
+class PhotoItems:
     folder: str
     """What the images' names are relative to."""
     images: list[str]
@@ -31,7 +31,7 @@ class Items:
     def path(self, row: int) -> str:
         return os.path.join(self.folder, self.images[row])
 
-    def take(self, keep: np.ndarray, why: str) -> "Items":
+    def take(self, keep: np.ndarray, why: str) -> "PhotoItems":
         """`why` says what the others are, for captions."""
         if not keep.any():
             raise InputError(f"it has only {why}. Check its files and options.")
@@ -45,7 +45,7 @@ class Items:
             groups=list(compress(self.groups, keep)),
         )
 
-    def with_tags_among(self, vocabulary: Iterable[str]) -> "Items":
+    def with_tags_among(self, vocabulary: Iterable[str]) -> "PhotoItems":
         """The items that have any of these tags, and with only those."""
         known = set(vocabulary)
         tags = [[tag for text in own for tag in text.split() if tag in known] for own in self.texts]
@@ -57,7 +57,7 @@ class Items:
         return {"labels": self.labels, "rest": np.frombuffer(json.dumps(rest).encode(), np.uint8)}
 
     @classmethod
-    def unpack(cls, arrays: Arrays) -> "Items":
+    def unpack(cls, arrays: Arrays) -> "PhotoItems":
         return cls(labels=arrays["labels"], **json.loads(arrays["rest"].tobytes()))
 
 

@@ -19,7 +19,7 @@ from hashbench.core.cache import cached
 from hashbench.core.digests import digest
 from hashbench.core.errors import Damaged, InputError
 from hashbench.core.files import data_folder, replacing, slug
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 
 _FORMAT = 1
 """A change to how items are prepared or pooled needs a new number, and so a new folder."""

@@ -10,7 +10,7 @@ from typing import Any
 from hashbench.core.errors import InputError, suggest
 from hashbench.core.files import data_folder
 from hashbench.core.options import explaining, listed, matching
-from hashbench.data.formats.arrays import is_file_name, split_reference
+from hashbench.data.files.formats.arrays import is_file_name, split_reference
 from hashbench.experiment.config import yamlfile
 
 _LONGEST_CHAIN = 20

@@ -13,11 +13,11 @@ from hashbench.evaluation.score import DEFAULT_METRICS
 from hashbench.experiment.axes import SAME
 from hashbench.experiment.config.layout import FigureLayout, Renames, TableLayout
 from hashbench.experiment.config.reading import locate, read
-from hashbench.experiment.protocol.fitting import MOST_BITS
+from hashbench.experiment.protocol.fitting import MAX_BITS
 
-MOST_RUNS = 100_000
+MAX_RUNS = 100_000
 
-_Bits = Annotated[int, Field(ge=1, le=MOST_BITS)]
+_Bits = Annotated[int, Field(ge=1, le=MAX_BITS)]
 _Modalities = Annotated[Name, AfterValidator(str.lower)]
 _Word = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
 
@@ -41,7 +41,7 @@ _ShareOrSame = Annotated[float | str, BeforeValidator(_share_or_same)]
 
 
 class Tuning(Options):
-    bits: Annotated[int, Field(ge=1, le=MOST_BITS)] | None = 32
+    bits: Annotated[int, Field(ge=1, le=MAX_BITS)] | None = 32
     """None tunes each length apart."""
     rows: int = Field(3000, ge=50)
     folds: int = Field(5, ge=2, le=20)
@@ -142,9 +142,9 @@ class Config(Options):
     def _counted(cls, given: Any) -> Any:
         if isinstance(given, list):
             return given
-        if not (re.fullmatch(r"\d{1,9}(\.0)?", str(given)) and 1 <= float(given) <= MOST_RUNS):
+        if not (re.fullmatch(r"\d{1,9}(\.0)?", str(given)) and 1 <= float(given) <= MAX_RUNS):
             raise ValueError(
-                f"{given!r} is not a count from 1 to {MOST_RUNS:,} or a list such as [0, 1]. Change it."
+                f"{given!r} is not a count from 1 to {MAX_RUNS:,} or a list such as [0, 1]. Change it."
             )
         return list(range(int(float(given))))
 

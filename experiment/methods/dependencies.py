@@ -23,7 +23,7 @@ from pathlib import Path
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.core.sourcecode import content_digest, imported_code, imported_names
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 from hashbench.experiment.methods.ownership import Ownership
 
 ABSENT = "absent"

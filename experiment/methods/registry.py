@@ -10,7 +10,7 @@ from typing import Any
 from hashbench import baselines, hashing
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError, suggest
-from hashbench.core.sourcecode import module_digest, own_code
+from hashbench.core.sourcecode import module_digest, source_digest
 from hashbench.experiment.methods import plugins
 from hashbench.experiment.methods.used_files import UsedFiles
 from hashbench.experiment.protocol import trial
@@ -62,7 +62,7 @@ def method_named(name: str) -> Registered:
     name = name.lower()
     if name in BUILT_IN:
         kind = BUILT_IN[name]
-        code = digest([name, own_code(kind.__module__)])
+        code = digest([name, source_digest(kind.__module__)])
         return Registered(name, kind, _with_shared_code(code), used=None)
     if name in installed():
         return _registered_plugin(name, plugins.from_entry_point(installed()[name]))
@@ -81,4 +81,4 @@ def _registered_plugin(name: str, plugin: plugins.Plugin) -> Registered:
 
 def _with_shared_code(code: str) -> str:
     storing = [module_digest(module) for module in _STORING_MODULES]
-    return digest([code, own_code(trial.__name__), storing])
+    return digest([code, source_digest(trial.__name__), storing])

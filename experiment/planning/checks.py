@@ -124,7 +124,7 @@ def check_splits(
                 for task in {task for _, task in data.tasks(at)} - checked:
                     check_task(trial, task, config.metrics, config.names_metrics, data.spelled(task.database))
                     checked.add(task)
-            few = pairs_at(data.summary, at) < fitting.FEWEST_ROWS
+            few = pairs_at(data.summary, at) < fitting.MIN_ROWS
             running = [variant for variant in variants if not (few and variant.method.needs_pairs)]
             where = f"pdr {at['pdr']:g} on {data.name}"
             remedy = (
@@ -149,12 +149,10 @@ def _is_short(trial: Trial, wanted: int) -> bool:
 def _check_split(split: Split, variants: Sequence[Variant], remedy: str) -> None:
     complete, fewest = int(split.observed.all(axis=1).sum()), int(split.observed.sum(axis=0).min())
     for variant in variants:
-        if (complete if variant.method.needs_pairs else fewest) < fitting.FEWEST_ROWS or not len(
-            split.queries
-        ):
+        if (complete if variant.method.needs_pairs else fewest) < fitting.MIN_ROWS or not len(split.queries):
             raise InputError(
                 f"too few examples are left for {variant.name}: {complete} with every view, {fewest} with "
-                f"the rarest (it needs {fitting.FEWEST_ROWS}) and {len(split.queries)} as queries. {remedy}."
+                f"the rarest (it needs {fitting.MIN_ROWS}) and {len(split.queries)} as queries. {remedy}."
             )
         for method in variant.tried:
             offered = complete if isinstance(method, FilledMethod) else fewest - 1

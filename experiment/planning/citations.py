@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hashbench.core.bibtex import Bibliography, clean_entry
 from hashbench.core.errors import InputError, suggest
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.experiment.methods.registry import METHODS
 from hashbench.experiment.storage.plans import PlannedRow

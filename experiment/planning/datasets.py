@@ -12,14 +12,14 @@ from hashbench.data.dataset import Dataset
 from hashbench.data.groups import group_sizes
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.missingness import EVEN, NOTHING_HIDDEN
-from hashbench.data.neighbours.index import EXACT_UP_TO
+from hashbench.data.neighbours.index import MAX_EXACT_ROWS
 from hashbench.data.spaces import why_spaces_differ
 from hashbench.data.split import Split, as_count, draw_split, query_candidates, query_count
 from hashbench.data.units import check_units
 from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import DataEntry
-from hashbench.experiment.protocol.fitting import FEWEST_ROWS
+from hashbench.experiment.protocol.fitting import MIN_ROWS
 from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.storage.plans import DataSummary, PlannedData
 
@@ -33,9 +33,7 @@ def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary
             check_units(name, dataset.views[t], dataset.observed[:, t])
     split = draw_split(dataset, loader.query_size, 0, NOTHING_HIDDEN, unseen=loader.unseen)
     has_training_part = bool(dataset.train_only.any())
-    if not len(split.database) or (
-        len(split.train) < FEWEST_ROWS and (loader.unseen or not has_training_part)
-    ):
+    if not len(split.database) or (len(split.train) < MIN_ROWS and (loader.unseen or not has_training_part)):
         raise InputError(
             f"{len(split.train)} rows are left to train on, and {len(split.database)} to search. Change "
             f"`{'unseen' if loader.unseen else 'groups'}` or `queries`."
@@ -79,11 +77,11 @@ def _check_query_count(dataset: Dataset, queries: int) -> None:
     left = np.count_nonzero(~dataset.fixed_queries & ~dataset.train_only)
     if not dataset.has_fixed_split:
         left -= queries
-    needed = 1 if dataset.train_only.any() else FEWEST_ROWS
+    needed = 1 if dataset.train_only.any() else MIN_ROWS
     if not 1 <= queries <= candidates or left < needed:
         raise InputError(
             f"{queries:,} queries do not suit {len(dataset):,} examples, of which {candidates:,} can be one: "
-            f"it takes at least 1 query, with a label, and {FEWEST_ROWS} examples to train on. Set the "
+            f"it takes at least 1 query, with a label, and {MIN_ROWS} examples to train on. Set the "
             "data set's `queries` option, as in `queries: 0.2` or, for rows that lack views, {last: 200}."
         )
 
@@ -132,7 +130,7 @@ def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> Planned
             axes[axis] = list(
                 dict.fromkeys(AXES[axis].value(word, summary.modalities) for word in given[axis])
             )
-    exact_up_to = {"auto": EXACT_UP_TO, "exact": summary.rows, "approximate": 0}
+    exact_up_to = {"auto": MAX_EXACT_ROWS, "exact": summary.rows, "approximate": 0}
     return PlannedData(
         name=entry.name,
         title=entry.title,
@@ -149,11 +147,11 @@ def plan_data(config: Config, entry: DataEntry, summary: DataSummary) -> Planned
 def _training_sizes(given: Sequence[float] | None, summary: DataSummary) -> list[int]:
     sizes = sorted({as_count(size, summary.trainable) for size in given or [summary.trainable]})
     source = "training part" if summary.separate_train else "database"
-    if given and not FEWEST_ROWS <= sizes[0] <= sizes[-1] <= summary.trainable:
-        wrong = sizes[0] if sizes[0] < FEWEST_ROWS else sizes[-1]
+    if given and not MIN_ROWS <= sizes[0] <= sizes[-1] <= summary.trainable:
+        wrong = sizes[0] if sizes[0] < MIN_ROWS else sizes[-1]
         raise InputError(
             f"{wrong:,} training rows cannot be drawn from a {source} of {summary.trainable:,}. Set `train` "
-            f"to a count from {FEWEST_ROWS} to {summary.trainable:,}, or remove it to train on all."
+            f"to a count from {MIN_ROWS} to {summary.trainable:,}, or remove it to train on all."
         )
     return sizes
 

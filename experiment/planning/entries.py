@@ -20,7 +20,7 @@ from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.loaders.loader import Loader
 from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.reading import Override, is_quoted
-from hashbench.experiment.config.schema import MOST_RUNS, Config
+from hashbench.experiment.config.schema import MAX_RUNS, Config
 from hashbench.experiment.methods.registry import Registered, method_named
 from hashbench.experiment.protocol.tuning import Grid, points
 from hashbench.hashing.method import Described, Method
@@ -172,9 +172,9 @@ def method_entries(config: Config, datasets: Sequence[str] = ()) -> list[Variant
                 f"swept values times tuned values come to {settings:,}, past the limit of {MOST_SETTINGS:,}. "
                 "Use fewer of either."
             )
-        if (runs := runs_each * (len(variants) + math.prod(map(len, choices.values())))) > MOST_RUNS:
+        if (runs := runs_each * (len(variants) + math.prod(map(len, choices.values())))) > MAX_RUNS:
             raise InputError(
-                f"this config asks for at least {runs:,} runs, past the limit of {MOST_RUNS:,}. "
+                f"this config asks for at least {runs:,} runs, past the limit of {MAX_RUNS:,}. "
                 "Use fewer seeds, bits, PDRs or swept values, or split it."
             )
         swept = {}

@@ -11,9 +11,9 @@ from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.core.files import slug
 from hashbench.core.options import explaining
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import source_digest
+from hashbench.data.loaders import photo_locations
 from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.loaders.whereabouts import remember
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.experiment.axes import FIT_AXES, Coordinates, combinations, spelled
 from hashbench.experiment.config.schema import Config
@@ -27,7 +27,7 @@ from hashbench.experiment.planning.recipes import NO_NAMES, Data, Recipe
 from hashbench.experiment.planning.soundness import Outline
 from hashbench.experiment.protocol import scoring, tuning
 from hashbench.experiment.protocol.external import External
-from hashbench.experiment.protocol.fitting import FEWEST_ROWS
+from hashbench.experiment.protocol.fitting import MIN_ROWS
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.protocol.trial import Lists, Setting
 from hashbench.experiment.storage.plans import Origin, Parameters, Plan, PlannedData, PlannedRow, PlannedRun
@@ -110,7 +110,7 @@ def plan_experiment(
     }
     if "keep" not in config.model_fields_set and any(data.summary.facts.encoders for data in datasets):
         own["keep"] = ["codes", "models"]  # `search` needs them.
-    wanted = Wanted(**dict(config) | own, scoring_code=own_code(scoring.__name__))
+    wanted = Wanted(**dict(config) | own, scoring_code=source_digest(scoring.__name__))
     runs, recipes = _runs(config, wanted, entries, datasets, variants)
     plan = Plan(
         **dict(config) | {"datasets": datasets, "tuning": dict(config.tuning)},
@@ -131,7 +131,7 @@ def _plan_datasets(
     fingerprints = []
     for entry in entries:
         with explaining(f"datasets.{entry.name}"):
-            fingerprints.append(digest([entry.loader.fingerprint(), own_code(summarise.__module__)]))
+            fingerprints.append(digest([entry.loader.fingerprint(), source_digest(summarise.__module__)]))
         checks.check_modalities(entry, variants)
     known = {data.summary.fingerprint: data.summary for data in (earlier.datasets if earlier else [])}
     datasets, outlines = [], {}
@@ -143,7 +143,7 @@ def _plan_datasets(
             outlines[entry.name] = Outline.of(dataset)
             del dataset  # The next one may be as large.
         if isinstance(entry.loader, PhotoLoader) and entry.loader.image:
-            remember(entry.loader, known[fingerprint].identity)
+            photo_locations.save(entry.loader, known[fingerprint].identity)
         datasets.append(plan_data(config, entry, known[fingerprint]))
     return datasets, outlines
 
@@ -163,7 +163,7 @@ def _runs(
                 data.axes | {"dataset": [data.name], "seed": config.seeds}, ["dataset", *FIT_AXES, "seed"]
             ):
                 seed, key = at.pop("seed"), ""
-                if not variant.method.needs_pairs or pairs_at(data.summary, at) >= FEWEST_ROWS:
+                if not variant.method.needs_pairs or pairs_at(data.summary, at) >= MIN_ROWS:
                     with explaining(f"methods.{variant.name}"):
                         recipe = _recipe(config, wanted, entry, data, variant, at, seed)
                     if twin := recipes.get(key := recipe.key):
@@ -173,7 +173,7 @@ def _runs(
                 runs.append(PlannedRun(key=key, row=row, seed=seed, at=at))
     if not recipes:
         raise InputError(
-            f"too few complete examples are left for any run: every method here needs {FEWEST_ROWS} with "
+            f"too few complete examples are left for any run: every method here needs {MIN_ROWS} with "
             "every view. Lower `pdr`, or add a method that needs no pairs, such as gsph or amsh."
         )
     return runs, recipes
@@ -198,7 +198,7 @@ def _recipe(
         )
         identity = file.content_digest()
     if variant.grid:
-        code = digest([code, own_code(tuning.__name__)])
+        code = digest([code, source_digest(tuning.__name__)])
 
     def key(*rest: object) -> str:
         settings = digest([identity, asdict(setting), wanted.threads, wanted.timing, rest])

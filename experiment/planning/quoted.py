@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from hashbench.core.errors import InputError
+from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import Name, explaining
-from hashbench.data.formats.cells import named_rows
-from hashbench.data.formats.sources import Source, abridged
+from hashbench.data.files.formats.cells import named_rows
+from hashbench.data.files.formats.sources import Source
 from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.axes import AXES, NUMERIC_AXES, Coordinates, combinations, plain, spelled
 from hashbench.experiment.config.layout import Shown

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.loader import Loader
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.protocol.trial import Lists, Setting

@@ -10,8 +10,8 @@ import numpy as np
 from hashbench.core.digests import array_digest
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.missingness import Missingness
 from hashbench.data.split import Split
 from hashbench.evaluation.codes import Bits, Codes, placed

@@ -12,9 +12,9 @@ from hashbench.data.arrays import dataset_from_arrays
 from hashbench.data.columns import headings_of
 from hashbench.data.features import check_offset
 from hashbench.data.labels import label_matrices
-from hashbench.data.modalities import MOST_MODALITIES, checked_names
-from hashbench.data.neighbours.index import EXACT_UP_TO, NeighbourIndex
-from hashbench.data.prepared import Prepared
+from hashbench.data.modalities import MAX_MODALITIES, checked_names
+from hashbench.data.neighbours.index import MAX_EXACT_ROWS, NeighbourIndex
+from hashbench.data.prepared import prepare
 from hashbench.data.preprocessing import Normalisation, Preprocessing, Scaling, normalise_rows
 from hashbench.data.spaces import why_spaces_differ
 from hashbench.data.training import TrainingSet
@@ -23,21 +23,20 @@ from hashbench.evaluation.codes import Codes, Codesets, as_codes
 from hashbench.experiment.protocol.hasher import Hasher, checked_codes
 from hashbench.hashing.method import Described, Method, Model, SeparateCodes, uses_labels
 
-MOST_BITS = 4096
-FEWEST_ROWS = 10
+MAX_BITS = 4096
+MIN_ROWS = 10
 """Of each view and, for a method that needs pairs, with every view."""
 
 
-def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: int, seed: int) -> Hasher:
+def learn(method: Method, train: TrainingSet, labels: np.ndarray | None, bits: int, seed: int) -> Hasher:
     """`labels` are in the order of the rows that were prepared. Only a supervised method sees them."""
-    train = prepared.train
     check_modalities(method, type(method).__name__, len(train.views))
     check_rows(method, type(method).__name__, train.size)
     method.check_installed()
     method.check_bits(bits)
     method.check_machine()
-    method.check_widths([len(preprocessor.mean) for preprocessor in prepared.preprocessors])
-    visible = labels[prepared.order] if uses_labels(method) and labels is not None else None
+    method.check_widths([len(preprocessor.mean) for preprocessor in train.preprocessors])
+    visible = labels[train.order] if uses_labels(method) and labels is not None else None
     model = method.fit_partial(train.with_labels(visible), bits, seed)
     if not isinstance(model, Model):
         raise InputError(f"fit returned {type(model).__name__}. Return Model(codes, encode).")
@@ -45,14 +44,14 @@ def learn(method: Method, prepared: Prepared, labels: np.ndarray | None, bits: i
         learned = _from_separate(model.codes, train, bits)
     else:
         learned = [checked_codes(model.codes, train.size, bits, "fit")]
-    codes, *separate = (codes[np.argsort(prepared.order)] for codes in learned)
+    codes, *separate = (codes[np.argsort(train.order)] for codes in learned)
     return Hasher(
         codes=codes,
         objective=[float(value) for value in model.objective],
         bits=bits,
         modalities=(),
         normalize=["none"] * len(train.views),
-        preprocessors=prepared.preprocessors,
+        preprocessors=train.preprocessors,
         model=replace(model, codes=None),
         separate=separate,
         about={"method": method.title, "parameters": repr(method), "seed": seed},
@@ -145,13 +144,13 @@ def fit(
     """
     shapes, count = [np.shape(view) for view in views], len(views)
     matrices_alike = all(len(shape) == 2 and shape[0] == shapes[0][0] for shape in shapes)
-    if not (2 <= count <= MOST_MODALITIES and matrices_alike):
+    if not (2 <= count <= MAX_MODALITIES and matrices_alike):
         raise InputError(
-            f"views must be two or more (at most {MOST_MODALITIES}) matrices with equal row counts, but "
+            f"views must be two or more (at most {MAX_MODALITIES}) matrices with equal row counts, but "
             f"their shapes are {shapes}."
         )
-    if not 1 <= bits <= MOST_BITS:
-        raise InputError(f"bits must be from 1 to {MOST_BITS}, not {bits}.")
+    if not 1 <= bits <= MAX_BITS:
+        raise InputError(f"bits must be from 1 to {MAX_BITS}, not {bits}.")
     kinds = [normalize] * count if isinstance(normalize, str) else list(normalize)
     if len(kinds) != count or not set(kinds) <= set(get_args(Normalisation)):
         raise InputError(f"normalize must be one of {get_args(Normalisation)}, or one of them for each view.")
@@ -179,18 +178,18 @@ def fit(
         check_space(method, method.title, why_spaces_differ(dataset))
     if not mask.any(axis=1).all():
         raise InputError(f"row {np.flatnonzero(~mask.any(axis=1))[0]} has no view. Remove such rows.")
-    if method.needs_pairs and (complete := mask.all(axis=1).sum()) < FEWEST_ROWS:
-        raise InputError(f"{complete} examples have every view, and {method.title} needs {FEWEST_ROWS}.")
-    if (fewest := mask.sum(axis=0).min()) < FEWEST_ROWS:
-        raise InputError(f"a view has {fewest} examples, and at least {FEWEST_ROWS} are needed.")
+    if method.needs_pairs and (complete := mask.all(axis=1).sum()) < MIN_ROWS:
+        raise InputError(f"{complete} examples have every view, and {method.title} needs {MIN_ROWS}.")
+    if (fewest := mask.sum(axis=0).min()) < MIN_ROWS:
+        raise InputError(f"a view has {fewest} examples, and at least {MIN_ROWS} are needed.")
     flags = None if labels is None else label_matrices(("labels", labels))[0]
     if uses_labels(method) and (flags is None or len(flags) != size):
         raise InputError(f"this method is supervised: pass labels for all {size} examples.")
 
     steps = method.adapt_preprocessing(Preprocessing.asked(centre, True if scale is None else scale))
-    is_exact = size <= EXACT_UP_TO if neighbours == "auto" else neighbours == "exact"
+    is_exact = size <= MAX_EXACT_ROWS if neighbours == "auto" else neighbours == "exact"
     indexes = [NeighbourIndex(matrix, None, is_exact) for matrix in matrices]
-    prepared = Prepared(matrices, indexes, np.arange(size), mask, steps)
-    hasher = learn(method, prepared, flags, bits, seed)
+    train = prepare(matrices, indexes, np.arange(size), mask, steps)
+    hasher = learn(method, train, flags, bits, seed)
     headings = list(map(headings_of, views))
     return replace(hasher, normalize=kinds, modalities=names, offsets=offsets, headings=headings)

@@ -11,9 +11,10 @@ import numpy as np
 from hashbench.data.dataset import Dataset
 from hashbench.data.missingness import EVEN, Losses, Missingness
 from hashbench.data.neighbours.index import NeighbourIndex
-from hashbench.data.prepared import Prepared
+from hashbench.data.prepared import prepare
 from hashbench.data.preprocessing import Preprocessing, Scaling
 from hashbench.data.split import Split, draw_split, patterns
+from hashbench.data.training import TrainingSet
 from hashbench.evaluation.codes import Codes, placed
 from hashbench.experiment.protocol.fitting import learn
 from hashbench.experiment.protocol.hasher import Hasher
@@ -77,7 +78,7 @@ class Trial:
         self.indexes = dataset.indexes
         self.present = dataset.observed
         """The views that each example can be hashed from. Those that training hid are among them."""
-        self._prepared: dict[Preprocessing, Prepared] = {}
+        self._prepared: dict[Preprocessing, TrainingSet] = {}
         self._sources: dict[Items, np.ndarray] = {}
 
     def fold(self, split: Split) -> Trial:
@@ -87,18 +88,18 @@ class Trial:
         fold.present[self.split.train] = self.split.observed
         return fold
 
-    def prepared(self, steps: Preprocessing | None = None) -> Prepared:
+    def training_set(self, steps: Preprocessing | None = None) -> TrainingSet:
         steps = steps or self.preprocessing
         if steps not in self._prepared:
             self._prepared.clear()
             rows, observed = self.split.train, self.split.observed
-            self._prepared[steps] = Prepared(self.dataset.views, self.indexes, rows, observed, steps)
+            self._prepared[steps] = prepare(self.dataset.views, self.indexes, rows, observed, steps)
         return self._prepared[steps]
 
     def fit(self, method: Method, bits: int, seed: int) -> Hasher:
-        prepared = self.prepared(method.adapt_preprocessing(self.preprocessing))
+        train = self.training_set(method.adapt_preprocessing(self.preprocessing))
         labels = self.dataset.labels[self.split.train] if uses_labels(method) else None
-        return learn(method, prepared, labels, bits, seed)
+        return learn(method, train, labels, bits, seed)
 
     def rows(self, items: Items) -> np.ndarray:
         return self.split.queries if items.side == "query" else self.split.database

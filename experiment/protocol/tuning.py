@@ -20,7 +20,7 @@ from hashbench.hashing.method import Method
 
 Grid = dict[str, list[Any]]
 
-FEWEST_PAIRS = 50
+MIN_PAIRS = 50
 """In the sample. With fewer, a fold has too few complete rows to tell one point of a grid from another."""
 
 
@@ -73,7 +73,7 @@ def folds(
 
     is_complete = split.observed.all(axis=1)
     can_ask = labelled[train]
-    if np.count_nonzero(in_sample & is_complete & can_ask) >= FEWEST_PAIRS:
+    if np.count_nonzero(in_sample & is_complete & can_ask) >= MIN_PAIRS:
         can_ask = can_ask & is_complete
     if full_size:
         count = math.ceil(count * size / len(order))

@@ -9,7 +9,7 @@ from typing import Any
 
 from hashbench.core.bibtex import clean_entry
 from hashbench.data.loaders.catalog import LOADERS
-from hashbench.data.modalities import MOST_MODALITIES, Modalities
+from hashbench.data.modalities import MAX_MODALITIES, Modalities
 from hashbench.experiment.axes import AXES
 from hashbench.experiment.methods.registry import METHODS
 from hashbench.experiment.protocol.tasks import Database, Task
@@ -17,7 +17,7 @@ from hashbench.experiment.storage.plans import Origin, Plan
 from hashbench.experiment.storage.records import Choice, Fit, Result, Scoring
 
 Json = dict[str, Any]
-_NUMBERS = [str(number + 1) for number in range(MOST_MODALITIES)]
+_NUMBERS = [str(number + 1) for number in range(MAX_MODALITIES)]
 
 
 def plan_from(stored: Json) -> Plan:

@@ -13,7 +13,7 @@ import numpy as np
 
 from hashbench.core.digests import files_digest
 from hashbench.core.notes import noted
-from hashbench.core.sourcecode import own_code
+from hashbench.core.sourcecode import source_digest
 from hashbench.report.figures.shapes import COLUMN_INCHES
 
 if TYPE_CHECKING:
@@ -54,4 +54,4 @@ def _style() -> list[str]:
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "matplotlib")
     folders = ".", chosen, os.environ.get("MPLCONFIGDIR", ""), usual, Path.home() / ".matplotlib"
     settings = files_digest([Path(chosen), *(Path(folder, "matplotlibrc") for folder in folders)])
-    return [own_code(__name__, "hashbench.report.figures.heatmap"), version("matplotlib"), settings]
+    return [source_digest(__name__, "hashbench.report.figures.heatmap"), version("matplotlib"), settings]

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
-from hashbench.data.loaders.whereabouts import recall
-from hashbench.data.raw.items import Items
+from hashbench.data.loaders import photo_locations
+from hashbench.data.raw.items import PhotoItems
 from hashbench.data.raw.photos import photo
 from hashbench.evaluation.nearest import nearest
 from hashbench.experiment.axes import FIT_AXES
@@ -32,7 +32,7 @@ NOTE = (
 def examples(results: Results, store: Store, layout: FigureLayout, points: Sequence[Point]) -> Figure:
     """The points are of one task, and one for each method."""
     data, at, task, seed = points[0].data, points[0].at, points[0].task, results.plan.seeds[0]
-    loader, dataset = recall(data.summary.identity, data.summary.digest)
+    loader, dataset = photo_locations.load(data.summary.identity, data.summary.digest)
     if not data.summary.groups_digest:  # The codes are of a split that was drawn row by row.
         dataset = replace(dataset, groups=None)
     if not data.summary.describes(dataset):
@@ -89,7 +89,7 @@ def _stored(results: Results, store: Store, point: Point, seed: int) -> tuple[di
     )
 
 
-def _show(axes: Any, items: Items, row: int, as_image: bool, frame: bool | None) -> None:
+def _show(axes: Any, items: PhotoItems, row: int, as_image: bool, frame: bool | None) -> None:
     """`frame` says whether the item is relevant, and is None for a query."""
     axes.set(xticks=[], yticks=[], xlim=(0, 1), ylim=(0, 1), aspect="equal")
     if (as_image or not items.texts[row]) and items.images[row]:

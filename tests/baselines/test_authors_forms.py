@@ -75,7 +75,7 @@ def test_amsh_factorises_once_for_the_same_hash_function(rng):
 
 def test_scm_follows_the_generalised_eigenproblems():
     split = trial(0)
-    train = split.prepared().train.with_labels(split.dataset.labels[split.split.train])
+    train = split.training_set().with_labels(split.dataset.labels[split.split.train])
     found = scm.sequential_directions(train, 0, 3)
     expected = plain_forms.scm_directions(train, 3)
     products = [np.sign(train.views[0] @ W1) @ np.sign(train.views[1] @ W2).T for W1, W2 in (found, expected)]
@@ -99,7 +99,7 @@ def test_orth_meets_its_constraints_and_reaches_the_bound(rank):
 
 
 def test_regressions_and_kernels_are_scikit_learns():
-    train = trial(0).prepared().train
+    train = trial(0).training_set()
     rng = np.random.default_rng(0)
     X = np.asarray(train.views[0], float)
     y = np.sign(X[:, 0] + 0.2 * rng.normal(size=len(X)))

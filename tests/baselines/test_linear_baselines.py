@@ -15,7 +15,7 @@ from hashbench.hashing.numerics.moments import principal_axes
 
 @pytest.fixture(scope="module")
 def train():
-    return trial(0).prepared().train
+    return trial(0).training_set()
 
 
 def test_cmfh_follows_the_textbook_updates(train):
@@ -88,7 +88,7 @@ def test_cmssh_finds_the_best_pair_of_thresholds():
 
 
 def test_filling_in_is_a_weighted_mean_of_the_nearest_complete_examples():
-    train = trial(0.5).prepared().train
+    train = trial(0.5).training_set()
     filled = [np.asarray(view) for view in completed(train, "neighbours", 5).views]
     zeros = completed(train, "zeros", 5).views
     for missing, rows in (1, slice(0, train.complete.start)), (0, slice(train.complete.stop, None)):
@@ -108,7 +108,7 @@ def test_balance_weighs_the_second_view_in_the_unified_code(train, kind):
 
 @pytest.mark.parametrize("kind", ["identity", "neighbours"])
 def test_views_with_fewer_rows_than_features_have_the_same_spectrum(kind):
-    train = trial(0, size=40, widths=(70, 50)).prepared().train
+    train = trial(0, size=40, widths=(70, 50)).training_set()
     S = np.eye(train.size) + (affinity(train, 7).toarray() if kind == "neighbours" else 0)
     moments = _graph_moments(train, 7) if kind == "neighbours" else principal_axes(train)
     for X, values, E in zip(map(np.asarray, train.views), moments.variances, moments.axes, strict=True):

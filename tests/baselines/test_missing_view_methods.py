@@ -77,7 +77,7 @@ def test_gcimhs_graph_on_paper():
 
 @needs_torch
 def test_gcimhs_saved_form_equals_its_network_on_the_joined_views():
-    train = trial().prepared().train.with_labels(np.ones((160, 1), bool))
+    train = trial().training_set().with_labels(np.ones((160, 1), bool))
     data = gcimh.Joined(train, 10, "cpu")
     network = modules.layer(21, 4, "tanh")
     z, _ = data.joined(np.arange(160))

@@ -6,8 +6,8 @@ import scipy.linalg
 from helpers import cli, config, means, real, scored, slow, trial
 
 from hashbench.baselines import CVH, STMH
+from hashbench.data.files.file_loader import File
 from hashbench.data.loaders.mfeat import Mfeat
-from hashbench.data.loaders.user_files import File
 from hashbench.evaluation import evaluate
 from hashbench.experiment.methods.registry import METHODS
 from hashbench.hashing import PM2H

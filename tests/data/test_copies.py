@@ -6,9 +6,9 @@ from scipy.io import loadmat
 from hashbench.core.errors import InputError
 from hashbench.data.copies import copies_in_view
 from hashbench.data.features import features
+from hashbench.data.files.file_loader import File
 from hashbench.data.groups import group_sizes
 from hashbench.data.loaders.grouping import stated_groups, with_copies_grouped
-from hashbench.data.loaders.user_files import File
 
 ROWS = 1000
 IMAGE = np.arange(ROWS) // 5

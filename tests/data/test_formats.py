@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.sources import Source
-from hashbench.data.loaders.user_files import File
+from hashbench.data.files.file_loader import File
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.sources import Source
 
 (A, B), Y = clusters(size=40)
 B = B * (B > 2)

@@ -12,8 +12,8 @@ import trees
 from helpers import cli, config, pdflatex, real, rows, slow, write
 from scipy.sparse import issparse
 
-from hashbench.data.formats.lines import flags, names
-from hashbench.data.formats.sources import Folder
+from hashbench.data.files.formats.lines import flags, names
+from hashbench.data.files.formats.sources import Folder
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.loaders.info import chance_precision
 from hashbench.data.loaders.mirflickr import _LABEL_FILES, MirFlickr

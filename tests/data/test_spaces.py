@@ -4,7 +4,7 @@ from helpers import cli, config, dataset, own_data, real, separated
 
 from hashbench.baselines import SharedITQ
 from hashbench.data.dataset import Facts, assemble
-from hashbench.data.loaders.user_files import File
+from hashbench.data.files.file_loader import File
 from hashbench.data.spaces import why_spaces_differ
 from hashbench.experiment import fit
 

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.sources import Source
-from hashbench.data.formats.variables import Variable
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.reading import Reader
 from hashbench.data.labels import label_matrices
-from hashbench.data.reading import Reader
 
 (A, B), Y = clusters(size=40, widths=(5, 3))
 NAMES = np.array(["ant", "blue whale", "café", "dog, big"])

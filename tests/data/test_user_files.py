@@ -9,10 +9,10 @@ from helpers import cli, clusters, config, dataset, real
 from scipy.sparse import csc_array, issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.file_loader import File
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.mfeat import Mfeat
-from hashbench.data.loaders.user_files import File
 from hashbench.data.loaders.wiki import Wiki
 from hashbench.data.missingness import Missingness
 from hashbench.data.split import draw_split

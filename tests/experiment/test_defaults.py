@@ -132,6 +132,6 @@ def test_queries_and_hidden_views_have_no_part_in_an_approximate_search(monkeypa
     views[0][unseen] = 5 * np.roll(views[0][unseen], 1, axis=1)
     exact = Setting(0.2, 0, 0.4).trial(clean.dataset)
     found, spoiled, true = (
-        t.prepared().train.neighbours(0, 7)[0] for t in (clean, setting.trial(dataset(views, Y)), exact)
+        t.training_set().neighbours(0, 7)[0] for t in (clean, setting.trial(dataset(views, Y)), exact)
     )
     assert np.array_equal(found, spoiled) and not np.array_equal(found, true)

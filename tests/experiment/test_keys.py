@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, cli, clusters, config, finish, means, rows, slow, start, write
 
-from hashbench.data.loaders.user_files import File
+from hashbench.data.files.file_loader import File
 from hashbench.experiment import load
 
 COUNTING = """

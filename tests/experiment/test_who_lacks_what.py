@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hashbench.baselines import AMSH, CMFH, GSPH
-from hashbench.data.loaders.user_files import File
+from hashbench.data.files.file_loader import File
 from hashbench.data.missingness import Losses, Missingness
 from hashbench.data.split import draw_split
 from hashbench.experiment import fit

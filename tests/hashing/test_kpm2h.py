@@ -35,7 +35,7 @@ def test_with_every_row_an_anchor_the_regression_is_kernel_ridge_regression(form
 
 @pytest.mark.parametrize("widths", [(6, 5), (6, 5, 4)])
 def test_the_coordinates_solve_the_generalised_eigenproblem(widths):
-    train = trial(widths=widths).prepared().train
+    train = trial(widths=widths).training_set()
     m = len(widths)
     kernel = Kernel(20, 1, True, 0)
     features = kernel_features(train, kernel)
@@ -74,7 +74,7 @@ def test_an_offset_changes_nothing_but_the_rotation(density, offset):
     (images, tags), classes = tagged(density, 200)
     products = []
     for X in images, images + offset:
-        train = trial(data=dataset([X, tags], classes)).prepared().train
+        train = trial(data=dataset([X, tags], classes)).training_set()
         V = KPM2H(root=False).fit(train, 8, 0).codes
         products.append(V @ V.T)
     before, after = products
@@ -82,7 +82,7 @@ def test_an_offset_changes_nothing_but_the_rotation(density, offset):
 
 
 def test_without_partial_examples_the_hash_functions_are_those_of_the_complete_ones():
-    train = trial(data=dataset(*clusters(300))).prepared().train
+    train = trial(data=dataset(*clusters(300))).training_set()
     control = KPM2H(partial=False).fit_partial(train, 8, 0)
     alone = KPM2H().fit(complete_examples(train), 8, 0)
     whole = KPM2H().fit_partial(train, 8, 0)

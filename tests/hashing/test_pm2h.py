@@ -37,7 +37,7 @@ def textbook(train, V, B, alpha=10, lam=0.1):
 
 @pytest.fixture(scope="module")
 def train():
-    return trial().prepared().train
+    return trial().training_set()
 
 
 def test_both_solvers_reach_a_stationary_point_of_the_papers_objective(train):
@@ -80,7 +80,7 @@ def test_hash_functions_are_scikit_learns_ridge(train):
 
 
 def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
-    one = trial(0).prepared().train
+    one = trial(0).training_set()
 
     def copied(view, queries, among, k):
         nearest, distances = one.neighbours(view, k)
@@ -99,7 +99,7 @@ def test_growth_gives_four_copies_of_the_data_the_solution_of_one():
 
 
 def test_the_ridge_of_a_very_wide_view_is_the_exact_one(monkeypatch):
-    train = trial().prepared().train
+    train = trial().training_set()
     X = np.asarray(train.views[0], float)
     T = np.random.default_rng(0).standard_normal((len(X), 4), np.float32)
     monkeypatch.setattr(regression, "MAX_GRAM_FEATURES", 0)

@@ -21,7 +21,7 @@ def digits():
 
 
 def test_the_laplacian_is_the_dense_formula_and_positive_semidefinite():
-    train = trial(size=40).prepared().train
+    train = trial(size=40).training_set()
     first = len(train.views[0])
     total = sum(map(len, train.views))
     columns = []
@@ -75,7 +75,7 @@ def test_a_sweep_is_coordinate_descent_on_the_residual(seed, rows, atoms, weight
 @pytest.mark.parametrize(("sparsity", "balance"), [(0.6, 1), (0.2, 10)])
 def test_both_views_end_about_equally_sparse_with_short_atoms(digits, sparsity, balance):
     D, A, _ = learn_dictionaries(
-        digits.prepared().train, SM2H(sparsity=sparsity, balance=balance).learning(32, 1600), 0
+        digits.training_set(), SM2H(sparsity=sparsity, balance=balance).learning(32, 1600), 0
     )
     shares = [np.mean(At != 0) for At in A]
     assert shares == pytest.approx([sparsity] * 2, abs=0.08) and abs(shares[0] - shares[1]) < 0.05

@@ -29,7 +29,7 @@ def take_as_wide(monkeypatch):
 def test_regressions_are_scikit_learns(size, wide, monkeypatch):
     if wide:
         take_as_wide(monkeypatch)
-    train = split(size).prepared().train
+    train = split(size).training_set()
     assert moments.is_wide(train, 0) == wide
     X = np.asarray(train.views[0], float)
     T = np.random.default_rng(0).normal(size=(train.size, 3))
@@ -43,12 +43,12 @@ def test_regressions_are_scikit_learns(size, wide, monkeypatch):
 def test_a_view_in_extreme_or_uneven_units_stays_in_double_precision(factors, monkeypatch):
     take_as_wide(monkeypatch)
     (X, Y), classes = separated(300, 4, (90, 70), 0.5)
-    train = trial(0, dataset([X * np.float32(factors), Y], classes), scale=False).prepared().train
+    train = trial(0, dataset([X * np.float32(factors), Y], classes), scale=False).training_set()
     assert [moments.smaller_gram(train, t).dtype for t in (0, 1)] == [np.float64, np.float32]
 
 
 def test_a_regression_onto_a_few_changes_reads_only_their_rows():
-    train = split(15_000).prepared().train
+    train = split(15_000).training_set()
     T = np.random.default_rng(0).choice([0.0, 2, -2], (train.size, 4), p=[0.98, 0.01, 0.01])
     expected = Ridge(1, fit_intercept=False).fit(np.asarray(train.views[0], float), T).coef_.T
     assert projector(train, 0, 1)(T) == pytest.approx(expected, abs=1e-5)
@@ -58,7 +58,7 @@ def test_a_regression_onto_a_few_changes_reads_only_their_rows():
 @pytest.mark.parametrize("solve", [canonical_directions, canonical_once])
 def test_canonical_correlations_are_the_textbooks(size, solve, monkeypatch):
     take_as_wide(monkeypatch)
-    train = split(size).prepared().train
+    train = split(size).training_set()
     X, Y = (np.asarray(view, float) for view in train.views)
     within = [M.T @ M + (M**2).sum() / M.shape[1] * np.eye(M.shape[1]) for M in (X, Y)]
     squares = scipy.linalg.eigvalsh(X.T @ Y @ np.linalg.solve(within[1], Y.T @ X), within[0])[::-1]
@@ -82,7 +82,7 @@ def test_a_factorisation_takes_the_same_steps_in_the_row_space(method, monkeypat
 
 def test_the_row_space_keeps_all_products(monkeypatch):
     take_as_wide(monkeypatch)
-    train = split(60, 0.4).prepared().train
+    train = split(60, 0.4).training_set()
     space = row_space.RowSpace(train)
     X = np.asarray(train.views[0])
     L = np.asarray(space.views[0])

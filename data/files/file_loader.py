@@ -11,20 +11,17 @@ import numpy as np
 import scipy.sparse
 from pydantic import StrictBool, field_validator, model_validator
 
-from hashbench.core.errors import InputError
+from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import Name
-from hashbench.data.aligning import aligned
 from hashbench.data.arrays import dataset_from_arrays
 from hashbench.data.dataset import Dataset
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.sources import Source, abridged
-from hashbench.data.formats.tables import SUFFIXES
-from hashbench.data.formats.variables import Variable
-from hashbench.data.labels import label_matrices
-from hashbench.data.leaks import check_columns
-from hashbench.data.loaders.grouping import stated_groups
-from hashbench.data.loaders.loader import Last, Loader
-from hashbench.data.loaders.parts import (
+from hashbench.data.files.aligning import aligned
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.tables import SUFFIXES
+from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.leaks import check_columns
+from hashbench.data.files.parts import (
     Named,
     Part,
     Parts,
@@ -34,9 +31,12 @@ from hashbench.data.loaders.parts import (
     usual_parts,
     variable_of_part,
 )
-from hashbench.data.loaders.row_numbers import Rows, stated_in
+from hashbench.data.files.reading import Array, Reader
+from hashbench.data.files.row_numbers import Rows, stated_in
+from hashbench.data.labels import label_matrices
+from hashbench.data.loaders.grouping import stated_groups
+from hashbench.data.loaders.loader import Last, Loader
 from hashbench.data.modalities import is_usable
-from hashbench.data.reading import Array, Reader
 
 _LONGEST_NAME = 12
 

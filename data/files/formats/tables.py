@@ -15,10 +15,10 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.features import is_blurred
-from hashbench.data.formats.cells import Record, Text, is_word, number
-from hashbench.data.formats.headings import outline
-from hashbench.data.formats.sources import Source
-from hashbench.data.formats.variables import Variable
+from hashbench.data.files.formats.cells import Record, Text, is_word, number
+from hashbench.data.files.formats.headings import outline
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.variables import Variable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hashbench.core.errors import InputError
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.entries import ONLY
-from hashbench.data.formats.sources import Source, abridged
-from hashbench.data.formats.tables import SUFFIXES, read_table
-from hashbench.data.formats.variables import Variable
-from hashbench.data.loaders.parts import role_of, usual_parts
-from hashbench.data.loaders.row_numbers import stated_in
-from hashbench.data.loaders.user_files import File
+from hashbench.core.errors import InputError, abridged
+from hashbench.data.files.file_loader import File
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.entries import ONLY
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.tables import SUFFIXES, read_table
+from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.parts import role_of, usual_parts
+from hashbench.data.files.row_numbers import stated_in
 
 _MASKS = ("present", "observed", "mask")
 _LABELS = re.compile(r"(?i)(.*[_.])?(\w*labels?|l|lall|gt|gnd|truth|class(es)?|targets?)(\[0\])?")

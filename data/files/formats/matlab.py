@@ -10,9 +10,9 @@ from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.entries import Entry, Found, Unreadable
-from hashbench.data.formats.hdf5 import MATLAB_OBJECT, hdf5
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.entries import Entry, Found, Unreadable
+from hashbench.data.files.formats.hdf5 import MATLAB_OBJECT, hdf5
+from hashbench.data.files.formats.sources import Source
 
 
 def mat(source: Source) -> Iterator[Found]:

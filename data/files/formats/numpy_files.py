@@ -9,8 +9,8 @@ import numpy as np
 import scipy.sparse
 from safetensors import deserialize
 
-from hashbench.data.formats.entries import ONLY, Entry, Found, Unreadable
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.entries import ONLY, Entry, Found, Unreadable
+from hashbench.data.files.formats.sources import Source
 
 _PICKLED = "pickled Python objects, which are never loaded (save plain arrays, as with np.array(x.tolist()))"
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from hashbench.core.errors import InputError
+from hashbench.core.errors import InputError, abridged
 from hashbench.core.files import data_folder
-from hashbench.data.formats.links import linked_files
+from hashbench.data.files.formats.links import linked_files
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,3 @@ class Folder:
         if any(download.url for download in absent):
             lines.append(f"`hashbench data fetch {self.name}` downloads those with an address.")
         raise InputError("\n".join([*lines, "Set HASHBENCH_DATA to use another parent folder."]))
-
-
-def abridged(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -10,12 +10,12 @@ from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError, check_file_system
 from hashbench.core.options import matching
-from hashbench.data.formats.entries import ONLY, Entry, Found, Unreadable
-from hashbench.data.formats.hdf5 import hdf5
-from hashbench.data.formats.matlab import mat
-from hashbench.data.formats.numpy_files import npy, npz, safetensors
-from hashbench.data.formats.sources import Source
-from hashbench.data.formats.tables import SUFFIXES
+from hashbench.data.files.formats.entries import ONLY, Entry, Found, Unreadable
+from hashbench.data.files.formats.hdf5 import hdf5
+from hashbench.data.files.formats.matlab import mat
+from hashbench.data.files.formats.numpy_files import npy, npz, safetensors
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.tables import SUFFIXES
 
 READERS: dict[str, Callable[[Source], Iterator[Found]]] = {
     ".mat": mat,

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import mode
 
-from hashbench.data.formats.cells import is_absent, is_word
+from hashbench.data.files.formats.cells import is_absent, is_word
 from hashbench.data.labels import LABEL_HEADING, plain
 
 ID_HEADING = re.compile(

@@ -5,7 +5,7 @@ from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset
-from hashbench.data.reading import Array
+from hashbench.data.files.reading import Array
 from hashbench.data.view import Matrix
 
 SAMPLE_ROWS = 2000

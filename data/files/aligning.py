@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hashbench.core.errors import InputError
-from hashbench.data.formats.sources import abridged
-from hashbench.data.reading import Array, counts_rows, with_chosen_columns
+from hashbench.core.errors import InputError, abridged
+from hashbench.data.files.reading import Array, counts_rows, with_chosen_columns
 
 _SAY_HOW = "Say how it lies, with {variable: ..., examples: rows} or `columns`."
 

@@ -10,8 +10,8 @@ import h5py
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from hashbench.data.formats.entries import Entry, Found, Unreadable
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.entries import Entry, Found, Unreadable
+from hashbench.data.files.formats.sources import Source
 
 MATLAB_OBJECT = (
     "a MATLAB object such as a table, string or categorical (convert it with table2array or cellstr)"

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 
 _BLOCK = 2000
 _LARGEST = 1e15

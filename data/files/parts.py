@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, Field
 
 from hashbench.core.errors import InputError
 from hashbench.core.options import Options
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.variables import Variable
-from hashbench.data.modalities import MOST_MODALITIES
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.variables import Variable
+from hashbench.data.modalities import MAX_MODALITIES
 
 _ROLES = {
     "train": ("training|train", "tr"),
@@ -26,7 +26,7 @@ def _as_variable(given: Any) -> Any:
 
 
 Named = Annotated[Variable, BeforeValidator(_as_variable)]
-Views = Annotated[list[Named], Field(min_length=2, max_length=MOST_MODALITIES)]
+Views = Annotated[list[Named], Field(min_length=2, max_length=MAX_MODALITIES)]
 
 
 class Part(Options):

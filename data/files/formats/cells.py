@@ -8,7 +8,7 @@ from statistics import mode
 from typing import Any
 
 from hashbench.core.errors import InputError
-from hashbench.data.formats.sources import Source
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.labels import NO_LABEL
 
 Record = tuple[int, str]

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from hashbench.core.errors import InputError
-from hashbench.data.formats.arrays import ArrayFile
-from hashbench.data.formats.cells import is_absent, is_word
-from hashbench.data.formats.sources import Source, abridged
-from hashbench.data.formats.tables import SUFFIXES, Table, not_a_number, read_table
-from hashbench.data.formats.variables import Variable
+from hashbench.core.errors import InputError, abridged
+from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.cells import is_absent, is_word
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.tables import SUFFIXES, Table, not_a_number, read_table
+from hashbench.data.files.formats.variables import Variable
 from hashbench.data.labels import LABEL_HEADING
 
 _AMOUNT = re.compile(r"\W?\d[\d\s.,'\N{RIGHT SINGLE QUOTATION MARK}]*(e[-+]?\d+)?\s?(%|[^\W\d]{0,3}|\W)")
