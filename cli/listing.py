@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Container, Iterator
 
 from hashbench.core.errors import InputError
-from hashbench.core.options import Options
+from hashbench.core.options import Options, explanation
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.loaders.loader import Loader
 from hashbench.evaluation.curves import CURVES
@@ -45,12 +45,11 @@ def _summary(thing: object) -> str:
 
 def _options(kind: type[Options], without: Container[str] = ()) -> Iterator[str]:
     """Each option with its default and its explanation."""
-    explanations = kind.explanations()
     for name, field in kind.model_fields.items():
         if name not in without:
             unset = field.is_required() or field.default_factory or field.default is None
             default = "" if unset else "=" + json.dumps(field.default, default=str).replace('"', "")
-            yield f"  {field.alias or name}{default}  {explanations[name]}"
+            yield f"  {field.alias or name}{default}  {explanation(field)}"
 
 
 def _entry(name: str, *paragraphs: str) -> str:

@@ -1,13 +1,8 @@
 """The base of every block of a config: checked, frozen, and indifferent to letter case."""
 
-import ast
-import inspect
 import reprlib
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from itertools import pairwise
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import (
@@ -19,6 +14,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from hashbench.core.errors import InputError, StorageError, suggest
 
@@ -102,16 +98,8 @@ class Options(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         defer_build=True,
+        use_attribute_docstrings=True,
     )
-
-    @classmethod
-    def explanations(cls) -> dict[str, str]:
-        """Of each field, on one line. Pydantic could read them too, but would do so at every start."""
-        found = {
-            name: text for kind in reversed(cls.__mro__) for name, text in _field_docstrings(kind).items()
-        }
-        texts = {name: field.description or found.get(name, "") for name, field in cls.model_fields.items()}
-        return {name: " ".join(text.split()) for name, text in texts.items()}
 
     @classmethod
     def field_named(cls, key: object) -> str:
@@ -143,24 +131,9 @@ class Options(BaseModel):
         return tidy
 
 
-@cache
-def _field_docstrings(kind: type) -> dict[str, str]:
-    """The strings that follow a class's own fields. There are none if its source is not at hand."""
-    if not issubclass(kind, Options):
-        return {}
-    try:
-        module = ast.parse(inspect.getsource(sys.modules[kind.__module__]))
-    except (KeyError, OSError, TypeError):
-        return {}
-    found = {}
-    for own in (
-        node for node in module.body if isinstance(node, ast.ClassDef) and node.name == kind.__name__
-    ):
-        for pair in pairwise(own.body):
-            match pair:
-                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                    found[name] = text
-    return found
+def explanation(field: FieldInfo) -> str:
+    """Return the docstring of an option, on one line."""
+    return " ".join((field.description or "").split())
 
 
 def _respelled(value: Any, words: list[str]) -> Any:

@@ -21,15 +21,15 @@ from hashbench.experiment.methods.registry import Registered, method_named
 from hashbench.experiment.planning.recipes import Data, Recipe
 from hashbench.experiment.protocol import scoring, tuning
 from hashbench.experiment.protocol.external import CodeFile
-from hashbench.experiment.protocol.hasher import Hasher
-from hashbench.experiment.protocol.loading import load
 from hashbench.experiment.protocol.tasks import needed_items
 from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.storage.codes import Timed, read_codes, write_codes
+from hashbench.experiment.storage.models import load
 from hashbench.experiment.storage.provenance import environment, with_libraries
 from hashbench.experiment.storage.records import Choice, Fit, Provenance, Scoring, TaskScores
 from hashbench.experiment.storage.store import Store
 from hashbench.experiment.storage.survey import header_of, unkept
+from hashbench.hashing.hasher import Hasher
 
 
 @dataclass
@@ -155,7 +155,7 @@ class _Run:
             outcome=digest([array_digest({"codes": hasher.codes.stored}), uses])[:16],
             parameters=anonymous(method.model_dump(mode="json")),
             separate=bool(hasher.separate),
-            unsaveable=hasher.why_unsaveable(),
+            unsaveable=hasher.why_unsaveable,
             objective=list(filter(math.isfinite, hasher.objective)),
             tuning=choice,
             fit_seconds=seconds,

@@ -18,6 +18,7 @@ class Shape:
     numbers: float
     """How many four-byte numbers it takes to store one example's features."""
     labels: int
+    """How many labels the method is given, which is 0 unless it is supervised."""
 
 
 class Cost(NamedTuple):
@@ -46,15 +47,13 @@ def paced_seconds(pace: tuple[float, float], shape: Shape, bits: int) -> float:
     return float(digits_seconds * (_work(shape.rows, shape.numbers, bits) / digits_work) ** power)
 
 
-def peak_bytes(shape: Shape, columns: int, supervised: bool, factorises: bool) -> float:
+def peak_bytes(shape: Shape, columns: int, factorises: bool) -> float:
     """Estimate a fit's peak memory.
 
     `columns` is the width of the arrays that the fit keeps for each example and for each feature.
     `factorises` says whether the method factorises even a view that is wider than `MAX_GRAM_FEATURES`.
     """
-    row_bytes = 4 * 3 * shape.numbers + 32 * (columns + 24)
-    if supervised:
-        row_bytes += 24 * shape.labels
+    row_bytes = 4 * 3 * shape.numbers + 32 * (columns + 24) + 24 * shape.labels
     factor_bytes = 0
     for width in set(shape.widths):
         if factorises or width <= MAX_GRAM_FEATURES:

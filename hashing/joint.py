@@ -14,8 +14,8 @@ from hashbench.hashing.method import Fused, Model, SeparateCodes
 def hashed(model: Model, views: dict[int, View]) -> Any:
     """What any model gives for items that have these views.
 
-    Unless it has its own rule, the views' real values are added before the sign is taken. For codesets, the
-    coefficients are added, and the largest of the sums make the set.
+    Unless the model is `Fused`, the views' real values are added before the sign is taken. For codesets,
+    the coefficients are added, and the largest of the sums make the set.
     """
     if isinstance(model.encode, Fused):
         return model.encode.encode(views)
@@ -23,8 +23,6 @@ def hashed(model: Model, views: dict[int, View]) -> Any:
     first, *others = outputs.values()
     if not others:
         return first
-    if model.combine:
-        return model.combine(outputs)
     # Hash functions that are data give real values, even where those all happen to be 0.
     signed = isinstance(model.encode, HashFunctions)
     total = np.sum([_real_values(output, signed) for output in outputs.values()], axis=0)

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
-from hashbench.core.options import Options
+from hashbench.core.options import Options, explanation
 from hashbench.core.saveable import saveable
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
-from hashbench.hashing.costs import Cost, Shape, paced_seconds, peak_bytes
 from hashbench.hashing.functions import HashFunctions, Linear
+from hashbench.hashing.scheduling import SchedulingHints
 
 # `supervised: bool = True` in a subclass is as welcome as `supervised = True`.
 warnings.filterwarnings("ignore", 'Field name "supervised" .* shadows an attribute')
@@ -54,14 +54,11 @@ class Model:
         codes: One code for each training example, in the training set's order; or `SeparateCodes`.
         encode: `encode(X, view)` gives the codes of preprocessed items of a view, counted from 0. Or `Fused`.
         objective: The objective after each round, for a method that iterates.
-        combine: The method's own rule for hashing several views together. It gets what `encode` gave for
-            each, by view. Without it, those are summed.
     """
 
     codes: Any
     encode: Callable[[View, int], Any] | Fused
     objective: Sequence[float] = ()
-    combine: Callable[[dict[int, Any]], Any] | None = None
 
 
 def linear_model(codes: Any, projections: Sequence[np.ndarray], objective: Sequence[float] = ()) -> Model:
@@ -79,17 +76,19 @@ class _Documented(ModelMetaclass):
     @property
     def __doc__(cls) -> str:  # type: ignore[override]
         """What `help` shows: a method's own docstring, and those of its fields."""
-        kind, lines = cast("type[Options]", cls), []
-        for name, explanation in kind.explanations().items():
-            field = kind.model_fields[name]
+        fields = cast("type[Options]", cls).model_fields
+        lines = []
+        for name, field in fields.items():
             default = "" if field.is_required() else f" (default {field.default!r})"
-            text = f"{name}{default}: {explanation}"
+            text = f"{name}{default}: {explanation(field)}"
             lines.append(textwrap.fill(text, 100, initial_indent=" " * 4, subsequent_indent=" " * 8))
-        own = inspect.cleandoc(vars(cls)["__doc__"] or "")
-        return own + ("\n\nParameters:\n" + "\n".join(lines) if lines else "")
+        docstring = inspect.cleandoc(vars(cls)["__doc__"] or "")
+        if not lines:
+            return docstring
+        return docstring + "\n\nParameters:\n" + "\n".join(lines)
 
 
-class Described(Options, metaclass=_Documented):
+class Described(SchedulingHints, metaclass=_Documented):
     """What planning and reports know of a method. Its annotated fields are its parameters.
 
     Attributes:
@@ -109,8 +108,6 @@ class Described(Options, metaclass=_Documented):
         drops_constant_columns: Whether columns that never vary in training are left out of its views.
         most_rows: The largest training set that it takes, if it has a limit.
         tunes_at_full_size: Whether tuning fits on all the training rows, because a sample misleads it.
-        pace: The seconds of one fit on the digits at 32 bits, and on NUS-WIDE at 64 bits.
-        factorises_wide_views: Whether a very wide view costs it a dense matrix of features x examples.
     """
 
     title: ClassVar[str] = ""
@@ -127,8 +124,6 @@ class Described(Options, metaclass=_Documented):
     drops_constant_columns: ClassVar[bool] = False
     most_rows: ClassVar[int | None] = None
     tunes_at_full_size: ClassVar[bool] = False
-    pace: ClassVar[tuple[float, float]] = 0.1, 15
-    factorises_wide_views: ClassVar[bool] = True
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         """The preprocessing that the method gets, given what the config asks for."""
@@ -146,31 +141,9 @@ class Described(Options, metaclass=_Documented):
     def check_machine(self) -> None:
         """Raise ValueError if this machine lacks what a fit needs. A cluster's login node is not asked."""
 
-    def gpu(self) -> str:
-        """The GPU that it trains on, such as cuda or cuda:1. Empty for none."""
-        return ""
-
-    @classmethod
-    def gpu_count(cls) -> int:
-        """How many GPUs of this machine answer to `cuda`."""
-        return 1
-
     def trained_with(self) -> str:
         """Any library and device of its own that can change its last digits."""
         return ""
-
-    def neighbours_needed(self, partial: bool) -> int:
-        """How many neighbours a row needs, so that the search is done once and before the runs."""
-        return 0
-
-    def working_columns(self, bits: int) -> int:
-        """The width of the arrays that a fit keeps for each example."""
-        return bits
-
-    def cost(self, shape: Shape, bits: int) -> Cost:
-        """The one estimate of a fit's time and memory, which shards, --jobs and --dry-run all go by."""
-        size = peak_bytes(shape, self.working_columns(bits), uses_labels(self), self.factorises_wide_views)
-        return Cost(paced_seconds(self.pace, shape, bits), size)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
@@ -179,7 +152,7 @@ class Described(Options, metaclass=_Documented):
 
 class Method(Described):
     __doc__ = "A method that takes partial data as it is. A subclass defines `fit`, and may declare more.\n\n"
-    __doc__ += str(Described.__doc__)
+    __doc__ += f"{Described.__doc__}\n\n{inspect.getdoc(SchedulingHints)}"
 
     @abstractmethod
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:

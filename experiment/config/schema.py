@@ -13,7 +13,7 @@ from hashbench.evaluation.score import DEFAULT_METRICS
 from hashbench.experiment.axes import SAME
 from hashbench.experiment.config.layout import FigureLayout, Renames, TableLayout
 from hashbench.experiment.config.reading import locate, read
-from hashbench.experiment.protocol.fitting import MAX_BITS
+from hashbench.hashing.fitting import MAX_BITS
 
 MAX_RUNS = 100_000
 

@@ -17,7 +17,7 @@ from hashbench.experiment.protocol import trial
 from hashbench.experiment.protocol.external import External
 from hashbench.hashing.method import Described, Method
 
-_STORING_MODULES = ("hashbench.experiment.storage.codes", "hashbench.experiment.protocol.loading")
+_STORING_MODULES = ("hashbench.experiment.storage.codes", "hashbench.experiment.storage.models")
 """A fit may be scored from its kept codes or its kept model, which these modules read back.
 
 Their own text counts towards every fit. Their imports do not, since those reach every method and metric.

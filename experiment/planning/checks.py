@@ -15,12 +15,12 @@ from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.datasets import pairs_at, setting_of
 from hashbench.experiment.planning.entries import DataEntry, Variant
 from hashbench.experiment.planning.soundness import Outline, check_task, check_unseen
-from hashbench.experiment.protocol import fitting
 from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.protocol.tuning import folds
 from hashbench.experiment.storage.plans import PlannedData
+from hashbench.hashing import fitting
 
 _MOST_SEEDS = 100
 _APPLIES_TO = {

@@ -19,9 +19,9 @@ from hashbench.data.units import check_units
 from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.entries import DataEntry
-from hashbench.experiment.protocol.fitting import MIN_ROWS
 from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.storage.plans import DataSummary, PlannedData
+from hashbench.hashing.fitting import MIN_ROWS
 
 
 def summarise(loader: Loader, dataset: Dataset, fingerprint: str) -> DataSummary:

@@ -27,12 +27,12 @@ from hashbench.experiment.planning.recipes import NO_NAMES, Data, Recipe
 from hashbench.experiment.planning.soundness import Outline
 from hashbench.experiment.protocol import scoring, tuning
 from hashbench.experiment.protocol.external import External
-from hashbench.experiment.protocol.fitting import MIN_ROWS
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.protocol.trial import Lists, Setting
 from hashbench.experiment.storage.plans import Origin, Parameters, Plan, PlannedData, PlannedRow, PlannedRun
 from hashbench.experiment.storage.records import Wanted
 from hashbench.hashing.costs import Cost, Shape
+from hashbench.hashing.fitting import MIN_ROWS
 from hashbench.hashing.method import uses_labels
 
 _WORTH_LISTS = 5000

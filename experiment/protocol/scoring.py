@@ -9,9 +9,9 @@ from hashbench.data.groups import group_sizes
 from hashbench.evaluation.codes import Codes
 from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import Scores, score
-from hashbench.experiment.protocol.hasher import Hasher
 from hashbench.experiment.protocol.tasks import HELDOUT, Task, needed_items
 from hashbench.experiment.protocol.trial import Trial
+from hashbench.hashing.hasher import Hasher
 
 
 def metrics_of(task: Task, names: Sequence[str]) -> list[str]:

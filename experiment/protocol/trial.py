@@ -16,9 +16,9 @@ from hashbench.data.preprocessing import Preprocessing, Scaling
 from hashbench.data.split import Split, draw_split, patterns
 from hashbench.data.training import TrainingSet
 from hashbench.evaluation.codes import Codes, placed
-from hashbench.experiment.protocol.fitting import learn
-from hashbench.experiment.protocol.hasher import Hasher
 from hashbench.experiment.protocol.tasks import Items
+from hashbench.hashing.fitting import learn
+from hashbench.hashing.hasher import Hasher
 from hashbench.hashing.method import Method, uses_labels
 
 Lists = Literal["data set", "split", "none"]

@@ -13,10 +13,10 @@ from hashbench.core.archive import Header, read_archive, read_header
 from hashbench.core.digests import files_digest
 from hashbench.core.errors import Damaged, InputError
 from hashbench.experiment.storage.migrations import fit_from, result_from_format_1, scoring_from
-from hashbench.experiment.storage.models import MODEL_FORMAT
 from hashbench.experiment.storage.plans import Plan, PlannedRun
 from hashbench.experiment.storage.records import FORMAT_VERSION, Failure, Fit, Result, Scoring
 from hashbench.experiment.storage.store import FOLDERS, Store, read_json
+from hashbench.hashing.model_file import MODEL_FORMAT
 
 T = TypeVar("T")
 

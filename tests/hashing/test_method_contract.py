@@ -149,7 +149,7 @@ def test_fit_takes_nan_rows_as_a_mask_and_leaves_its_input_alone():
 @defaults
 def test_default_grids_are_of_one_size_and_each_parameter_is_explained(method):
     assert len(points(method.grid)) == 16
-    assert all(method.explanations().values())
+    assert all(field.description for field in type(method).model_fields.values())
 
 
 def unified_scores(method, views, classes):

@@ -15,6 +15,7 @@ from helpers import BUILT_IN, ROOT, cli, clusters, config, rows, tagged
 from scipy.sparse import csr_array
 
 from hashbench.baselines import CVH
+from hashbench.core.options import explanation
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.evaluation import Bits, Codesets
 from hashbench.experiment import fit, load
@@ -156,5 +157,6 @@ def test_codesets_cannot_be_packed():
 
 @pytest.mark.parametrize("kind", [PM2H, CVH])
 def test_help_explains_each_parameter(kind):
-    for name, text in kind.explanations().items():
+    for name, field in kind.model_fields.items():
+        text = explanation(field)
         assert f"{name} (default" in kind.__doc__ and text and text[:20] in pydoc.render_doc(kind)

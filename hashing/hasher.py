@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,12 @@ from hashbench.data.features import features, shifted
 from hashbench.data.modalities import view_named
 from hashbench.data.preprocessing import Preprocessor, normalise_rows
 from hashbench.data.view import Matrix, blocks
-from hashbench.evaluation.codes import Bits, Codes, as_codes, kind_of, placed
-from hashbench.experiment.storage.models import write_model
+from hashbench.evaluation.codes import Bits, Codes, as_codes, from_stored, kind_of, placed
 from hashbench.hashing.joint import hashed
 from hashbench.hashing.method import Model
+from hashbench.hashing.model_file import read_model, write_model
 
-_BLOCK = 256
+_BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,25 +66,30 @@ class Hasher:
             view: The view that these are from: its number, counted from 0, or its name. With a list of
                 views, X is a list of matrices, which are hashed together.
         """
-        named = list(view) if isinstance(view, list | tuple) else [view]
-        given = list(X) if isinstance(view, list | tuple) else [X]
-        views = [self._view(name) for name in named]
-        if not views or len(set(views)) != len(given) or len(views) != len(given):
+        if isinstance(view, list | tuple):
+            views = [self._view_number(name) for name in view]
+            given = list(X)
+        else:
+            views = [self._view_number(view)]
+            given = [X]
+        are_distinct = len(set(views)) == len(views)
+        if not (views and are_distinct and len(views) == len(given)):
             raise InputError("to hash views together, give different views, and one matrix for each.")
         matrices = {t: self._checked_input(matrix, t) for t, matrix in zip(views, given, strict=True)}
         sizes = {matrix.shape[0] for matrix in matrices.values()}
         if len(sizes) > 1:
             raise InputError("the matrices have unequal row counts. Give each one row for each item.")
-        return self.hash_rows(dict(sorted(matrices.items())), np.arange(sizes.pop()))
+        in_view_order = dict(sorted(matrices.items()))
+        return self.hash_rows(in_view_order, np.arange(sizes.pop()))
 
     def codes_for(self, view: int | str) -> Codes:
         """The training examples' codes that a query from this view searches."""
-        return self.separate[self._view(view)] if self.separate else self.codes
+        return self.separate[self._view_number(view)] if self.separate else self.codes
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one HDF5 file, which `hashbench.experiment.load` and `hashbench encode` read."""
-        if reason := self.why_unsaveable():
-            raise InputError(f"this model cannot be saved: {reason}.")
+        if self.why_unsaveable:
+            raise InputError(f"this model cannot be saved: {self.why_unsaveable}.")
         content = {
             "bits": self.bits,
             "normalize": self.normalize,
@@ -97,30 +102,33 @@ class Hasher:
         header = {
             "about": self.about,
             "modalities": list(self.modalities),
-            "headings": list(map(list, self.headings)),
+            "headings": [list(headings) for headings in self.headings],
             "kind": kind_of(self.codes),
         }
         write_model(Path(path), header, content)
 
+    @cached_property
     def why_unsaveable(self) -> str | None:
-        with suppress(TypeError):
+        """The reason why the model cannot be saved, or None if it can."""
+        try:
             to_data(self.model.encode, {})
-            if not self.model.combine:
-                return None
-        return (
-            "its hash function is Python code, and only data is saved. "
-            "A linear method can return hashbench.hashing.linear_model(codes, projections)"
-        )
+        except TypeError:
+            return (
+                "its hash function is Python code, and only data is saved. "
+                "A linear method can return hashbench.hashing.linear_model(codes, projections)"
+            )
+        return None
 
     def hash_rows(self, matrices: dict[int, Matrix], rows: np.ndarray) -> Codes:
-        """The codes of some rows of matrices, by view, that are already checked and normalised."""
-        if self.why_unsaveable():
+        """Return the codes of some rows of the views' matrices, which are already checked and normalised."""
+        if self.why_unsaveable:  # A user's own function gets all the rows at once, and no padding.
             return self._hash_batch(matrices, rows)
-        # BLAS rounds differently for different shapes. With every block filled to one size, an item's
+        # BLAS rounds differently for different shapes. With every block padded to one size, an item's
         # code does not depend on the items that come with it.
         parts = []
-        for block in blocks(len(rows), _BLOCK):
-            codes = self._hash_batch(matrices, np.resize(rows[block], _BLOCK))
+        for block in blocks(len(rows), _BLOCK_ROWS):
+            padded_rows = np.resize(rows[block], _BLOCK_ROWS)
+            codes = self._hash_batch(matrices, padded_rows)
             parts.append((block, codes[: block.stop - block.start]))
         return placed(parts, len(rows))
 
@@ -128,7 +136,7 @@ class Hasher:
         views = {t: self.preprocessors[t](X[rows], overwrite=True) for t, X in matrices.items()}
         return checked_codes(hashed(self.model, views), len(rows), self.bits, "encode")
 
-    def _view(self, given: object) -> int:
+    def _view_number(self, given: object) -> int:
         count = len(self.preprocessors)
         if isinstance(given, str) and self.modalities and not given.strip().isdecimal():
             return view_named(given, self.modalities)
@@ -146,10 +154,10 @@ class Hasher:
     def _checked_input(self, X: Any, view: int) -> Matrix:
         X = self.in_trained_order(X, headings_of(X), view)
         preprocessor = self.preprocessors[view]
-        matrix, present = features(
-            shifted(X, self.offsets[view] if self.offsets else ()), "the input", sparse=preprocessor.sparse
-        )
-        name, width = self.modalities[view] if self.modalities else f"view {view}", len(preprocessor.mean)
+        offset = self.offsets[view] if self.offsets else ()
+        matrix, present = features(shifted(X, offset), "the input", sparse=preprocessor.sparse)
+        name = self.modalities[view] if self.modalities else f"view {view}"
+        width = len(preprocessor.mean)
         if matrix.shape[1] != width:
             remedy = "Transpose it" if matrix.shape[0] == width else "Check that it is that modality"
             raise InputError(
@@ -161,14 +169,33 @@ class Hasher:
         return normalise_rows(matrix, self.normalize[view])
 
 
+def read_hasher(path: Path) -> Hasher:
+    """Read what `Hasher.save` wrote. The modules that define its steps must have been imported."""
+    header, content = read_model(path)
+    codes, *separate = (from_stored(stored, header["kind"]) for stored in content["codes"])
+    return Hasher(
+        codes=codes,
+        objective=content["objective"].tolist(),
+        bits=content["bits"],
+        modalities=header["modalities"],
+        normalize=content["normalize"],
+        preprocessors=content["preprocessors"],
+        model=Model(None, content["functions"]),
+        separate=separate,
+        offsets=content["offsets"],
+        headings=header["headings"],
+        about=header["about"],
+    )
+
+
 def checked_codes(values: Any, rows: int, bits: int, step: str) -> Codes:
-    """What a method's `step` gave, as codes. A codeset may take fewer bits than it is allowed."""
+    """Return what a method's `step` gave, as codes. A codeset may take fewer bits than it is allowed."""
     try:
         codes = as_codes(values)
     except InputError as error:
         raise InputError(f"{step}: {error}") from None
-    fits = codes.bits == bits if isinstance(codes, Bits) else codes.bits <= bits
-    if len(codes) != rows or not fits:
+    has_right_length = codes.bits == bits if isinstance(codes, Bits) else codes.bits <= bits
+    if len(codes) != rows or not has_right_length:
         raise InputError(
             f"{step} gave codes of the wrong shape: {len(codes)} rows of {codes.bits} bits, "
             f"where {rows} rows of {bits} bits are needed."

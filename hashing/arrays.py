@@ -1,0 +1,142 @@
+"""Python's `fit`, which fits a method on arrays with no config."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+from scipy.sparse import issparse
+
+from hashbench.core.errors import InputError
+from hashbench.data.arrays import dataset_from_arrays
+from hashbench.data.columns import headings_of
+from hashbench.data.dataset import Dataset
+from hashbench.data.features import check_offset
+from hashbench.data.labels import label_matrices
+from hashbench.data.modalities import MAX_MODALITIES, checked_names
+from hashbench.data.neighbours.index import MAX_EXACT_ROWS, NeighbourIndex
+from hashbench.data.prepared import prepare
+from hashbench.data.preprocessing import Normalisation, Preprocessing, Scaling, normalise_rows
+from hashbench.data.spaces import why_spaces_differ
+from hashbench.data.units import check_units
+from hashbench.hashing.fitting import MAX_BITS, MIN_ROWS, check_space, learn
+from hashbench.hashing.hasher import Hasher
+from hashbench.hashing.method import Method, uses_labels
+
+
+def fit(
+    method: Method,
+    views: Sequence[Any],
+    bits: int,
+    *,
+    observed: Any = None,
+    labels: Any = None,
+    seed: int = 0,
+    scale: Scaling | None = None,
+    centre: bool = True,
+    normalize: str | Sequence[str] = "none",
+    modalities: Sequence[str] = (),
+    neighbours: str = "auto",
+    zero_is_missing: bool | None = None,
+    space: str | None = None,
+) -> Hasher:
+    """Fit a method on training examples.
+
+    Args:
+        method: A method with its parameters, such as `PM2H(alpha=10)`.
+        views: Two or more matrices, dense or sparse, with one row for each example.
+        bits: The length of the codes.
+        observed: Booleans, examples x views: false where a view is missing. So is an all-NaN row.
+        labels: A column of classes or a 0/1 matrix. Only a supervised method sees them.
+        seed: The source of all that is random.
+        scale: True brings each view to a mean squared row norm of 1, and "columns" first brings each column
+            to one variance. If it is not given it is True, unless a few columns hold nearly all the variance.
+        centre: Whether each view's training mean is subtracted.
+        normalize: "l1", "l2" or "sqrt" rescales each row first. Give one value, or one for each view.
+        modalities: Names for the views, which `Hasher.encode` then takes.
+        neighbours: "exact", "approximate", or "auto", which is exact up to 300,000 examples.
+        zero_is_missing: Whether an all-zero row is a missing view. By default it is, except among tags or
+            small counts.
+        space: "shared" states that the views lie in one space, as the two halves of CLIP do.
+    """
+    _check_shapes(views)
+    _check_options(bits, neighbours, scale)
+    normalisations = _normalisations(normalize, len(views))
+    names = checked_names(list(modalities), len(views)) if modalities else []
+
+    dataset = _dataset(views, observed, zero_is_missing)
+    offsets = dataset.facts.offsets
+    matrices = [normalise_rows(X, kind) for X, kind in zip(dataset.views, normalisations, strict=True)]
+    for t, matrix in enumerate(matrices):
+        check_offset(f"view {t}", offsets[t], centre and normalisations[t] == "none")
+        if scale is None:
+            check_units(f"view {t}", matrix, dataset.observed[:, t])
+    if method.needs_shared_space and space != "shared":
+        check_space(method, method.title, why_spaces_differ(dataset))
+    _check_enough_examples(method, dataset.observed)
+
+    label_matrix = None if labels is None else label_matrices(("labels", labels))[0]
+    if uses_labels(method) and (label_matrix is None or len(label_matrix) != len(dataset)):
+        raise InputError(f"this method is supervised: pass labels for all {len(dataset)} examples.")
+
+    asked = Preprocessing.asked(centre, True if scale is None else scale)
+    is_exact = neighbours == "exact" or (neighbours == "auto" and len(dataset) <= MAX_EXACT_ROWS)
+    indexes = [NeighbourIndex(matrix, None, is_exact) for matrix in matrices]
+    all_rows = np.arange(len(dataset))
+    train = prepare(matrices, indexes, all_rows, dataset.observed, method.adapt_preprocessing(asked))
+    hasher = learn(method, train, label_matrix, bits, seed)
+    headings = [headings_of(view) for view in views]
+    return replace(hasher, normalize=normalisations, modalities=names, offsets=offsets, headings=headings)
+
+
+def _check_shapes(views: Sequence[Any]) -> None:
+    shapes = [np.shape(view) for view in views]
+    have_equal_rows = all(len(shape) == 2 and shape[0] == shapes[0][0] for shape in shapes)
+    if not (2 <= len(views) <= MAX_MODALITIES and have_equal_rows):
+        raise InputError(
+            f"views must be two or more (at most {MAX_MODALITIES}) matrices with equal row counts, but "
+            f"their shapes are {shapes}."
+        )
+
+
+def _check_options(bits: int, neighbours: str, scale: Scaling | None) -> None:
+    if not 1 <= bits <= MAX_BITS:
+        raise InputError(f"bits must be from 1 to {MAX_BITS}, not {bits}.")
+    if neighbours not in ("auto", "exact", "approximate"):
+        raise InputError(f"neighbours must be 'auto', 'exact' or 'approximate', not {neighbours!r}.")
+    if scale not in (None, True, False, "columns"):
+        raise InputError(f"scale must be True, False or 'columns', not {scale!r}.")
+
+
+def _normalisations(normalize: str | Sequence[str], count: int) -> list[str]:
+    """Return one normalisation for each view."""
+    kinds = [normalize] * count if isinstance(normalize, str) else list(normalize)
+    known = get_args(Normalisation)
+    if len(kinds) != count or not set(kinds) <= set(known):
+        raise InputError(f"normalize must be one of {known}, or one of them for each view.")
+    return kinds
+
+
+def _dataset(views: Sequence[Any], observed: Any, zero_is_missing: bool | None) -> Dataset:
+    """Make a data set of the arrays, by the same function that a config's files go through."""
+    size = np.shape(views[0])[0]
+    shape = (size, len(views))
+    mask = np.ones(shape, bool) if observed is None else np.array(observed, bool)
+    if mask.shape != shape:
+        raise InputError(f"observed must have shape {shape}, not {mask.shape}.")
+    # The matrices are copied, since a data set may alter those that it is made from.
+    named = [(f"view {t}", view if issparse(view) else np.array(view)) for t, view in enumerate(views)]
+    no_labels = np.zeros((size, 0), bool)
+    return dataset_from_arrays(named, no_labels, mask, zero_is_missing)
+
+
+def _check_enough_examples(method: Method, observed: np.ndarray) -> None:
+    empty_rows = np.flatnonzero(~observed.any(axis=1))
+    if len(empty_rows):
+        raise InputError(f"row {empty_rows[0]} has no view. Remove such rows.")
+    complete = observed.all(axis=1).sum()
+    if method.needs_pairs and complete < MIN_ROWS:
+        raise InputError(f"{complete} examples have every view, and {method.title} needs {MIN_ROWS}.")
+    fewest = observed.sum(axis=0).min()
+    if fewest < MIN_ROWS:
+        raise InputError(f"a view has {fewest} examples, and at least {MIN_ROWS} are needed.")
