@@ -1,16 +1,14 @@
 """From a plan and its stored runs to one document, and from that to all the files of a report."""
 
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from ruamel.yaml import YAML
-
 from hashbench.core.anonymous import anonymous
 from hashbench.core.files import slug
 from hashbench.core.mathematics import as_typed
+from hashbench.experiment.config import yamlfile
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.shelf import put_report, report_folder, shows_more
 from hashbench.experiment.storage.store import Store
@@ -66,9 +64,6 @@ def write_report(store: Store, plan: Plan) -> Written:
 
 def _document(results: Results, store: Store, folder: Path) -> Document:
     drawn, not_drawn = pictures(results, store, folder)
-    config, writer = io.StringIO(), YAML(typ="safe", pure=True)
-    writer.representer.sort_base_mapping_type_on_output = False
-    writer.dump(anonymous(results.plan.config), config)
     return Document(
         title=results.plan.name,
         warnings=[*map(as_typed, warnings(results)), *not_drawn],
@@ -77,7 +72,7 @@ def _document(results: Results, store: Store, folder: Path) -> Document:
         ),
         pictures=_with_file_names(drawn),
         sections=sections(results),
-        config=config.getvalue(),
+        config=yamlfile.dump(anonymous(results.plan.config)),
         protocol=protocol(results, points) if (points := results.select(results.plan.wanted.metrics)) else "",
     )
 

@@ -24,8 +24,8 @@ from helpers import (
     slow,
 )
 from reference.scores import wiki_scores
-from ruamel.yaml import YAML
 
+from hashbench.experiment.config import yamlfile
 from hashbench.experiment.config.reading import shipped
 
 SIX = ["PM2H", "SM2H", "CMFH", "CCA-ITQ", "CVH", "CMSSH"]
@@ -125,8 +125,6 @@ def test_the_protocols_of_papers_on_missing_views_run_on_the_digits(name, tables
 
 
 def test_every_shipped_config_names_its_database():
-    named = {
-        name: YAML(typ="safe").load(path.read_text("utf-8"))["database"] for name, path in shipped().items()
-    }
+    named = {name: yamlfile.parse(path.read_text("utf-8"))["database"] for name, path in shipped().items()}
     assert named["pdr"] == ["heldout", "unified"] and named["figure1"][0] == "unified"
     assert {named[name] for name in ("table1", "table2", "sensitivity")} == {"unified"}

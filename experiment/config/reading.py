@@ -62,7 +62,7 @@ def _read(path: Path, children: list[Path]) -> dict[str, Any]:
     with explaining(str(path)):
         try:
             with path.open("rb") as stream:
-                raw = yamlfile.parse(stream.read(yamlfile.MOST_BYTES + 1))
+                raw = yamlfile.parse(stream.read(yamlfile.MAX_BYTES + 1))
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror}. Check its permissions.") from None
         if not raw or not isinstance(raw, dict):

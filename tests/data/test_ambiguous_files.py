@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import scipy.io
 from helpers import cli, clusters, config, dataset, loaded, means, own_data, rows
-from ruamel.yaml import YAML
 from safetensors.numpy import save_file
 from scipy.sparse import csr_array, save_npz
 
@@ -15,6 +14,7 @@ from hashbench.core.errors import InputError
 from hashbench.data.missingness import Missingness
 from hashbench.data.split import draw_split
 from hashbench.experiment import fit, load
+from hashbench.experiment.config import yamlfile
 
 (A, B), Y = clusters(size=40)
 EXPECTED = dataset([A, B], Y).digest
@@ -198,7 +198,7 @@ def proposed(path):
     said = cli("data", "info", path).stdout
     if "An entry to paste" not in said:
         return None
-    (entry,) = YAML(typ="safe").load(said[said.index("datasets:") :])["datasets"]
+    (entry,) = yamlfile.parse(said[said.index("datasets:") :])["datasets"]
     return loaded(**entry)
 
 

@@ -11,12 +11,12 @@ import scipy.sparse
 from helpers import cli, clusters, dataset, loaded, slow, write
 from hypothesis import given
 from hypothesis import strategies as st
-from ruamel.yaml import YAML
 
 from hashbench.core.errors import InputError
 from hashbench.data.files.file_loader import File
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.sources import Source
+from hashbench.experiment.config import yamlfile
 
 (A, B), Y = clusters(size=40)
 B = B * (B > 2)
@@ -150,7 +150,7 @@ def test_an_export_reads_back_through_the_entry_that_info_gives(suffix):
     assert scipy.sparse.issparse(original.views[1]) and not original.observed.all()
     cli("export", "c.yaml", "--out", "x", "--format", suffix)
     said = cli("data", "info", f"x/d.{suffix}").stdout
-    (entry,) = YAML(typ="safe").load(said[said.index("datasets:") :])["datasets"]
+    (entry,) = yamlfile.parse(said[said.index("datasets:") :])["datasets"]
     assert loaded(**entry).digest == original.digest
 
 
@@ -162,7 +162,7 @@ def test_info_proposes_the_parts_of_a_fixed_split(pattern):
         **{pattern.format(role=r, name=n): X[rows] for r, rows in halves.items() for n, X in arrays.items()},
     )
     said = cli("data", "info", "d.npz").stdout
-    (entry,) = YAML(typ="safe").load(said[said.index("datasets:") :])["datasets"]
+    (entry,) = yamlfile.parse(said[said.index("datasets:") :])["datasets"]
     found = loaded(**entry)
     assert found.views[0] == pytest.approx(A) and found.views[1] == pytest.approx(B)
     assert entry["parts"]["query"]["labels"] == pattern.format(role="test", name="y")
