@@ -5,21 +5,31 @@ import re
 from hashbench.core.mathematics import PIECE
 from hashbench.report.render.latex_text import width
 
-_WORDS = re.compile(rf"(?:{PIECE.pattern}|[^\s→+/_-])*[\s→+/_-]*")
-_LETTERS = re.compile(rf"{PIECE.pattern}|.")
+# Both patterns take a piece of mathematics for a single letter, so that it is never broken.
+_WORD = re.compile(rf"(?:{PIECE.pattern}|[^\s→+/_-])*[\s→+/_-]*")
+"""A word includes the spaces and signs that follow it."""
+_LETTER = re.compile(rf"{PIECE.pattern}|.")
 
 
-def wrapped(heading: str, ems: float) -> str:
-    """With line breaks after spaces and signs. A word that is too long by itself is hyphenated."""
-    lines = [""]
-    for word in filter(None, _WORDS.findall(heading)):
-        if lines[-1] and width((lines[-1] + word).rstrip()) > ems:
-            lines.append("")
-        if width(word.rstrip()) <= ems:
-            lines[-1] += word
+def wrapped(heading: str, max_ems: float) -> str:
+    """Return the heading, broken into lines of at most this width.
+
+    A line may end after a space or a sign. A word that is too long by itself is hyphenated.
+    """
+    words = [word for word in _WORD.findall(heading) if word]
+    lines = []
+    line = ""
+    for word in words:
+        if line and width((line + word).rstrip()) > max_ems:
+            lines.append(line)
+            line = ""
+        if width(word.rstrip()) <= max_ems:
+            line += word
             continue
-        for letter in _LETTERS.findall(word):
-            if lines[-1] and letter.strip() and width(f"{lines[-1]}{letter}-") > ems:
-                lines[-1:] = [f"{lines[-1]}-", ""]
-            lines[-1] += letter
+        for letter in _LETTER.findall(word):
+            if line and not letter.isspace() and width(f"{line}{letter}-") > max_ems:
+                lines.append(f"{line}-")
+                line = ""
+            line += letter
+    lines.append(line)
     return "\n".join(line.strip() for line in lines)

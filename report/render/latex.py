@@ -1,99 +1,153 @@
-"""Tables for \\input, which need booktabs and no other package."""
+"""Writing a table as LaTeX for `\\input`. The result needs booktabs and no other package.
+
+LaTeX does not make a table fit its page, so this module estimates the table's size. If the table is too
+wide, the gaps between its columns narrow, its font shrinks and its headings are broken into lines. A table
+that is still too wide, or is too tall, is split into several tables.
+"""
 
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from hashbench.report.document import Block, Cell, Row, Table
 from hashbench.report.render.headings import wrapped
 from hashbench.report.render.latex_text import escape, width
 
-# In points, for a 10 pt article: one column of two, and the text of a page with one column.
-_COLUMN, _NARROW_PAGE = 229, 345
-_USUAL_GAP, _LEAST_GAP = 12, 5
-_SIZES = {"normalsize": 10, "small": 9.25, "footnotesize": 8.5, "scriptsize": 7.97}
-"""The width of an em at each size."""
-_MOST_LINES = 44
+# These lengths are in points, for an article with a 10 pt font.
+_PAPER_COLUMN_WIDTH = 229
+"""This is the width of one column in a paper that has two."""
+_PAGE_WIDTH = 345
+"""This is the width of the text in a paper that has one column, which is the narrowest usual page."""
+_USUAL_GAP = 12
+_MIN_GAP = 5
+_POINTS_PER_EM = {"normalsize": 10, "small": 9.25, "footnotesize": 8.5, "scriptsize": 7.97}
+"""The width of text is estimated in ems. An em is this many points in each of LaTeX's font sizes."""
+
+_BOLD_SCALE = 1.15
+_SUPERSCRIPT_SCALE = 0.8
+_CITATION_EMS = 2.5
+
+_MAX_LINES = 44
+_MAX_ROWS_PER_BLOCK = 38
+_EXTRA_LINES_PER_BLOCK = 2
+"""A block's title and the rule above it take about this many lines."""
 
 
 def render(table: Table, label: str) -> str:
-    """One float or, for a table too large for a page, several."""
-    parts = [piece for part in _narrow_parts(_with_short_lines(table)) for piece in _short_parts(part)]
-    floats = []
-    for place, part in enumerate(parts):
-        caption = table.caption if place == 0 else f"{table.caption} (Continued.)"
-        note = table.full_note() if place == len(parts) - 1 else ""
-        floats.append(
-            _float(replace(part, caption=caption, note=note), f"{label}-{place + 1}" if place else label)
-        )
-    return "\n".join(floats)
+    """Return the LaTeX of one table, or of several if the table is too large for a page."""
+    parts = []
+    for narrow_part in _split_columns(_wrap_headings_to_fit(table)):
+        parts += _split_rows(narrow_part)
+
+    sources = []
+    for number, part in enumerate(parts, start=1):
+        caption = table.caption if number == 1 else f"{table.caption} (Continued.)"
+        part_label = label if number == 1 else f"{label}-{number}"
+        note = table.full_note() if number == len(parts) else ""
+        sources.append(_table_environment(replace(part, caption=caption, note=note), part_label))
+    return "\n".join(sources)
 
 
-def _float(table: Table, label: str) -> str:
-    ems, gaps = _ems(table), len(table.columns) + 1
-    environment = "table" if 10 * ems + _LEAST_GAP * gaps <= _COLUMN else "table*"
-    room = _COLUMN if environment == "table" else _NARROW_PAGE
-    lines = [rf"\begin{{{environment}}}[tp]", r"\centering", rf"\caption{{{escape(table.caption)}}}"]
-    lines += [rf"\label{{tab:{label}}}", r"\smallskip"]
-
-    # Long marks take room after their number, so their column is set flush left to keep the digits in line.
-    columns = "l" + "".join("l" if _has_long_mark(table, i) else "c" for i in range(len(table.columns)))
-    if 10 * ems + _USUAL_GAP * gaps <= room:
-        opening, closing = rf"\begin{{tabular}}{{{columns}}}", r"\end{tabular}"
+def _table_environment(table: Table, label: str) -> str:
+    """Return a table with its caption and note. A wide table spans both columns of a paper."""
+    if _width_in_points(table, "normalsize") <= _PAPER_COLUMN_WIDTH:
+        environment = "table"
+        available_width = _PAPER_COLUMN_WIDTH
     else:
-        # The columns spread over whatever width there is, and the type shrinks only on a page too narrow.
-        lines.append(rf"\setlength{{\tabcolsep}}{{{_LEAST_GAP / 2:g}pt}}")
-        for em, smaller in zip(_SIZES.values(), list(_SIZES)[1:], strict=False):
-            if (needed := em * ems + _LEAST_GAP * gaps) > room:
-                lines.append(rf"\ifdim\linewidth<{needed:.0f}pt \{smaller}\fi")
-        opening = rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{columns}}}"
-        closing = r"\end{tabular*}"
+        environment = "table*"
+        available_width = _PAGE_WIDTH
 
-    lines += [opening, r"\toprule", *_header(table)]
-    for block in table.blocks:
-        lines.append(r"\addlinespace" if block.continues else r"\midrule")
-        if block.title:
-            lines.append(rf"\multicolumn{{{gaps}}}{{l}}{{\emph{{{escape(block.title)}}}}} \\")
-        for row in block.rows:
-            cells = [_cell(cell, kind == "l") for cell, kind in zip(row.cells, columns[1:], strict=True)]
-            lines.append(_line(_name(row), cells))
-    lines += [r"\bottomrule", closing]
+    lines = [
+        rf"\begin{{{environment}}}[tp]",
+        r"\centering",
+        rf"\caption{{{escape(table.caption)}}}",
+        rf"\label{{tab:{label}}}",
+        r"\smallskip",
+        *_tabular(table, available_width),
+    ]
     if table.note.strip():
-        lines.append(
-            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {escape(table.note)}}}"
-        )
-    return "\n".join([*lines, rf"\end{{{environment}}}", ""])
+        note = escape(table.note)
+        lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {note}}}")
+    lines.append(rf"\end{{{environment}}}")
+    return "\n".join(lines) + "\n"
+
+
+def _tabular(table: Table, available_width: float) -> list[str]:
+    """Return the lines of the grid itself, from its opening to its closing."""
+    # A long mark takes room after its number, so its column is aligned left to keep the digits in line.
+    has_long_marks = _find_long_marks(table)
+    alignments = "l" + "".join("l" if is_long else "c" for is_long in has_long_marks)
+    content = [r"\toprule", *_header(table), *_body(table, has_long_marks), r"\bottomrule"]
+
+    if _width_in_points(table, "normalsize", _USUAL_GAP) <= available_width:
+        return [rf"\begin{{tabular}}{{{alignments}}}", *content, r"\end{tabular}"]
+
+    # The columns spread over whatever width there is, and the font shrinks only on a page too narrow.
+    lines = [rf"\setlength{{\tabcolsep}}{{{_MIN_GAP / 2:g}pt}}"]
+    for font_size, smaller_size in pairwise(_POINTS_PER_EM):
+        needed_width = _width_in_points(table, font_size)
+        if needed_width > available_width:
+            lines.append(rf"\ifdim\linewidth<{needed_width:.0f}pt \{smaller_size}\fi")
+    lines.append(rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{alignments}}}")
+    return [*lines, *content, r"\end{tabular*}"]
 
 
 def _header(table: Table) -> list[str]:
-    *spanning, last = table.header()
+    """Return the lines of the headings. A heading of an upper level has a rule over the columns below it."""
+    upper_levels = table.header()[:-1]
     lines = []
-    for level in spanning:
-        lines.append(_line("", [rf"\multicolumn{{{span}}}{{c}}{{{_heading(text)}}}" for text, span in level]))
-        start, rules = 2, ""
+    for level in upper_levels:
+        headings = []
+        rules = []
+        start = 2  # LaTeX counts columns from 1, and the first column holds the rows' names.
         for text, span in level:
-            rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" if text else ""
+            headings.append(rf"\multicolumn{{{span}}}{{c}}{{{_heading(text)}}}")
+            if text:
+                rules.append(rf"\cmidrule(lr){{{start}-{start + span - 1}}}")
             start += span
-        lines.append(rules)
-    return [*lines, _line(escape(table.corner), [_heading(text) for text, span in last for _ in range(span)])]
+        lines.append(_line("", headings))
+        lines.append("".join(rules))
+
+    lowest_headings = [_heading(column[-1]) for column in table.columns]
+    lines.append(_line(escape(table.corner), lowest_headings))
+    return lines
 
 
 def _heading(text: str) -> str:
-    lines = r"\\".join(map(escape, text.split("\n")))
-    return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{lines}\end{{tabular}}" if "\n" in text else lines
+    """Return one heading. A heading of several lines becomes a small tabular of its own."""
+    if "\n" not in text:
+        return escape(text)
+    lines = r"\\".join(escape(line) for line in text.split("\n"))
+    return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{lines}\end{{tabular}}"
+
+
+def _body(table: Table, has_long_marks: list[bool]) -> list[str]:
+    lines = []
+    for block in table.blocks:
+        lines.append(r"\addlinespace" if block.continues else r"\midrule")
+        if block.title:
+            span = len(table.columns) + 1
+            lines.append(rf"\multicolumn{{{span}}}{{l}}{{\emph{{{escape(block.title)}}}}} \\")
+        for row in block.rows:
+            cells = [_cell(cell, is_long) for cell, is_long in zip(row.cells, has_long_marks, strict=True)]
+            lines.append(_line(_row_name(row), cells))
+    return lines
 
 
 def _line(name: str, cells: list[str]) -> str:
     return " & ".join([name, *cells]) + r" \\"
 
 
-def _name(row: Row) -> str:
-    text = (f"{{{row.latex}}}" if row.latex else escape(row.name)) + escape(row.details)
+def _row_name(row: Row) -> str:
+    text = f"{{{row.latex}}}" if row.latex else escape(row.name)
+    text += escape(row.details)
     if row.mark:
         text += rf"\textsuperscript{{{escape(row.mark)}}}"
-    return text + (rf"~\cite{{{row.cite}}}" if row.cite else "")
+    if row.cite:
+        text += rf"~\cite{{{row.cite}}}"
+    return text
 
 
-def _cell(cell: Cell, flush_left: bool) -> str:
+def _cell(cell: Cell, is_aligned_left: bool) -> str:
     text = escape(cell.text)
     if cell.text.startswith("-"):
         text = "$-$" + text[1:]
@@ -103,75 +157,139 @@ def _cell(cell: Cell, flush_left: bool) -> str:
         text = rf"\underline{{{text}}}"
     if not cell.mark:
         return text
-    mark = rf"\textsuperscript{{{escape(cell.mark).replace('{*}', '*')}}}"
-    return text + (mark if flush_left else rf"\rlap{{{mark}}}")
+
+    mark = escape(cell.mark).replace("{*}", "*")
+    superscript = rf"\textsuperscript{{{mark}}}"
+    if is_aligned_left:
+        return text + superscript
+    # With \rlap the mark takes no room, so the number stays in the centre of its column.
+    return text + rf"\rlap{{{superscript}}}"
 
 
-def _has_long_mark(table: Table, column: int) -> bool:
-    return any(len(row.cells[column].mark) > 1 for row in table.rows)
+def _find_long_marks(table: Table) -> list[bool]:
+    """Return, for each column, whether one of its cells has a mark of more than one character."""
+    has_long_marks = []
+    for column in range(len(table.columns)):
+        has_long_marks.append(any(len(row.cells[column].mark) > 1 for row in table.rows))
+    return has_long_marks
 
 
-def _ems(table: Table) -> float:
-    """The width of the text, without the gaps between columns."""
+def _fits_page(table: Table, font_size: str) -> bool:
+    return _width_in_points(table, font_size) <= _PAGE_WIDTH
 
-    def of(cell: Cell, column: int) -> float:
-        mark = 0.8 * width(cell.mark) if cell.mark and long_marks[column] else 0
-        return width(cell.text) * (1.15 if cell.bold else 1) + mark
 
-    long_marks = [_has_long_mark(table, i) for i in range(len(table.columns))]
-    widths = [max(of(row.cells[i], i) for row in table.rows) for i in range(len(table.columns))]
+def _width_in_points(table: Table, font_size: str, gap: int = _MIN_GAP) -> float:
+    """Estimate the table's width in this font size, with `gap` points for each column's margins."""
+    column_count = len(table.columns) + 1
+    return _POINTS_PER_EM[font_size] * _text_ems(table) + gap * column_count
+
+
+def _text_ems(table: Table) -> float:
+    """Estimate the width of the table's text, without the gaps between its columns."""
+    names_ems = max(width(table.corner), *(_row_name_ems(row) for row in table.rows))
+    titles_ems = max(width(block.title) for block in table.blocks)
+    return max(names_ems + sum(_column_ems(table)), titles_ems)
+
+
+def _row_name_ems(row: Row) -> float:
+    ems = width(row.name + row.details + row.mark)
+    if row.cite:
+        ems += _CITATION_EMS
+    return ems
+
+
+def _column_ems(table: Table) -> list[float]:
+    """Estimate the width of each column. A heading that is wider than its columns widens the last one."""
+    widths = []
+    for column, is_aligned_left in enumerate(_find_long_marks(table)):
+        widths.append(max(_cell_ems(row.cells[column], is_aligned_left) for row in table.rows))
     for level in reversed(table.header()):
         start = 0
         for text, span in level:
-            widths[start + span - 1] += max(0, width(text) - sum(widths[start : start + span]))
-            start += span
-    names = [width(row.name + row.details + row.mark) + (2.5 if row.cite else 0) for row in table.rows]
-    titles = [width(block.title) for block in table.blocks]
-    return max(max(width(table.corner), *names) + sum(widths), *titles)
+            end = start + span
+            shortfall = width(text) - sum(widths[start:end])
+            widths[end - 1] += max(0, shortfall)
+            start = end
+    return widths
 
 
-def _fits(table: Table, size: str) -> bool:
-    return _SIZES[size] * _ems(table) + _LEAST_GAP * (len(table.columns) + 1) <= _NARROW_PAGE
+def _cell_ems(cell: Cell, is_aligned_left: bool) -> float:
+    ems = width(cell.text)
+    if cell.bold:
+        ems *= _BOLD_SCALE
+    if cell.mark and is_aligned_left:
+        ems += _SUPERSCRIPT_SCALE * width(cell.mark)
+    return ems
 
 
-def _with_short_lines(table: Table) -> Table:
-    """Headings are broken into ever shorter lines until the table fits, if that can be enough."""
-    spans = [[span for _, span in level for _ in range(span)] for level in table.header()]
-    shorter = table
-    for ems in 12, 9, 7, 5.5, 4.5, 3.5, 3:
-        if _fits(shorter, "footnotesize" if ems > 4 else "scriptsize"):
-            return shorter
-        columns = [
-            tuple(wrapped(text, ems * spans[depth][i]) for depth, text in enumerate(column))
-            for i, column in enumerate(table.columns)
-        ]
-        shorter = replace(table, columns=columns)
-    return shorter if _fits(shorter, "scriptsize") else table
+def _wrap_headings_to_fit(table: Table) -> Table:
+    """Break the headings into ever shorter lines until the table fits. If it never fits, leave them whole."""
+    narrower = table
+    for ems_per_column in 12, 9, 7, 5.5, 4.5, 3.5, 3:
+        # Very short lines are hard to read, so the smallest font is preferred to them.
+        font_size = "footnotesize" if ems_per_column > 4 else "scriptsize"
+        if _fits_page(narrower, font_size):
+            return narrower
+        narrower = _wrap_headings(table, ems_per_column)
+    return narrower if _fits_page(narrower, "scriptsize") else table
 
 
-def _narrow_parts(table: Table) -> list[Table]:
-    """The table, or its columns in parts if the smallest type would not make it fit."""
-    count = len(table.columns)
-    if count == 1 or _fits(table, "scriptsize"):
+def _wrap_headings(table: Table, ems_per_column: float) -> Table:
+    """Break each heading into lines that are no wider than the columns that the heading spans."""
+    levels = []
+    for level in table.header():
+        heading_of_each_column = []
+        for text, span in level:
+            heading_of_each_column += [wrapped(text, ems_per_column * span)] * span
+        levels.append(heading_of_each_column)
+    return replace(table, columns=list(zip(*levels, strict=True)))
+
+
+def _split_columns(table: Table) -> list[Table]:
+    """Halve the table's columns, again and again, until each part fits a page in the smallest font."""
+    if len(table.columns) == 1 or _fits_page(table, "scriptsize"):
         return [table]
-    sizes = [len(list(group)) for _, group in groupby(column[0] for column in table.columns)]
-    cut = sum(sizes[: len(sizes) // 2]) or count // 2
-    halves = []
-    for kept in slice(cut), slice(cut, None):
-        blocks = [
-            replace(b, rows=[replace(row, cells=row.cells[kept]) for row in b.rows]) for b in table.blocks
-        ]
-        halves += _narrow_parts(replace(table, columns=table.columns[kept], blocks=blocks))
-    return halves
+
+    # Columns under the same top heading stay together, unless there is only one such heading.
+    top_headings = [column[0] for column in table.columns]
+    spans = [len(list(group)) for _, group in groupby(top_headings)]
+    if len(spans) == 1:
+        spans = [1] * len(table.columns)
+    middle = sum(spans[: len(spans) // 2])
+    left = _select_columns(table, slice(middle))
+    right = _select_columns(table, slice(middle, None))
+    return _split_columns(left) + _split_columns(right)
 
 
-def _short_parts(table: Table) -> list[Table]:
-    """The table, or its rows in parts that each fit a page."""
-    parts: list[list[Block]] = [[]]
+def _select_columns(table: Table, columns: slice) -> Table:
+    blocks = []
     for block in table.blocks:
-        for start in range(0, len(block.rows), _MOST_LINES - 6):
-            piece = replace(block, rows=block.rows[start : start + _MOST_LINES - 6])
-            if parts[-1] and sum(len(b.rows) + 2 for b in (*parts[-1], piece)) > _MOST_LINES:
-                parts.append([])
-            parts[-1].append(piece if parts[-1] else replace(piece, continues=False))
-    return [replace(table, blocks=blocks) for blocks in parts]
+        rows = [replace(row, cells=row.cells[columns]) for row in block.rows]
+        blocks.append(replace(block, rows=rows))
+    return replace(table, columns=table.columns[columns], blocks=blocks)
+
+
+def _split_rows(table: Table) -> list[Table]:
+    """Divide the table's rows into parts that each fit on a page."""
+    pages: list[list[Block]] = [[]]
+    for block in _split_long_blocks(table.blocks):
+        if pages[-1] and _count_lines([*pages[-1], block]) > _MAX_LINES:
+            pages.append([])
+        if pages[-1]:
+            pages[-1].append(block)
+        else:
+            # The first block on a page has no block above it to continue.
+            pages[-1].append(replace(block, continues=False))
+    return [replace(table, blocks=blocks) for blocks in pages]
+
+
+def _split_long_blocks(blocks: list[Block]) -> list[Block]:
+    short_blocks = []
+    for block in blocks:
+        for start in range(0, len(block.rows), _MAX_ROWS_PER_BLOCK):
+            short_blocks.append(replace(block, rows=block.rows[start : start + _MAX_ROWS_PER_BLOCK]))
+    return short_blocks
+
+
+def _count_lines(blocks: list[Block]) -> int:
+    return sum(len(block.rows) + _EXTRA_LINES_PER_BLOCK for block in blocks)

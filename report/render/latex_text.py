@@ -1,11 +1,18 @@
-"""Plain text as LaTeX, and roughly how wide it is set."""
+"""Escaping plain text for LaTeX, and estimating how wide LaTeX will print it."""
 
 import re
 import unicodedata
 
 from hashbench.core.mathematics import PIECE, around_mathematics
 
-_SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
+_TEXT_SYMBOLS = {
+    "&": r"\&",
+    "%": r"\%",
+    "$": r"\$",
+    "#": r"\#",
+    "_": r"\_",
+    "{": r"\{",
+    "}": r"\}",
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -43,7 +50,7 @@ _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\N{LATIN SMALL LETTER DOTLESS I}": r"\i{}",
     "\N{RIGHTWARDS ARROW}": r"$\to$",
 }
-_MATHEMATICS = {
+_MATH_COMMANDS = {
     "≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "≡": "equiv", "≪": "ll", "≫": "gg", "∝": "propto",
     "∞": "infty", "∂": "partial", "∇": "nabla", "∈": "in", "∅": "emptyset", "∩": "cap", "⊂": "subset",
     "⊕": "oplus", "⊗": "otimes", "⊙": "odot", "÷": "div", "·": "cdot", "⋅": "cdot", "•": "bullet",
@@ -52,66 +59,128 @@ _MATHEMATICS = {
     "\N{SCRIPT SMALL L}": "ell", "\N{TILDE OPERATOR}": "sim", "\N{UNION}": "cup",
     "\N{ASTERISK OPERATOR}": "ast", "\N{GREEK SMALL LETTER FINAL SIGMA}": "varsigma",
 }  # fmt: skip
-_GREEK = (
+_GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau "
     "upsilon phi chi psi omega"
 )
-_LATIN_LOOKS = "AB..EZH.IK.MN.O.P.T..X.."
-"""For each Greek capital, the Latin one that TeX sets in its place."""
-for _name, _look in zip(_GREEK.split(), _LATIN_LOOKS, strict=True):
-    _small = unicodedata.lookup(f"GREEK SMALL LETTER {_name.replace('lambda', 'lamda')}")
-    _SPECIAL[_small] = "$o$" if _name == "omicron" else f"$\\{_name}$"
-    _SPECIAL[_small.upper()] = f"$\\{_name.capitalize()}$" if _look == "." else _look
-_SPECIAL |= {character: f"$\\{command}$" for character, command in _MATHEMATICS.items()}
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+_LATIN_CAPITALS = {
+    "alpha": "A", "beta": "B", "epsilon": "E", "zeta": "Z", "eta": "H", "iota": "I", "kappa": "K",
+    "mu": "M", "nu": "N", "omicron": "O", "rho": "P", "tau": "T", "chi": "X",
+}  # fmt: skip
+"""LaTeX has no command for a Greek capital that looks like a Latin one."""
+_ACCENT_COMMANDS = {
+    "\N{COMBINING GRAVE ACCENT}": "`",
+    "\N{COMBINING ACUTE ACCENT}": "'",
+    "\N{COMBINING CIRCUMFLEX ACCENT}": "^",
+    "\N{COMBINING TILDE}": "~",
+    "\N{COMBINING MACRON}": "=",
+    "\N{COMBINING BREVE}": "u",
+    "\N{COMBINING DOT ABOVE}": ".",
+    "\N{COMBINING DIAERESIS}": '"',
+    "\N{COMBINING RING ABOVE}": "r",
+    "\N{COMBINING DOUBLE ACUTE ACCENT}": "H",
+    "\N{COMBINING CARON}": "v",
+    "\N{COMBINING CEDILLA}": "c",
+}
+_SCRIPT_COMMANDS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
+"""The keys are the words by which Unicode marks a raised or a lowered character."""
+
+# These widths are in ems. An em is about the width of a capital M.
+_EMS_BY_CHARACTERS = {
+    ".,:;il[]": 0.28,
+    " -fjI": 0.37,
+    "()rst": 0.4,
+    "cez": 0.45,
+    "0123456789agokvxy*/": 0.505,
+    "mM%&": 0.92,
+    "W→": 1.03,
+}
+_LOWER_CASE_EMS = 0.56
+_CAPITAL_OR_SYMBOL_EMS = 0.79
+_CODE_POINT_EMS = 5.0
+
+
+def _latex_by_character() -> dict[str, str]:
+    """Return the LaTeX of every symbol and Greek letter that needs escaping."""
+    latex = dict(_TEXT_SYMBOLS)
+    for name in _GREEK_NAMES.split():
+        unicode_name = name.replace("lambda", "lamda")  # Unicode spells this letter without the b.
+        letter = unicodedata.lookup(f"GREEK SMALL LETTER {unicode_name}")
+        latex[letter] = "$o$" if name == "omicron" else rf"$\{name}$"
+        latex[letter.upper()] = _LATIN_CAPITALS.get(name, rf"$\{name.capitalize()}$")
+    for character, command in _MATH_COMMANDS.items():
+        latex[character] = rf"$\{command}$"
+    return latex
+
+
+_LATEX_BY_CHARACTER = _latex_by_character()
 
 
 def escape(text: str) -> str:
-    """Text that pdflatex sets as it reads. A character that it has no glyph for shows as its code point."""
+    """Return LaTeX that pdflatex prints as this text. Marked mathematics stays as the user typed it.
 
-    def one(character: str) -> str:
-        if character in _SPECIAL or character.isascii():
-            return _SPECIAL.get(character, character)
-        parts = unicodedata.normalize("NFD", character)
-        if parts[0].isalpha() and parts[0].isascii() and parts[1:] in _ACCENTS:
-            return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
-        if (plain := unicodedata.normalize("NFKC", character)) != character:
-            placing = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
-            return f"{placing.get(unicodedata.decomposition(character).split()[0], '')}{{{escape(plain)}}}"
-        if len(parts) > 1 and parts[0].isalpha() and parts[0] in _SPECIAL:  # A Greek letter with its stress.
-            return _SPECIAL[parts[0]]
-        return f"(U+{ord(character):04X})"
+    A character that pdflatex cannot print is shown as its code point, as in (U+4E2D).
+    """
+    return around_mathematics(text, _escape_plain_text)
 
-    return around_mathematics(text, lambda plain: "".join(map(one, unicodedata.normalize("NFC", plain))))
+
+def _escape_plain_text(text: str) -> str:
+    composed = unicodedata.normalize("NFC", text)  # This joins each accent to its letter.
+    return "".join(_escape_character(character) for character in composed)
+
+
+def _escape_character(character: str) -> str:
+    if character in _LATEX_BY_CHARACTER:
+        return _LATEX_BY_CHARACTER[character]
+    if character.isascii():
+        return character
+
+    # A Latin letter with an accent, such as é, is written with the accent's command.
+    decomposed = unicodedata.normalize("NFD", character)
+    base = decomposed[0]
+    accents = decomposed[1:]
+    if base.isalpha() and base.isascii() and accents in _ACCENT_COMMANDS:
+        return rf"\{_ACCENT_COMMANDS[accents]}{{{base}}}"
+
+    # A variant of other characters, such as a raised 2 or a ligature, is written with those characters.
+    plain_form = unicodedata.normalize("NFKC", character)
+    if plain_form != character:
+        kind = unicodedata.decomposition(character).split()[0]
+        command = _SCRIPT_COMMANDS.get(kind, "")
+        return f"{command}{{{escape(plain_form)}}}"
+
+    # A Greek letter with an accent loses the accent.
+    if accents and base.isalpha() and base in _LATEX_BY_CHARACTER:
+        return _LATEX_BY_CHARACTER[base]
+    return f"(U+{ord(character):04X})"
 
 
 def width(text: str) -> float:
-    """In ems of Computer Modern, which is wider than Times. It errs on the wide side."""
+    """Estimate the width of the text's longest line, in ems.
 
-    def of(character: str) -> float:
-        if len(escape(character)) > 7 and escape(character).startswith("(U+"):
-            return 5.0
-        for characters, ems in _WIDTHS:
-            if character in characters:
-                return ems
-        return 0.79 if character.isupper() or not character.isascii() or not character.isalnum() else 0.56
-
-    symbols = PIECE.sub(lambda piece: re.sub(r"\\[a-zA-Z]+", "O", re.sub("[{}_^]", "", piece[0][1:-1])), text)
-    return max(sum(map(of, line)) for line in symbols.split("\n"))
+    The estimate errs on the wide side. It is for the font Computer Modern, which is wider than Times.
+    """
+    printed = PIECE.sub(_printed_symbols, text)
+    return max(_line_width(line) for line in printed.split("\n"))
 
 
-_WIDTHS = (
-    (".,:;il[]", 0.28),
-    (" -fjI", 0.37),
-    ("()rst", 0.4),
-    ("cez", 0.45),
-    ("0123456789agokvxy*/", 0.505),
-    ("mM%&", 0.92),
-    ("W→", 1.03),
-)
+def _printed_symbols(mathematics: re.Match[str]) -> str:
+    """Return text about as wide as a piece of mathematics. Each command counts as one capital letter."""
+    source = mathematics[0][1:-1]  # The first and last characters only mark where the piece lies.
+    without_markup = re.sub("[{}_^]", "", source)
+    return re.sub(r"\\[a-zA-Z]+", "O", without_markup)
+
+
+def _line_width(line: str) -> float:
+    return sum(_character_width(character) for character in line)
+
+
+def _character_width(character: str) -> float:
+    if escape(character).startswith("(U+"):
+        return _CODE_POINT_EMS
+    for characters, ems in _EMS_BY_CHARACTERS.items():
+        if character in characters:
+            return ems
+    if character.isascii() and character.islower():
+        return _LOWER_CASE_EMS
+    return _CAPITAL_OR_SYMBOL_EMS

@@ -1,4 +1,4 @@
-"""The report as Markdown."""
+"""Writing the report as Markdown."""
 
 import html
 import re
@@ -7,26 +7,35 @@ from hashbench.report.document import Cell, Document, Picture, Section, Table
 
 
 def render(document: Document) -> str:
-    parts = {
-        "Warnings": ["\n".join(f"- {_escape(warning)}" for warning in document.warnings)],
-        "Tables": list(map(_table, document.tables)),
-        "Figures": list(map(_picture, document.pictures)),
-        **{section.title: _section(section) for section in document.sections},
+    """Return the report as Markdown. A heading that would have nothing under it is left out."""
+    warning_list = "\n".join(f"- {_escape(warning)}" for warning in document.warnings)
+    paragraphs_by_heading = {
+        "Warnings": [warning_list],
+        "Tables": [_table(table) for table in document.tables],
+        "Figures": [_picture(picture) for picture in document.pictures],
     }
-    body = "".join(
-        f"\n## {title}\n\n" + "\n\n".join(texts) + "\n" for title, texts in parts.items() if any(texts)
-    )
-    return f"# {_escape(document.title)}\n{body}"
+    for section in document.sections:
+        paragraphs_by_heading[section.title] = _section(section)
+
+    parts = [f"# {_escape(document.title)}"]
+    for heading, paragraphs in paragraphs_by_heading.items():
+        if any(paragraphs):
+            parts.append(f"## {heading}")
+            parts.extend(paragraphs)
+    return "\n\n".join(parts) + "\n"
 
 
 def _escape(text: str) -> str:
-    """Text that Markdown shows as it reads."""
-    return re.sub(r"([\\`*_\[\]|#$~])", r"\\\1", html.escape(text, quote=False))
+    """Escape every character that has a meaning in Markdown or in HTML."""
+    without_tags = html.escape(text, quote=False)
+    return re.sub(r"([\\`*_\[\]|#$~])", r"\\\1", without_tags)
 
 
 def _grid(header: list[str], rows: list[list[str]]) -> str:
-    """A table of cells that are already Markdown."""
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+    """Return a Markdown table. The text of its cells must already be Markdown."""
+    rule = ["---"] * len(header)
+    lines = ["| " + " | ".join(cells) + " |" for cells in [header, rule, *rows]]
+    return "\n".join(lines)
 
 
 def _cell(cell: Cell) -> str:
@@ -35,25 +44,50 @@ def _cell(cell: Cell) -> str:
         text = f"**{text}**"
     if cell.underlined:
         text = f"<ins>{text}</ins>"
-    return text + (f"<sup>{_escape(cell.mark)}</sup>" if cell.mark else "")
+    if cell.mark:
+        text += f"<sup>{_escape(cell.mark)}</sup>"
+    return text
 
 
 def _table(table: Table) -> str:
+    # A Markdown table has one row of headings, so a column's headings are stacked in one cell.
+    header = [table.corner]
+    for column in table.columns:
+        header.append("<br>".join(_escape(heading) for heading in column))
+
     rows = []
     for block in table.blocks:
         if block.title:
-            rows.append([f"*{_escape(block.title)}*", *[""] * len(table.columns)])
-        rows += [[_escape(row.label), *map(_cell, row.cells)] for row in block.rows]
-    header = [table.corner, *("<br>".join(map(_escape, column)) for column in table.columns)]
-    parts = f"### {table.name}.tex", _escape(table.caption), _grid(header, rows), _escape(table.full_note())
-    return "\n\n".join(parts)
+            empty_cells = [""] * len(table.columns)
+            rows.append([f"*{_escape(block.title)}*", *empty_cells])
+        for row in block.rows:
+            cells = [_cell(cell) for cell in row.cells]
+            rows.append([_escape(row.label), *cells])
+
+    paragraphs = [
+        f"### {table.name}.tex",
+        _escape(table.caption),
+        _grid(header, rows),
+        _escape(table.full_note()),
+    ]
+    return "\n\n".join(paragraphs)
 
 
 def _picture(picture: Picture) -> str:
-    name = picture.name
-    return f"### {name}.pdf\n\n![{name}]({name}.png)\n\n{_escape(picture.caption)} {_escape(picture.note)}"
+    paragraphs = [
+        f"### {picture.name}.pdf",
+        f"![{picture.name}]({picture.name}.png)",
+        f"{_escape(picture.caption)} {_escape(picture.note)}",
+    ]
+    return "\n\n".join(paragraphs)
 
 
 def _section(section: Section) -> list[str]:
-    grid = [_grid(section.header, [list(map(_escape, row)) for row in section.rows])] if section.rows else []
-    return [*grid, *map(_escape, section.paragraphs)]
+    """Return the section's table, if it has one, and then its paragraphs."""
+    paragraphs = [_escape(paragraph) for paragraph in section.paragraphs]
+    if not section.rows:
+        return paragraphs
+    rows = []
+    for row in section.rows:
+        rows.append([_escape(text) for text in row])
+    return [_grid(section.header, rows), *paragraphs]
