@@ -1,4 +1,7 @@
-"""Figures at the width of a paper's column, whose lines differ in dash and marker as well as colour."""
+"""Drawing figures of lines at the width of a paper's column.
+
+Lines differ in dash and marker as well as in colour, so that a figure can be printed in black and white.
+"""
 
 import io
 import math
@@ -12,6 +15,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
@@ -20,11 +24,20 @@ from hashbench.core.mathematics import PIECE, around_mathematics, as_typed, mark
 from hashbench.experiment.config.layout import FigureLayout
 from hashbench.report.figures.shapes import COLUMN_INCHES, PAGE_INCHES, Line, Panel
 
-_COLOURS = "#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#B07800", "#3E9BD1"  # After Okabe and Ito
-_OURS = "#C1001F"
+_COLOURS = "#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#B07800", "#3E9BD1"
+"""These follow the palette of Okabe and Ito, which colour-blind readers can tell apart."""
+_OUR_COLOUR = "#C1001F"
 _MARKERS = "os^Dv*PX<p>hd"
 _DASHES = "-", (0, (4, 1.5)), "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (2, 1))
-_MOST_MARKERS = 8
+_MAX_MARKERS = 8
+_MARKER_SPACING = 0.2
+"""A line with over `_MAX_MARKERS` points has markers this far apart, as a share of the panel's diagonal."""
+_LEGEND_LETTERS_PER_INCH = 17
+_LEGEND_SAMPLE_LETTERS = 7
+"""The sample of a line in the legend is as wide as this many letters."""
+_TITLE_LETTERS_PER_INCH = 15.5
+_Y_AXIS_INCHES = 0.55
+"""The y axis and its labels take this much of a panel's width."""
 _STYLE: dict[Any, Any] = {
     "font.size": 7,
     "axes.titlesize": 7,
@@ -42,163 +55,257 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def paper_style() -> Iterator[None]:
+    """Use a paper's small font and thin lines for the figures that are drawn inside this context."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
         yield
 
 
 def line_figure(panels: list[list[Panel | None]], layout: FigureLayout) -> Figure:
-    """Panels in rows, with one legend below."""
-    lines = {line.name: line for row in panels for panel in row if panel for line in panel.lines}
-    columns = len(panels[0])
-    width = layout.size[0] if layout.size else COLUMN_INCHES if columns <= 2 else PAGE_INCHES
-    only_ours = sum(line.ours for line in lines.values()) == 1
-    order = sorted(lines.values(), key=lambda line: math.inf if line.style is None else line.style)
-    legend_columns = _legend_columns([line.name for line in order], width)
-    # Many lines need taller panels to be told apart.
-    panel_height = 1.5 + 0.06 * min(max(len(lines) - 7, 0), 10) + (0.4 if columns == 1 else 0)
-    height = panel_height * len(panels) + 0.25 + 0.14 * math.ceil(len(lines) / legend_columns)
+    """Draw rows of panels, with one legend below them. A panel that is None leaves its place empty."""
+    lines = _legend_lines(panels)
+    has_one_line_of_ours = sum(line.ours for line in lines) == 1
+    row_count = len(panels)
+    column_count = len(panels[0])
+
+    width = _figure_width(layout, column_count)
+    panel_width = width / column_count
+    legend_columns = _count_legend_columns([line.name for line in lines], width)
+    legend_rows = math.ceil(len(lines) / legend_columns)
+    height = _panel_height(len(lines), column_count) * row_count + 0.25 + 0.14 * legend_rows
     figure = Figure(layout.size or (width, height), layout="constrained")
-    handles: dict[str, Any] = {}
-    for (i, j), axes in np.ndenumerate(figure.subplots(len(panels), columns, squeeze=False)):
-        if (panel := panels[i][j]) is None:
+
+    handles: dict[str, Line2D] = {}
+    grid = figure.subplots(row_count, column_count, squeeze=False)
+    for (row, column), axes in np.ndenumerate(grid):
+        panel = panels[row][column]
+        if panel is None:
             axes.set_visible(False)
             continue
-        handles |= {line.name: _draw(axes, line, only_ours) for line in panel.lines}
-        _scale(axes, panel, layout, width / columns)
-        set_title(axes, panel.title, width / columns)
-        left = panels[i][j - 1] if j else None
-        if not (left and left.y_label == panel.y_label):
-            write(axes.yaxis.label, marked(layout.ylabel or "") or panel.y_label)
-        if i == len(panels) - 1:
-            write(axes.xaxis.label, marked(layout.xlabel or "") or panel.x_label)
+        for line in panel.lines:
+            handles[line.name] = _draw_line(axes, line, has_one_line_of_ours)
+        _set_up_axes(axes, panel, layout, panel_width)
+        set_title(axes, panel.title, panel_width)
 
-    options: dict[str, Any] = {
-        "frameon": False,
-        "handlelength": 2.8,
-        "columnspacing": 1,
-        "ncols": legend_columns,
-    }
-    legend = figure.legend(
-        [handles[line.name] for line in order],
-        [line.name for line in order],
-        loc="outside lower center",
-        **options,
-    )
-    for text, line in zip(legend.get_texts(), order, strict=True):
-        write(text, line.name)
-        if line.latex and _is_drawable(as_typed(line.latex)):
-            text.set(text=as_typed(line.latex), parse_math=True)
+        # A y label is not repeated along a row, and only the bottom row has x labels.
+        left_panel = panels[row][column - 1] if column > 0 else None
+        if left_panel is None or left_panel.y_label != panel.y_label:
+            write(axes.yaxis.label, marked(layout.ylabel) if layout.ylabel else panel.y_label)
+        if row == row_count - 1:
+            write(axes.xaxis.label, marked(layout.xlabel) if layout.xlabel else panel.x_label)
+
+    _add_legend(figure, lines, handles, legend_columns)
     return figure
 
 
 def write(place: Text, words: str) -> None:
-    """Marked mathematics is set as such, if matplotlib knows it. All else stays text."""
-    drawn = bool(PIECE.search(words)) and all(_is_drawable(as_typed(piece)) for piece in PIECE.findall(words))
-    escaped = around_mathematics(words, lambda plain: plain.replace("$", r"\$"))
-    place.set(text=escaped if drawn else as_typed(words), parse_math=drawn)
+    """Put words into a label or a title. Marked mathematics is typeset if matplotlib can draw all of it."""
+    pieces = PIECE.findall(words)
+    if pieces and all(_is_drawable(as_typed(piece)) for piece in pieces):
+        escaped = around_mathematics(words, lambda plain: plain.replace("$", r"\$"))
+        place.set(text=escaped, parse_math=True)
+    else:
+        place.set(text=as_typed(words), parse_math=False)
 
 
-def _legend_columns(names: Sequence[str], inches: float) -> int:
-    """The most that fit. A column is as wide as its longest name, and a sample line takes 7 letters."""
+def set_title(axes: Axes, title: str, inches: float) -> None:
+    """Give a title to a panel of this width. A long title is wrapped, unless it holds mathematics."""
+    if not PIECE.search(title):
+        letters_per_line = max(10, int(_TITLE_LETTERS_PER_INCH * inches))
+        title = textwrap.fill(title, letters_per_line)
+    write(axes.title, title)
+
+
+def saved(figure: Figure, stamps: Sequence[str]) -> tuple[bytes, bytes]:
+    """Return the figure as a PDF file and as a PNG file. The `stamps` are warnings to print at its top."""
+    if stamps:
+        figure.suptitle("\n".join(stamps), fontsize=7, fontweight="bold")
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=220)
+    # The figure is now laid out. Laying it out again would take half of the time that saving does.
+    figure.set_layout_engine(None)
+    pdf = io.BytesIO()
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return pdf.getvalue(), png.getvalue()
+
+
+def _figure_width(layout: FigureLayout, column_count: int) -> float:
+    if layout.size:
+        return layout.size[0]
+    return COLUMN_INCHES if column_count <= 2 else PAGE_INCHES
+
+
+def _panel_height(line_count: int, column_count: int) -> float:
+    """Return a panel's height in inches. Many lines need a taller panel to be told apart."""
+    extra_lines = min(max(line_count - 7, 0), 10)
+    height = 1.5 + 0.06 * extra_lines
+    if column_count == 1:
+        height += 0.4
+    return height
+
+
+def _legend_lines(panels: list[list[Panel | None]]) -> list[Line]:
+    """Return one line for each name. The methods are in the experiment's order, and chance is last."""
+    line_by_name = {}
+    for row in panels:
+        for panel in row:
+            if panel is not None:
+                line_by_name.update({line.name: line for line in panel.lines})
+    return sorted(line_by_name.values(), key=lambda line: math.inf if line.style is None else line.style)
+
+
+def _count_legend_columns(names: Sequence[str], inches: float) -> int:
+    """Return the most columns that fit in this width. A column is as wide as its longest name."""
+    lengths = [len(name) for name in names]
     for count in range(len(names), 1, -1):
-        columns = np.array_split([len(name) for name in names], count)
-        if sum(column.max() + 7 for column in columns) <= 17 * inches:
+        columns = np.array_split(lengths, count)
+        letters = sum(column.max() + _LEGEND_SAMPLE_LETTERS for column in columns)
+        if letters <= _LEGEND_LETTERS_PER_INCH * inches:
             return count
     return 1
 
 
-def set_title(axes: Axes, title: str, inches: float) -> None:
-    write(axes.title, title if PIECE.search(title) else textwrap.fill(title, max(10, int(15.5 * inches))))
+def _add_legend(figure: Figure, lines: list[Line], handles: dict[str, Line2D], column_count: int) -> None:
+    names = [line.name for line in lines]
+    legend = figure.legend(
+        [handles[name] for name in names],
+        names,
+        loc="outside lower center",
+        frameon=False,
+        handlelength=2.8,
+        columnspacing=1,
+        ncols=column_count,
+    )
+    for text, line in zip(legend.get_texts(), lines, strict=True):
+        write(text, line.name)
+        if line.latex and _is_drawable(as_typed(line.latex)):
+            text.set(text=as_typed(line.latex), parse_math=True)
 
 
-def _draw(axes: Axes, line: Line, only_ours: bool) -> Any:
-    if line.style is None:
-        return axes.plot(line.x, line.y, color="0.45", linestyle=":")[0]
-    k = line.style
-    colour, marker = _COLOURS[k % len(_COLOURS)], _MARKERS[k % len(_MARKERS)]
-    # On a long curve a few markers are spread along it, each line's at its own places.
-    every = ((k * 0.037) % 0.2, 0.2) if len(line.x) > _MOST_MARKERS else None
-    face = colour if k < len(_COLOURS) else "white"
-    look: dict[str, Any] = {
-        "color": colour,
-        "marker": marker,
-        "markerfacecolor": face,
-        "linestyle": _DASHES[k % len(_DASHES)],
-    }
+def _draw_line(axes: Axes, line: Line, has_one_line_of_ours: bool) -> Line2D:
+    """Draw a line with its band and its warning marks, and return the handle that the legend needs."""
+    if line.style is None:  # This is the score of a random ranking.
+        (handle,) = axes.plot(line.x, line.y, color="0.45", linestyle=":")
+        return handle
+
+    options = _plot_options(line.style, len(line.x))
     if line.ours:
-        colour = _OURS if only_ours else colour
-        look |= {"color": colour, "markerfacecolor": colour, "linewidth": 1.9, "markersize": 4.8, "zorder": 3}
-        look |= {"linestyle": "-"} if only_ours else {}
-    (handle,) = axes.plot(line.x, line.y, markevery=every, **look)
+        if has_one_line_of_ours:
+            options.update(color=_OUR_COLOUR, linestyle="-")
+        options.update(markerfacecolor=options["color"], linewidth=1.9, markersize=4.8, zorder=3)
+    (handle,) = axes.plot(line.x, line.y, **options)
+
     if line.band:
-        axes.fill_between(line.x, *line.band, color=colour, alpha=0.13, linewidth=0)
-    if any(line.unfinished):
-        x, y = np.compress(line.unfinished, line.x), np.compress(line.unfinished, line.y)
-        axes.scatter(x, y, s=45, facecolors="none", edgecolors="red", linewidths=0.6)
-    if any(line.collapsed):
-        x, y = np.compress(line.collapsed, line.x), np.compress(line.collapsed, line.y)
-        axes.scatter(x, y, s=45, marker="x", color="red", linewidths=0.9, zorder=4)
+        axes.fill_between(line.x, *line.band, color=options["color"], alpha=0.13, linewidth=0)
+    _mark_points(axes, line, line.unfinished, facecolors="none", edgecolors="red", linewidths=0.6)
+    _mark_points(axes, line, line.collapsed, marker="x", color="red", linewidths=0.9, zorder=4)
     return handle
 
 
-def _scale(axes: Axes, panel: Panel, layout: FigureLayout, inches: float) -> None:
-    plain, xs = FuncFormatter(lambda value, _: f"{value:g}"), [x for line in panel.lines for x in line.x]
-    log_x = (layout.xscale == "log" if layout.xscale else panel.log_x) and max(xs, default=0) > 0
-    if log_x:
-        # A 0 stands one decade before the least of the others.
-        with_zero = {"value": "symlog", "linthresh": min(abs(x) for x in xs if x), "linscale": 0.9}
-        axes.set_xscale(**with_zero) if min(xs) <= 0 else axes.set_xscale("log")  # type: ignore[arg-type]
-        axes.xaxis.set_major_formatter(plain)
-    if layout.yscale == "log" if layout.yscale else panel.log_y:
-        axes.set_yscale("log")
-        low, high = layout.ylim or axes.get_ylim()
-        steps = LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
-        axes.yaxis.set_major_locator(steps if high > 4 * low else MaxNLocator(5))
-        axes.yaxis.set_major_formatter(plain)
+def _plot_options(style: int, point_count: int) -> dict[str, Any]:
+    """Return the colour, marker and dashes of the style with this number."""
+    colour = _COLOURS[style % len(_COLOURS)]
+    options: dict[str, Any] = {
+        "color": colour,
+        "marker": _MARKERS[style % len(_MARKERS)],
+        # Once the colours begin to repeat, the markers are hollow.
+        "markerfacecolor": colour if style < len(_COLOURS) else "white",
+        "linestyle": _DASHES[style % len(_DASHES)],
+    }
+    if point_count > _MAX_MARKERS:
+        # Each style starts its markers at another place, so that they do not hide those of other lines.
+        start = (style * 0.037) % _MARKER_SPACING
+        options["markevery"] = (start, _MARKER_SPACING)
+    return options
+
+
+def _mark_points(axes: Axes, line: Line, is_marked: Sequence[bool], **options: Any) -> None:
+    if any(is_marked):
+        x = np.compress(is_marked, line.x)
+        y = np.compress(is_marked, line.y)
+        axes.scatter(x, y, s=45, **options)
+
+
+def _set_up_axes(axes: Axes, panel: Panel, layout: FigureLayout, inches: float) -> None:
+    """Choose the scales, limits and ticks of a panel of this width. The config's choices come first."""
+    x_values = [x for line in panel.lines for x in line.x]
+    wants_log_x = (layout.xscale == "log") if layout.xscale else panel.log_x
+    is_log_x = wants_log_x and any(x > 0 for x in x_values)
+    is_log_y = (layout.yscale == "log") if layout.yscale else panel.log_y
+
+    if is_log_x:
+        _use_log_x(axes, x_values)
+    if is_log_y:
+        _use_log_y(axes, layout.ylim)
     else:
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.minorticks_off()
     axes.set(xlim=layout.xlim or axes.get_xlim(), ylim=layout.ylim or axes.get_ylim())
+
     if panel.ticks:
-        ticks = _apart(axes, panel.ticks, inches - 0.55)
-        axes.set_xticks(list(ticks), list(map(as_typed, ticks.values())))
-        for text, words in zip(axes.get_xticklabels(), ticks.values(), strict=True):
-            write(text, words)
-    elif not log_x:
-        whole = all(float(x).is_integer() for x in xs)
-        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=whole))
+        ticks = _ticks_that_fit(axes, panel.ticks, inches - _Y_AXIS_INCHES)
+        axes.set_xticks(list(ticks), [as_typed(label) for label in ticks.values()])
+        for text, label in zip(axes.get_xticklabels(), ticks.values(), strict=True):
+            write(text, label)
+    elif not is_log_x:
+        are_integers = all(float(x).is_integer() for x in x_values)
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=are_integers))
 
 
-def _apart(axes: Axes, ticks: dict[float, str], inches: float) -> dict[float, str]:
-    """Those whose labels have room on an axis of this length: all, or every second one, and so on."""
+def _use_log_x(axes: Axes, x_values: list[float]) -> None:
+    if min(x_values) > 0:
+        axes.set_xscale("log")
+    else:
+        # Zero has no logarithm, so it is drawn one power of ten before the smallest other value.
+        smallest = min(abs(x) for x in x_values if x != 0)
+        axes.set_xscale("symlog", linthresh=smallest, linscale=0.9)
+    axes.xaxis.set_major_formatter(_plain_numbers())
+
+
+def _use_log_y(axes: Axes, limits: tuple[float, float] | None) -> None:
+    """Make the y axis logarithmic. The wider its range is, the fewer ticks each power of ten has."""
+    axes.set_yscale("log")
+    low, high = limits or axes.get_ylim()
+    if high <= 4 * low:
+        axes.yaxis.set_major_locator(MaxNLocator(5))
+    elif high < 300 * low:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    else:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1,)))
+    axes.yaxis.set_major_formatter(_plain_numbers())
+
+
+def _plain_numbers() -> FuncFormatter:
+    """Return a formatter that labels a tick 0.01, where matplotlib would write a power of ten."""
+    return FuncFormatter(lambda value, _: f"{value:g}")
+
+
+def _ticks_that_fit(axes: Axes, ticks: dict[float, str], inches: float) -> dict[float, str]:
+    """Return the ticks whose labels have room on an x axis of this length.
+
+    All the ticks are tried first, then every second one, and so on.
+    """
     low, high = axes.get_xlim()
-    shown = [tick for tick in ticks if low <= tick <= high]
-    start, end, *places = axes.xaxis.get_transform().transform(np.array([low, high, *shown], float))
-    middles, halves = (
-        np.array(places) * inches / (end - start),
-        np.array([0.031 * len(ticks[x]) + 0.02 for x in shown]),
-    )
-    for step in range(1, len(shown)):
-        if (np.diff(middles[::step]) >= halves[::step][1:] + halves[::step][:-1]).all():
-            return {tick: ticks[tick] for tick in shown[::step]}
-    return {tick: ticks[tick] for tick in shown[:1]}
+    visible = [tick for tick in ticks if low <= tick <= high]
+    scale = axes.xaxis.get_transform()
+    start, end, *positions = scale.transform(np.array([low, high, *visible], float))
+
+    # The centre and the half width of each label are in inches.
+    centres = np.array(positions) * inches / (end - start)
+    half_widths = np.array([0.031 * len(ticks[tick]) + 0.02 for tick in visible])
+    for step in range(1, len(visible)):
+        distances = np.diff(centres[::step])
+        kept_half_widths = half_widths[::step]
+        needed_distances = kept_half_widths[1:] + kept_half_widths[:-1]
+        if (distances >= needed_distances).all():
+            return {tick: ticks[tick] for tick in visible[::step]}
+    return {tick: ticks[tick] for tick in visible[:1]}
 
 
 def _is_drawable(latex: str) -> bool:
-    """Whether matplotlib, which knows LaTeX's mathematics only, would set it as LaTeX does."""
+    """Return whether matplotlib would draw this as LaTeX does. It knows LaTeX only between dollar signs."""
     try:
         MathTextParser("path").parse(latex)
     except ValueError:
         return False
-    return not set("".join(latex.split("$")[::2])) & set("\\{}~")
-
-
-def saved(figure: Figure, stamps: Sequence[str]) -> tuple[bytes, bytes]:
-    """As PDF and as PNG, with any warnings across the top."""
-    if stamps:
-        figure.suptitle("\n".join(stamps), fontsize=7, fontweight="bold")
-    pdf, png = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png", dpi=220)
-    figure.set_layout_engine(None)  # It is laid out now, and doing that again is half the time.
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return pdf.getvalue(), png.getvalue()
+    outside_mathematics = "".join(latex.split("$")[::2])
+    return not any(character in outside_mathematics for character in "\\{}~")
