@@ -1,7 +1,10 @@
-"""The `tables:` and `figures:` of a config: which axes of the results go where."""
+"""The `tables:` and `figures:` of a config, which say where each axis of the results is shown.
+
+An axis is a setting that an experiment can vary, such as `bits` or `dataset`. For example, a table with
+`columns: bits` has one column for each code length.
+"""
 
 import re
-from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -15,20 +18,34 @@ Axis = Literal[*AXES]  # type: ignore[valid-type]
 Axes = Annotated[list[Axis], BeforeValidator(listed)]
 _Inches = Annotated[float, Field(ge=1, le=30)]
 TIMES = ("tune_seconds", "fit_seconds", "encode_seconds")
-"""The values of the axis `metric` in a table or figure of times."""
+"""These are the values of the axis `metric` in a table or figure of times."""
 
 
-def _one_paragraph(text: str) -> str:
+def _as_one_paragraph(text: str) -> str:
     text = " ".join(text.split())
     if not 1 <= len(text) <= 2000 or not text.isprintable():
         raise ValueError("it needs 1 to 2,000 printable characters. Change it.")
     return text
 
 
-def _balanced(text: str) -> str:
-    bare = re.sub(r"\\.", "", text)
-    depths = list(accumulate(int(mark == "{") - int(mark == "}") for mark in f" {bare}"))
-    if min(depths) < 0 or depths[-1] or bare.count("$") % 2 or set(bare) & set("%&#"):
+def _braces_are_balanced(text: str) -> bool:
+    open_braces = 0
+    for character in text:
+        if character == "{":
+            open_braces += 1
+        elif character == "}":
+            open_braces -= 1
+        if open_braces < 0:
+            return False
+    return open_braces == 0
+
+
+def _check_latex(text: str) -> str:
+    """Refuse LaTeX that would break the table around it. A character after a backslash is harmless."""
+    unescaped = re.sub(r"\\.", "", text)
+    has_open_dollar = unescaped.count("$") % 2 == 1
+    has_special_character = any(character in unescaped for character in "%&#")
+    if has_open_dollar or has_special_character or not _braces_are_balanced(unescaped):
         raise ValueError(
             "it would break the table: close every { and $, and put a backslash before %, & and #. "
             "In YAML, put it in single quotes."
@@ -36,23 +53,23 @@ def _balanced(text: str) -> str:
     return text
 
 
-Latex = Annotated[str, AfterValidator(_one_paragraph), AfterValidator(_balanced)]
-"""A name that goes into LaTeX as it is."""
+Latex = Annotated[str, AfterValidator(_as_one_paragraph), AfterValidator(_check_latex)]
+"""This is a name that goes into LaTeX without being escaped."""
 
 
-def _with_mathematics(text: str) -> str:
+def _check_mathematics(text: str) -> str:
     for piece in PIECE.findall(marked(text)):
-        _balanced(piece)
+        _check_latex(piece)
     return text
 
 
-Label = Annotated[Name, AfterValidator(_with_mathematics)]
-"""Text, in which $...$ is mathematics."""
+Label = Annotated[Name, AfterValidator(_check_mathematics)]
+"""A label is plain text, except that $...$ is mathematics."""
 CiteKey = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_:./+-]*$", max_length=100)]
 
 
 class Shown(Options):
-    """How a row appears."""
+    """These options say how a method appears in a report. `hashbench list` prints their docstrings."""
 
     latex: Latex | None = None
     """The row's name in LaTeX."""
@@ -64,39 +81,46 @@ class Shown(Options):
     """Whether it is a variant of yours, and no rival."""
 
 
-def _rising(limits: tuple[float, float]) -> tuple[float, float]:
-    if not limits[0] < limits[1]:
+def _check_lower_limit_first(limits: tuple[float, float]) -> tuple[float, float]:
+    lower, upper = limits
+    if not lower < upper:
         raise ValueError("the lower limit comes first, as in [0.6, 0.9]. Correct it.")
     return limits
 
 
-_Limits = Annotated[tuple[float, float], AfterValidator(_rising)]
+_Limits = Annotated[tuple[float, float], AfterValidator(_check_lower_limit_first)]
 
 
-def _by_axis(given: Any) -> Any:
+def _check_axis_keys(given: Any) -> Any:
+    """Check that each key of a mapping is an axis or `method`, and drop the keys that have no value."""
     if not isinstance(given, dict):
-        return given
-    if unknown := [key for key in given if key not in (*AXES, "method")]:
-        raise ValueError(f"unknown key '{unknown[0]}'. {suggest(unknown[0], [*AXES, 'method'])}")
+        return given  # Pydantic reports the wrong type.
+    known = [*AXES, "method"]
+    for key in given:
+        if key not in known:
+            raise ValueError(f"unknown key '{key}'. {suggest(key, known)}")
     return {axis: values for axis, values in given.items() if values is not None}
 
 
-Only = Annotated[dict[str, Many[Any]], BeforeValidator(_by_axis)]
-"""The values of each axis, or of `method`, to keep; all if absent."""
-Renames = Annotated[dict[str, dict[str, Label]], BeforeValidator(_by_axis)]
+Only = Annotated[dict[str, Many[Any]], BeforeValidator(_check_axis_keys)]
+"""This maps an axis, or `method`, to the values to show. An axis that is not named shows all its values."""
+Renames = Annotated[dict[str, dict[str, Label]], BeforeValidator(_check_axis_keys)]
+"""This maps an axis to the labels that are shown in place of its values."""
 
 
 class _Layout(Options):
+    """Tables and figures both have these keys."""
+
     kind: str
     only: Only = Field({})
     chance: bool = True
-    """Whether the scores of a random ranking and, where it is below 1, of a perfect one are shown."""
-    caption: Annotated[str, AfterValidator(_one_paragraph)] | None = None
-    """Plain text. The protocol is then stated in a note."""
+    """This shows the score of a random ranking, and the score of a perfect ranking where that is below 1."""
+    caption: Annotated[str, AfterValidator(_as_one_paragraph)] | None = None
+    """This plain text replaces the generated caption, which then moves into the note."""
 
 
 class TableLayout(_Layout):
-    """Methods are the rows, in one block for each value of the axes in `blocks`."""
+    """One entry of `tables:`. Each method is a row, and each value of the axes in `blocks` has a block."""
 
     name: Name = "table"
     kind: Literal["scores", "time"] = "scores"
@@ -105,9 +129,9 @@ class TableLayout(_Layout):
     std: bool = False
     digits: int | None = Field(None, ge=0, le=10)
     second: bool = False
-    """Whether the second best is underlined."""
+    """This underlines the second best score."""
     average: bool = False
-    """Whether a last column has each row's mean."""
+    """This adds a last column with each row's mean."""
 
     @property
     def decimals(self) -> int:
@@ -117,33 +141,36 @@ class TableLayout(_Layout):
 
     @property
     def column_axes(self) -> list[Axis]:
+        """Return the axes of the columns. The default is the usual axes that `blocks` has not taken."""
         if self.columns:
             return self.columns
         usual: list[Axis] = ["query"] if self.kind == "scores" else ["metric", "bits"]
-        return [axis for axis in usual if axis not in self.blocks] or ["dataset"]
+        unused = [axis for axis in usual if axis not in self.blocks]
+        return unused or ["dataset"]
 
     @model_validator(mode="after")
-    def _distinct(self) -> "TableLayout":
-        _each_once([*self.blocks, *self.column_axes])
+    def _check_axes(self) -> "TableLayout":
+        _check_no_axis_repeats([*self.blocks, *self.column_axes])
         return self
 
 
 class FigureLayout(_Layout):
-    """Methods are the lines.
+    """One entry of `figures:`. Each method is a line.
 
-    `x` is pdr, bits, train or a swept parameter; `panels` are rows, then columns.
+    The key `x` is pdr, bits, train or a swept parameter. The first axis in `panels` gives the rows of
+    panels, and the second axis gives the columns.
     """
 
     name: Name = "figure"
     kind: Literal["lines", "pr", "topn", "radius", "convergence", "heatmap", "time", "examples"] = "lines"
     x: Name | None = None
     y: Name | None = None
-    """A heat map's second swept parameter."""
+    """This is the second swept parameter of a heat map."""
     panels: Annotated[Axes, Field(max_length=2)] | None = None
     bands: bool = True
-    """Whether 95% intervals are shaded."""
+    """This shades the 95% interval around each line."""
     lines: Axis | None = None
-    """An axis whose values each get a line."""
+    """Each value of this axis gets a line of its own."""
     xscale: Literal["linear", "log"] | None = None
     yscale: Literal["linear", "log"] | None = None
     xlabel: Label | None = None
@@ -152,8 +179,9 @@ class FigureLayout(_Layout):
     ylim: _Limits | None = None
     size: tuple[_Inches, _Inches] | None = None
     queries: int = Field(3, ge=1, le=20)
+    """A figure of examples shows this many queries."""
     top: int = Field(6, ge=1, le=20)
-    """How many queries a figure of examples has, and how many items for each."""
+    """A figure of examples shows this many retrieved items for each query."""
 
     @property
     def panel_axes(self) -> list[Axis]:
@@ -164,30 +192,40 @@ class FigureLayout(_Layout):
 
     @property
     def along(self) -> str:
-        """The x axis of lines and times."""
-        x = self.x or ("train" if self.kind == "time" else "")
-        return x.lower() if x.lower() in NUMERIC_AXES else x
+        """Return the name of what a figure of lines or of times has along its x axis."""
+        if not self.x:
+            return "train" if self.kind == "time" else ""
+        # An axis may be written in any letter case, but a swept parameter keeps its own.
+        return self.x.lower() if self.x.lower() in NUMERIC_AXES else self.x
 
     @model_validator(mode="after")
-    def _suits_its_kind(self) -> "FigureLayout":
+    def _check_keys_agree(self) -> "FigureLayout":
+        self._check_keys_suit_kind()
+        _check_log_limits(self.xscale, self.xlim)
+        _check_log_limits(self.yscale, self.ylim)
+        axes = [axis for axis in (self.along, self.y, self.lines) if axis]
+        _check_no_axis_repeats([*axes, *self.panel_axes])
+        return self
+
+    def _check_keys_suit_kind(self) -> None:
         if self.kind == "lines" and not self.x:
             raise ValueError("`x` is missing. Give pdr, bits, train or a swept parameter, or another `kind`.")
         if self.x and self.kind not in ("lines", "time", "heatmap"):
             raise ValueError(f"a figure of kind {self.kind} has its own x axis. Remove `x`.")
         if self.y and self.kind != "heatmap":
             raise ValueError("only a heat map takes `y`. Remove it.")
-        drawn = {"lines", "xscale", "yscale", "xlim", "ylim"}
-        if self.kind in ("heatmap", "examples") and (
-            given := [key for key in sorted(drawn) if getattr(self, key)]
-        ):
-            raise ValueError(f"a figure of kind {self.kind} has no lines. Remove `{given[0]}`.")
-        for scale, limits in (self.xscale, self.xlim), (self.yscale, self.ylim):
-            if scale == "log" and limits and limits[0] <= 0:
-                raise ValueError("a logarithmic axis cannot begin at 0. Raise its lower limit.")
-        _each_once([*filter(None, [self.along, self.y, self.lines]), *self.panel_axes])
-        return self
+        if self.kind in ("heatmap", "examples"):
+            for key in "lines", "xlim", "xscale", "ylim", "yscale":
+                if getattr(self, key):
+                    raise ValueError(f"a figure of kind {self.kind} has no lines. Remove `{key}`.")
 
 
-def _each_once(axes: list[str]) -> None:
-    if repeated := [axis for axis in axes if axes.count(axis) > 1]:
-        raise ValueError(f"the axis '{repeated[0]}' is used twice. Remove one.")
+def _check_log_limits(scale: str | None, limits: tuple[float, float] | None) -> None:
+    if scale == "log" and limits and limits[0] <= 0:
+        raise ValueError("a logarithmic axis cannot begin at 0. Raise its lower limit.")
+
+
+def _check_no_axis_repeats(axes: list[str]) -> None:
+    for axis in axes:
+        if axes.count(axis) > 1:
+            raise ValueError(f"the axis '{axis}' is used twice. Remove one.")
