@@ -132,7 +132,7 @@ class Config(Options):
     @property
     def all_curves(self) -> list[str]:
         """Return the curves that the key `curves` names, and the curves that a figure draws."""
-        wanted = set(self.curves)
+        wanted: set[str] = set(self.curves)
         for figure in self.figures or []:
             wanted.add(figure.kind)
         return [name for name in CURVES if name in wanted]

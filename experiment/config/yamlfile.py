@@ -180,7 +180,7 @@ class _SyntaxLoader(yaml.SafeLoader):
             self.forward(len(word[0]))
             end = self.get_mark()
             self.allow_simple_key = False
-            spaces = self.scan_plain_spaces(self.indent + 1, start)
+            spaces = self.scan_plain_spaces(self.indent + 1, start) or []
             if not spaces or self.peek() == "#":
                 break
         return yaml.ScalarToken("".join(pieces), plain=True, start_mark=start, end_mark=end)
