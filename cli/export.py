@@ -6,14 +6,21 @@ from pathlib import Path
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import ResultsFolder, slug
-from hashbench.core.options import explaining
-from hashbench.data.missingness import EVEN
-from hashbench.experiment.axes import FIT_AXES, combinations, plain, spelled
+from hashbench.experiment.axes import (
+    AXES,
+    SPLIT_AXES,
+    TASK_SHARE_AXES,
+    Coordinates,
+    combinations,
+    plain,
+    spelled,
+)
 from hashbench.experiment.config.schema import Config
-from hashbench.experiment.planning.datasets import plan_data, setting_of, summarise
+from hashbench.experiment.planning.datasets import load_dataset, plan_datasets, setting_of
 from hashbench.experiment.planning.entries import data_entries
 from hashbench.experiment.protocol.export import write_data, write_sources, write_split
 from hashbench.experiment.protocol.tasks import Items
+from hashbench.experiment.storage.plans import PlannedData
 
 
 def export(config: Config, folder: Path, suffix: str, results: ResultsFolder | None) -> Iterator[Path]:
@@ -21,30 +28,40 @@ def export(config: Config, folder: Path, suffix: str, results: ResultsFolder | N
 
     `results` is the results folder that `folder` lies in, if any.
     """
-    entries = data_entries(config)
-    if len({slug(entry.name) for entry in entries}) < len(entries):
+    loaders = data_entries(config)
+    if len({slug(name) for name in loaders}) < len(loaders):
         raise InputError("two data sets' names give one file name. Make them differ in a letter or digit.")
-    for entry in entries:
-        dataset = entry.load()
-        with explaining(f"datasets.{entry.name}"):
-            summary = summarise(entry.loader, dataset, "")
-        data = plan_data(config, entry, summary)
-        yield write_data(folder / f"{slug(entry.name)}.{suffix}", dataset, results)
-        for at in combinations(data.axes | {"bits": [0], "seed": config.seeds}, [*FIT_AXES, "seed"]):
-            words = [slug(entry.name), f"pdr{at['pdr']:.9g}"]
-            if at["missing"] != EVEN:
-                words.append(f"missing{spelled(at['missing'])}")
-            if len(data.axes["train"]) > 1:
-                words.append(f"train{at['train']}")
-            trial = setting_of(entry.loader, data, at, at["seed"]).trial(dataset)
-            yield write_split(
-                folder / f"{'_'.join(words)}_seed{at['seed']}.{suffix}", dataset, trial.split, results
-            )
-            hidden: dict[str, set[Items]] = defaultdict(set)
-            for place, task in data.tasks(at):
-                shares = "_".join(f"{axis}{plain(place, axis):.9g}" for axis in ("query_pdr", "database_pdr"))
-                hidden[shares] |= {items for items in task.items() if items.hiding.share}
-            for shares, items in hidden.items():
-                if items:
-                    name = f"{'_'.join(words)}_{shares}_seed{at['seed']}.{suffix}"
-                    yield write_sources(folder / name, trial, sorted(items), results)
+    for data in plan_datasets(config, loaders, earlier=None):
+        loader = loaders[data.name]
+        dataset = load_dataset(data.name, loader)
+        yield write_data(folder / f"{slug(data.name)}.{suffix}", dataset, results)
+        for at in combinations(data.axes, SPLIT_AXES):
+            stem = _split_name(data, at)
+            for seed in config.seeds:
+                trial = setting_of(loader, data, at, seed).trial(dataset)
+                yield write_split(folder / f"{stem}_seed{seed}.{suffix}", dataset, trial.split, results)
+                for shares, items in _items_that_lose_views(data, at).items():
+                    path = folder / f"{stem}_{shares}_seed{seed}.{suffix}"
+                    yield write_sources(path, trial, sorted(items), results)
+
+
+def _split_name(data: PlannedData, at: Coordinates) -> str:
+    """A name has the PDR, each axis that is not at its default, and each that has no default and varies."""
+    words = [slug(data.name)]
+    for axis in SPLIT_AXES:
+        default = AXES[axis].default
+        is_named = len(data.axes[axis]) > 1 if default is None else at[axis] != default
+        if is_named or axis == "pdr":
+            words.append(axis + spelled(at[axis]))
+    return "_".join(words)
+
+
+def _items_that_lose_views(data: PlannedData, split_at: Coordinates) -> dict[str, set[Items]]:
+    """Return such queries and database items, by the words that name their shares in a file's name."""
+    found = defaultdict(set)
+    for at, task in data.tasks(split_at):
+        shares = "_".join(f"{axis}{plain(at, axis):.9g}" for axis in TASK_SHARE_AXES)
+        for items in task.items():
+            if items.hiding.share:
+                found[shares].add(items)
+    return found

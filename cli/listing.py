@@ -11,15 +11,15 @@ from hashbench.data.loaders.loader import Loader
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import METRICS
 from hashbench.experiment.config.reading import shipped
-from hashbench.experiment.methods.registry import BUILT_IN, installed, method_named
-from hashbench.experiment.planning.quoted import Quoted
+from hashbench.experiment.methods.registry import BUILT_IN, installed, method_class
+from hashbench.report.quoted import Quoted
 
 
 def listing() -> Iterator[str]:
     yield "Methods, with their defaults and the grid of `tune: true`"
     for name in [*BUILT_IN, *installed()]:
         try:
-            kind = method_named(name).kind
+            kind = method_class(name)
         except InputError as error:
             yield _entry(name, str(error))
             continue
@@ -47,8 +47,9 @@ def _options(kind: type[Options], without: Container[str] = ()) -> Iterator[str]
     """Each option with its default and its explanation."""
     for name, field in kind.model_fields.items():
         if name not in without:
-            unset = field.is_required() or field.default_factory or field.default is None
-            default = "" if unset else "=" + json.dumps(field.default, default=str).replace('"', "")
+            default = ""
+            if not (field.is_required() or field.default_factory or field.default is None):
+                default = "=" + json.dumps(field.default, default=str).replace('"', "")
             yield f"  {field.alias or name}{default}  {explanation(field)}"
 
 

@@ -53,7 +53,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) -> tuple[int, int] | None:
@@ -74,6 +75,7 @@ def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) ->
 )
 @click.option(
     "--jobs",
+    "workers",
     type=click.IntRange(min=1),
     metavar="N",
     help="Worker processes.  [default: the cores that this process may use, as far as memory allows]",
@@ -92,7 +94,7 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
     """
     if wait and not slurm:
         raise click.UsageError("--wait needs --slurm.")
-    if slurm and (options["shard"] or options["jobs"]):
+    if slurm and (options["shard"] or options["workers"]):
         raise click.UsageError(
             "--slurm spreads the runs itself. Leave out --shard and --jobs; set slurm.cpus."
         )
@@ -106,13 +108,13 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
 def status(folder: Path) -> None:
     """Show the runs done, failed and missing. Exits 0 only when all are done."""
     from hashbench.cli.output import show_status
+    from hashbench.experiment.storage.status import are_all_done, run_statuses
     from hashbench.experiment.storage.store import open_experiment
-    from hashbench.experiment.storage.survey import survey
 
     store, plan = open_experiment(folder)
-    found = survey(store, plan)
-    show_status(store, plan, found)
-    sys.exit(0 if found.complete else 1)
+    statuses = run_statuses(store, plan)
+    show_status(store, plan, statuses)
+    sys.exit(0 if are_all_done(statuses) else 1)
 
 
 @main.command()
@@ -122,7 +124,8 @@ def report(folder: Path) -> None:
     from hashbench.cli.output import show_report
     from hashbench.experiment.storage.store import open_experiment
 
-    show_report(*open_experiment(folder))
+    store, plan = open_experiment(folder)
+    show_report(store, plan, redraw=True)
 
 
 @main.command()
@@ -140,7 +143,8 @@ def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: 
     from hashbench.cli.extract import extract_features
     from hashbench.experiment.config.schema import load_config
 
-    extract_features(load_config(config, overrides)[1], device, shard)
+    _, loaded = load_config(config, overrides)
+    extract_features(loaded, device, shard)
 
 
 @main.command()
@@ -158,11 +162,12 @@ def search(**options: Any) -> None:
 
     Each line has an item's image, its distance and its first caption, nearest first.
     """
-    if bool((options["text"] or "").strip()) == bool(options["image"]):
+    has_words = bool(options["text"] and options["text"].strip())
+    if has_words == bool(options["image"]):
         raise click.UsageError("give either --text with some words, or --image.")
-    from hashbench.cli.search import search as found
+    from hashbench.cli.search import search as search_lines
 
-    for line in found(**options):
+    for line in search_lines(**options):
         click.echo(line)
 
 

@@ -8,67 +8,91 @@ import click
 
 from hashbench.core.files import cache_folder
 from hashbench.evaluation.score import Scores
-from hashbench.experiment.backends.slurm import slurm_folder
-from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.running.slurm import slurm_folder
+from hashbench.experiment.storage.plans import Plan, PlannedRun
+from hashbench.experiment.storage.records import Failure
+from hashbench.experiment.storage.status import (
+    Statuses,
+    are_all_done,
+    damaged_records,
+    run_statuses,
+    runs_that_are,
+)
 from hashbench.experiment.storage.store import Store
-from hashbench.experiment.storage.survey import Survey
+from hashbench.report.mathematics import as_typed
+from hashbench.report.render import terminal
 
-_LISTED = 10
+_MAX_LISTED = 10
 
 
-def note(text: str) -> None:
+def tell(text: str) -> None:
+    """Print a message that is not a result."""
     click.echo(text, err=True)
 
 
-def show_report(store: Store, plan: Plan) -> None:
+def show_report(store: Store, plan: Plan, statuses: Statuses | None = None, redraw: bool = False) -> None:
+    """Write the report, and print its tables and warnings."""
     if not os.access(Path.home(), os.W_OK):
         os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
     from hashbench.report.write import write_report  # Only a report needs all that it imports.
 
-    written = write_report(store, plan)
-    click.echo(written.tables)
-    for warning in written.warnings:
-        note(f"Warning: {warning}")
-    note(written.where)
+    document, where = write_report(store, plan, statuses or run_statuses(store, plan), redraw)
+    click.echo(as_typed("\n\n\n".join(terminal.render(table) for table in document.tables)))
+    for warning in document.warnings:
+        tell(f"Warning: {warning}")
+    tell(where)
 
 
-def show_status(store: Store, plan: Plan, survey: Survey, say: Callable[[str], None] = click.echo) -> None:
-    total = len(survey.done) + len(survey.failed) + len(survey.missing)
-    say(f"{total} runs: {len(survey.done)} done, {len(survey.failed)} failed, {len(survey.missing)} missing")
-    for run, failure in survey.failed:
-        say(f"failed: {plan.describe(run)}\n  cause: {failure.cause}\n  log: {store.log(run.key)}")
-    _some(say, "damaged", survey.damaged)
-    _some(say, "missing", [plan.describe(run) for run in survey.missing])
-    if not survey.complete:
+def show_status(
+    store: Store, plan: Plan, statuses: Statuses, say: Callable[[str], None] = click.echo
+) -> None:
+    done = runs_that_are("done", plan, statuses)
+    failed = runs_that_are("failed", plan, statuses)
+    missing = runs_that_are("missing", plan, statuses)
+    total = len(done) + len(failed) + len(missing)
+    say(f"{total} runs: {len(done)} done, {len(failed)} failed, {len(missing)} missing")
+    for run in failed:
+        failure = statuses[run.key].failure
+        assert failure
+        show_failure(store, plan, run, failure, say)
+    _list_some(say, "damaged", damaged_records(statuses))
+    _list_some(say, "missing", [plan.describe(run) for run in missing])
+    if not are_all_done(statuses):
         say("Run the config again to do these.")
         if slurm_folder(store).is_dir():
             say(f"SLURM's logs are in {slurm_folder(store)}.")
 
 
-def _some(say: Callable[[str], None], kind: str, items: Sequence[object]) -> None:
-    for item in items[:_LISTED]:
+def show_failure(
+    store: Store, plan: Plan, run: PlannedRun, failure: Failure, say: Callable[[str], None]
+) -> None:
+    say(f"failed: {plan.describe(run)}\n  cause: {failure.cause}\n  log: {store.log_path(run.key)}")
+
+
+def _list_some(say: Callable[[str], None], kind: str, items: Sequence[object]) -> None:
+    for item in items[:_MAX_LISTED]:
         say(f"{kind}: {item}")
-    if len(items) > _LISTED:
-        say(f"{kind}: {len(items) - _LISTED} more")
+    if len(items) > _MAX_LISTED:
+        say(f"{kind}: {len(items) - _MAX_LISTED} more")
 
 
 def show_scores(scores: Scores, warnings: Sequence[str]) -> None:
     for warning in warnings:
-        note(f"Warning: {warning}")
+        tell(f"Warning: {warning}")
     click.echo("metric,value")
     for metric, value in scores.values.items():
         click.echo(f"{metric},{value:.10g}")
     for metric, best in scores.perfect.items():
         if round(best, 9) < 1:
-            note(f"The best possible {metric} on these labels is {best:.4g}.")
+            tell(f"The best possible {metric} on these labels is {best:.4g}.")
     if scores.unanswerable_queries:
-        note(
+        tell(
             f"Queries with no relevant item: {scores.unanswerable_queries}. "
             "They score 0 and stay in the mean."
         )
     for radius, share in scores.empty_balls.items():
-        note(f"Queries with no item within radius {radius}: {share:.1%}. They score 0 and stay in the mean.")
+        tell(f"Queries with no item within radius {radius}: {share:.1%}. They score 0 and stay in the mean.")
     if scores.collapsed:
-        note("Warning: the codes collapsed to one value, so they tell nothing about the items.")
+        tell("Warning: the codes collapsed to one value, so they tell nothing about the items.")
     if any(metric.startswith("map@") for metric in scores.values):
-        note("map@K divides by the hits in the top K.")
+        tell("map@K divides by the hits in the top K.")

@@ -8,40 +8,52 @@ from contextlib import contextmanager
 import click
 from tqdm import tqdm
 
-_QUIET_SECONDS = 5
-_NEWS_SECONDS = 20
-_LINES = 10
+_MAX_COUNT_LINES = 10
+_MIN_SECONDS_BETWEEN_COUNTS = 5
+_MIN_SECONDS_BETWEEN_STEPS = 20
+_BAR_REFRESH_SECONDS = 0.2
 
 
 class Progress:
     def __init__(self, total: int):
-        self.bar = tqdm(total=total, unit="run", disable=not sys.stderr.isatty(), smoothing=0)
-        self._total, self._done, self._told = total, 0, 0
-        self._start = self._last = self._informed = time.monotonic()
+        self._is_terminal = sys.stderr.isatty()
+        self.bar = tqdm(total=total, unit="run", disable=not self._is_terminal, smoothing=0)
+        self._total = total
+        self._done = 0
+        self._printed_count = 0
+        self._start = time.monotonic()
+        self._count_printed_at = self._start
+        self._step_shown_at = self._start
 
     def advance(self) -> None:
         self.bar.postfix = None
         self.reach(self._done + 1)
 
-    def inform(self, news: str) -> None:
-        """Of a long step inside a run."""
+    def show_step(self, text: str) -> None:
+        """Show the progress of a long step inside a run. A log gets fewer such lines as time passes."""
         now = time.monotonic()
-        pause = max(_NEWS_SECONDS, (now - self._start) / _LINES) if self.bar.disable else 0.2
-        if now - self._informed < pause:
+        log_pause = max(_MIN_SECONDS_BETWEEN_STEPS, (now - self._start) / _MAX_COUNT_LINES)
+        pause = _BAR_REFRESH_SECONDS if self._is_terminal else log_pause
+        if now - self._step_shown_at < pause:
             return
-        self._informed = now
-        if self.bar.disable:
-            click.echo(news, err=True)
+        self._step_shown_at = now
+        if self._is_terminal:
+            self.bar.set_postfix_str(text)
         else:
-            self.bar.set_postfix_str(news)
+            click.echo(text, err=True)
 
     def reach(self, done: int) -> None:
         self.bar.update(done - self._done)
-        self._done, now = done, time.monotonic()
-        due = _LINES * (done - self._told) >= self._total and now - self._last >= _QUIET_SECONDS
-        if self.bar.disable and (due or self._told < done == self._total):
+        self._done = done
+        if self._is_terminal or done == self._printed_count:
+            return
+        now = time.monotonic()
+        has_advanced = done - self._printed_count >= self._total / _MAX_COUNT_LINES
+        has_waited = now - self._count_printed_at >= _MIN_SECONDS_BETWEEN_COUNTS
+        if (has_advanced and has_waited) or done == self._total:
             click.echo(f"{done}/{self._total} runs after {tqdm.format_interval(now - self._start)}", err=True)
-            self._told, self._last = done, now
+            self._printed_count = done
+            self._count_printed_at = now
 
 
 @contextmanager

@@ -1,141 +1,175 @@
-"""`hashbench run`: what it prints around the work, and its exit status."""
+"""`hashbench run`, from the config to the report. docs/architecture.md walks through its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
 import click
 
-from hashbench.cli.output import note, show_report, show_status
+from hashbench.cli import work
+from hashbench.cli.output import show_failure, show_report, show_status, tell
 from hashbench.cli.progress import progress
 from hashbench.core.errors import StorageError
-from hashbench.experiment.backends import slurm as cluster
-from hashbench.experiment.backends.local import preparation, run_here
-from hashbench.experiment.backends.resources import default_workers, memory_need
-from hashbench.experiment.backends.schedule import duration
-from hashbench.experiment.backends.shards import is_last_shard, runs_of_shard
-from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.reading import locate
-from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.planning.planner import Experiment, origin_of, plan_experiment
-from hashbench.experiment.planning.work import Work, remaining
-from hashbench.experiment.storage.shelf import adopt, forget_progress
+from hashbench.experiment.config.schema import Slurm, load_config
+from hashbench.experiment.planning.checks import check_machine
+from hashbench.experiment.planning.entries import data_entries, method_entries
+from hashbench.experiment.planning.planner import make_plan, origin_of
+from hashbench.experiment.planning.split_checks import check_splits
+from hashbench.experiment.running import slurm as cluster
+from hashbench.experiment.running.jobs import Job, make_jobs, outdated_records
+from hashbench.experiment.running.local import run_here
+from hashbench.experiment.running.neighbours import neighbour_searches
+from hashbench.experiment.running.resources import default_workers
+from hashbench.experiment.running.shards import is_last_shard, keys_of_shard
+from hashbench.experiment.running.workers import terminable
+from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.storage.records import Choice, Fit
+from hashbench.experiment.storage.report_folder import forget_progress, switch_plan
+from hashbench.experiment.storage.status import Statuses, are_all_done, run_statuses
 from hashbench.experiment.storage.store import Store
-from hashbench.experiment.storage.survey import survey
+from hashbench.report.rows import with_report_rows
 
 
 @terminable()
 def run_experiment(
-    config: str,
+    config_name: str,
     overrides: Sequence[str],
     out: Path | None,
-    jobs: int | None,
+    workers: int | None,
     dry_run: bool,
     shard: tuple[int, int] | None,
     slurm: bool,
     wait: bool,
 ) -> int:
-    name, loaded = load_config(config, overrides)
+    """Run what is missing, write the report, and return the command's exit status."""
+    # 1. Read the config.
+    name, config = load_config(config_name, overrides)
+    config_path = locate(config_name)
     store = Store((out or Path("results", name)).absolute())
     if slurm and not dry_run:
         cluster.require_slurm()
+    loaders = data_entries(config)
+    variants = method_entries(config, list(loaders))
+
+    # 2. Plan the runs.
     earlier = store.stored_plan()
-    path = locate(config)
-    experiment = plan_experiment(
-        name, loaded, origin_of(path, overrides, store.folder), earlier, [path.parent]
-    )
-    runs = runs_of_shard(experiment, *shard) if shard else experiment.plan.runs
-    work = remaining(experiment, store, runs, earlier)
-    experiment.check_splits(work.recipes)
+    origin = origin_of(config_path, overrides, store.folder)
+    plan = make_plan(config_path, config, loaders, variants, origin, earlier)
+    plan = with_report_rows(plan, config)
+
+    # 3. Find what each run still needs.
+    jobs = make_jobs(plan, loaders, variants)
+    outdated = outdated_records(jobs.values(), store)
+    outdated_keys = {record.key for record in outdated}
+    own_keys = keys_of_shard(jobs.values(), *shard) if shard else list(jobs)
+    statuses = run_statuses(store, plan, own_keys, outdated_keys)
+    training = [jobs[key] for key in own_keys if statuses[key].need == "training"]
+    to_do = training + [
+        jobs[key].without_training() for key in own_keys if statuses[key].need in ("hashing", "scoring")
+    ]
+
+    # 4. Refuse what cannot work, and say what will be done.
+    used_data = {job.data.digest for job in to_do}
+    for data in plan.datasets:
+        if data.digest in used_data:
+            check_splits(plan, data, loaders[data.name], variants)
     if slurm:
-        cluster.check_gpus(work.recipes, loaded.slurm)
+        cluster.check_gpus(training, config.slurm)
     else:
-        experiment.check_machine(work.recipes)
-    need = memory_need(work.recipes or experiment.recipes.values())
-    workers = jobs or default_workers(need, work.recipes)
-
-    say = click.echo if dry_run else note
-    total = len({run.key for run in work.runs})
-    part = f", shard {shard[0]}/{shard[1]}" if shard else ""
-    say(
-        f"{name}{part}: {total} runs, {total - len(work.recipes)} stored, {len(work.recipes)} to do, "
-        f"in {store.folder}"
-    )
-    if skipped := experiment.plan.without_pairs:
-        say(f"Left out, since their methods need examples with every view: {len(skipped)}.")
-    for line in work.notes:
-        say(line)
+        check_machine({id(job.variant): job.variant for job in training}.values())
+    workers = workers or default_workers(plan, to_do)
+    lines = [_headline(plan, store, shard, len(own_keys), len(to_do))]
+    lines += work.work_lines(plan, statuses, outdated_keys, earlier)
     if dry_run:
-        _describe(experiment, work, need, workers)
+        lines += [work.data_line(data) for data in plan.datasets]
+        lines += work.tuning_lines(plan, store, training, outdated_keys)
+        lines += work.estimate_lines(to_do, jobs.values(), workers)
+        click.echo("\n".join(lines))
+        _show_warnings(plan)
         return 0
+    tell("\n".join(lines))
 
-    if moved_to := adopt(store, experiment.plan):
-        note(
-            f"The folder showed another config, or other settings. Its plan and tables are now in {moved_to}"
-        )
-    for record in work.outdated:
-        store.retire(record)
-        forget_progress(store)
-    if slurm and work.recipes:
-        _on_cluster(experiment, work, store, wait)
+    # 5. Do the jobs.
+    _take_folder(plan, store, outdated)
+    if to_do and slurm:
+        _run_on_cluster(plan, store, to_do, config.slurm, wait)
         if not wait:
             return 0
-    elif work.recipes:
-        if prepare := preparation(work.recipes):
-            note("Finding nearest neighbours first, unless they are cached.")
+    elif to_do:
         try:
-            with progress(len(work.recipes)) as bar:
-                run_here(prepare, work.recipes, store, workers, bar.advance, bar.inform)
+            _run_here(plan, store, to_do, workers)
         except StorageError as error:
-            note(f"Error: {error}")
+            tell(f"Error: {error}")
             return 1
-    return _conclude(experiment, work, store, shard)
+
+    # 6. Write the report.
+    writes_report = not shard or is_last_shard(store, plan, *shard)
+    if to_do or shard:
+        statuses = run_statuses(store, plan)
+    if writes_report:
+        show_report(store, plan, statuses)
+    else:
+        tell(f"The shard that ends last writes the report; so does: hashbench report {store.folder}")
+    own_statuses = {key: statuses[key] for key in own_keys}
+    return _exit_status(plan, store, own_statuses, {job.key for job in to_do})
 
 
-def _on_cluster(experiment: Experiment, work: Work, store: Store, wait: bool) -> None:
-    plan = experiment.plan
-    submission = cluster.Submission(
-        work.recipes, store, experiment.config.slurm, partial(show_report, store, plan)
-    )
+def _headline(plan: Plan, store: Store, shard: tuple[int, int] | None, total: int, to_do: int) -> str:
+    name = f"{plan.name}, shard {shard[0]}/{shard[1]}" if shard else plan.name
+    return f"{name}: {total} runs, {total - to_do} stored, {to_do} to do, in {store.folder}"
+
+
+def _show_warnings(plan: Plan) -> None:
+    for data in plan.datasets:
+        for warning in data.facts.warnings:
+            tell(f"Warning: {data.name}: {warning}")
+    for row in plan.rows:
+        for warning in row.warnings:
+            tell(f"Warning: {warning}")
+
+
+def _take_folder(plan: Plan, store: Store, outdated: Sequence[Fit | Choice]) -> None:
+    moved_to = switch_plan(store, plan)
+    if moved_to:
+        tell(
+            f"The folder showed another config, or other settings. Its plan and tables are now in {moved_to}"
+        )
+    for record in outdated:
+        store.move_to_outdated(record)
+        forget_progress(store)
+
+
+def _run_here(plan: Plan, store: Store, jobs: Sequence[Job], workers: int) -> None:
+    searches = neighbour_searches(jobs)
+    if searches:
+        tell("Finding nearest neighbours first, unless they are cached.")
+    with progress(len(jobs)) as bar:
+        run_here(plan, store, searches, jobs, workers, bar.advance, bar.show_step)
+
+
+def _run_on_cluster(plan: Plan, store: Store, jobs: Sequence[Job], settings: Slurm, wait: bool) -> None:
+    submission = cluster.Submission(plan, store, jobs, settings, report=partial(show_report, store, plan))
     ids = cluster.submit(submission)
     click.echo("Submitted jobs: " + ", ".join(f"{number} ({stage})" for stage, number in ids.items()))
     if not wait:
-        note(f"Follow them with: hashbench status {store.folder}")
+        tell(f"Follow them with: hashbench status {store.folder}")
         return
-    keys = {recipe.key for recipe in work.recipes}
-    submitted = list({run.key: run for run in work.runs if run.key in keys}.values())
-    with progress(len(submitted)) as bar:
-        cluster.wait(submission, lambda: bar.reach(len(survey(store, plan, submitted).done)))
+
+    def count_done() -> int:
+        statuses = run_statuses(store, plan, [job.key for job in jobs])
+        return sum(status.state == "done" for status in statuses.values())
+
+    with progress(len(jobs)) as bar:
+        cluster.wait(submission, lambda: bar.reach(count_done()))
 
 
-def _describe(experiment: Experiment, work: Work, need: float, workers: int) -> None:
-    for data in experiment.plan.datasets:
-        summary, facts = data.summary, data.summary.facts
-        sizes = [f"{' or '.join(f'{size:,}' for size in data.axes['train'])} training examples"]
-        if data.axes["train"] != [summary.database] or summary.separate_train:
-            sizes.append(f"a database of {summary.database:,}")
-        widths = " and ".join(f"{width:,}" for width in summary.features)
-        sizes += [f"{summary.queries:,} queries", f"{widths} features"]
-        notes = [*summary.copies_sentences(), *facts.notes]
-        click.echo(" ".join([f"{data.name}: {', '.join([*sizes, *facts.caveats])}.", *notes]))
-        for warning in facts.warnings:
-            note(f"Warning: {data.name}: {warning}")
-    for warning in (text for row in experiment.plan.rows for text in row.warnings):
-        note(f"Warning: {warning}")
-    if searches := {recipe.search.key for recipe in work.recipes if recipe.search}:
-        click.echo(f"Tuning: {len(searches)} searches of {experiment.config.tuning.folds} folds.")
-    click.echo(f"Memory: roughly {need / 1e9:.1f} GB for each of {workers} workers.")
-    if work.recipes:
-        click.echo(f"Time: very roughly {duration(work.recipes, workers)}, if no neighbours are cached.")
-
-
-def _conclude(experiment: Experiment, work: Work, store: Store, shard: tuple[int, int] | None) -> int:
-    plan = experiment.plan
-    if shard and not is_last_shard(store, plan, *shard):
-        note(f"The shard that ends last writes the report; so does: hashbench report {store.folder}")
-    else:
-        show_report(store, plan)
-    own = survey(store, plan, work.runs)
-    if not own.complete:
-        show_status(store, plan, own, note)
-    return 0 if own.complete else 1
+def _exit_status(plan: Plan, store: Store, statuses: Statuses, tried: Collection[str]) -> int:
+    if not are_all_done(statuses):
+        show_status(store, plan, statuses, tell)
+        return 1
+    # A run that had its scores, and was tried again for a kept file, can fail too.
+    failures = [status.failure for key, status in statuses.items() if status.failure and key in tried]
+    for failure in failures:
+        show_failure(store, plan, plan.runs_by_key[failure.key][0], failure, tell)
+    return 1 if failures else 0

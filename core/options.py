@@ -87,6 +87,15 @@ def matching(given: str, known: Iterable[str]) -> str | None:
     return close.pop() if len(close) == 1 else None
 
 
+def check_distinct_names(names: Iterable[str], key: str) -> None:
+    """Refuse two entries of one name under a config's key, whatever their letter case."""
+    seen = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise InputError(f"{key}: the name '{name}' is already taken. Give this entry another `name`.")
+        seen.add(name.casefold())
+
+
 class Options(BaseModel):
     """Keyword arguments that are checked. A field's docstring explains it in `help` and `hashbench list`."""
 

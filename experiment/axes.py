@@ -13,78 +13,92 @@ from hashbench.data.modalities import Modalities
 from hashbench.experiment.protocol.tasks import Database
 
 Coordinates = Mapping[str, Any]
-"""A value for each of some axes."""
+"""A value for each of some axes, such as {"bits": 32, "pdr": 0.4}. A variable of this type is called `at`."""
 
 SAME = "same"
-"""A share that follows the PDR."""
+"""The value of a share that follows the PDR."""
 
 
 @dataclass(frozen=True)
 class Axis:
-    """Its values come from the config's key of its name.
+    """Something that an experiment varies. Its values come from the config's key of the same name.
 
     Attributes:
-        kind: The type of a value. One that has `named` and `spelled` goes by a data set's modalities.
-        of: What the axis changes: the data, a fit, or a task that the fit is scored on.
-        label: What a value is called.
-        heading: What stands over a numeric axis, and beside it in a figure. Empty for any other.
+        kind: The type of a value. A type with the methods `named` and `spelled` refers to a data set's
+            modalities.
+        changes: What another value changes. "split" is what a method trains on, "fit" is the training alone,
+            and "task" is what the fit is scored on.
+        label: What a value is called inside a sentence.
+        heading: What stands over a numeric axis in a table, and beside it in a figure. Other axes have none.
         default: The value where a stored plan or a quoted score lacks the axis.
+        is_share: Whether the values lie between 0 and 1.
     """
 
     name: str
     kind: Any
-    of: Literal["data", "fit", "task", "score"]
+    changes: Literal["data", "split", "fit", "task", "score"]
     label: str = "{}"
     heading: str = ""
     default: Any = None
+    is_share: bool = False
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.kind)
 
-    def value(self, given: Any, names: Sequence[str]) -> Any:
-        """From a config's words."""
-        return self.kind.named(given, names) if hasattr(self.kind, "named") else given
+    def value(self, given: Any, modalities: Sequence[str]) -> Any:
+        """Return the value that a config's words stand for."""
+        if hasattr(self.kind, "named"):
+            return self.kind.named(given, modalities)
+        return given
 
 
-_SHARE = float | Literal["same"]
-AXES = {
-    axis.name: axis
-    for axis in (
-        Axis("dataset", str, "data"),
-        Axis("database", Database, "task"),
-        Axis("metric", str, "score"),
-        Axis("pdr", float, "fit", "PDR {}", "PDR", default=0.0),
-        Axis("bits", int, "fit", "{} bits", "Bits"),
-        Axis("query", Modalities, "task"),
-        Axis("missing", Losses, "fit", "{} missing", default=EVEN),
-        Axis("train", int, "fit", "{} training rows", "Training rows"),
-        Axis("query_pdr", _SHARE, "task", "Query PDR {}", "Query PDR", default=0.0),
-        Axis("database_pdr", _SHARE, "task", "Database PDR {}", "Database PDR", default=0.0),
-    )
-}
-NUMERIC_AXES, FIT_AXES, TASK_AXES = (
-    [name for name, axis in AXES.items() if axis.heading],
-    [name for name, axis in AXES.items() if axis.of == "fit"],
-    [name for name, axis in AXES.items() if axis.of == "task"],
-)
+_ShareOrSame = float | Literal["same"]
+_TABLE = [
+    Axis("dataset", str, "data"),
+    Axis("database", Database, "task"),
+    Axis("metric", str, "score"),
+    Axis("pdr", float, "split", "PDR {}", "PDR", default=0.0, is_share=True),
+    Axis("bits", int, "fit", "{} bits", "Bits"),
+    Axis("query", Modalities, "task"),
+    Axis("missing", Losses, "split", "{} missing", default=EVEN),
+    Axis("train", int, "split", "{} training rows", "Training rows"),
+    Axis("query_pdr", _ShareOrSame, "task", "query PDR {}", "Query PDR", default=0.0, is_share=True),
+    Axis("database_pdr", _ShareOrSame, "task", "database PDR {}", "Database PDR", default=0.0, is_share=True),
+]
+
+AXES = {axis.name: axis for axis in _TABLE}
+NUMERIC_AXES = [axis.name for axis in _TABLE if axis.heading]
+SHARE_AXES = [axis.name for axis in _TABLE if axis.is_share]
+SPLIT_AXES = [axis.name for axis in _TABLE if axis.changes == "split"]
+FIT_AXES = [axis.name for axis in _TABLE if axis.changes in ("split", "fit")]
+"""Each combination of these axes' values is a run, for each method and seed."""
+TASK_AXES = [axis.name for axis in _TABLE if axis.changes == "task"]
+"""Each run is scored at every combination of these axes' values."""
+TASK_SHARE_AXES = [name for name in TASK_AXES if name in SHARE_AXES]
 
 
 def combinations(values: Mapping[str, Sequence[Any]], axes: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """Yield every combination of the values of these axes. The last axis varies fastest."""
     names = list(axes)
-    return (
-        dict(zip(names, some, strict=True)) for some in itertools.product(*map(values.__getitem__, names))
-    )
+    for combination in itertools.product(*(values[name] for name in names)):
+        yield dict(zip(names, combination, strict=True))
 
 
 def plain(at: Coordinates, axis: str) -> Any:
-    """An axis's value as a CSV file has it: a number, or text in which modalities are numbered."""
-    value = at["pdr"] if at[axis] == SAME and AXES[axis].heading else at[axis]
-    return value.spelled() if hasattr(value, "spelled") else value
-
-
-def spelled(value: Any, names: Sequence[str] = ()) -> str:
-    """A value of any axis as text, with modalities under these names."""
+    """Return an axis's value as a CSV file has it: a number, or text in which modalities are numbered."""
+    value = at[axis]
+    if AXES[axis].is_share and value == SAME:
+        return at["pdr"]
     if hasattr(value, "spelled"):
-        return str(value.spelled(names))
-    return f"{value:.9g}" if isinstance(value, float) else str(value)
+        return value.spelled()
+    return value
+
+
+def spelled(value: Any, modalities: Sequence[str] = ()) -> str:
+    """Return a value of any axis as text. Modalities have these names, or else their numbers."""
+    if hasattr(value, "spelled"):
+        return str(value.spelled(modalities))
+    if isinstance(value, float):
+        return f"{value:.9g}"
+    return str(value)

@@ -1,100 +1,115 @@
 """Our results beside Tables 1 and 2 of Wang, Si and Shen, "Learning to Hash on Partial Multi-Modal Data"."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hashbench.data.missingness import EVEN
-from hashbench.experiment.axes import plain
-from hashbench.experiment.planning.quoted import read_quotations
-from hashbench.report.captions import caption_and_note
+from hashbench.experiment.axes import TASK_SHARE_AXES, plain
+from hashbench.report.captions import caption
+from hashbench.report.cells import cell, legend
+from hashbench.report.csv_files import csv_text, place_columns
 from hashbench.report.document import Block, Cell, Row, Table
-from hashbench.report.results import Point, Results, grouped
-from hashbench.report.sheets import keys_of, sheet
+from hashbench.report.notes import note
+from hashbench.report.points import Point, grouped
+from hashbench.report.quoted import read_quotations
+from hashbench.report.results import Results
 from hashbench.report.statistics import summarise
-from hashbench.report.tables import cell, legend
 from hashbench.report.words import label
 
 PUBLISHED = Path(__file__).with_name("pm2h-published.csv")
-_KEYS = ("bits", "pdr", "database", "query", "metric")
+_PUBLISHED_AXES = ("bits", "pdr", "database", "query", "metric")
+_CSV_HEADER = (
+    "dataset method bits query published ours ci_low ci_high n difference chance published_below_chance"
+)
+_HEADINGS = ("Paper", "Ours [95% interval]", "Diff.")
 
 
 def published(results: Results) -> dict[Point, float]:
-    """The published value of each point that has one and has been run."""
-    lines = read_quotations(PUBLISHED) if results.plan.published else []
-    values = {(line.at["dataset"], line.method, *map(line.at.get, _KEYS)): line.value for line in lines}
+    """Return the published value of each point that has one and has been run."""
+    if not results.plan.published:
+        return {}
+    values = {}
+    for line in read_quotations(PUBLISHED):
+        place = tuple(line.at.get(axis) for axis in _PUBLISHED_AXES)
+        values[line.at["dataset"], line.method, place] = line.value
     found = {}
-    for point in results.select(results.plan.wanted.metrics) if values else []:
-        row, at = point.row, point.at
-        as_in_paper = at["missing"] == EVEN and not (
-            row.supervised or row.swept or at["query_pdr"] or at["database_pdr"]
-        )
-        if row.builtin and point.values and as_in_paper:
-            unrotated = row.parameters[point.data.name].values.get("rotate") is False
-            name = row.builtin.upper() + (" before rotation" if unrotated else "")
-            if value := values.get(
-                (point.data.summary.facts.paper, name, *(plain(at, key) for key in _KEYS))
-            ):
+    for point in results.select(results.plan.metrics):
+        if point.row.builtin and point.by_seed and _is_as_in_paper(point):
+            name = point.row.builtin.upper()
+            if point.row.parameters[point.data.name].values.get("rotate") is False:
+                name += " before rotation"
+            place = tuple(plain(point.at, axis) for axis in _PUBLISHED_AXES)
+            value = values.get((point.data.facts.paper, name, place))
+            if value:
                 found[point] = value
     return found
 
 
+def _is_as_in_paper(point: Point) -> bool:
+    hides_in_tasks = any(point.at[axis] for axis in TASK_SHARE_AXES)
+    return point.at["missing"] == EVEN and not (point.row.supervised or point.row.swept or hides_in_tasks)
+
+
 def _chance(results: Results, point: Point) -> float:
-    return summarise(results.beside(point, results.plan.rows[-1]).values).mean
+    chance = results.beside(point, results.plan.rows[-1])
+    assert chance, "Chance has a point wherever a method has one."
+    return summarise(chance.values).mean
 
 
-def comparison_sheet(results: Results) -> str | None:
-    header = (
-        "dataset method bits query published ours ci_low ci_high n difference chance published_below_chance"
-    )
+def comparison_csv(results: Results) -> str | None:
     lines = []
     for point, value in published(results).items():
-        ours, chance = summarise(point.values), _chance(results, point)
-        numbers = (
-            value,
-            ours.mean,
-            ours.low,
-            ours.high,
-            ours.n,
-            ours.mean - value,
-            chance,
-            str(value < chance).lower(),
-        )
-        lines.append(keys_of(point.row, point.at) | dict(zip(header.split()[4:], numbers, strict=True)))
-    return sheet(header, lines)
+        ours = summarise(point.values)
+        chance = _chance(results, point)
+        numbers = {
+            "published": value,
+            "ours": ours.mean,
+            "ci_low": ours.low,
+            "ci_high": ours.high,
+            "n": ours.n,
+            "difference": ours.mean - value,
+            "chance": chance,
+            "published_below_chance": str(value < chance).lower(),
+        }
+        lines.append(place_columns(point.row, point.at) | numbers)
+    return csv_text(_CSV_HEADER, lines) if lines else None
 
 
 def comparison_tables(results: Results) -> Iterator[Table]:
+    """Yield one table for each data set, with a block for each method and a row for each length."""
     values = published(results)
     for (dataset,), points in grouped(values, ["dataset"]).items():
-        queries, blocks = grouped(points, ["query"]), []
+        queries = grouped(points, ["query"])
+        blocks = []
         for (row,), own in grouped(points, ["row"]).items():
-            rows = []
-            for line in grouped(own, ["bits"]).values():
-                at = {point.on(["query"]): _cells(results, point, values[point]) for point in line}
-                rows.append(
-                    Row(
-                        label("bits", line),
-                        [cell for query in queries for cell in at.get(query, [Cell("")] * 3)],
-                    )
-                )
+            rows = [_row(results, same, list(queries), values) for same in grouped(own, ["bits"]).values()]
             blocks.append(Block(row.name, rows))
-        headings = "Paper", "Ours [95% interval]", "Diff."
-        columns = [(label("query", same), heading) for same in queries.values() for heading in headings]
-        note = (
+        columns = [(label("query", same), heading) for same in queries.values() for heading in _HEADINGS]
+        explanation = (
             "Paper: Wang, Si and Shen (IJCAI 2015), whose feature files may differ from these. Diff.: ours "
             f"minus theirs. †: below the precision of a random ranking, {_chance(results, points[0]):.3f}."
         )
-        caption, protocol = caption_and_note(results, points)
-        yield Table(
-            f"comparison {dataset}", caption, " ".join([protocol, note, *legend(blocks)]), columns, blocks
-        )
+        whole_note = note(results, points, remarks=[explanation, *legend(blocks)])
+        yield Table(f"comparison {dataset}", caption(points), whole_note, columns, blocks)
+
+
+def _row(
+    results: Results, points: Sequence[Point], queries: list[tuple[object, ...]], values: dict[Point, float]
+) -> Row:
+    by_query = {point.on(["query"]): point for point in points}
+    cells = []
+    for query in queries:
+        point = by_query.get(query)
+        cells += _cells(results, point, values[point]) if point else [Cell("")] * len(_HEADINGS)
+    return Row(label("bits", points), cells)
 
 
 def _cells(results: Results, point: Point, value: float) -> list[Cell]:
-    ours, shown = summarise(point.values), cell(point)
+    ours = summarise(point.values)
+    usual = cell(point)
     interval = f" [{ours.low:.3f}, {ours.high:.3f}]" if ours.low is not None else ""
     return [
         Cell(f"{value:.3f}", mark="†" if value < _chance(results, point) else ""),
-        Cell(shown.text + interval, mark=shown.mark),
+        Cell(usual.text + interval, mark=usual.mark),
         Cell(f"{ours.mean - value:+.3f}"),
     ]

@@ -1,11 +1,19 @@
-"""A report as plain text and pictures, before it takes the form of LaTeX, Markdown, HTML or
-terminal output."""
+"""A report as plain text and pictures, before it becomes LaTeX, Markdown, HTML or terminal output."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress, groupby
+from itertools import groupby
 
 GAP = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Note:
+    """The text below a table or a figure."""
+
+    whole: str
+    in_section: str
+    """The text without the protocol and the meaning of a star, which a paper's section states once."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,8 @@ class Row:
 
     @property
     def label(self) -> str:
-        return f"{self.name}{self.details}{self.mark}" + (f" [{self.cite}]" if self.cite else "")
+        citation = f" [{self.cite}]" if self.cite else ""
+        return f"{self.name}{self.details}{self.mark}{citation}"
 
 
 @dataclass(frozen=True)
@@ -47,23 +56,25 @@ class Block:
 class Table:
     name: str
     caption: str
-    note: str
+    note: Note
     columns: Sequence[tuple[str, ...]]
     """For each column, its heading at each level."""
     blocks: list[Block]
     corner: str = ""
-    protocol: str = ""
-    """The part of the note that a section states once for all its tables."""
 
     @property
     def rows(self) -> list[Row]:
         return [row for block in self.blocks for row in block.rows]
 
     def full_note(self, bold: str = "Best in bold.", underlined: str = "Second best underlined.") -> str:
-        """With the words by which a form of the table explains those two."""
+        """Return the note, with the words by which one form of the table explains its best cells."""
         cells = [cell for row in self.rows for cell in row.cells]
-        used = any(cell.bold for cell in cells), any(cell.underlined for cell in cells)
-        return " ".join([self.note, *compress((bold, underlined), used)])
+        sentences = [self.note.whole]
+        if any(cell.bold for cell in cells):
+            sentences.append(bold)
+        if any(cell.underlined for cell in cells):
+            sentences.append(underlined)
+        return " ".join(sentences).strip()
 
     def header(self) -> list[list[tuple[str, int]]]:
         """For each level, the headings and how many columns each one spans."""
@@ -78,12 +89,13 @@ class Table:
 class Picture:
     name: str
     caption: str
-    note: str
+    note: Note
     wide: bool
     """Whether it spans both columns of a paper."""
     pdf: bytes
     png: bytes
-    protocol: str = ""
+    drawn_from: str = ""
+    """What the report's listing records, so that the next report need not draw it again."""
 
 
 @dataclass(frozen=True)
@@ -107,3 +119,4 @@ class Document:
     sections: list[Section]
     config: str
     protocol: str
+    """The protocol of all the scores, as a paper's section states it."""

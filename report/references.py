@@ -1,7 +1,7 @@
 """The BibTeX entries of the methods and data sets that an experiment used."""
 
-from hashbench.experiment.planning.citations import key_of, shipped_entries
 from hashbench.experiment.storage.plans import Plan
+from hashbench.report.citations import key_of, shipped_entries
 
 TIES = """@inproceedings{mcsherry2008computing, author={Frank McSherry and Marc Najork}, title={Computing
     Information Retrieval Performance Measures Efficiently in the Presence of Tied Scores},
@@ -10,15 +10,17 @@ TIES = """@inproceedings{mcsherry2008computing, author={Frank McSherry and Marc 
 
 def bibliography(plan: Plan) -> str:
     used = [row.citation or shipped_entries().get(row.cite or "", "") for row in plan.rows]
-    used += [*(data.citation for data in plan.datasets), TIES]
+    used += [data.citation for data in plan.datasets]
+    used.append(TIES)
     entries = {key_of(entry): " ".join(entry.split()) for entry in used if key_of(entry)}
-    own = [
+    comments = [
         f"% {key} is cited. Name the file that has it as the config's `bibliography`."
-        for key in lacking(plan)
+        for key in unknown_keys(plan)
     ]
-    return "\n\n".join([*own, *entries.values()]) + "\n"
+    return "\n\n".join([*comments, *entries.values()]) + "\n"
 
 
-def lacking(plan: Plan) -> list[str]:
-    """The keys that rows cite, and that have no entry."""
-    return sorted({row.cite for row in plan.rows if row.cite and not row.citation} - shipped_entries().keys())
+def unknown_keys(plan: Plan) -> list[str]:
+    """Return the keys that rows cite, and that have no entry."""
+    without_entry = {row.cite for row in plan.rows if row.cite and not row.citation}
+    return sorted(without_entry - shipped_entries().keys())

@@ -1,187 +1,75 @@
-"""Stored runs as one long frame, and the points that its lines form over the seeds."""
+"""A plan's stored runs, as the points that every table, figure and CSV file is made from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from typing import Any
-
-import pandas as pd
 
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
-from hashbench.evaluation.score import Blocks
-from hashbench.experiment.axes import AXES, TASK_AXES, Coordinates, spelled
+from hashbench.evaluation.score import Scores
+from hashbench.experiment.axes import FIT_AXES, TASK_AXES, Coordinates, combinations
 from hashbench.experiment.config.layout import TIMES, Only
 from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.storage.plans import Plan, PlannedData, PlannedRow, PlannedRun
-from hashbench.experiment.storage.records import Result
-from hashbench.experiment.storage.survey import Survey
+from hashbench.experiment.storage.records import Fit, Scoring
+from hashbench.experiment.storage.status import Statuses
+from hashbench.report.points import NO_TASK, Point, place_of
 from hashbench.report.significance import Comparison, Sample, compare
 
 OBJECTIVE = "objective"
-KEYS = ["row", *AXES]
-_SHARES = ("query_pdr", "database_pdr")
-_MEASURED = {
-    "value": None,
-    "blank": "",
-    "collapsed": False,
-    "informative": None,
-    "empty_balls": None,
-    "blocks": None,
-    "perfect": None,
-    "too_small": False,
-}
-"""A line with no value says why it is `blank`. If it does not, its run is still to be done."""
-
-
-@dataclass(frozen=True, eq=False)
-class Point:
-    """One number of a table, before averaging.
-
-    Its `metric` may also be a curve, a time or the objective. The last two belong to no task, and have "" on
-    a task's axes.
-    """
-
-    row: PlannedRow
-    data: PlannedData
-    at: Coordinates
-    values: list[Any]
-    """In the order of the seeds."""
-    unfinished: bool
-    blank: str
-    collapsed: bool
-    informative: int | None
-    """The fewest bits that varied in any seed, where that is less than the length."""
-    empty_balls: list[float]
-    blocks: list[Blocks]
-    perfect: list[float]
-    """The best possible score in each seed."""
-    place: tuple[Any, ...]
-    """Its value on each axis in the plan. A table may show it elsewhere, under `at`."""
-
-    @property
-    def task(self) -> Task:
-        return self.data.task(self.at)
-
-    @property
-    def has_ceiling(self) -> bool:
-        """Whether even a perfect ranking scores below 1."""
-        return any(round(best, 9) < 1 for best in self.perfect)
-
-    def on(self, axes: Iterable[str]) -> tuple[Any, ...]:
-        return tuple(self.row if axis == "row" else self.at[axis] for axis in axes)
+NOT_MEASURED = "not measured"
+_NEEDS_PAIRS = "the method needs examples that have every view"
 
 
 class Results:
-    """`frame` has a line for each row, place on the axes and seed that the plan asks for, stored or not."""
+    """There is a point for each row and each place that the plan asks for, whether it is stored or not."""
 
-    def __init__(self, plan: Plan, survey: Survey):
-        self.plan, self.survey, self.seeds = plan, survey, len(plan.seeds)
-        self.separate = {plan.rows[run.row] for run, result in survey.done if result.fit.separate}
-        """The rows that learn one code for each modality."""
-        frame = pd.DataFrame(list(self._lines()), columns=[*KEYS, "seed", *_MEASURED], dtype=object)
-        # Every run gives chance too. Any one that has a value serves.
-        frame = frame.loc[frame.value.isna().sort_values(kind="stable").index].drop_duplicates(
-            [*KEYS, "seed"]
-        )
-        too_small = frame.groupby(list(AXES), sort=False).too_small.transform("any")
-        rank = {row.id: place for place, row in enumerate(in_order(plan))}
-        frame = frame[~too_small].sort_index()
-        self.frame = frame.assign(rank=frame.row.map(rank)).sort_values(["rank", "seed"], kind="stable")
-        self._points = {point.on(KEYS): point for point in self._gathered()}
-
-    def _lines(self) -> Iterator[dict[str, Any]]:
-        plan, chance = self.plan, self.plan.rows[-1].id
-        done = {id(run): result for run, result in self.survey.done}
-        quoted = {
-            row.id: {_place(at): value for at, value in row.quoted}
+    def __init__(self, plan: Plan, statuses: Statuses):
+        self.plan = plan
+        self.statuses = statuses
+        self._stored = {
+            key: (status.fit, status.scoring)
+            for key, status in statuses.items()
+            if status.fit and status.scoring
+        }
+        self.finished: list[tuple[PlannedRun, Fit, Scoring]] = [
+            (run, *self._stored[run.key]) for run in plan.runs if run.key in self._stored
+        ]
+        self._quoted = {
+            row: {place_of(at): value for at, value in row.quoted}
             for row in plan.rows
             if row.kind == "quoted"
         }
-        order = {
-            name: [plan.data[name].axes[axis] for axis in AXES if AXES[axis].of == "fit"]
-            for name in plan.data
-        }
-        for run in sorted([*plan.runs, *plan.without_pairs], key=lambda run: _rank(run, order)):
-            result, data = done.get(id(run)), plan.data[run.at["dataset"]]
-            start = _MEASURED | {"row": run.row, "seed": run.seed}
-            start["blank"] = "" if run.key else "the method needs examples that have every view"
-            for at, task in data.tasks(run.at):
-                for name in *metrics_of(task, plan.wanted.metrics), *plan.wanted.curves:
-                    place, (own, by_chance) = {**at, "metric": name}, _measure(result, task, name)
-                    yield start | place | own
-                    yield start | place | by_chance | {"row": chance}
-                    for row, values in quoted.items() if name in plan.wanted.metrics else ():
-                        yield (
-                            _MEASURED
-                            | place
-                            | {
-                                "row": row,
-                                "seed": 0,
-                                "value": values.get(_place(place)),
-                                "blank": "not quoted",
-                            }
-                        )
-            of_the_run = times_of(result) | {OBJECTIVE: result.fit.objective or None} if result else {}
-            # Runs that share work charge it to the first of them, so their times are never shown.
-            for name in (*TIMES, OBJECTIVE) if plan.wanted.timing else [OBJECTIVE]:
-                measured = {"value": of_the_run[name], "blank": "not measured"} if result else {}
-                yield start | run.at | dict.fromkeys(TASK_AXES, "") | {"metric": name} | measured
+        rank = {row.id: number for number, row in enumerate(in_order(plan))}
+        points = sorted(self._all_points(), key=lambda point: rank[point.row.id])
+        self._points = {(point.row.id, place_of(point.at)): point for point in points}
 
-    def _gathered(self) -> Iterator[Point]:
-        lines = self.frame.to_dict("records")
-        groups = self.frame.groupby(KEYS, sort=False).indices.values()
-        for places in sorted(groups, key=lambda places: places[0]):
-            seeds, first = [lines[place] for place in places], lines[places[0]]
-            known = {name: [line[name] for line in seeds if line[name] is not None] for name in _MEASURED}
-            yield Point(
-                row=self.plan.rows[first["row"]],
-                data=self.plan.data[first["dataset"]],
-                at={axis: first[axis] for axis in AXES},
-                values=known["value"],
-                unfinished=any(line["value"] is None and not line["blank"] for line in seeds),
-                blank=max(known["blank"]),
-                collapsed=any(known["collapsed"]),
-                informative=min(
-                    (bits for bits in known["informative"] if bits < first["bits"]), default=None
-                ),
-                empty_balls=known["empty_balls"],
-                blocks=known["blocks"],
-                perfect=known["perfect"],
-                place=tuple(first[axis] for axis in AXES),
-            )
+    @property
+    def is_complete(self) -> bool:
+        return len(self.finished) == len(self.plan.runs)
 
     def select(self, measures: Sequence[str], only: Only | None = None, chance: bool = True) -> list[Point]:
-        """The points of these measures that a layout keeps. An axis that a point lacks keeps it."""
+        """Return the points of these measures that a layout's `only` and `chance` keep."""
+        points = [point for point in self._points.values() if point.at["metric"] in measures]
+        if not chance:
+            points = [point for point in points if point.row.kind != "chance"]
+        for axis, wanted in (only or {}).items():
+            points = [point for point in points if self._is_wanted(point, axis, wanted)]
+        return points
 
-        def keeps(point: Point, axis: str, wanted: list[Any]) -> bool:
-            if axis == "method":
-                return point.row.kind == "chance" or any(
-                    point.data.is_meant(axis, one, point.row.name) for one in wanted
-                )
-            if point.at[axis] in ("", OBJECTIVE, *self.plan.wanted.curves) and axis != "dataset":
-                return True
-            return any(point.data.is_meant(axis, one, point.at[axis]) for one in wanted)
-
-        candidates = (
-            p
-            for p in self._points.values()
-            if p.at["metric"] in measures and (chance or p.row.kind != "chance")
-        )
-        return [point for point in candidates if all(keeps(point, *rule) for rule in (only or {}).items())]
-
-    def beside(self, point: Point, row: PlannedRow) -> Point:
-        """Another row's point at the same place."""
-        return self._points[row, *point.place]
+    def beside(self, point: Point, row: PlannedRow) -> Point | None:
+        """Return another row's point at the same place, if it has one."""
+        return self._points.get((row.id, place_of(point.planned_at or point.at)))
 
     def comparisons(self, point: Point) -> list[tuple[Point, Comparison]]:
-        """The tests of a point against each other method of its group that was run, in any table or none.
+        """Test a point against each other method of its group that was run, whether a table shows it or not.
 
-        There are none while one of those lacks seeds.
+        The supervised methods are one group, and the others another. There are no tests while a member of the
+        group lacks seeds.
         """
         rows = [row for row in self.plan.rows if row.is_run and row.supervised == point.row.supervised]
-        group = [self.beside(point, row) for row in rows]
+        group = list(filter(None, [self.beside(point, row) for row in rows]))
         if not point.row.is_run or any(member.unfinished for member in group):
             return []
         rivals = [member for member in group if member.values and member.row is not point.row]
@@ -189,117 +77,153 @@ class Results:
         tests = compare(Sample(point.values, point.blocks), samples, point.at["database"] == HELDOUT)
         return list(zip(rivals, tests, strict=True))
 
+    def _is_wanted(self, point: Point, axis: str, wanted: list[Any]) -> bool:
+        if axis == "method":
+            if point.row.kind == "chance":
+                return True
+            value = point.row.name
+        else:
+            value = point.at[axis]
+            if axis != "dataset" and value in (NO_TASK, OBJECTIVE, *self.plan.curves):
+                return True  # The point does not lie on this axis.
+        return any(point.data.is_meant(axis, word, value) for word in wanted)
 
-def in_order(plan: Plan) -> list[PlannedRow]:
-    """As the config lists them."""
-    return sorted(plan.rows, key=lambda row: row.place)
+    def _all_points(self) -> Iterator[Point]:
+        runs_at: dict[tuple[Any, ...], dict[PlannedRow, list[PlannedRun]]] = defaultdict(dict)
+        all_runs = [*self.plan.runs, *self.plan.without_pairs]
+        for run in sorted(all_runs, key=lambda run: (run.row, run.seed)):
+            runs_at[_fit_place(run.at)].setdefault(self.plan.rows[run.row], []).append(run)
+
+        for data in self.plan.datasets:
+            for values in combinations(data.axes, FIT_AXES):
+                fit_at = {"dataset": data.name} | values
+                runs = runs_at[_fit_place(fit_at)]
+                for task_at, task in data.tasks(fit_at):
+                    for name in [*metrics_of(task, self.plan.metrics), *self.plan.curves]:
+                        yield from self._score_points(data, {**task_at, "metric": name}, task, runs)
+                for row, own_runs in runs.items():
+                    yield from self._run_points(row, data, fit_at, own_runs)
+
+    def _score_points(
+        self, data: PlannedData, at: Coordinates, task: Task, runs: dict[PlannedRow, list[PlannedRun]]
+    ) -> list[Point]:
+        """Return every row's point for one metric or curve of one task."""
+        points = []
+        all_scores: list[tuple[int, Scores]] = []
+        for row, own_runs in runs.items():
+            finished = [run for run in own_runs if run.key in self._stored]
+            stored = {run.seed: self._stored[run.key][1].scores_of(task) for run in finished}
+            scores = {seed: found for seed, found in stored.items() if found}
+            if not own_runs[0].key:
+                points.append(Point(row, data, at, blank=_NEEDS_PAIRS))
+            elif finished and not scores:
+                points.append(Point(row, data, at, blank="a joint query has no separate codes to search"))
+            else:
+                points.append(_method_point(row, data, at, scores, unfinished=len(finished) < len(own_runs)))
+            all_scores += scores.items()
+        if any(_is_too_small(scores, at["metric"]) for _, scores in all_scores):
+            return []
+
+        points.append(self._chance_point(data, at, all_scores, points))
+        if at["metric"] in self.plan.metrics:
+            for row, quoted in self._quoted.items():
+                by_seed = {0: quoted[place_of(at)]} if place_of(at) in quoted else {}
+                points.append(Point(row, data, at, by_seed, blank="not quoted"))
+        return points
+
+    def _chance_point(
+        self, data: PlannedData, at: Coordinates, all_scores: list[tuple[int, Scores]], others: list[Point]
+    ) -> Point:
+        """Every method's run measures chance too, so any run of a seed serves."""
+        name = at["metric"]
+        by_seed: dict[int, Any] = {}
+        perfect: dict[int, float] = {}
+        for seed, scores in sorted(all_scores, key=lambda item: item[0]):
+            chance: dict[str, Any] = scores.chance_curves if name in CURVES else scores.chance
+            if name in chance:
+                by_seed.setdefault(seed, chance[name])
+            if name in scores.perfect:
+                perfect.setdefault(seed, scores.perfect[name])
+        lacks_seeds = len({seed for seed, _ in all_scores}) < len(self.plan.seeds)
+        unfinished = lacks_seeds and any(point.unfinished for point in others)
+        if all_scores and name not in CURVES and not Metric.parse(name).has_chance:
+            blank = "recall within a radius has no chance level"
+        else:
+            blank = "" if unfinished else max(point.blank for point in others)
+        return Point(self.plan.rows[-1], data, at, by_seed, unfinished, blank, perfect=perfect)
+
+    def _run_points(
+        self, row: PlannedRow, data: PlannedData, fit_at: Coordinates, runs: list[PlannedRun]
+    ) -> Iterator[Point]:
+        """Yield the points of what belongs to a whole run: the objective and the times."""
+        measured = {}
+        for run in runs:
+            if run.key in self._stored:
+                fit, scoring = self._stored[run.key]
+                measured[run.seed] = times_of(fit, scoring) | {OBJECTIVE: fit.objective or None}
+        # Runs that share work charge it to the first of them, so their times are never shown.
+        for name in [*TIMES, OBJECTIVE] if self.plan.timing else [OBJECTIVE]:
+            at = {**fit_at, **dict.fromkeys(TASK_AXES, NO_TASK), "metric": name}
+            by_seed = {seed: values[name] for seed, values in measured.items() if values[name] is not None}
+            if not runs[0].key:
+                yield Point(row, data, at, blank=_NEEDS_PAIRS)
+            else:
+                yield Point(
+                    row, data, at, by_seed, len(measured) < len(runs), NOT_MEASURED if measured else ""
+                )
 
 
-def _place(at: Coordinates) -> tuple[Any, ...]:
-    return tuple(at[axis] for axis in AXES)
-
-
-def _rank(run: PlannedRun, order: dict[str, list[list[Any]]]) -> tuple[int, ...]:
-    """The config's order of the data sets, and of the values of each axis."""
-    name, values = run.at["dataset"], [run.at[axis] for axis in AXES if AXES[axis].of == "fit"]
-    return list(order).index(name), *map(list.index, order[name], values)
-
-
-def _measure(result: Result | None, task: Task, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What a run found for one metric or curve, and what chance would."""
-    if result is None:
-        return {}, {}
-    scores = next((scores for scores in result.scoring.results if scores.task == task), None)
-    if scores is None:
-        return ({"blank": "a joint query has no separate codes to search"},) * 2
-    own: dict[str, Any] = {
-        "value": (scores.values | scores.curves).get(name),
-        "blank": "codesets have no Hamming radius",
-    }
-    own |= {"collapsed": scores.collapsed, "informative": scores.informative_bits}
-    by_chance = {"value": (scores.chance | scores.chance_curves).get(name), "blank": own["blank"]}
-    if name not in CURVES:
-        metric = Metric.parse(name)
-        own["too_small"] = scores.items is not None and metric.fewest_items > scores.items
-        own["blocks"] = scores.blocks.get(name)
-        own["perfect"] = by_chance["perfect"] = scores.perfect.get(name)
-        own["empty_balls"] = scores.empty_balls.get(int(metric.cut[0])) if metric.by_radius else None
-        by_chance |= {} if metric.has_chance else {"blank": "recall within a radius has no chance level"}
-    return own, by_chance
-
-
-def times_of(result: Result) -> dict[str, Any]:
-    """Seconds. One search serves several runs, and each of them states it."""
-    return {
-        "tune_seconds": result.fit.tuning.seconds if result.fit.tuning else None,
-        "fit_seconds": result.fit.fit_seconds,
-        "encode_seconds": result.scoring.encode_seconds,
-        "score_seconds": result.scoring.score_seconds,
-    }
-
-
-def distinct(points: Iterable[Point], axes: Sequence[str]) -> list[tuple[Any, ...]]:
-    """The combinations of these axes' values that occur, with the first axis varying slowest."""
-    found = list(dict.fromkeys(point.on(axes) for point in points))
-    orders = [
-        {value: place for place, value in enumerate(dict.fromkeys(column))}
-        for column in zip(*found, strict=True)
-    ]
-    return sorted(
-        found, key=lambda values: [order[value] for order, value in zip(orders, values, strict=True)]
+def _method_point(
+    row: PlannedRow, data: PlannedData, at: Coordinates, scores: dict[int, Scores], unfinished: bool
+) -> Point:
+    """`scores` are those of the seeds that are finished."""
+    name = at["metric"]
+    by_seed = {}
+    for seed, own in scores.items():
+        values: dict[str, Any] = own.curves if name in CURVES else own.values
+        if name in values:
+            by_seed[seed] = values[name]
+    empty_balls = []
+    if name not in CURVES and Metric.parse(name).by_radius:
+        radius = int(Metric.parse(name).cut[0])
+        empty_balls = [own.empty_balls[radius] for own in scores.values() if radius in own.empty_balls]
+    informative = [own.informative_bits for own in scores.values() if own.informative_bits is not None]
+    return Point(
+        row,
+        data,
+        at,
+        by_seed,
+        unfinished,
+        blank="codesets have no Hamming radius" if scores and not by_seed else "",
+        collapsed=any(own.collapsed for own in scores.values()),
+        informative=min((bits for bits in informative if bits < at["bits"]), default=None),
+        empty_balls=empty_balls,
+        blocks=[own.blocks[name] for own in scores.values() if name in own.blocks],
+        perfect={seed: own.perfect[name] for seed, own in scores.items() if name in own.perfect},
     )
 
 
-def grouped(points: Iterable[Point], axes: Sequence[str]) -> dict[tuple[Any, ...], list[Point]]:
-    """The points at each combination of these axes' values, in the order of `distinct`."""
-    groups = defaultdict(list)
-    for point in points:
-        groups[point.on(axes)].append(point)
-    return {values: groups[values] for values in distinct((group[0] for group in groups.values()), axes)}
+def _is_too_small(scores: Scores, name: str) -> bool:
+    """Return whether a database has too few items for a metric, as 50 are for precision@100."""
+    if name in CURVES or scores.items is None:
+        return False
+    return scores.items < Metric.parse(name).fewest_items
 
 
-def varying(points: Sequence[Point], axes: Iterable[str] = AXES) -> list[str]:
-    """Data sets differ in size, so `train` counts as varying only if it does within one."""
-    within = {axis: ["dataset"] if axis == "train" else [] for axis in axes}
-    return [
-        axis for axis, by in within.items() if len(distinct(points, [*by, axis])) > len(distinct(points, by))
-    ]
+def _fit_place(at: Coordinates) -> tuple[Any, ...]:
+    return tuple(at[axis] for axis in ["dataset", *FIT_AXES])
 
 
-def split_up(name: str, points: Sequence[Point], used: Sequence[str]) -> list[tuple[str, list[Point]]]:
-    """The points of each file that a layout gives: one for each value of the axes that it leaves out."""
-    rest = varying(points, [axis for axis in AXES if axis not in used])
-    files: dict[str, list[Point]] = {}
-    for values, inside in grouped(points, rest).items():
-        idle = [axis for axis in _SHARES if not any(_can_hide(point, axis) for point in inside)]
-        words = [
-            _file_word(axis, value) for axis, value in zip(rest, values, strict=True) if axis not in idle
-        ]
-        for axis in _SHARES:
-            if axis in idle or varying(inside, [axis]):
-                inside = _with_true_shares(inside, axis)
-        files.setdefault(" ".join([name, *words]), inside)
-    return list(files.items())
+def in_order(plan: Plan) -> list[PlannedRow]:
+    """Return the rows as the config lists them."""
+    return sorted(plan.rows, key=lambda row: row.place)
 
 
-def _can_hide(point: Point, axis: str) -> bool:
-    """Whether `query_pdr` or `database_pdr` takes any view from the point's task, if it is above 0."""
-    if point.at[axis] == "":
-        return True
-    return point.data.task({**point.at, axis: 1.0}) != point.data.task({**point.at, axis: 0.0})
-
-
-def _with_true_shares(points: Sequence[Point], axis: str) -> list[Point]:
-    """A point that this share cannot affect stands once, at 0. Equal scores would look like robustness."""
-    kept: dict[tuple[Any, ...], Point] = {}
-    for point in points:
-        if not _can_hide(point, axis):
-            point = replace(point, at={**point.at, axis: 0.0})
-        kept.setdefault(point.on(KEYS), point)
-    return list(kept.values())
-
-
-def _file_word(axis: str, value: Any) -> str:
-    """A number does not say what it is of, so it follows its axis's name."""
-    text = spelled(value)
-    return axis + text if AXES[axis].heading or (AXES[axis].kind is not str and text[0].isdecimal()) else text
+def times_of(fit: Fit, scoring: Scoring) -> dict[str, Any]:
+    """Return a run's times in seconds. One search serves several runs, and each of them states its time."""
+    return {
+        "tune_seconds": fit.tuning.seconds if fit.tuning else None,
+        "fit_seconds": fit.fit_seconds,
+        "encode_seconds": scoring.encode_seconds,
+        "score_seconds": scoring.score_seconds,
+    }

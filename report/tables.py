@@ -1,53 +1,53 @@
-"""Arranging results as tables."""
+"""Arranging points as the tables that a config asks for, or that suit its axes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
-from hashbench.experiment.axes import AXES
+from hashbench.experiment.axes import AXES, FIT_AXES, TASK_SHARE_AXES
 from hashbench.experiment.config.layout import TIMES, TableLayout
 from hashbench.experiment.protocol.tasks import UNIFIED
 from hashbench.experiment.storage.plans import PlannedRow
-from hashbench.report.captions import caption_and_note, protocol
+from hashbench.report.captions import caption
+from hashbench.report.cells import PERFECT, average, cell, column, legend
 from hashbench.report.document import GAP, Block, Cell, Row, Table
-from hashbench.report.results import Point, Results, distinct, grouped, split_up, varying
-from hashbench.report.statistics import summarise
-from hashbench.report.words import FROM_LABELS, QUOTED, STAR, details, label, number, renamed
+from hashbench.report.notes import note
+from hashbench.report.points import Point, distinct, grouped, rows_of, split_up, varying
+from hashbench.report.results import Results
+from hashbench.report.words import FROM_LABELS, QUOTED, details, label, number, renamed
 
-PERFECT = "Perfect"
-_WIDEST = 10
-_CELL_MARKS = {
-    "*": STAR,
-    "b": "A mark such as 9b: only that many bits are informative.",
-    "c": "c: codes collapsed to one value in some seed.",
-    "n": "UNFINISHED: a mark n= gives the seeds so far.",
-}
-_ROW_MARKS = {
-    QUOTED: f"{QUOTED}: quoted from another paper, whose protocol may differ.",
-    FROM_LABELS: f"{FROM_LABELS}: its unified codes are learned from the database's own labels.",
-}
+_MAX_DEFAULT_COLUMNS = 10
+_PREFERRED_COLUMN_AXES = list(dict.fromkeys(["bits", "pdr", "train", *FIT_AXES, *TASK_SHARE_AXES]))
+"""The first of these axes that varies gives the default table its columns."""
 
 
 def default_layouts(results: Results) -> list[TableLayout]:
-    points = results.select(results.plan.wanted.metrics)
-    inner = varying(points, ["bits", "pdr", "train", "missing", "query_pdr", "database_pdr"])[:1]
+    points = results.select(results.plan.metrics)
+    inner = varying(points, _PREFERRED_COLUMN_AXES)[:1]
     layout: dict[str, object]
     if not inner:
-        few = len(distinct(points, ["metric", "query"])) <= _WIDEST // 2
-        layout = {"blocks": "dataset", "columns": ["metric", "query"] if few else ["query"], "std": True}
-    elif len(distinct(points, ["query", *inner])) <= _WIDEST:
+        # A cell with a standard deviation is twice as wide.
+        metrics_fit = len(distinct(points, ["metric", "query"])) <= _MAX_DEFAULT_COLUMNS // 2
+        columns = ["metric", "query"] if metrics_fit else ["query"]
+        layout = {"blocks": "dataset", "columns": columns, "std": True}
+    elif len(distinct(points, ["query", *inner])) <= _MAX_DEFAULT_COLUMNS:
         layout = {"blocks": "metric", "columns": ["query", *inner]}
     else:
         layout = {"blocks": "query", "columns": inner}
-    times = [{"name": "times", "kind": "time"}] if results.plan.wanted.timing else []
-    return [TableLayout.model_validate(item) for item in (layout, *times)]
+    layouts = [TableLayout.model_validate(layout)]
+    if results.plan.timing:
+        layouts.append(TableLayout.model_validate({"name": "times", "kind": "time"}))
+    return layouts
 
 
 def tables(results: Results) -> Iterator[Table]:
-    for layout in default_layouts(results) if results.plan.tables is None else results.plan.tables:
-        measures = results.plan.wanted.metrics
-        if layout.kind == "time":
-            measures = list(TIMES if any(row.is_tuned for row in results.plan.rows) else TIMES[1:])
+    plan = results.plan
+    layouts = default_layouts(results) if plan.tables is None else plan.tables
+    any_is_tuned = any(row.is_tuned for row in plan.rows)
+    times = [name for name in TIMES if any_is_tuned or name != "tune_seconds"]
+    for layout in layouts:
+        measures = times if layout.kind == "time" else plan.metrics
         chosen = results.select(measures, layout.only, layout.chance)
         for name, points in split_up(layout.name, chosen, [*layout.blocks, *layout.column_axes]):
             yield _table(results, layout, name, points)
@@ -55,174 +55,127 @@ def tables(results: Results) -> Iterator[Table]:
 
 def _table(results: Results, layout: TableLayout, name: str, points: list[Point]) -> Table:
     # Data sets of one size each share a column, though `train` differs between them.
-    across = [axis for axis in layout.column_axes if axis != "train" or varying(points, [axis])] or ["metric"]
-    columns = _nested(points, across)
-    titled = varying(points, layout.blocks)
+    across = [axis for axis in layout.column_axes if axis != "train" or varying(points, [axis])]
+    if not across:
+        across = ["metric"]
+    columns = _columns(points, across)
+    title_axes = varying(points, layout.blocks)
     blocks = []
     for inside in grouped(points, layout.blocks).values():
-        at = {(point.row, point.on(across)): point for point in inside}
-        title = [label(axis, inside) for axis in titled]
+        titles = [label(axis, inside) for axis in title_axes]
+        point_at = {(point.row, point.on(across)): point for point in inside}
         for place, (group, rows) in enumerate(_groups(inside)):
-            cells = [_column(results, [at.get((row, column)) for row in rows], layout) for column in columns]
-            if layout.average:
-                means = [_average([at.get((row, column)) for column in columns]) for row in rows]
-                cells.append(_column(results, means, layout, tested=False))
-            lines = [
-                _row(row, list(line), inside)
-                for row, line in zip(rows, zip(*cells, strict=True), strict=True)
-            ]
-            if rows[-1].kind == "chance":
-                lines += _perfect_row([at.get((rows[-1], column)) for column in columns], layout)
-            heading = ", ".join(filter(None, [*title, group])) if title else group.capitalize()
-            blocks.append(Block(heading if group or place == 0 else "", lines, continues=place > 0))
+            grid = [[point_at.get((row, values)) for values in columns] for row in rows]
+            heading = _block_heading(titles, group) if group or place == 0 else ""
+            blocks.append(Block(heading, _rows(results, layout, rows, grid, inside), continues=place > 0))
 
-    caption, note = caption_and_note(results, points, layout.caption)
-    note = " ".join([note, *legend(blocks), *_remarks(results, points)])
-    headings = _headings(points, across) + [("",) * (len(across) - 1) + ("Avg.",)] * layout.average
-    return Table(name, caption, note, headings, blocks, AXES[across[-1]].heading, protocol(results, points))
-
-
-def _average(row: Sequence[Point | None]) -> Point | None:
-    """Seed by seed. A row with a gap has none, since it would be over other columns than its rivals'."""
-    points = [point for point in row if point]
-    if not points or any(point.unfinished or not point.values for point in points):
-        return replace(points[0], values=[], blank="a gap") if points else None
-    values = list(map(fmean, zip(*(point.values for point in points), strict=True)))
-    return replace(
-        points[0], values=values, collapsed=any(point.collapsed for point in points), informative=None
+    headings = list(columns.values())
+    if layout.average:
+        upper_levels = [""] * (len(across) - 1)
+        headings.append((*upper_levels, "Avg."))
+    remarks = [*legend(blocks), *_remarks(results, points)]
+    return Table(
+        name=name,
+        caption=caption(points, layout.caption),
+        note=note(results, points, layout.caption, remarks),
+        columns=headings,
+        blocks=blocks,
+        corner=AXES[across[-1]].heading,
     )
 
 
-def _headings(points: Sequence[Point], axes: Sequence[str]) -> list[tuple[str, ...]]:
-    """For each column, its heading at each level. The corner names a numeric last level."""
-    headings: list[tuple[str, ...]] = []
-    for (value,), inside in grouped(points, axes[:1]).items():
-        if len(axes) > 1:
-            headings += [(label(axes[0], inside), *rest) for rest in _headings(inside, axes[1:])]
+def _columns(points: Sequence[Point], axes: Sequence[str]) -> dict[tuple[Any, ...], tuple[str, ...]]:
+    """Return each column's heading at each level, by the column's values on the axes."""
+    axis, *inner_axes = axes
+    columns: dict[tuple[Any, ...], tuple[str, ...]] = {}
+    for (value,), inside in grouped(points, [axis]).items():
+        if inner_axes:
+            for inner_values, inner_headings in _columns(inside, inner_axes).items():
+                columns[value, *inner_values] = (label(axis, inside), *inner_headings)
+        elif AXES[axis].heading:  # The table's corner names the axis, so the number is enough.
+            columns[value,] = (renamed(axis, inside[0]) or number(value),)
         else:
-            headings.append(
-                (
-                    renamed(axes[0], inside[0]) or number(value)
-                    if AXES[axes[0]].heading
-                    else label(axes[0], inside),
-                )
-            )
-    return headings
+            columns[value,] = (label(axis, inside),)
+    return columns
 
 
-def _nested(points: Sequence[Point], axes: Sequence[str]) -> list[tuple[object, ...]]:
-    """The columns, in the order of `_headings`."""
-    if not axes:
-        return [()]
-    return [
-        key + rest for key, inside in grouped(points, axes[:1]).items() for rest in _nested(inside, axes[1:])
-    ]
+def _block_heading(titles: list[str], group: str) -> str:
+    if not titles:
+        return group.capitalize()
+    return ", ".join(words for words in [*titles, group] if words)
 
 
 def _groups(points: Sequence[Point]) -> list[tuple[str, list[PlannedRow]]]:
     """Methods that used labels stand apart from those that did not. Chance comes last."""
-    # A quoted method is shown only where it has a score.
-    rows = [
-        row
-        for (row,), own in grouped(points, ["row"]).items()
-        if row.kind != "quoted" or any(p.values for p in own)
-    ]
-    supervised, chance = (
-        [row for row in rows if row.supervised],
-        [row for row in rows if row.kind == "chance"],
-    )
-    others = [row for row in rows if row not in (*supervised, *chance)]
-    groups = (
-        [("unsupervised", others), ("supervised", supervised), ("", chance)] if supervised else [("", rows)]
-    )
+    rows = _shown_rows(points)
+    groups = [("", rows)]
+    if any(row.supervised for row in rows):
+        groups = [
+            ("unsupervised", [row for row in rows if not row.supervised and row.kind != "chance"]),
+            ("supervised", [row for row in rows if row.supervised]),
+            ("", [row for row in rows if row.kind == "chance"]),
+        ]
     return [(name, members) for name, members in groups if members]
 
 
-def _row(row: PlannedRow, cells: list[Cell], points: Sequence[Point]) -> Row:
-    learned = any(
-        point.at["database"] == UNIFIED and not point.data.summary.separate_train for point in points
+def _shown_rows(points: Sequence[Point]) -> list[PlannedRow]:
+    """A quoted method is shown only where it has a score."""
+    return rows_of(point for point in points if point.row.kind != "quoted" or point.by_seed)
+
+
+def _rows(
+    results: Results,
+    layout: TableLayout,
+    rows: list[PlannedRow],
+    grid: list[list[Point | None]],
+    block_points: Sequence[Point],
+) -> list[Row]:
+    """Return the table's rows for one group of methods. `grid` has their points, as rows x columns."""
+    columns = [column(results, points, layout) for points in zip(*grid, strict=True)]
+    if layout.average:
+        columns.append(column(results, [average(points) for points in grid], layout, with_star=False))
+    has_learned_codes = any(
+        point.at["database"] == UNIFIED and not point.data.separate_train for point in block_points
     )
-    mark = QUOTED if row.kind == "quoted" else FROM_LABELS if row.codes_from_labels and learned else ""
+    table_rows = []
+    for place, row in enumerate(rows):
+        cells = [own_column[place] for own_column in columns]
+        table_rows.append(_row(row, cells, has_learned_codes))
+    if rows[-1].kind == "chance" and any(point and point.has_ceiling for point in grid[-1]):
+        table_rows.append(_perfect_row(grid[-1], layout))
+    return table_rows
+
+
+def _row(row: PlannedRow, cells: list[Cell], has_learned_codes: bool) -> Row:
+    mark = ""
+    if row.kind == "quoted":
+        mark = QUOTED
+    elif row.codes_from_labels and has_learned_codes:
+        mark = FROM_LABELS
     return Row(row.name, cells, mark, row.latex, details(row), row.cite)
 
 
-def _column(
-    results: Results, points: Sequence[Point | None], layout: TableLayout, tested: bool = True
-) -> list[Cell]:
-    """One cell for each method of a group. Nothing is called best while one of them lacks seeds."""
-    cells = [_column_cell(point, layout) for point in points]
-    entered = {place: point for place, point in enumerate(points) if point and point.row.kind != "chance"}
-    means = {place: summarise(point.values).mean for place, point in entered.items() if point.values}
-    if layout.kind == "time" or len(means) < 2 or any(point.unfinished for point in entered.values()):
-        return cells
-    # Scores that print alike share their place.
-    printed = {place: float(f"{mean:.{layout.decimals}f}") for place, mean in means.items()}
-    ranking = sorted(set(printed.values()), reverse=True)
-    for place, value in printed.items():
-        rank = ranking.index(value)
-        cells[place] = replace(cells[place], bold=rank == 0, underlined=layout.second and rank == 1)
-    best = max(means, key=means.__getitem__)
-    if tested and _beats_all_that_ran(results, entered[best]):
-        cells[best] = replace(cells[best], mark=",".join(filter(None, ["*", cells[best].mark])))
-    return cells
-
-
-def _beats_all_that_ran(results: Results, point: Point) -> bool:
-    tests = [test for _, test in results.comparisons(point)]
-    return bool(tests) and all(test.is_a_clear_lead for test in tests)
-
-
-def _perfect_row(points: Sequence[Point | None], layout: TableLayout) -> list[Row]:
-    """The best possible scores beside these points of Chance, as a row, if any of them is below 1."""
-    if not any(point and point.has_ceiling for point in points):
-        return []
-    best = [point and replace(point, values=point.perfect, blank="not stored") for point in points]
-    cells = [_column_cell(point, layout) for point in best]
+def _perfect_row(chance_points: Sequence[Point | None], layout: TableLayout) -> Row:
+    """Return the best possible scores, which the points of chance carry too."""
+    points = [point and replace(point, by_seed=point.perfect, blank="not stored") for point in chance_points]
     if layout.average:
-        cells.append(_column_cell(_average(best), layout))
-    return [Row(PERFECT, cells, is_ceiling=True)]
-
-
-def _column_cell(point: Point | None, layout: TableLayout) -> Cell:
-    return cell(point, layout.decimals, layout.std) if point else Cell("")
-
-
-def cell(point: Point, digits: int = 3, std: bool = False) -> Cell:
-    if not point.values:
-        return Cell(GAP, mark="" if point.blank else "n=0")
-    summary, marks = summarise(point.values), []
-    text = f"{summary.mean:.{digits}f}"
-    if point.at["metric"] in TIMES and float(text) == 0:
-        text = f"<{10.0**-digits:.{digits}f}"
-    if std and summary.std is not None:
-        text += f" ± {summary.std:.{digits}f}"
-    if point.collapsed or point.informative:
-        marks.append("c" if point.collapsed else f"{point.informative}b")
-    if point.unfinished:
-        marks.append(f"n={summary.n}")
-    return Cell(text, mark=",".join(marks))
-
-
-def legend(blocks: Sequence[Block]) -> list[str]:
-    rows = [row for block in blocks for row in block.rows]
-    cells = [cell for row in rows for cell in row.cells]
-    notes = []
-    if any(row.is_ceiling for row in rows):
-        notes.append(f"{PERFECT} is the score of the best possible ranking.")
-    if any("±" in cell.text for cell in cells):
-        notes.append("±: standard deviation.")
-    notes += [note for mark, note in _CELL_MARKS.items() if any(mark in cell.mark for cell in cells)]
-    return notes + [note for mark, note in _ROW_MARKS.items() if any(mark == row.mark for row in rows)]
+        points.append(average(points))
+    return Row(PERFECT, [cell(point, layout.decimals, layout.std) for point in points], is_ceiling=True)
 
 
 def _remarks(results: Results, points: Sequence[Point]) -> Iterator[str]:
-    """Why cells are blank, and what else a reader of these points needs."""
-    shown = [point for _, rows in _groups(points) for point in points if point.row in rows]
-    if reasons := sorted({point.blank for point in shown if point.blank and not point.values}):
-        yield f"{GAP}: {'; '.join(reasons)}."
-    if apart := dict.fromkeys(
-        p.row.name for p in points if p.row in results.separate and p.at["database"] == UNIFIED
-    ):
-        yield f"With one code for each modality ({', '.join(apart)}), a query searches the others' codes."
-    if most := max((fmean(point.empty_balls) for point in points if point.empty_balls), default=0):
-        yield f"A query with no item inside the radius scores 0: up to {most:.0%} of them (see summary.csv)."
+    """Say why cells are blank, and what else a reader of these points needs."""
+    shown = set(_shown_rows(points))
+    reasons = {point.blank for point in points if point.row in shown and point.blank and not point.by_seed}
+    if reasons:
+        yield f"{GAP}: {'; '.join(sorted(reasons))}."
+
+    separate_rows = {run.row for run, fit, _ in results.finished if fit.separate}
+    unified_rows = rows_of(point for point in points if point.at["database"] == UNIFIED)
+    names = dict.fromkeys(row.name for row in unified_rows if row.id in separate_rows)
+    if names:
+        yield f"With one code for each modality ({', '.join(names)}), a query searches the others' codes."
+
+    empty = max((fmean(point.empty_balls) for point in points if point.empty_balls), default=0)
+    if empty:
+        yield f"A query with no item inside the radius scores 0: up to {empty:.0%} of them (see summary.csv)."

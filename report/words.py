@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 from hashbench.experiment import axes
 from hashbench.experiment.axes import AXES, SAME
-from hashbench.experiment.planning.entries import spelled
+from hashbench.experiment.config.parameters import parameters_text
 from hashbench.experiment.storage.plans import PlannedRow
-from hashbench.report.results import Point
+from hashbench.report.points import NO_TASK, Point
 
 SYNTHETIC = "SYNTHETIC STAND-IN FEATURES: these numbers say nothing about any method."
-STAR = (
-    "*: above every method of its group in the experiment (paired t-tests over both seeds and queries, "
-    "Holm's correction, 5%)."
+STAR_MEANS = (
+    "above every method of its group in the experiment (paired t-tests over both seeds and queries, Holm's "
+    "correction, 5%)"
 )
-QUOTED, FROM_LABELS = "†", "‡"
+STAR = f"*: {STAR_MEANS}."
+QUOTED = "†"
+FROM_LABELS = "‡"
 _MEASURES = {
     "pr": "Precision against recall",
     "topn": "Precision of the top K",
@@ -27,18 +29,27 @@ _MEASURES = {
 
 
 def label(axis: str, points: Sequence[Point]) -> str:
-    """What to call an axis's value, which these points share."""
+    """Return the heading of an axis's value, which these points share."""
+    template = AXES[axis].label
+    return _label(axis, points, template[0].upper() + template[1:])
+
+
+def label_in_sentence(axis: str, points: Sequence[Point]) -> str:
+    return _label(axis, points, AXES[axis].label)
+
+
+def _label(axis: str, points: Sequence[Point], template: str) -> str:
     value = points[0].at[axis]
-    if value == "":
+    if value == NO_TASK:
         return ""
-    if own := renamed(axis, points[0]):
-        return AXES[axis].label.format(own) if AXES[axis].heading else own
-    # Where the points' data sets name their modalities differently, they are numbered.
-    names = (
-        points[0].data.summary.modalities
-        if len({tuple(p.data.summary.modalities) for p in points}) == 1
-        else []
-    )
+    users_label = renamed(axis, points[0])
+    if AXES[axis].heading:
+        return template.format(users_label or number(value))
+    if users_label:
+        return users_label
+    # Where the points' data sets name their modalities differently, the modalities are numbered.
+    have_same_names = len({tuple(point.data.modalities) for point in points}) == 1
+    names = points[0].data.modalities if have_same_names else []
     match axis:
         case "dataset":
             return points[0].data.title
@@ -52,7 +63,7 @@ def label(axis: str, points: Sequence[Point]) -> str:
         case "missing" if len(value.shares) != 1:
             shares = [f"{lost.spelled(names)} {share:.0%}" for lost, share in value.shares]
             return f"{', '.join(shares) or 'Any'} missing"
-    return AXES[axis].label.format(number(value) if AXES[axis].heading else value.spelled(names))
+    return template.format(axes.spelled(value, names))
 
 
 def renamed(axis: str, point: Point) -> str | None:
@@ -65,21 +76,31 @@ def number(value: object) -> str:
 
 
 def measure_label(name: str) -> str:
-    family, at, cut = name.partition("@")
-    return _MEASURES.get(name) or {"map": "mAP", "ndcg": "NDCG"}.get(family, family.capitalize()) + at + cut
+    if name in _MEASURES:
+        return _MEASURES[name]
+    family, at_sign, cut = name.partition("@")
+    title = {"map": "mAP", "ndcg": "NDCG"}.get(family, family.capitalize())
+    return title + at_sign + cut
 
 
 def details(row: PlannedRow, without: Sequence[str] = ()) -> str:
-    """A row's swept values, in brackets."""
-    parts = [spelled({name: value}) for name, value in sorted(row.swept.items()) if name not in without]
-    return f" ({', '.join(parts)})" if parts else ""
+    """Return a row's swept values in brackets, apart from those named in `without`."""
+    values = {name: value for name, value in row.swept.items() if name not in without}
+    return f" ({parameters_text(values, separator=', ')})" if values else ""
 
 
 def method_label(row: PlannedRow, without: Sequence[str] = ()) -> str:
-    """For places with no group of supervised methods."""
-    marks = (QUOTED if row.kind == "quoted" else "") + (" (supervised)" if row.supervised else "")
-    return f"{row.name}{details(row, without)}{marks}"
+    """Return a row's name for a place that has no group of supervised methods, such as a legend."""
+    text = row.name + details(row, without)
+    if row.kind == "quoted":
+        text += QUOTED
+    if row.supervised:
+        text += " (supervised)"
+    return text
 
 
 def joined(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    """Return text such as "a, b and c"."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"

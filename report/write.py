@@ -1,25 +1,26 @@
 """From a plan and its stored runs to one document, and from that to all the files of a report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from hashbench.core.anonymous import anonymous
 from hashbench.core.files import slug
-from hashbench.core.mathematics import as_typed
 from hashbench.experiment.config import yamlfile
 from hashbench.experiment.storage.plans import Plan
-from hashbench.experiment.storage.shelf import put_report, report_folder, shows_more
+from hashbench.experiment.storage.report_folder import put_report, read_listing, report_folder, shows_more
+from hashbench.experiment.storage.status import Statuses, are_all_done, run_statuses
 from hashbench.experiment.storage.store import Store
-from hashbench.experiment.storage.survey import survey
-from hashbench.report import comparison, sheets
+from hashbench.report import comparison, csv_files
 from hashbench.report.appendix import sections
-from hashbench.report.captions import protocol
 from hashbench.report.document import Document, Picture, Table
+from hashbench.report.figures.drawn import EarlierFigures
 from hashbench.report.figures.pictures import pictures
+from hashbench.report.mathematics import as_typed
+from hashbench.report.notes import TIES, protocol
 from hashbench.report.references import bibliography
-from hashbench.report.render import html, latex, markdown, section, terminal
+from hashbench.report.render import html, latex, markdown, section
 from hashbench.report.results import Results
 from hashbench.report.tables import tables
 from hashbench.report.warnings import warnings
@@ -27,60 +28,67 @@ from hashbench.report.warnings import warnings
 Named = TypeVar("Named", Table, Picture)
 
 
-@dataclass(frozen=True)
-class Written:
-    """What the terminal shows."""
+def write_report(store: Store, plan: Plan, statuses: Statuses, redraw: bool = False) -> tuple[Document, str]:
+    """Write the plan's own report, whatever else writes to the folder. Return it, and say where it went.
 
-    tables: str
-    warnings: list[str]
-    where: str
-
-
-def write_report(store: Store, plan: Plan) -> Written:
-    """The plan's own results, whatever else writes to the folder."""
-    results = Results(plan, survey(store, plan))
+    A figure whose content has not changed is drawn again only if `redraw` asks for that.
+    """
+    results = Results(plan, statuses)
     folder = report_folder(store, plan)
-    document = _document(results, store, folder)
+    earlier_figures = EarlierFigures(folder, {} if redraw else read_listing(folder))
+    document = _document(results, store, earlier_figures)
     files = _files(results, document)
-    shown = as_typed("\n\n\n".join(map(terminal.render, document.tables)))
 
-    folder, done = report_folder(store, plan), len(results.survey.done)
+    folder = report_folder(store, plan)  # Drawing takes a while, so this may have changed.
+    done = len(results.finished)
     if shows_more(folder, plan, done):
-        where = f"The report in {folder} has more finished runs, and was left as it is."
-        return Written(shown, document.warnings, where)
+        return document, f"The report in {folder} has more finished runs, and was left as it is."
     if folder == store.folder:
-        files |= {f"{what}/index.csv": sheets.index(results, store, what) for what in plan.wanted.keep}
-    put_report(store, folder, plan, done, {name: content for name, content in files.items() if content})
+        files |= {f"{what}/index.csv": csv_files.index(results, store, what) for what in plan.keep}
+    contents = {name: content for name, content in files.items() if content}
+    drawn_from = {f"{picture.name}.pdf": picture.drawn_from for picture in document.pictures}
+    put_report(store, folder, plan, done, contents, drawn_from)
 
-    # Another command may have taken the folder, or finished more runs, while these files were being written.
+    if _is_overtaken(store, plan, folder, results):
+        return write_report(store, plan, run_statuses(store, plan))
+    return document, f"Tables, figures and report.html are in {folder}"
+
+
+def _is_overtaken(store: Store, plan: Plan, folder: Path, results: Results) -> bool:
+    """Return whether another command took the folder, or finished the last runs, during the writing.
+
+    In the first case this report has just replaced that command's, so that one is written again.
+    """
     current = store.stored_plan()
     if folder == store.folder and current and current.identity != plan.identity:
-        write_report(store, current)
-        return write_report(store, plan)
-    if not results.survey.complete and survey(store, plan).complete:
-        return write_report(store, plan)
-    return Written(shown, document.warnings, f"Tables, figures and report.html are in {folder}")
+        write_report(store, current, run_statuses(store, current))
+        return True
+    return not results.is_complete and are_all_done(run_statuses(store, plan))
 
 
-def _document(results: Results, store: Store, folder: Path) -> Document:
-    drawn, not_drawn = pictures(results, store, folder)
+def _document(results: Results, store: Store, earlier_figures: EarlierFigures) -> Document:
+    plan = results.plan
+    all_tables = [*tables(results), *comparison.comparison_tables(results)]
+    all_pictures, figure_warnings = pictures(results, store, earlier_figures)
+    points = results.select(plan.metrics)
+    sentences = protocol(results, points) if points else []
     return Document(
-        title=results.plan.name,
-        warnings=[*map(as_typed, warnings(results)), *not_drawn],
-        tables=_with_file_names(
-            table for table in (*tables(results), *comparison.comparison_tables(results)) if table.rows
-        ),
-        pictures=_with_file_names(drawn),
+        title=plan.name,
+        warnings=[*map(as_typed, warnings(results)), *figure_warnings],
+        tables=_with_file_names(table for table in all_tables if table.rows),
+        pictures=_with_file_names(all_pictures),
         sections=sections(results),
-        config=yamlfile.dump(anonymous(results.plan.config)),
-        protocol=protocol(results, points) if (points := results.select(results.plan.wanted.metrics)) else "",
+        config=yamlfile.dump(anonymous(plan.config)),
+        protocol=" ".join(sentence for sentence in sentences if sentence != TIES),
     )
 
 
 def _with_file_names(items: Iterable[Named]) -> list[Named]:
+    """Name each item as its file is named. Where two names give one file name, the later gets a number."""
     named: dict[str, Named] = {}
     for item in items:
-        stem, number = slug(item.name), 1
+        stem = slug(item.name)
+        number = 1
         while stem in named:
             number += 1
             stem = f"{slug(item.name)}-{number}"
@@ -89,28 +97,29 @@ def _with_file_names(items: Iterable[Named]) -> list[Named]:
 
 
 def _files(results: Results, document: Document) -> dict[str, str | bytes | None]:
-    """By name. A file with nothing to say is None."""
-    plan, prefix = results.plan, slug(results.plan.name)
+    """Return each file's content by its name. A file with nothing to say has None."""
+    plan = results.plan
+    prefix = slug(plan.name)
     sources = {table.name: latex.render(table, f"{prefix}-{table.name}") for table in document.tables}
     files: dict[str, str | bytes | None] = {
-        "runs.csv": sheets.runs(results),
-        "summary.csv": sheets.summary(results),
-        "tests.csv": sheets.tests(results),
-        "times.csv": sheets.times(results),
-        "curves.csv": sheets.curves(results),
-        "objectives.csv": sheets.objectives(results),
-        "tuning.csv": sheets.choices(results),
-        "comparison.csv": comparison.comparison_sheet(results),
+        "runs.csv": csv_files.runs(results),
+        "summary.csv": csv_files.summary(results),
+        "tests.csv": csv_files.tests(results),
+        "times.csv": csv_files.times(results),
+        "curves.csv": csv_files.curves(results),
+        "objectives.csv": csv_files.objectives(results),
+        "tuning.csv": csv_files.choices(results),
+        "comparison.csv": comparison.comparison_csv(results),
         "references.bib": bibliography(plan),
         "report.md": as_typed(markdown.render(document)),
         "report.html": as_typed(html.render(document, sources)),
     }
-    files |= {f"{name}.tex": source for name, source in sources.items()}
+    for name, source in sources.items():
+        files[f"{name}.tex"] = source
     for picture in document.pictures:
-        files |= {f"{picture.name}.pdf": picture.pdf, f"{picture.name}.png": picture.png}
+        files[f"{picture.name}.pdf"] = picture.pdf
+        files[f"{picture.name}.png"] = picture.png
     if plan.section:
-        files |= {
-            "section/section.tex": section.section(document, plan, prefix),
-            "section/main.tex": section.MAIN,
-        }
+        files["section/section.tex"] = section.section(document, plan, prefix)
+        files["section/main.tex"] = section.MAIN
     return files

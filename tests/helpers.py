@@ -19,14 +19,16 @@ from hashbench.cli.main import main
 from hashbench.data.dataset import assemble
 from hashbench.data.labels import label_matrices
 from hashbench.data.modalities import Modalities
-from hashbench.experiment.backends import local, steps
+from hashbench.experiment.config.reading import locate
 from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.executor import Executor
 from hashbench.experiment.methods.registry import METHODS
-from hashbench.experiment.planning.entries import data_entries
+from hashbench.experiment.planning.entries import data_entries, method_entries
+from hashbench.experiment.planning.planner import make_plan
 from hashbench.experiment.protocol.scoring import score_hasher
 from hashbench.experiment.protocol.tasks import Database, Task
 from hashbench.experiment.protocol.trial import Setting
+from hashbench.experiment.running import local
+from hashbench.experiment.running.jobs import make_jobs
 
 ROOT = Path(__file__).parent.parent
 KINDS = "fits", "scores", "codes", "models"
@@ -43,15 +45,12 @@ def real(name):
 def cli(*arguments, status=0):
     """The command with its runs in this process, which saves starting workers. `start` has real ones."""
 
-    def in_this_process(phases, count, finished, threads):
+    def in_this_process(executor, phases, workers, threads, on_step_end, on_progress):
         for step in (step for phase in phases for batch in phase for step in batch):
-            step()
-            finished(step)
+            executor.carry_out(step)
+            on_step_end(step)
 
-    with (
-        mock.patch.object(local, "run_phases", in_this_process),
-        mock.patch.object(steps, "_EXECUTOR", Executor()),
-    ):
+    with mock.patch.object(local, "run_phases", in_this_process):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
@@ -124,7 +123,18 @@ def own_data(views, classes, **options):
 
 def loaded(**entry):
     """The data set of a config's `file` entry."""
-    return data_entries(load_config(config(datasets={"loader": "file"} | entry))[1])[0].loader.load()
+    _, read = load_config(config(datasets={"loader": "file"} | entry))
+    (loader,) = data_entries(read).values()
+    return loader.load()
+
+
+def planned(name, *overrides):
+    """The plan of a config, and its jobs."""
+    _, read = load_config(name, overrides)
+    loaders = data_entries(read)
+    variants = method_entries(read, list(loaders))
+    plan = make_plan(locate(name), read, loaders, variants)
+    return plan, list(make_jobs(plan, loaders, variants).values())
 
 
 def said(result):

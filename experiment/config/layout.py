@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hashbench.core.errors import suggest
-from hashbench.core.mathematics import PIECE, marked
 from hashbench.core.options import Many, Name, Options, listed
 from hashbench.experiment.axes import AXES, NUMERIC_AXES
 
@@ -40,7 +39,7 @@ def _braces_are_balanced(text: str) -> bool:
     return open_braces == 0
 
 
-def _check_latex(text: str) -> str:
+def check_latex(text: str) -> str:
     """Refuse LaTeX that would break the table around it. A character after a backslash is harmless."""
     unescaped = re.sub(r"\\.", "", text)
     has_open_dollar = unescaped.count("$") % 2 == 1
@@ -53,17 +52,11 @@ def _check_latex(text: str) -> str:
     return text
 
 
-Latex = Annotated[str, AfterValidator(_as_one_paragraph), AfterValidator(_check_latex)]
+Latex = Annotated[str, AfterValidator(_as_one_paragraph), AfterValidator(check_latex)]
 """This is a name that goes into LaTeX without being escaped."""
 
 
-def _check_mathematics(text: str) -> str:
-    for piece in PIECE.findall(marked(text)):
-        _check_latex(piece)
-    return text
-
-
-Label = Annotated[Name, AfterValidator(_check_mathematics)]
+Label = Name
 """A label is plain text, except that $...$ is mathematics."""
 CiteKey = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_:./+-]*$", max_length=100)]
 

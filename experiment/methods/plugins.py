@@ -23,7 +23,7 @@ from hashbench.experiment.methods.used_files import UsedFiles
 class Plugin:
     kind: Any
     """This is the object that was asked for, which has not been checked to be a method yet."""
-    code: str
+    source_digest: str
     """This is a digest of the plug-in's file, or of its package's modules."""
     used: UsedFiles
 
@@ -43,16 +43,18 @@ def from_file(path: Path, name: str) -> Plugin:
             f"{path} has no class '{name}'. Name one that it defines: {', '.join(classes) or 'none'}."
         )
     # The name that was asked for tells apart classes that share a `__name__`.
-    return replace(whole_file, kind=getattr(module, found), code=digest([whole_file.code, found]))
+    return replace(
+        whole_file, kind=getattr(module, found), source_digest=digest([whole_file.source_digest, found])
+    )
 
 
 def from_entry_point(entry: EntryPoint) -> Plugin:
     """Return the object that an installed package offers."""
     with _importing(entry.value):
-        code, used = _package(entry.module.partition(".")[0])
+        package_digest, used = _package(entry.module.partition(".")[0])
         with used.watching():
             kind = entry.load()
-    return Plugin(kind, digest([code, entry.value]), used)
+    return Plugin(kind, digest([package_digest, entry.value]), used)
 
 
 @cache
@@ -80,11 +82,11 @@ def _run_file(path: Path) -> Plugin:
     # Python trusts cached bytecode when a file's size and second match, which would miss a quick edit.
     sys.dont_write_bytecode = True
     source = path.read_bytes()
-    code = content_state(path)
+    file_digest = content_state(path)
     used = UsedFiles(path.parent)
     with _importing(str(path)), used.watching():
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-    return Plugin(module, code, used)
+    return Plugin(module, file_digest, used)
 
 
 @contextmanager

@@ -1,7 +1,10 @@
-"""The methods that a config can name, and the source code that each one's numbers depend on."""
+"""The methods that a config can name, and the source that each one's numbers depend on.
+
+A method's reference finds it again in any process. It is a built-in or installed method's name in lower case,
+or FILE.py:Class.
+"""
 
 import inspect
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -17,10 +20,10 @@ from hashbench.experiment.protocol import trial
 from hashbench.experiment.protocol.external import External
 from hashbench.hashing.method import Described, Method
 
-_STORING_MODULES = ("hashbench.experiment.storage.codes", "hashbench.experiment.storage.models")
-"""A fit may be scored from its kept codes or its kept model, which these modules read back.
+_CODES_MODULE = "hashbench.experiment.storage.codes"
+"""A fit may be scored from its kept codes, which this module reads back.
 
-Their own text counts towards every fit. Their imports do not, since those reach every method and metric.
+Its own text counts towards every fit. Its imports do not, since those reach every metric.
 """
 
 
@@ -36,49 +39,56 @@ METHODS: dict[str, type[Method]] = {
 BUILT_IN: dict[str, type[Described]] = {**METHODS, "external": External}
 
 
-@dataclass(frozen=True)
-class Registered:
-    reference: str
-    """This name finds the method again in another process."""
-    kind: type[Any]
-    """This is a subclass of `Method`, or `External`."""
-    code: str
-    """This digest covers the method's modules, and those that split, preprocess, encode and store."""
-    used: UsedFiles | None
-    """Only a plug-in has these."""
-
-
 @cache
 def installed() -> dict[str, EntryPoint]:
-    found = {entry.name.lower(): entry for entry in entry_points(group="hashbench.methods")}
-    return {name: entry for name, entry in found.items() if name not in BUILT_IN}
+    """Return the methods that other packages offer."""
+    offered = {entry.name.lower(): entry for entry in entry_points(group="hashbench.methods")}
+    return {name: entry for name, entry in offered.items() if name not in BUILT_IN}
+
+
+def reference_of(name: str) -> str:
+    """Return the reference of a method that a config names."""
+    file, _, _ = name.rpartition(":")
+    return name if file else name.lower()
+
+
+def method_class(reference: str) -> type[Any]:
+    """Return a subclass of `Method`, or `External`."""
+    if reference in BUILT_IN:
+        return BUILT_IN[reference]
+    return _plugin(reference).kind
+
+
+def used_files(reference: str) -> UsedFiles | None:
+    """Return the record of the user's files that a plug-in has used. A built-in method has none."""
+    if reference in BUILT_IN:
+        return None
+    return _plugin(reference).used
 
 
 @cache
-def method_named(name: str) -> Registered:
-    file, _, attribute = name.rpartition(":")
+def method_digest(reference: str) -> str:
+    """Return a digest of the method's source, and of the source that splits, preprocesses and hashes."""
+    if reference in BUILT_IN:
+        own = digest([reference, source_digest(BUILT_IN[reference].__module__)])
+    else:
+        own = _plugin(reference).source_digest
+    return digest([own, source_digest(trial.__name__), module_digest(_CODES_MODULE)])
+
+
+@cache
+def _plugin(reference: str) -> plugins.Plugin:
+    file, _, class_name = reference.rpartition(":")
     if file:
-        return _registered_plugin(name, plugins.from_file(Path(file), attribute))
-    name = name.lower()
-    if name in BUILT_IN:
-        kind = BUILT_IN[name]
-        code = digest([name, source_digest(kind.__module__)])
-        return Registered(name, kind, _with_shared_code(code), used=None)
-    if name in installed():
-        return _registered_plugin(name, plugins.from_entry_point(installed()[name]))
-    known = suggest(name, [*BUILT_IN, *installed()])
-    raise InputError(f"unknown method '{name}'. {known} Your own is written FILE.py:Class.")
-
-
-def _registered_plugin(name: str, plugin: plugins.Plugin) -> Registered:
+        plugin = plugins.from_file(Path(file), class_name)
+    elif reference in installed():
+        plugin = plugins.from_entry_point(installed()[reference])
+    else:
+        known = suggest(reference, [*BUILT_IN, *installed()])
+        raise InputError(f"unknown method '{reference}'. {known} Your own is written FILE.py:Class.")
     if not _is_method(plugin.kind):
         raise InputError(
-            f"{name} is not a method. Derive it from hashbench.hashing.Method (or from "
+            f"{reference} is not a method. Derive it from hashbench.hashing.Method (or from "
             "hashbench.baselines.FilledMethod) and define fit(self, train, bits, seed)."
         )
-    return Registered(name, plugin.kind, _with_shared_code(plugin.code), plugin.used)
-
-
-def _with_shared_code(code: str) -> str:
-    storing = [module_digest(module) for module in _STORING_MODULES]
-    return digest([code, source_digest(trial.__name__), storing])
+    return plugin

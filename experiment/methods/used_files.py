@@ -84,7 +84,7 @@ class UsedFiles:
             while self._opened:
                 self._record_content(self._opened.pop())
 
-    def note(self, text: str) -> None:
+    def add_path(self, text: str) -> None:
         """Take a parameter's text for the path of a file that the method reads, or would read."""
         with suppress(OSError, ValueError):
             path = Path(os.path.abspath(text))

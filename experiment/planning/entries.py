@@ -1,311 +1,168 @@
-"""The entries under `datasets:` and `methods:`, as loaders and as methods with their parameters."""
+"""The entries under `datasets:` and `methods:`, as loaders and as variants."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, NamedTuple, Union, get_args, get_origin
+from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic_core import to_jsonable_python
 
-from hashbench.core.anonymous import anonymous
-from hashbench.core.digests import digest
 from hashbench.core.errors import InputError, suggest
-from hashbench.core.options import Name, explaining, listed, matching
-from hashbench.data.dataset import Dataset
+from hashbench.core.options import Name, check_distinct_names, explaining, listed, matching
 from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.loaders.loader import Loader
+from hashbench.experiment.axes import FIT_AXES
 from hashbench.experiment.config.layout import Shown
-from hashbench.experiment.config.reading import Override, is_quoted
+from hashbench.experiment.config.reading import is_quoted
 from hashbench.experiment.config.schema import MAX_RUNS, Config
-from hashbench.experiment.methods.registry import Registered, method_named
-from hashbench.experiment.protocol.tuning import Grid, points
-from hashbench.hashing.method import Described, Method
+from hashbench.experiment.methods.registry import method_class, reference_of
+from hashbench.experiment.planning.sweeps import Sweep, read_sweep
+from hashbench.experiment.planning.variant import Variant
+from hashbench.experiment.storage.plans import CHANCE
 
-CHANCE = "Chance"
-MOST_GRID_POINTS = 10_000
-MOST_SETTINGS = 100_000
+MAX_SETTINGS = 100_000
+"""The limit on swept values times tuned values, over all the entries."""
 
-
-@dataclass(frozen=True)
-class DataEntry:
-    name: str
-    title: str
-    loader: Loader
-
-    def load(self) -> Dataset:
-        with explaining(f"datasets.{self.name}"):
-            return self.loader.load()
+_ANY_DATA = ""
+"""This stands for the data sets that an entry's `per_dataset` does not name."""
 
 
-@dataclass(frozen=True)
-class Variant:
-    """A method's entry at one point of its sweep."""
-
-    name: str
-    registered: Registered
-    given: dict[str, Any]
-    """Its parameters as the config gives them."""
-    swept: dict[str, Any]
-    grid: Grid
-    """What tuning tries; empty if the variant is not tuned."""
-    after_tuning: dict[str, Any] = field(default_factory=dict)
-    """Under `tune: once`, the swept values. Tuning does not see them, and they replace what it chose."""
-    place: int = 0
-    """Of its entry in the config."""
-    shown: Shown = field(default_factory=Shown)
-    per_dataset: dict[str, "Variant"] = field(default_factory=dict)
-
-    def on(self, dataset: str) -> "Variant":
-        return self.per_dataset.get(dataset, self)
-
-    @property
-    def params(self) -> str:
-        shown = anonymous(self.swept)
-        # Two paths may end in one name.
-        return spelled(shown if shown == self.swept else shown | {"id": digest(self.swept)[:6]})
-
-    @cached_property
-    def method(self) -> Described:
-        return self._with({key: values[0] for key, values in self.grid.items()} | self.after_tuning)
-
-    @cached_property
-    def tried(self) -> list[Described]:
-        """The method at each value in the grid, one parameter at a time."""
-        first = {key: values[0] for key, values in self.grid.items()}
-        changes = [{key: value} for key, values in self.grid.items() for value in values]
-        return [*(self._with(first | change) for change in changes), self.method]
-
-    @cached_property
-    def identity(self) -> Any:
-        """The parameters that are not tuned, alike for all ways of typing them."""
-        return {key: value for key, value in _plain(self.tried[0]).items() if key not in self.grid}
-
-    @cached_property
-    def grid_identity(self) -> Grid:
-        """The same for the grid."""
-        tried = iter(self.tried)
-        return {key: [_plain(next(tried))[key] for _ in values] for key, values in self.grid.items()}
-
-    def limits(self) -> Grid:
-        """The values in the grid that their parameter cannot go past."""
-        kind, found = self.registered.kind, {}
-        for key, values in self.grid_identity.items():
-            rules = kind.model_fields[kind.field_named(key)].metadata
-            bounds = [getattr(rule, end, None) for rule in rules for end in ("ge", "le")]
-            found[key] = [value for value in values if value in bounds]
-        return found
-
-    def defaults(self) -> dict[str, float]:
-        """Of the numbers that are tuned."""
-        kind = self.registered.kind
-        found = {key: kind.model_fields[kind.field_named(key)].default for key in self.grid}
-        return {key: value for key, value in found.items() if isinstance(value, int | float)}
-
-    def _with(self, values: dict[str, Any]) -> Described:
-        return self.registered.kind.model_validate(self.given | values)
-
-
-def _plain(method: Described) -> dict[str, Any]:
-    """The parameters as JSON. A set is sorted, since its order differs between processes."""
-    values = {}
-    for name, parameter in type(method).model_fields.items():
-        value = getattr(method, name)
-        value = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
-        values[parameter.alias or name] = to_jsonable_python(value, fallback=repr)
-    return values
-
-
-def spelled(values: dict[str, Any]) -> str:
-    return ";".join(f"{key}={word(value)}" for key, value in sorted(values.items()))
-
-
-def word(value: Any) -> str:
-    """A parameter's value, as a config would write it."""
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def data_entries(config: Config) -> list[DataEntry]:
-    entries = []
-    for place, raw in enumerate(config.datasets):
+def data_entries(config: Config) -> dict[str, Loader]:
+    """Return the loader of each data set, by the data set's name."""
+    names = []
+    loaders = []
+    for place, entry in enumerate(config.datasets):
         with explaining(f"datasets.{place}"):
-            kind, name, options = _take(raw, "loader", "mfeat")
+            kind, name, options = _split_entry(entry, "loader", example="mfeat")
             loader = loader_named(kind).model_validate(options)
-        path = None if kind.lower() == "coco" else getattr(loader, "path", None)
-        default = _name(Path(path).stem[:100]) if path else kind.lower()
-        entries.append(DataEntry(name or default, name or (default if path else loader.title), loader))
-    distinct_names([entry.name for entry in entries], "datasets")
-    return entries
+        names.append(name or _name_from_path(kind, loader) or kind.lower())
+        loaders.append(loader)
+    check_distinct_names(names, "datasets")
+    return dict(zip(names, loaders, strict=True))
+
+
+def data_titles(config: Config, loaders: dict[str, Loader]) -> dict[str, str]:
+    """Return what tables call each data set. That is its name, if the user or a file gave it one."""
+    titles = {}
+    for entry, (name, loader) in zip(config.datasets, loaders.items(), strict=True):
+        has_own_name = entry.get("name") is not None or _name_from_path(entry["loader"].strip(), loader)
+        titles[name] = name if has_own_name else loader.title
+    return titles
+
+
+def _name_from_path(kind: str, loader: Loader) -> str | None:
+    path = getattr(loader, "path", None)
+    if not path or kind.lower() == "coco":
+        return None
+    return _checked_name(Path(path).stem[:100])
 
 
 def method_entries(config: Config, datasets: Sequence[str] = ()) -> list[Variant]:
+    """Return the variants of every method that is run. `datasets` are the names of the data sets."""
     variants: list[Variant] = []
-    names, settings = [CHANCE], 0
-    sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)
-    runs_each = sizes * len(config.bits) * len(config.pdr) * len(config.missing) * len(config.seeds)
-    for place, raw in enumerate(config.methods):
+    names = [CHANCE]
+    settings = 0
+    for place, entry in enumerate(config.methods):
         with explaining(f"methods.{place}"):
-            kind, name, options = _take(raw, "method", "pm2h")
-            if is_quoted(raw):
+            given_method, name, options = _split_entry(entry, "method", example="pm2h")
+            if is_quoted(entry):
                 continue
-            registered = method_named(kind)
-            looks = (Shown.model_fields.keys() & options.keys()) - registered.kind.model_fields.keys()
-            shown = Shown.model_validate({key: options.pop(key) for key in looks})
-        names.append(name or _name(registered.kind.title))
-        with explaining(f"methods.{names[-1]}"):
-            changes = _per_dataset(options.pop("per_dataset", {}), datasets)
-            spaces = {"": _space(registered.kind, options, {}, config.tune)}
-        for dataset, own in changes.items():
-            with explaining(f"methods.{names[-1]}.per_dataset.{dataset}"):
-                spaces[dataset] = _space(registered.kind, options, own, config.tune)
-        choices = spaces[""].choices
-        settings += math.prod(map(len, choices.values())) * sum(
-            len(values) for space in spaces.values() for values in space.grid.values()
-        )
-        if settings > MOST_SETTINGS:
-            raise InputError(
-                f"swept values times tuned values come to {settings:,}, past the limit of {MOST_SETTINGS:,}. "
-                "Use fewer of either."
-            )
-        if (runs := runs_each * (len(variants) + math.prod(map(len, choices.values())))) > MAX_RUNS:
-            raise InputError(
-                f"this config asks for at least {runs:,} runs, past the limit of {MAX_RUNS:,}. "
-                "Use fewer seeds, bits, PDRs or swept values, or split it."
-            )
-        swept = {}
-        for dataset, space in spaces.items():
-            with explaining(f"methods.{names[-1]}" + (f".per_dataset.{dataset}" if dataset else "")):
-                swept[dataset] = _sweep(names[-1], registered, *space)
-        for point, variant in enumerate(swept.pop("")):
-            others = {dataset: some[point] for dataset, some in swept.items()}
-            variants.append(replace(variant, place=place, shown=shown, per_dataset=others))
+            reference = reference_of(given_method)
+            kind = method_class(reference)
+            shown_keys = (Shown.model_fields.keys() & options.keys()) - kind.model_fields.keys()
+            shown = Shown.model_validate({key: options.pop(key) for key in shown_keys})
+        name = name or _checked_name(kind.title)
+        names.append(name)
+
+        sweeps = _read_sweeps(name, kind, options, datasets, config.tune)
+        size = sweeps[_ANY_DATA].size
+        settings += size * sum(len(values) for sweep in sweeps.values() for values in sweep.grid.values())
+        _check_limits(config, settings, len(variants) + size)
+        for variant in _variants(name, reference, sweeps):
+            variants.append(replace(variant, place=place, shown=shown))
     if not variants:
         raise InputError("methods: every entry is quoted. Add a method to run.")
-    distinct_names(names, "methods")
+    check_distinct_names(names, "methods")
     return variants
 
 
-class _Space(NamedTuple):
-    """What an entry sweeps and tunes."""
-
-    choices: Grid
-    grid: Grid
-    once: bool
-
-
-def _space(
-    kind: type[Described], options: dict[str, Any], changes: dict[str, Any], tune: bool | None
-) -> _Space:
-    """`changes` are one data set's."""
-    own_tune = changes.get("tune", options.get("tune"))
-    choices, changed = (
-        _choices(kind, {key: some[key] for key in some if key != "tune"}) for some in (options, changes)
-    )
-    for key, values in changed.items():
-        if len(values) > 1 or len(choices.get(key, [])) > 1:
-            raise InputError(
-                f"'{key}' is swept, and a data set's own value cannot be. Give one value for each."
-            )
-    choices |= changed
-    once = str(own_tune).lower() == "once"
-    fixed = {key: values for key, values in choices.items() if not (once and len(values) > 1)}
-    grid = _grid(kind, True if once else own_tune, tune, fixed)
-    return _Space(choices, grid, once and bool(grid))
+def _read_sweeps(
+    name: str, kind: type[Any], options: dict[str, Any], datasets: Sequence[str], tune_all: bool | None
+) -> dict[str, Sweep]:
+    """Return an entry's sweep on any data set, and on each one that has parameters of its own."""
+    options = dict(options)
+    with explaining(f"methods.{name}"):
+        per_dataset = _per_dataset(options.pop("per_dataset", {}), datasets)
+    all_changes: dict[str, dict[str, Any]] = {_ANY_DATA: {}, **per_dataset}
+    sweeps = {}
+    for dataset, changes in all_changes.items():
+        with explaining(_config_key(name, dataset)):
+            sweeps[dataset] = read_sweep(kind, options, changes, tune_all)
+    return sweeps
 
 
 def _per_dataset(given: Any, datasets: Sequence[str]) -> dict[str, dict[str, Any]]:
-    if not (isinstance(given, dict) and all(isinstance(own, dict) for own in given.values())):
+    if not (isinstance(given, dict) and all(isinstance(changes, dict) for changes in given.values())):
         raise InputError(
             "`per_dataset` needs parameters for each data set, as in {wiki: {alpha: 2}}. Correct it."
         )
-    for name in given:
-        if not matching(name, datasets):
+    per_dataset = {}
+    for name, changes in given.items():
+        dataset = matching(name, datasets)
+        if not dataset:
             raise InputError(f"per_dataset: the config has no data set '{name}'. {suggest(name, datasets)}")
-    return {str(matching(name, datasets)): own for name, own in given.items()}
+        per_dataset[dataset] = changes
+    return per_dataset
 
 
-def _sweep(name: str, registered: Registered, choices: Grid, grid: Grid, once: bool) -> list[Variant]:
-    variants = {}
-    for point in points(choices):
-        later = {key: value for key, value in point.items() if once and len(choices[key]) > 1}
-        given = {key: value for key, value in point.items() if key not in later}
-        variant = Variant(name, registered, given, {}, grid, later)
-        used = _plain(variant.tried[-1])
-        swept = {key: used[key] for key, values in choices.items() if len(values) > 1}
-        variants[spelled(swept)] = replace(variant, swept=swept)
-    return list(variants.values())
+def _variants(name: str, reference: str, sweeps: dict[str, Sweep]) -> list[Variant]:
+    by_dataset = {}
+    for dataset, sweep in sweeps.items():
+        with explaining(_config_key(name, dataset)):
+            by_dataset[dataset] = sweep.variants(name, reference)
+    usual = by_dataset.pop(_ANY_DATA)
+    return [
+        replace(variant, per_dataset={dataset: own[point] for dataset, own in by_dataset.items()})
+        for point, variant in enumerate(usual)
+    ]
 
 
-def _choices(kind: type[Described], options: dict[str, Any]) -> Grid:
-    """The values given for each parameter, under the name that configs use for it."""
-    choices: Grid = {}
-    for key, value in options.items():
-        name = kind.field_named(key)
-        parameter = kind.model_fields[name]
-        values = listed(value)
-        is_sweep_of_lists = bool(values) and all(isinstance(item, list) for item in values)
-        if isinstance(value, list) and _takes_list(parameter.annotation) and not is_sweep_of_lists:
-            values = [value]
-        repeated = (parameter.alias or name) in choices and not isinstance(key, Override)
-        if not values or repeated:
-            raise InputError(f"'{key}' must be given once, with at least one value.")
-        choices[parameter.alias or name] = values
-    return choices
+def _config_key(name: str, dataset: str) -> str:
+    return f"methods.{name}" if dataset == _ANY_DATA else f"methods.{name}.per_dataset.{dataset}"
 
 
-def _takes_list(annotation: Any) -> bool:
-    """Whether a list is one value of a parameter, and not a sweep."""
-    origin = get_origin(annotation) or annotation
-    if origin in (Union, UnionType):
-        return all(_takes_list(option) for option in get_args(annotation) if option is not NoneType)
-    return origin in (list, tuple, set, frozenset, Sequence)
+def _check_limits(config: Config, settings: int, variant_count: int) -> None:
+    """Refuse a config that is too large, before its variants are made."""
+    if settings > MAX_SETTINGS:
+        raise InputError(
+            f"swept values times tuned values come to {settings:,}, past the limit of {MAX_SETTINGS:,}. "
+            "Use fewer of either."
+        )
+    # `train` is an option of each data set, where the other axes are keys of the config.
+    training_sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)
+    other_axes = math.prod(len(getattr(config, axis)) for axis in FIT_AXES if axis != "train")
+    runs = variant_count * training_sizes * other_axes * len(config.seeds)
+    if runs > MAX_RUNS:
+        raise InputError(
+            f"this config asks for at least {runs:,} runs, past the limit of {MAX_RUNS:,}. "
+            "Use fewer seeds, bits, PDRs or swept values, or split it."
+        )
 
 
-def _grid(kind: type[Described], own: Any, overall: bool | None, fixed: Grid) -> Grid:
-    if isinstance(own, dict):
-        grid = _choices(kind, own)
-        if both := sorted(set(grid) & set(fixed)):
-            raise InputError(f"'{both[0]}' is both set and tuned. Remove one.")
-    else:
-        if str(own).lower() not in ("none", "true", "yes", "on", "false", "no", "off"):
-            raise InputError(
-                f"`tune` is {own!r}. Write true, false, once or a grid such as {{alpha: [2, 10]}}."
-            )
-        wanted = overall if own is None else TypeAdapter(bool).validate_python(own)
-        grid = {
-            key: values for key, values in _choices(kind, kind.grid).items() if wanted and key not in fixed
-        }
-        if own is not None and wanted and not grid and overall is not False:
-            raise InputError("`tune: true` finds no parameter left to tune. Give a grid, or remove it.")
-    if math.prod(map(len, grid.values())) > MOST_GRID_POINTS:
-        raise InputError(f"the grid has over {MOST_GRID_POINTS:,} points. Try fewer values.")
-    if grid and overall is not False and not issubclass(kind, Method):
-        raise InputError("external codes are read from files, so they cannot be tuned. Remove `tune`.")
-    return {} if overall is False else dict(sorted(grid.items()))
-
-
-def _take(raw: dict[str, Any], word: str, example: str) -> tuple[str, str | None, dict[str, Any]]:
-    options = dict(raw)
-    kind, name = options.pop(word, None), options.pop("name", None)
+def _split_entry(entry: dict[str, Any], key: str, example: str) -> tuple[str, str | None, dict[str, Any]]:
+    """Return the loader or method that an entry names under `key`, its own name if any, and its options."""
+    options = dict(entry)
+    kind = options.pop(key, None)
     if not isinstance(kind, str):
         raise InputError(
-            f"`{word}` is missing or is not one name. Write {example}, or {{{word}: {example}, ...}}."
+            f"`{key}` is missing or is not one name. Write {example}, or {{{key}: {example}, ...}}."
         )
-    return kind.strip(), None if name is None else _name(name), options
+    name = options.pop("name", None)
+    if name is not None:
+        name = _checked_name(name)
+    return kind.strip(), name, options
 
 
-def _name(given: Any) -> str:
+def _checked_name(given: Any) -> str:
     return TypeAdapter(Name).validate_python(str(given))
-
-
-def distinct_names(names: list[str], key: str) -> None:
-    seen = set()
-    for name in names:
-        if name.casefold() in seen:
-            raise InputError(f"{key}: the name '{name}' is already taken. Give this entry another `name`.")
-        seen.add(name.casefold())

@@ -96,10 +96,11 @@ class Trial:
             self._prepared[steps] = prepare(self.dataset.views, self.indexes, rows, observed, steps)
         return self._prepared[steps]
 
-    def fit(self, method: Method, bits: int, seed: int) -> Hasher:
+    def fit(self, method: Method, bits: int, seed: int | None = None) -> Hasher:
+        """Train a method. Its random start comes from the trial's own seed, unless another is given."""
         train = self.training_set(method.adapt_preprocessing(self.preprocessing))
         labels = self.dataset.labels[self.split.train] if uses_labels(method) else None
-        return learn(method, train, labels, bits, seed)
+        return learn(method, train, labels, bits, self.seed if seed is None else seed)
 
     def rows(self, items: Items) -> np.ndarray:
         return self.split.queries if items.side == "query" else self.split.database

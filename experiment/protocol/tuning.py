@@ -96,10 +96,16 @@ def validation_tasks(search: Search, trials: Sequence[Trial]) -> Sequence[Task]:
     return each_view if has_few_pairs(trials) else search.tasks
 
 
-def chosen(grid: Grid, scores: Sequence[float]) -> tuple[int, dict[str, Any]]:
-    """The best point, and its place in the grid."""
-    place = scores.index(max(scores))
-    return place, points(grid)[place]
+def best_place(scores: Sequence[float]) -> int:
+    """Return the place in the grid of the point that is chosen. Of equally good points, that is the first."""
+    return scores.index(max(scores))
+
+
+def chosen_method(
+    kind: type[Method], given: dict[str, Any], grid: Grid, place: int, after_tuning: dict[str, Any]
+) -> Method:
+    """Return the method at the chosen place in the grid. `after_tuning` replaces what was chosen."""
+    return method_with(kind, given, points(grid)[place], after_tuning)
 
 
 def method_with(kind: type[Method], *parameters: dict[str, Any]) -> Method:
@@ -141,6 +147,6 @@ def cross_validate(
         for done, place in enumerate(sorted(range(len(candidates)), key=position)):
             report_progress(f"Tuning {kind.title}", fold * len(candidates) + done, scores.size)
             method = at_size(method_with(kind, given, candidates[place]), len(trial.split.train) / rows)
-            results = score_hasher(trial, trial.fit(method, search.bits, trial.seed), tasks, ["map"])
+            results = score_hasher(trial, trial.fit(method, search.bits), tasks, ["map"])
             scores[place, fold] = np.mean([result.values["map"] for result in results.values()])
     return scores.mean(axis=1).tolist()

@@ -1,5 +1,7 @@
 """An experiment's plan: all that `status` and `report` need to know without the config or the data."""
 
+from collections import defaultdict
+from collections.abc import Container
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal
@@ -12,65 +14,88 @@ from hashbench.data.dataset import Dataset, Facts
 from hashbench.data.missingness import Losses, Missingness
 from hashbench.data.preprocessing import Scaling
 from hashbench.data.split import as_count
-from hashbench.experiment.axes import AXES, TASK_AXES, Coordinates, combinations, plain, spelled
+from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates, combinations, plain, spelled
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
+from hashbench.experiment.config.schema import Tuning
 from hashbench.experiment.protocol.tasks import Task
-from hashbench.experiment.storage.records import FORMAT_VERSION, Record, Stored, Wanted
+from hashbench.experiment.storage.records import Record, Stored
+
+CHANCE = "Chance"
+"""The name of the row that every plan ends with."""
+
+_DEFAULTS = {name: axis.default for name, axis in AXES.items() if axis.default is not None}
 
 
-def _typed(stored: dict[str, Any]) -> dict[str, Any]:
-    """Coordinates from their JSON. An axis that is absent has its default."""
-    at = {name: AXES[name].adapter.validate_python(value) for name, value in stored.items()}
-    return {name: axis.default for name, axis in AXES.items() if axis.default is not None} | at
+def _typed_coordinates(stored: dict[str, Any]) -> dict[str, Any]:
+    """Turn JSON into the axes' own types. An axis that is absent has its default."""
+    return _DEFAULTS | {name: AXES[name].adapter.validate_python(value) for name, value in stored.items()}
 
 
-def _typed_lists(stored: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    values = {name: list(map(AXES[name].adapter.validate_python, some)) for name, some in stored.items()}
-    return {name: [default] for name, default in _typed({}).items()} | values
+def _typed_axes(stored: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """Do the same for a list of values on each axis."""
+    axes = {name: [default] for name, default in _DEFAULTS.items()}
+    for name, values in stored.items():
+        axes[name] = [AXES[name].adapter.validate_python(value) for value in values]
+    return axes
 
 
-At = Annotated[dict[str, Any], AfterValidator(_typed)]
+StoredCoordinates = Annotated[dict[str, Any], AfterValidator(_typed_coordinates)]
 
 
-class DataSummary(Record):
-    """What loading a data set showed."""
+class PlannedData(Record):
+    """One data set of a plan: first what loading it showed, and then what the config asks of it."""
 
     fingerprint: str
-    """Of its options, its files' stamps and its loader's code. While that holds, nothing need be parsed."""
+    """A digest of its options, its files' sizes and times, and its loader's source. While that holds, the
+    next plan takes these facts over and loads nothing."""
     digest: str
+    """A digest of its content."""
     modalities: list[str]
-    """Empty in a plan of format 1."""
     features: list[int]
+    """How many features each view has."""
     used_features: list[int] = Field([])
-    """Those that are not always zero."""
+    """How many of those are not always zero."""
     labels: int = 0
     rows: int
     queries: int
     database: int
     trainable: int
-    """The rows that a training set is drawn from."""
+    """How many rows a training set can be drawn from."""
     complete: int = 0
-    """Those of them that have every view."""
+    """How many of the trainable rows have every view."""
     fixed_split: bool
     separate_train: bool
-    """Whether those rows are a part of their own, and not the database."""
-    trained_items: int | None = None
-    """With a separate training part, the database items that equal one of its rows."""
+    """Whether the trainable rows are a part of their own, and not the database."""
+    trainable_items: tuple[int, int]
+    """At least and at most this many database items are, or equal, a trainable row."""
     numbers: int
-    """The four-byte numbers that its features take."""
+    """How many four-byte numbers its features take."""
     whole: bool
     """Whether every example has every view."""
     facts: Facts
     groups_digest: str = ""
-    """Empty if each row stands alone."""
+    """A digest of its groups, which is empty if each row stands alone."""
     groups: int = 0
     """How many groups have more than one row."""
     grouped_rows: int = 0
-    """The rows in those groups."""
+    """How many rows those groups have."""
     copied_queries: int = 0
-    """The queries that have a copy, or another row of their group, among the rows that can train."""
+    """How many queries have a copy, or another row of their group, among the trainable rows."""
     why_spaces_differ: str = ""
     """What shows that views of one width do not lie in one space, if anything does."""
+
+    name: str = ""
+    title: str = ""
+    citation: str = ""
+    centre: bool = True
+    scale: Scaling = True
+    normalize: list[str] = Field([])
+    axes: Annotated[dict[str, list[Any]], AfterValidator(_typed_axes)] = Field({})
+    """The values of each axis of fits and tasks."""
+    approximate: list[int] = Field([])
+    """The values of the axis `train` at which neighbours are approximate."""
+    renamed: dict[str, dict[str, str]] = Field({})
+    """For each axis, the user's labels for some of its values. A value is given as `spelled` gives it."""
 
     @property
     def identity(self) -> str:
@@ -80,8 +105,39 @@ class DataSummary(Record):
     def describes(self, dataset: Dataset) -> bool:
         return dataset.digest == self.digest and dataset.groups_digest == self.groups_digest
 
+    def task(self, at: Coordinates) -> Task:
+        """Return the task at a place on the axes."""
+        task = Task(at["query"], at["database"], len(self.features))
+        all_trained = at["train"] == self.database and not self.separate_train
+        query_pdr = plain(at, "query_pdr")
+        database_pdr = plain(at, "database_pdr")
+        return _with_hiding(task, query_pdr, database_pdr, at["missing"], all_trained)
+
+    def tasks(self, fit_at: Coordinates) -> list[tuple[Coordinates, Task]]:
+        """Return the tasks of a fit at these coordinates, each with its place. Each has items to search."""
+        tasks: list[tuple[Coordinates, Task]] = []
+        for task_at in combinations(self.axes, TASK_AXES):
+            at = {**fit_at, **task_at}
+            task = self.task(at)
+            if task.items():
+                tasks.append((at, task))
+        return tasks
+
+    def spelled(self, value: object) -> str:
+        return spelled(value, self.modalities)
+
+    def is_meant(self, axis: str, wanted: Any, value: object) -> bool:
+        """Return whether a user's words, as in a table's `only`, stand for this value of an axis."""
+        with suppress(InputError, KeyError, ValueError, TypeError):
+            wanted = AXES[axis].value(wanted, self.modalities)
+            if AXES[axis].heading:
+                wanted = float(wanted)
+            if axis == "train":
+                wanted = as_count(wanted, self.trainable)
+        return spelled(wanted).casefold() == spelled(value).casefold()
+
     def copies_sentences(self) -> list[str]:
-        """What the splits do about rows that belong together."""
+        """Say what the splits do about rows that belong together."""
         sentences = []
         if self.groups and not self.fixed_split:
             sentences.append(
@@ -95,65 +151,36 @@ class DataSummary(Record):
         return sentences
 
 
-class PlannedData(Record):
-    name: str
-    title: str
-    citation: str = ""
-    summary: DataSummary
-    centre: bool
-    scale: Scaling
-    normalize: list[str]
-    approximate: list[int] = Field([])
-    """The sizes in `train` at which neighbours are approximate."""
-    axes: Annotated[dict[str, list[Any]], AfterValidator(_typed_lists)]
-    """The values of each axis of fits and tasks."""
-    renamed: dict[str, dict[str, str]] = Field({})
-    """For each axis, the user's labels for some of its values, by how those are `spelled`."""
-
-    def task(self, at: Coordinates) -> Task:
-        all_trained = at["train"] == self.summary.database and not self.summary.separate_train
-        task = Task(at["query"], at["database"], len(self.summary.features))
-        return _with_hiding(
-            task, plain(at, "query_pdr"), plain(at, "database_pdr"), at["missing"], all_trained
-        )
-
-    def tasks(self, fit: Coordinates) -> list[tuple[Coordinates, Task]]:
-        """Those that have a meaning for a fit at these coordinates, each with all of its own."""
-        places = ({**fit, **at} for at in combinations(self.axes, TASK_AXES))
-        return [(at, task) for at in places if (task := self.task(at)).items()]
-
-    def spelled(self, value: object) -> str:
-        return spelled(value, self.summary.modalities)
-
-    def is_meant(self, axis: str, wanted: Any, value: object) -> bool:
-        """Whether a user's words, as in a table's `only`, stand for this value of an axis."""
-        with suppress(InputError, KeyError, ValueError, TypeError):
-            wanted = AXES[axis].value(wanted, self.summary.modalities or ["1", "2"])
-            wanted = float(wanted) if AXES[axis].heading else wanted
-            wanted = as_count(wanted, self.summary.trainable) if axis == "train" else wanted
-        return spelled(wanted).casefold() == spelled(value).casefold()
+@cache
+def _with_hiding(
+    task: Task, query_pdr: float, database_pdr: float, losses: Losses, all_trained: bool
+) -> Task:
+    """This is cached because thousands of scores share a few tasks."""
+    query_hiding = Missingness.of(query_pdr, losses)
+    database_hiding = Missingness.of(database_pdr, losses)
+    return task.with_hiding(query_hiding, database_hiding, all_trained)
 
 
 class Parameters(Record):
-    """Of one row on one data set."""
+    """The parameters of one row on one data set."""
 
     values: dict[str, Any]
     grid: dict[str, list[Any]]
     limits: dict[str, list[Any]] = Field({})
     """The values in the grid that their parameter cannot go past."""
     defaults: dict[str, Any] = Field({})
-    """Of the parameters in the grid."""
+    """The defaults of the parameters in the grid."""
 
 
 class PlannedRow(Record):
-    """A row of the tables, and a line of the figures: a method at one point of its sweep."""
+    """A row of the tables, and a line of the figures. Most rows are a method at one point of its sweep."""
 
     id: int
     """Its place among the plan's rows."""
     kind: Literal["fitted", "external", "quoted", "chance"]
     name: str
     place: int = 0
-    """Of its entry in the config."""
+    """The place of its entry in the config."""
     ours: bool = False
     ablation: bool = False
     swept: dict[str, Any] = Field({})
@@ -161,18 +188,20 @@ class PlannedRow(Record):
     """The swept values, as CSV files have them."""
     latex: str | None = None
     builtin: str | None = None
+    """The name of the built-in method, if it is one."""
     citation: str = ""
     """A BibTeX entry."""
     is_published: bool = True
     """False if that entry is of a paper which the method only builds on."""
     cite: str | None = None
-    """The BibTeX key that its entry names."""
+    """The BibTeX key that the config names."""
     supervised: bool = False
     codes_from_labels: bool = False
     tuned_at_full_size: bool = False
     parameters: dict[str, Parameters] = Field({})
-    """By data set."""
-    quoted: list[tuple[At, float]] = Field([])
+    """Its parameters on each data set."""
+    quoted: list[tuple[StoredCoordinates, float]] = Field([])
+    """The scores of a quoted row."""
     warnings: list[str] = Field([])
 
     def __hash__(self) -> int:
@@ -188,26 +217,21 @@ class PlannedRow(Record):
 
 
 class PlannedRun(Record):
+    """One row's method, on one data set, with one seed and one value of each axis of fits."""
+
     key: str = Field(pattern=r"^[0-9a-f-]*$")
-    """Of its fit: digests of the settings, data and code, joined by hyphens. Empty if it is not run."""
+    """The key of its fit, which `planning/keys.py` makes. Runs that differ in name alone share a key."""
     row: int
     seed: int
-    at: At
-    """Its data set, and the axes of a fit."""
-
-
-class PlannedTuning(Record):
-    bits: int | None
-    rows: int
-    folds: int
+    at: StoredCoordinates
 
 
 class Origin(Record):
-    """Which config a plan came from. These are digests, since a path can name the author."""
+    """Which config a plan came from. The fields are digests, since a path can name the author."""
 
     path: str
     relative_path: str
-    """From the experiment's folder, which still holds when both have been moved."""
+    """The path from the experiment's folder, which still holds when both have been moved."""
     overrides: str
 
     @classmethod
@@ -220,53 +244,95 @@ class Origin(Record):
 
 
 class Plan(Stored):
+    """The content of plan.json. A field that is not explained here is the config's key of that name."""
+
     name: str
     origin: Origin | None
     config: dict[str, Any]
-    """As it was read, for people to see. No code reads it."""
+    """The config as it was read, for people to see. Nothing is decided by it."""
     datasets: list[PlannedData]
     rows: list[PlannedRow]
     seeds: list[int]
-    wanted: Wanted
+    metrics: list[str]
+    names_metrics: bool = True
+    """Whether the config states its metrics. If not, a metric that a database is too small for is dropped."""
+    curves: list[str] = Field([])
+    timing: bool = False
+    threads: int = 1
+    keep: list[str]
+    scoring_digest: str
+    """A digest of the source that scores."""
     section: bool = False
     tune: bool | None
-    tuning: PlannedTuning
+    tuning: Tuning
     published: bool
     tables: list[TableLayout] | None
     figures: list[FigureLayout] | None
     runs: list[PlannedRun]
     without_pairs: list[PlannedRun] = Field([])
-    """Those that are not run, since their method needs more complete examples than there are."""
-    runs_format: int = FORMAT_VERSION
-    """The format of the files that hold its runs."""
+    """The runs that are left out, and have no key, since their method needs more complete examples."""
+    migrated_from: int | None = None
+    """The format that an earlier release stored this plan and its runs in."""
+    warnings: list[str] = Field([])
+    """What such a release did not store."""
 
     @cached_property
     def data(self) -> dict[str, PlannedData]:
         return {data.name: data for data in self.datasets}
 
     @cached_property
+    def runs_by_key(self) -> dict[str, list[PlannedRun]]:
+        runs = defaultdict(list)
+        for run in self.runs:
+            runs[run.key].append(run)
+        return dict(runs)
+
+    @cached_property
     def identity(self) -> str:
-        """Equal for plans that give the same report, wherever their files lie."""
-        places: Any = {"origin": True, "config": True, "datasets": {"__all__": {"summary": {"fingerprint"}}}}
-        return digest(self.model_dump(mode="json", exclude=places))
+        """A digest that is equal for plans that give the same report, wherever their files lie."""
+        about_files: Any = {"origin": True, "config": True, "datasets": {"__all__": {"fingerprint"}}}
+        return digest(self.model_dump(mode="json", exclude=about_files))
+
+    @property
+    def measures(self) -> list[str]:
+        """The metrics and curves that every task is scored by."""
+        return [*sorted(self.metrics), *self.curves]
+
+    def data_of(self, run: PlannedRun) -> PlannedData:
+        return self.data[run.at["dataset"]]
+
+    def tasks_of(self, key: str) -> list[Task]:
+        """Return all the tasks that the fit with this key is scored on."""
+        tasks = {task for run in self.runs_by_key[key] for _, task in self.data_of(run).tasks(run.at)}
+        return sorted(tasks)
+
+    def is_external(self, key: str) -> bool:
+        """Return whether this key's codes come from another program."""
+        return self.rows[self.runs_by_key[key][0].row].kind == "external"
+
+    def model_names(self, key: str) -> dict[str, Any]:
+        """Return the names of modalities and columns that this key's model is saved with.
+
+        If two entries of `datasets` share the fit and disagree about the names, the model has none.
+        """
+        datasets = [self.data_of(run) for run in self.runs_by_key[key]]
+        names = [{"modalities": data.modalities, "headings": data.facts.headings} for data in datasets]
+        if all(other == names[0] for other in names):
+            return names[0]
+        return {"modalities": [], "headings": []}
+
+    def with_only(self, keys: Container[str]) -> "Plan":
+        """Return the part of the plan that a worker needs for these keys."""
+        return self.replace(runs=[run for run in self.runs if run.key in keys], without_pairs=[])
 
     def describe(self, run: PlannedRun) -> str:
-        data, row = self.data[run.at["dataset"]], self.rows[run.row]
-        words = [f"{row.name} ({row.params}) on {data.name}" if row.params else f"{row.name} on {data.name}"]
-        named = [
-            "bits",
-            "pdr",
-            *(name for name in AXES if AXES[name].of == "fit" and len(data.axes[name]) > 1),
-        ]
-        words += [AXES[name].label.format(data.spelled(run.at[name])) for name in dict.fromkeys(named)]
-        return ", ".join([*words, f"seed {run.seed}"])
-
-
-@cache
-def _with_hiding(
-    task: Task, query_pdr: float, database_pdr: float, losses: Losses, all_trained: bool
-) -> Task:
-    """Thousands of scores share a few tasks."""
-    return task.with_hiding(
-        Missingness.of(query_pdr, losses), Missingness.of(database_pdr, losses), all_trained
-    )
+        """Return words such as "PM2H on mfeat, 32 bits, PDR 0.4, seed 3"."""
+        data = self.data_of(run)
+        row = self.rows[run.row]
+        method = f"{row.name} ({row.params})" if row.params else row.name
+        varying = [axis for axis in FIT_AXES if len(data.axes[axis]) > 1]
+        words = [f"{method} on {data.name}"]
+        for axis in dict.fromkeys(["bits", "pdr", *varying]):
+            words.append(AXES[axis].label.format(data.spelled(run.at[axis])))
+        words.append(f"seed {run.seed}")
+        return ", ".join(words)

@@ -3,15 +3,11 @@
 A change that stored files do not satisfy needs a new format version, and a step in `migrations.py`.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hashbench.evaluation.curves import Curve
-from hashbench.evaluation.metrics import Metric
-from hashbench.evaluation.score import Blocks
+from hashbench.evaluation.score import Scores
 from hashbench.experiment.protocol.tasks import Task
 
 FORMAT_VERSION = 4
@@ -20,23 +16,32 @@ FORMAT_VERSION = 4
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with these fields changed. Unlike `model_copy`, it keeps no cached property."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return type(self)(**fields | changes)
+
 
 class Stored(Record):
+    """A record that has a file of its own."""
+
     format_version: int = FORMAT_VERSION
 
 
 class Choice(Stored):
-    """What tuning tried and chose."""
+    """What one search of tuning tried, and what it chose."""
 
     key: str
     bits: int
     tried: list[dict[str, Any]]
     scores: list[float]
+    """The validation mAP of each set of parameters that was tried."""
     best_place: int
     seconds: float
     few_pairs: bool = False
-    """Whether it validated on partial rows."""
+    """Whether there were so few complete rows that partial rows were validated on too."""
     uses: dict[str, str] = Field({})
+    """The same as `Fit.uses`."""
 
     @property
     def best(self) -> dict[str, Any]:
@@ -44,13 +49,15 @@ class Choice(Stored):
 
 
 class Provenance(Record):
+    """Where and from what a fit was made."""
+
     versions: dict[str, str]
     cpu: str
     blas: str
     trained_with: str = ""
     """Any library and device of the method's own."""
     data_digest: str
-    code_digest: str
+    source_digest: str
     started: str
 
 
@@ -58,104 +65,45 @@ class Fit(Stored):
     """One method, trained on one split."""
 
     key: str
-    outcome: str = ""
-    """A digest of the learned codes. Scores, codes and a model belong to the fit only if they carry it, so
-    two fits of one key that came out differently, as on two CPU types, are never mixed."""
+    digest: str = ""
+    """A digest of the learned codes. Scores, kept codes and a model belong to the fit only if they carry it.
+    So two fits of one key that came out differently, as on two CPU types, are never mixed."""
     parameters: dict[str, Any]
-    """As used, after tuning."""
+    """The parameters that were used, after tuning."""
     separate: bool
-    """Whether it learned one code for each modality."""
+    """Whether the method learned one code for each modality."""
     unsaveable: str | None = None
-    """Why its model cannot be saved."""
+    """Why the model cannot be saved."""
     objective: list[float] = Field([])
     tuning: Choice | None = None
     fit_seconds: float | None = None
-    """None for external codes."""
+    """External codes have no time."""
     provenance: Provenance
     uses: dict[str, str] = Field({})
     """A digest of each of the user's files that a plug-in read. The fit holds while they are unchanged."""
-
-
-class TaskScores(Record):
-    """A metric or curve that has no meaning for the method's kind of code is absent."""
-
-    task: Task
-    values: dict[str, float]
-    chance: dict[str, float]
-    perfect: dict[str, float] = Field({})
-    blocks: dict[str, Blocks] = Field({})
-    curves: dict[str, Curve] = Field({})
-    chance_curves: dict[str, Curve] = Field({})
-    empty_balls: dict[int, float] = Field({})
-    """For each radius that a metric uses, the share of the queries with no item inside it."""
-    items: int | None = None
-    """How many each query ranks."""
-    informative_bits: int | None
-    collapsed: bool
-    unanswerable_queries: int
 
 
 class Scoring(Stored):
     """What one pass over a fit's codes measured."""
 
     key: str
-    outcome: str
-    code: str
-    """A digest of the code that scores."""
-    tasks: list[Task]
+    fit_digest: str
+    scoring_digest: str
+    """A digest of the source that scores."""
     measures: list[str]
-    """The metrics and curves that were asked for, in each of the `tasks`."""
-    results: list[TaskScores]
-    """A task that has no meaning for the method is absent."""
+    """The metrics and curves that were asked for."""
+    tasks: list[Task]
+    scores: list[Scores | None]
+    """The scores of each of the tasks, or None where a task has no meaning for the method."""
     encode_seconds: float | None
     score_seconds: float | None
     codes_digest: str = ""
-    """Of the file of codes, when it was known to be intact. It only saves opening that file."""
+    """A digest of the file of codes as it was written. While it matches, that file need not be checked."""
 
-    def too_small_for(self, metrics: Sequence[str]) -> list[tuple[Task, str]]:
-        """The metrics that were left out of a task, for want of items."""
-        sizes = [(scores.task, scores.items) for scores in self.results if scores.items is not None]
-        return [
-            (task, name) for task, size in sizes for name in metrics if Metric.parse(name).fewest_items > size
-        ]
-
-    def answers(self, wanted: "Wanted", tasks: Sequence[Task]) -> bool:
-        """A curve has a point at each metric's K, and a time is of all the scoring: those allow no more."""
-        asked, done = {*wanted.measures, *tasks}, {*self.measures, *self.tasks}
-        exact = wanted.timing or (wanted.curves and set(wanted.measures) != set(self.measures))
-        refused = wanted.names_metrics and any(
-            task in tasks for task, _ in self.too_small_for(wanted.metrics)
-        )
-        return (
-            self.code == wanted.scoring_code and (asked == done if exact else asked <= done) and not refused
-        )
-
-
-class Wanted(Record):
-    """What an experiment asks of every run."""
-
-    metrics: list[str]
-    names_metrics: bool = True
-    """Whether the config states them. If not, one that a database is too small for is left out."""
-    curves: list[str] = Field([])
-    timing: bool = False
-    threads: int = 1
-    keep: list[str]
-    scoring_code: str
-
-    @property
-    def measures(self) -> list[str]:
-        return [*sorted(self.metrics), *self.curves]
+    def scores_of(self, task: Task) -> Scores | None:
+        return self.scores[self.tasks.index(task)]
 
 
 class Failure(Stored):
     key: str
     cause: str
-
-
-@dataclass(frozen=True)
-class Result:
-    """A finished run."""
-
-    fit: Fit
-    scoring: Scoring

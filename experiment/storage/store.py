@@ -1,4 +1,4 @@
-"""An experiment's folder: one small file for each fact, written whole, with no locks."""
+"""An experiment's folder. Each fact is one small file that is written whole, so it needs no locks."""
 
 import json
 from collections.abc import Callable
@@ -10,55 +10,54 @@ from typing import Any, TypeVar
 from hashbench.core.digests import digest
 from hashbench.core.errors import Damaged, InputError, newer_format
 from hashbench.core.files import EARLIER, write_text
-from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.storage.migrations import plan_from
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.records import FORMAT_VERSION, Choice, Failure, Fit, Scoring, Stored
 
 T = TypeVar("T")
-K = TypeVar("K", Fit, Choice, Failure)
+Keyed = TypeVar("Keyed", Fit, Choice, Failure)
+"""A key has at most one record of each of these kinds. It may have several of the kind `Scoring`."""
 
-FOLDERS = {Fit: "fits", Choice: "tuning", Failure: "failures", Scoring: "scores"}
-_OUTDATED = "outdated"
+_FOLDERS = {Fit: "fits", Choice: "tuning", Failure: "failures", Scoring: "scores"}
 
 
 @dataclass(frozen=True)
 class Store:
     folder: Path
 
-    def path(self, kind: type[K], key: str) -> Path:
-        return self.folder / FOLDERS[kind] / f"{key}.json"
+    def folder_of(self, kind: type[Stored]) -> Path:
+        return self.folder / _FOLDERS[kind]
 
-    def scoring_path(self, key: str, outcome: str, code: str, tasks: list[Task], measures: list[str]) -> Path:
-        what = digest([outcome, code, repr(tasks), measures])[:12]
-        return self.folder / FOLDERS[Scoring] / f"{key}.{what}.json"
+    def path(self, kind: type[Keyed], key: str) -> Path:
+        return self.folder_of(kind) / f"{key}.json"
 
     def kept_path(self, what: str, key: str) -> Path:
-        """Of a fit's `codes` or `models`."""
+        """Return the path of a fit's file under `codes` or `models`."""
         return self.folder / what / f"{key}.h5"
 
-    def log(self, key: str) -> Path:
+    def log_path(self, key: str) -> Path:
         return self.folder / "logs" / f"{key}.log"
 
     def save(self, record: Fit | Scoring | Choice | Failure) -> None:
+        name = record.key
         if isinstance(record, Scoring):
-            path = self.scoring_path(record.key, record.outcome, record.code, record.tasks, record.measures)
-        else:
-            path = self.folder / FOLDERS[type(record)] / f"{record.key}.json"
-        write_text(path, as_text(record))
+            question = [record.fit_digest, record.scoring_digest, repr(record.tasks), record.measures]
+            name += f".{digest(question)[:12]}"
+        write_text(self.folder_of(type(record)) / f"{name}.json", as_text(record))
 
-    def retire(self, record: Fit | Choice) -> None:
-        """Keep a record that no longer holds where no plan finds it."""
-        text, kind = as_text(record), type(record)
-        write_text(self.folder / _OUTDATED / f"{record.key}.{digest(text)[:12]}.json", text)
-        (self.folder / FOLDERS[kind] / f"{record.key}.json").unlink(missing_ok=True)
-
-    def find(self, kind: type[K], key: str) -> K | None:
-        """The record, unless it is absent or damaged."""
+    def find(self, kind: type[Keyed], key: str) -> Keyed | None:
+        """Return a key's record, unless it is absent or damaged."""
         with suppress(Damaged):
             record = read_json(self.path(kind, key), kind.model_validate)
-            return record if record and record.key == key else None
+            if record and record.key == key:
+                return record
         return None
+
+    def move_to_outdated(self, record: Fit | Choice) -> None:
+        """Keep a record that no longer holds in a place where no plan finds it."""
+        text = as_text(record)
+        write_text(self.folder / "outdated" / f"{record.key}.{digest(text)[:12]}.json", text)
+        (self.folder_of(type(record)) / f"{record.key}.json").unlink(missing_ok=True)
 
     def forget_failure(self, key: str) -> None:
         with suppress(OSError):
@@ -71,13 +70,14 @@ class Store:
 
 
 def open_experiment(folder: Path) -> tuple[Store, Plan]:
-    """A folder's plan, and the store of its runs. A plan that was set aside has its runs two levels up."""
+    """Return the store of a folder's runs, and its plan. A plan under earlier/ has its runs two levels up."""
     plan = _read_plan(folder)
     if plan is None:
         raise InputError(f"{folder} holds no plan.json. Give the folder that `hashbench run` wrote to.")
-    above = folder.resolve().parent
-    set_aside = above.name == EARLIER and (above.parent / "plan.json").exists()
-    return Store(above.parent if set_aside else folder), plan
+    parent = folder.resolve().parent
+    if parent.name == EARLIER and (parent.parent / "plan.json").exists():
+        return Store(parent.parent), plan
+    return Store(folder), plan
 
 
 def _read_plan(folder: Path) -> Plan | None:
@@ -89,7 +89,7 @@ def as_text(record: Stored) -> str:
 
 
 def read_json(path: Path, build: Callable[[Any], T]) -> T | None:
-    """What `build` makes of a file's content, or None if there is no such file."""
+    """Return what `build` makes of a file's content, or None if there is no such file."""
     try:
         content = json.loads(path.read_bytes())
         version = content["format_version"]

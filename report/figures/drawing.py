@@ -20,9 +20,9 @@ from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
-from hashbench.core.mathematics import PIECE, around_mathematics, as_typed, marked
 from hashbench.experiment.config.layout import FigureLayout
 from hashbench.report.figures.shapes import COLUMN_INCHES, PAGE_INCHES, Line, Panel
+from hashbench.report.mathematics import PIECE, around_mathematics, as_typed, marked
 
 _COLOURS = "#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#B07800", "#3E9BD1"
 """These follow the palette of Okabe and Ito, which colour-blind readers can tell apart."""

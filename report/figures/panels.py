@@ -5,124 +5,141 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hashbench.core.options import matching
-from hashbench.experiment.axes import AXES, NUMERIC_AXES, plain
+from hashbench.experiment.axes import AXES, NUMERIC_AXES, SHARE_AXES, plain
 from hashbench.experiment.config.layout import FigureLayout
 from hashbench.report.figures.shapes import Line, Panel
-from hashbench.report.results import Point, Results, grouped, in_order
+from hashbench.report.points import NO_TASK, Point, grouped
+from hashbench.report.results import Results, in_order
 from hashbench.report.statistics import Summary, mean_curve, summarise
 from hashbench.report.words import details, label, method_label, renamed
 
-_X_LABELS = {name: axis.heading for name, axis in AXES.items() if axis.heading} | {
-    "pdr": "Partial data ratio"
-}
+_X_LABELS = {name: AXES[name].heading for name in NUMERIC_AXES} | {"pdr": "Partial data ratio"}
+_MAX_STYLES = 13
 
 
 def position(point: Point, axis: str) -> float | None:
-    """Along an axis or a swept parameter, if the point has it."""
-    if axis in NUMERIC_AXES:
-        return None if point.at[axis] == "" else float(plain(point.at, axis))
-    return point.row.swept.get(matching(axis, point.row.swept) or "")
+    """Return where a point lies along an axis or a swept parameter, or None if it has no such place."""
+    if axis not in NUMERIC_AXES:
+        return point.row.swept.get(matching(axis, point.row.swept) or "")
+    if point.at[axis] == NO_TASK:
+        return None
+    return float(plain(point.at, axis))
 
 
 class Panels:
     """Builds the panels of one figure, whose points are given."""
 
     def __init__(self, results: Results, layout: FigureLayout, points: Sequence[Point]):
-        self.layout = layout
-        self._several = len({point.row.name for point in points if point.row.kind != "chance"}) > 1
-        self._along_lines = (
-            {value: label(layout.lines, same) for (value,), same in grouped(points, [layout.lines]).items()}
-            if layout.lines
-            else {}
-        )
-        own = list(dict.fromkeys(self._name(point) for point in points if point.row.kind != "chance"))
-        everyone = [method_label(row) for row in in_order(results.plan)[:-1]]
+        self._layout = layout
+        method_points = [point for point in points if point.row.kind != "chance"]
+        self._has_several_methods = len({point.row.name for point in method_points}) > 1
+        self._line_labels = {}
+        if layout.lines:
+            for (value,), same in grouped(points, [layout.lines]).items():
+                self._line_labels[value] = label(layout.lines, same)
+
         # A method keeps its look from figure to figure, unless sweeps make the rows too many for that.
-        names = everyone if set(own) <= set(everyone) and len(everyone) <= 13 else own
+        names = list(dict.fromkeys(self._name(point) for point in method_points))
+        all_names = [method_label(row) for row in in_order(results.plan) if row.kind != "chance"]
+        if set(names) <= set(all_names) and len(all_names) <= _MAX_STYLES:
+            names = all_names
         self._styles = {name: place for place, name in enumerate(names)}
 
     def panel(self, title: str, points: Sequence[Point]) -> Panel:
-        points = [point for point in points if point.values]
-        if self.layout.kind == "convergence":
-            return Panel(title, "Round", "Objective / its first value", list(map(self._convergence, points)))
-        if self.layout.kind in ("lines", "time"):
+        points = [point for point in points if point.by_seed]
+        if self._layout.kind == "convergence":
+            lines = [self._convergence(point) for point in points]
+            return Panel(title, "Round", "Objective / its first value", lines)
+        if self._layout.kind in ("lines", "time"):
             return self._along_an_axis(title, points)
-        x_label = "Items retrieved" if self.layout.kind == "topn" else "Recall"
-        return Panel(title, x_label, "Precision", list(map(self._curve, points)))
+        x_label = "Items retrieved" if self._layout.kind == "topn" else "Recall"
+        return Panel(title, x_label, "Precision", [self._curve(point) for point in points])
 
     def _name(self, point: Point) -> str:
-        swept = [matching(self.layout.along, point.row.swept) or ""]
-        name = method_label(point.row, swept)
-        if not self.layout.lines or point.row.kind == "chance":
+        """Return the name of a point's line. The parameter on the x axis is no part of it."""
+        on_x_axis = [matching(self._layout.along, point.row.swept) or ""]
+        name = method_label(point.row, without=on_x_axis)
+        if not self._layout.lines or point.row.kind == "chance":
             return name
-        value = self._along_lines[point.at[self.layout.lines]]
-        return f"{name}, {value}" if self._several or details(point.row, swept) else value
+        line_label = self._line_labels[point.at[self._layout.lines]]
+        if self._has_several_methods or details(point.row, without=on_x_axis):
+            return f"{name}, {line_label}"
+        return line_label
 
     def _line(self, points: Sequence[Point], x: Sequence[float], y: Sequence[Summary]) -> Line:
         """`points` holds the point of each x."""
-        first, band = points[0], None
-        if self.layout.bands and any(value.low is not None for value in y):
-            band = (
-                [v.mean if v.low is None else v.low for v in y],
-                [v.mean if v.high is None else v.high for v in y],
-            )
-        name = self._name(first)
-        is_named = first.row.latex and name.startswith(first.row.name)
-        latex = f"{first.row.latex}{name.removeprefix(first.row.name)}" if is_named else None
-        unfinished = [point.unfinished for point in points]
+        row = points[0].row
+        name = self._name(points[0])
+        band = None
+        if self._layout.bands and any(value.low is not None for value in y):
+            lows = [value.mean if value.low is None else value.low for value in y]
+            highs = [value.mean if value.high is None else value.high for value in y]
+            band = (lows, highs)
+        latex = None
+        if row.latex and name.startswith(row.name):
+            latex = row.latex + name.removeprefix(row.name)
         return Line(
-            name,
-            self._styles.get(name),
-            x,
-            [value.mean for value in y],
-            band,
-            unfinished,
-            latex,
-            first.row.ours,
-            [point.collapsed for point in points],
+            name=name,
+            style=self._styles.get(name),
+            x=x,
+            y=[value.mean for value in y],
+            band=band,
+            unfinished=[point.unfinished for point in points],
+            latex=latex,
+            ours=row.ours,
+            collapsed=[point.collapsed for point in points],
         )
 
     def _curve(self, point: Point) -> Line:
-        _, x, y = mean_curve(point.values)
-        return self._line([point] * len(x), x, y)
+        curve = mean_curve(point.values)
+        return self._line([point] * len(curve.x), curve.x, curve.y)
 
     def _convergence(self, point: Point) -> Line:
-        """Runs stop after different numbers of rounds, so this is the first seed's."""
+        """Runs stop after different numbers of rounds, so this is the first seed's objective."""
         objective = point.values[0]
-        y = [summarise([value / (abs(objective[0]) or 1)]) for value in objective]
+        unit = abs(objective[0]) or 1
+        y = [summarise([value / unit]) for value in objective]
         return self._line([point] * len(y), range(1, len(y) + 1), y)
 
     def _along_an_axis(self, title: str, points: Sequence[Point]) -> Panel:
-        axis = self.layout.along
-        series: defaultdict[object, list[tuple[float, Point]]] = defaultdict(list)
-        ticks = sorted({x for point in points if (x := position(point, axis)) is not None})
-        for point in points:
-            x = position(point, axis)
-            # Chance does not depend on a swept parameter, so it runs across them all.
-            series[self._name(point), point.at.get(self.layout.lines or "")] += [
-                (place, point) for place in (ticks if x is None else [x])
-            ]
+        axis = self._layout.along
+        positions = [position(point, axis) for point in points]
+        ticks = sorted({x for x in positions if x is not None})
+        series: defaultdict[object, dict[float, Point]] = defaultdict(dict)
+        for point, x in zip(points, positions, strict=True):
+            line = (self._name(point), point.at.get(self._layout.lines or ""))
+            # Chance does not depend on a swept parameter, so it runs across all its values.
+            for place in ticks if x is None else [x]:
+                series[line][place] = point
+
+        is_timed = self._layout.kind == "time"
         lines = []
-        for members in filter(None, series.values()):
-            xs, along = zip(*sorted(dict(members).items()), strict=True)
-            lines.append(self._line(along, xs, [summarise(point.values) for point in along]))
-        positive = [tick for tick in ticks if tick > 0]
-        spread = 4 if positive == ticks else 30  # With a 0, it takes more to call for a logarithmic axis.
-        is_share = axis in ("pdr", "query_pdr", "database_pdr")
-        log_x = bool(positive) and not is_share and ticks[0] >= 0 and spread * positive[0] <= positive[-1]
-        own = {position(point, axis): renamed(axis, point) for point in points} if axis in AXES else {}
-        y_label = label("metric", points) if points else ""
-        timed = self.layout.kind == "time"
-        if timed:  # An interval can reach below 0, which a logarithmic axis cannot show.
-            lines = [
-                replace(line, band=None) if line.band and min(line.band[0]) <= 0 else line for line in lines
-            ]
+        for point_at in series.values():
+            xs = sorted(point_at)
+            line_points = [point_at[x] for x in xs]
+            lines.append(self._line(line_points, xs, [summarise(point.values) for point in line_points]))
+            band = lines[-1].band
+            if is_timed and band and min(band[0]) <= 0:  # A logarithmic axis cannot show such an interval.
+                lines[-1] = replace(lines[-1], band=None)
+
+        users_labels = {}
+        if axis in AXES:
+            users_labels = {x: renamed(axis, point) for point, x in zip(points, positions, strict=True)}
         return Panel(
-            title,
-            _X_LABELS.get(axis, axis),
-            y_label,
-            lines,
-            {tick: own.get(tick) or f"{tick:.9g}" for tick in ticks},
-            log_x,
-            log_y=timed,
+            title=title,
+            x_label=_X_LABELS.get(axis, axis),
+            y_label=label("metric", points) if points else "",
+            lines=lines,
+            ticks={tick: users_labels.get(tick) or f"{tick:.9g}" for tick in ticks},
+            log_x=axis not in SHARE_AXES and _suits_logarithm(ticks),
+            log_y=is_timed,
         )
+
+
+def _suits_logarithm(ticks: list[float]) -> bool:
+    """Return whether sorted values lie far enough apart for a logarithmic axis. With a 0, it takes more."""
+    positive = [tick for tick in ticks if tick > 0]
+    if not positive or ticks[0] < 0:
+        return False
+    min_ratio = 4 if positive == ticks else 30
+    return positive[-1] >= min_ratio * positive[0]

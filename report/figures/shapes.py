@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-COLUMN_INCHES, PAGE_INCHES = 3.2, 6.5
+COLUMN_INCHES = 3.2
+PAGE_INCHES = 6.5
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from hashbench.core.mathematics import PIECE
+from hashbench.report.mathematics import PIECE
 from hashbench.report.render.latex_text import width
 
 # Both patterns take a piece of mathematics for a single letter, so that it is never broken.

@@ -43,11 +43,11 @@ def render(table: Table, label: str) -> str:
         caption = table.caption if number == 1 else f"{table.caption} (Continued.)"
         part_label = label if number == 1 else f"{label}-{number}"
         note = table.full_note() if number == len(parts) else ""
-        sources.append(_table_environment(replace(part, caption=caption, note=note), part_label))
+        sources.append(_table_environment(replace(part, caption=caption), note, part_label))
     return "\n".join(sources)
 
 
-def _table_environment(table: Table, label: str) -> str:
+def _table_environment(table: Table, note: str, label: str) -> str:
     """Return a table with its caption and note. A wide table spans both columns of a paper."""
     if _width_in_points(table, "normalsize") <= _PAPER_COLUMN_WIDTH:
         environment = "table"
@@ -64,9 +64,8 @@ def _table_environment(table: Table, label: str) -> str:
         r"\smallskip",
         *_tabular(table, available_width),
     ]
-    if table.note.strip():
-        note = escape(table.note)
-        lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {note}}}")
+    if note:
+        lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {escape(note)}}}")
     lines.append(rf"\end{{{environment}}}")
     return "\n".join(lines) + "\n"
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from hashbench.core.mathematics import PIECE, around_mathematics
+from hashbench.report.mathematics import PIECE, around_mathematics
 
 _TEXT_SYMBOLS = {
     "&": r"\&",

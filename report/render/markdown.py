@@ -77,7 +77,7 @@ def _picture(picture: Picture) -> str:
     paragraphs = [
         f"### {picture.name}.pdf",
         f"![{picture.name}]({picture.name}.png)",
-        f"{_escape(picture.caption)} {_escape(picture.note)}",
+        f"{_escape(picture.caption)} {_escape(picture.note.whole)}",
     ]
     return "\n\n".join(paragraphs)
 

@@ -14,11 +14,11 @@ from sklearn.metrics import pairwise_distances
 from hashbench.baselines import amsh, dlfh, gsph, lssh, scm, stmh
 from hashbench.data.view import View
 from hashbench.experiment.config.reading import shipped
-from hashbench.experiment.planning.quoted import read_quotations
 from hashbench.hashing.numerics.kernels import centred_kernel, mean_squared_distance
 from hashbench.hashing.numerics.logistic import logistic_regression
 from hashbench.hashing.numerics.regression import projector, ridge
 from hashbench.hashing.numerics.supervision import orthogonal_codes, random_signs, unit_rows
+from hashbench.report.quoted import read_quotations
 
 seeded = given(st.integers(0, 10**6).map(np.random.default_rng))
 

@@ -23,9 +23,9 @@ from helpers import (
 from hashbench.baselines import DCMH, UCCH
 from hashbench.baselines.neural import training, ucch
 from hashbench.experiment import fit
-from hashbench.experiment.backends import resources
 from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.planning.planner import plan_experiment
+from hashbench.experiment.running import resources
 
 
 @pytest.mark.parametrize("name", ["ucch", "nch", "gcimh", "cich", "egich"])

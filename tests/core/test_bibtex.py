@@ -3,7 +3,7 @@
 import pytest
 
 from hashbench.core.bibtex import Bibliography, clean_entry
-from hashbench.experiment.planning.citations import shipped_entries
+from hashbench.report.citations import shipped_entries
 
 
 @pytest.mark.parametrize(

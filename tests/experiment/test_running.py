@@ -39,10 +39,10 @@ from scipy.sparse import random_array, save_npz
 
 from hashbench.core.archive import read_archive
 from hashbench.core.digests import array_digest
-from hashbench.experiment.backends import resources, shards
-from hashbench.experiment.backends.schedule import bundles, seconds, share_out
 from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.planning.planner import plan_experiment
+from hashbench.experiment.running import resources, shards
+from hashbench.experiment.running.schedule import bundles, seconds, share_out
 
 KILLS = int(os.environ.get("HASHBENCH_TEST_KILLS", 3))
 METHODS = ["pm2h", "sm2h", "cmfh", "cmssh", {"method": "cca-itq", "tune": {"ridge": [0.1, 1]}}]

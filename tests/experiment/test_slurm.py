@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from helpers import COMMAND, cli, config, example, finish, naming, slow, start, stored, until, write
 
-from hashbench.experiment.backends.slurm import slurm_folder
-from hashbench.experiment.backends.slurm_gpus import asks_for_gpu
 from hashbench.experiment.config.schema import Slurm
+from hashbench.experiment.running.slurm import slurm_folder
+from hashbench.experiment.running.slurm_gpus import asks_for_gpu
 from hashbench.experiment.storage.store import Store
 
 private_slurm = pytest.mark.skipif(

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from helpers import ROOT, cli, config, pdflatex, rows
 
-from hashbench.experiment.planning.quoted import read_quotations
 from hashbench.report.comparison import PUBLISHED
+from hashbench.report.quoted import read_quotations
 
 STORED = ROOT / "tests/stored/format-1"
 THEIRS = {

@@ -210,7 +210,7 @@ def test_a_log_does_not_hide_a_new_file_beside_it():
 
 def test_a_parameter_may_name_a_file_that_comes_later():
     used = UsedFiles(Path("app").absolute())
-    used.note("weights.h5")
+    used.add_path("weights.h5")
     os.mkdir("app")
     assert not is_due(used.digests())
     write("weights.h5", "")

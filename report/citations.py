@@ -45,7 +45,7 @@ def with_citations(rows: list[PlannedRow], bibliography: str | None) -> list[Pla
             )
         return shipped.get(row.cite, "")
 
-    return [row.model_copy(update={"citation": citation(row)}) for row in rows]
+    return [row.replace(citation=citation(row)) for row in rows]
 
 
 def _read(path: Path) -> str:

@@ -8,27 +8,29 @@ from pathlib import Path
 
 import psutil
 
-from hashbench.experiment.methods.registry import method_named
-from hashbench.experiment.planning.recipes import Recipe
+from hashbench.experiment.running.jobs import Job
+from hashbench.experiment.storage.plans import Plan
 
-_LIBRARIES = 300e6
+_LIBRARY_BYTES = 300e6
 _ROOT = Path("/")
 
 
-def memory_need(recipes: Iterable[Recipe]) -> float:
-    """A rough peak, in bytes, for a worker that carries out the largest of these runs."""
-    return _LIBRARIES + max((recipe.cost.bytes for recipe in recipes), default=0)
+def memory_need(jobs: Iterable[Job]) -> float:
+    """Return a rough peak, in bytes, for a worker that carries out the largest of these jobs."""
+    return _LIBRARY_BYTES + max((job.estimate.bytes for job in jobs), default=0)
 
 
-def default_workers(need: float, recipes: Sequence[Recipe] = (), cores: int | None = None) -> int:
-    """As many as the cores, the memory and the GPUs that this process may use allow."""
-    if any(recipe.wanted.timing for recipe in recipes):
+def default_workers(plan: Plan, jobs: Sequence[Job], cores: int | None = None) -> int:
+    """Return as many workers as the cores, the memory and the GPUs that this process may use allow."""
+    if plan.timing:
         return 1  # Runs side by side would slow each other down.
-    threads = max((recipe.wanted.threads for recipe in recipes), default=1)
-    limits = [min(cores or _cores(), _cores()) // threads, int(_free_memory() // need)]
-    if on_gpu := {recipe.gpu: recipe.reference for recipe in recipes if recipe.gpu}:
-        # Plain `cuda` gives each worker a GPU of its own. Any other is one that all would share.
-        limits.append(method_named(on_gpu["cuda"]).kind.gpu_count() if set(on_gpu) == {"cuda"} else 1)
+    usable_cores = min(cores, _cores()) if cores else _cores()
+    limits = [usable_cores // plan.threads, int(_free_memory() // memory_need(jobs))]
+    gpu_jobs = [job for job in jobs if job.estimate.gpu]
+    if any(job.estimate.gpu != "cuda" for job in gpu_jobs):
+        limits.append(1)  # All the workers would share the GPU that is named.
+    elif gpu_jobs:
+        limits.append(gpu_jobs[0].variant.kind.gpu_count())  # Plain `cuda` gives each a GPU of its own.
     return max(1, min(limits))
 
 
@@ -36,12 +38,13 @@ def _cores() -> int:
     limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     limits.append(_setting("SLURM_CPUS_PER_TASK"))
     for folder in _control_groups("cpu"):
-        # Version 2 has the quota and the period in one file, and version 1 in two.
-        numbers = _numbers(folder / "cpu.max") or _numbers(
-            folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us"
-        )
+        # Version 2 of control groups has the quota and the period in one file, and version 1 in two.
+        numbers = _numbers(folder / "cpu.max")
+        if not numbers:
+            numbers = _numbers(folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us")
         if len(numbers) == 2:
-            limits.append(math.ceil(numbers[0] / numbers[1]))
+            quota, period = numbers
+            limits.append(math.ceil(quota / period))
     return min(limit for limit in limits if limit > 0)
 
 
@@ -55,13 +58,13 @@ def _free_memory() -> float:
 
 
 def _setting(name: str) -> int:
-    """0 if it is not set."""
+    """Return the number in an environment variable, or 0 if it is not set."""
     text = os.environ.get(name, "")
     return int(text) if text.isdecimal() else 0
 
 
 def _control_groups(controller: str) -> list[Path]:
-    """The folders in which a container or a scheduler may have set this process's limits, on Linux."""
+    """Return the folders in which a Linux container or scheduler may have set this process's limits."""
     folders = []
     with suppress(OSError, ValueError):
         for line in (_ROOT / "proc/self/cgroup").read_text().splitlines():
@@ -73,7 +76,7 @@ def _control_groups(controller: str) -> list[Path]:
 
 
 def _numbers(*files: Path) -> list[int]:
-    """Nothing, if a file is absent or says `max`."""
+    """Return the numbers in these files. There are none if a file is absent or says `max`."""
     with suppress(OSError, ValueError):
         return [int(word) for file in files for word in file.read_text().split()]
     return []

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 
-_OPEN, _CLOSE = "\ue000", "\ue001"
+_OPEN = "\ue000"
+_CLOSE = "\ue001"
 PIECE = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
 _TYPED = re.compile(r"\$(?=\S)([^$]*[^$\s\\])\$(?!\d)")
-"""So that "$5 or $6" stays text."""
+"""The rules about spaces and digits keep "$5 or $6" as text."""
 
 
 def marked(label: str) -> str:
@@ -18,6 +19,6 @@ def as_typed(text: str) -> str:
 
 
 def around_mathematics(text: str, escape: Callable[[str], str]) -> str:
-    """With its mathematics as it was typed, and all the rest escaped."""
+    """Return the text with its mathematics as it was typed, and all the rest escaped."""
     pieces = re.split(f"({PIECE.pattern})", text)
     return "".join(as_typed(piece) if PIECE.fullmatch(piece) else escape(piece) for piece in pieces)

@@ -17,15 +17,16 @@ from typing import Any
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.core.files import cache_folder, cannot_write, write_text
-from hashbench.experiment.backends.local import preparation, run_here
-from hashbench.experiment.backends.resources import default_workers, memory_need
-from hashbench.experiment.backends.schedule import bundles, share_out
-from hashbench.experiment.backends.slurm_gpus import asks_for_gpu, for_cpu_partition
-from hashbench.experiment.backends.steps import FindNeighbours, Run
-from hashbench.experiment.backends.workers import terminable
 from hashbench.experiment.config.schema import Slurm
-from hashbench.experiment.planning.recipes import Recipe
-from hashbench.experiment.storage.records import Failure
+from hashbench.experiment.running.jobs import Job
+from hashbench.experiment.running.local import run_here
+from hashbench.experiment.running.neighbours import NeighbourSearch, neighbour_searches
+from hashbench.experiment.running.resources import default_workers
+from hashbench.experiment.running.schedule import divide
+from hashbench.experiment.running.slurm_gpus import asks_for_gpu, for_cpu_partition
+from hashbench.experiment.running.workers import terminable
+from hashbench.experiment.storage.plans import Plan
+from hashbench.experiment.storage.status import run_statuses
 from hashbench.experiment.storage.store import Store
 
 _CUT_OFF_STATES = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
@@ -35,8 +36,9 @@ _MAX_POLL_SECONDS = 30
 
 @dataclass(frozen=True)
 class Submission:
-    recipes: Sequence[Recipe]
+    plan: Plan
     store: Store
+    jobs: Sequence[Job]
     settings: Slurm
     report: Callable[[], object]
     attempt: int = 0
@@ -67,8 +69,8 @@ def require_slurm() -> None:
             )
 
 
-def check_gpus(recipes: Sequence[Recipe], settings: Slurm) -> None:
-    device = max((recipe.gpu for recipe in recipes), default="")
+def check_gpus(jobs: Sequence[Job], settings: Slurm) -> None:
+    device = max((job.estimate.gpu for job in jobs), default="")
     if device and not asks_for_gpu(settings):
         raise InputError(
             f"a method has `device: {device}`, and the `slurm` block asks for no GPU. Add `options: "
@@ -82,10 +84,10 @@ def submit(submission: Submission) -> dict[str, str]:
 
     store = submission.store
     settings = submission.settings
-    shares = share_out(bundles(submission.recipes), min(settings.array_size, _max_array_size()))
+    parts = divide(submission.jobs, min(settings.array_size, _max_array_size()))
     ids: dict[str, str] = {}
 
-    def executor(stage: str) -> Any:
+    def slurm_executor(stage: str) -> Any:
         # A GPU partition may reject a job that asks for no GPU, or never start it. So the other stages ask
         # for the same as the runs, unless they have a partition of their own.
         has_own_partition = stage != "runs" and settings.cpu_partition
@@ -96,13 +98,14 @@ def submit(submission: Submission) -> dict[str, str]:
         return stage_executor
 
     try:
-        if prepare := preparation(submission.recipes):
-            ids["prepare"] = executor("prepare").submit(_task, prepare, [], store, settings.cpus).job_id
-        array = executor("runs")
-        array.update_parameters(array_parallelism=len(shares))
-        tasks = [partial(_task, [], share, store, settings.cpus) for share in shares]
-        ids["runs"] = array.submit_array(tasks)[0].job_id.partition("_")[0]
-        ids["report"] = executor("report").submit(_conclude, submission, ids["runs"]).job_id
+        searches = neighbour_searches(submission.jobs)
+        if searches:
+            ids["prepare"] = slurm_executor("prepare").submit(_task(submission, searches, [])).job_id
+        array = slurm_executor("runs")
+        array.update_parameters(array_parallelism=len(parts))
+        tasks = array.submit_array([_task(submission, [], part) for part in parts])
+        ids["runs"] = tasks[0].job_id.partition("_")[0]
+        ids["report"] = slurm_executor("report").submit(_conclude, submission, ids["runs"]).job_id
     except (submitit.core.utils.FailedJobError, OSError) as error:
         if ids:
             _run_command("scancel", *ids.values())
@@ -139,27 +142,34 @@ def _parameters(settings: Slurm, earlier_jobs: list[str], attempt: int) -> dict[
     return given | {"stderr_to_stdout": True, "use_srun": False, "wckey": None}
 
 
-def _task(prepare: Sequence[FindNeighbours], recipes: Sequence[Recipe], store: Store, cpus: int) -> None:
+def _task(
+    submission: Submission, searches: Sequence[NeighbourSearch], jobs: Sequence[Job]
+) -> Callable[[], None]:
+    """Return what one of SLURM's tasks calls. It is pickled, so it holds only its own part of the plan."""
+    plan = submission.plan.with_only({job.key for job in jobs})
+    return partial(_run_task, plan, submission.store, searches, jobs, submission.settings.cpus)
+
+
+def _run_task(
+    plan: Plan, store: Store, searches: Sequence[NeighbourSearch], jobs: Sequence[Job], cpus: int
+) -> None:
     with terminable():  # submitit ignores SIGTERM, which would keep a cancelled task running.
-        run_here(prepare, recipes, store, default_workers(memory_need(recipes), recipes, cpus))
+        run_here(plan, store, searches, jobs, default_workers(plan, jobs, cpus))
 
 
 def _conclude(submission: Submission, array: str) -> None:
     with terminable():
         submission.report()
-        store = submission.store
-        left = [
-            recipe
-            for recipe in submission.recipes
-            if not (Run(recipe, store).is_stored() or store.find(Failure, recipe.key))
-        ]
+        statuses = run_statuses(submission.store, submission.plan, [job.key for job in submission.jobs])
+        untried = {key for key, status in statuses.items() if status.need != "nothing" and not status.failure}
+        left = [job for job in submission.jobs if job.key in untried]
         if not (left and _was_cut_off(array)):
             return
-        is_stuck = submission.attempt > 0 and len(left) == len(submission.recipes)
+        is_stuck = submission.attempt > 0 and len(left) == len(submission.jobs)
         if is_stuck or submission.attempt >= submission.settings.retries:
             print(f"{len(left)} runs are still missing after the time limit. Raise slurm.time.")
         else:
-            ids = submit(replace(submission, recipes=left, attempt=submission.attempt + 1))
+            ids = submit(replace(submission, jobs=left, attempt=submission.attempt + 1))
             print(f"Tasks were cut off, so {len(left)} runs were submitted again: {ids}")
 
 

@@ -1,1 +1,0 @@
-"""Where jobs run: on local workers, in shards or on SLURM."""

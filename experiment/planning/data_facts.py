@@ -1,0 +1,128 @@
+"""What loading a data set shows: its sizes, its groups and its copies. The plan keeps these facts."""
+
+import numpy as np
+from scipy.sparse import issparse
+
+from hashbench.core.errors import InputError
+from hashbench.data.copies import copies_in_all_views, row_hashes
+from hashbench.data.dataset import Dataset
+from hashbench.data.groups import group_sizes
+from hashbench.data.loaders.loader import Loader
+from hashbench.data.missingness import NOTHING_HIDDEN
+from hashbench.data.spaces import why_spaces_differ
+from hashbench.data.split import Split, as_count, draw_split, query_candidates, query_count
+from hashbench.data.units import check_units
+from hashbench.data.view import Matrix
+from hashbench.experiment.storage.plans import PlannedData
+from hashbench.hashing.fitting import MIN_ROWS
+
+
+def describe(loader: Loader, dataset: Dataset, fingerprint: str) -> PlannedData:
+    """Check a data set, and return its facts. Sizes that depend on what a seed draws are those of seed 0."""
+    _check_query_count(dataset, query_count(dataset, loader.query_size))
+    if loader.scale is None:
+        for t, name in enumerate(loader.modality_names()):
+            check_units(name, dataset.views[t], dataset.observed[:, t])
+    split = draw_split(dataset, loader.query_size, 0, NOTHING_HIDDEN, unseen=loader.unseen)
+    _check_sizes(loader, dataset, split)
+
+    sizes = group_sizes(dataset.group_numbers)
+    trainable_items = _trainable_items(loader, dataset, split)
+    return PlannedData(
+        fingerprint=fingerprint,
+        digest=dataset.digest,
+        modalities=loader.modality_names(),
+        features=[view.shape[1] for view in dataset.views],
+        used_features=[_used_features(view) for view in dataset.views],
+        labels=dataset.labels.shape[1],
+        rows=len(dataset),
+        queries=len(split.queries),
+        database=len(split.database),
+        trainable=len(split.train),
+        complete=int(split.observed.all(axis=1).sum()),
+        fixed_split=dataset.has_fixed_split and not loader.unseen,
+        separate_train=bool(dataset.train_only.any() or loader.unseen),
+        trainable_items=(trainable_items, trainable_items),
+        numbers=sum(2 * view.nnz if issparse(view) else view.size for view in dataset.views),
+        whole=bool(dataset.observed.all()),
+        facts=dataset.facts.adding(caveats=_unseen_caveats(loader, dataset)),
+        groups_digest=dataset.groups_digest,
+        groups=len(np.unique(dataset.group_numbers[sizes > 1])),
+        grouped_rows=np.count_nonzero(sizes > 1),
+        copied_queries=_copied_queries(loader, dataset, split),
+        why_spaces_differ="" if loader.space == "shared" else why_spaces_differ(dataset),
+    )
+
+
+def _check_sizes(loader: Loader, dataset: Dataset, split: Split) -> None:
+    """Whole groups, or unseen classes, can leave fewer rows than the count of queries suggests."""
+    training_rows_are_drawn = loader.unseen or not dataset.train_only.any()
+    if not len(split.database) or (training_rows_are_drawn and len(split.train) < MIN_ROWS):
+        raise InputError(
+            f"{len(split.train)} rows are left to train on, and {len(split.database)} to search. Change "
+            f"`{'unseen' if loader.unseen else 'groups'}` or `queries`."
+        )
+
+
+def _used_features(view: Matrix) -> int:
+    if issparse(view):
+        return int(np.count_nonzero(np.bincount(view.indices)))
+    return int(view.shape[1])
+
+
+def _trainable_items(loader: Loader, dataset: Dataset, split: Split) -> int:
+    """Count the database items that are, or that equal, a row which can train."""
+    if loader.unseen:
+        return 0
+    if not dataset.train_only.any():
+        return len(split.database)
+    hashes = row_hashes(dataset.views)
+    return int(np.isin(hashes[split.database], hashes[split.train]).sum())
+
+
+def _check_query_count(dataset: Dataset, queries: int) -> None:
+    candidates = len(query_candidates(dataset))
+    left = np.count_nonzero(~dataset.fixed_queries & ~dataset.train_only)
+    if not dataset.has_fixed_split:
+        left -= queries
+    needed = 1 if dataset.train_only.any() else MIN_ROWS
+    if not 1 <= queries <= candidates or left < needed:
+        raise InputError(
+            f"{queries:,} queries do not suit {len(dataset):,} examples, of which {candidates:,} can be one: "
+            f"it takes at least 1 query, with a label, and {MIN_ROWS} examples to train on. Set the "
+            "data set's `queries` option, as in `queries: 0.2` or, for rows that lack views, {last: 200}."
+        )
+
+
+def _unseen_caveats(loader: Loader, dataset: Dataset) -> list[str]:
+    if not loader.unseen:
+        return []
+    classes = int(dataset.labels.any(axis=0).sum())
+    return [
+        f"{as_count(loader.unseen, classes)} of {classes} classes never train, and sizes are those of seed 0"
+    ]
+
+
+def _copied_queries(loader: Loader, dataset: Dataset, split: Split) -> int:
+    """How many queries have a copy in training. A fixed split in which most have one is refused."""
+    ways = {
+        "equal a training row in every view": copies_in_all_views(
+            dataset.views, dataset.observed, dataset.labels
+        )
+    }
+    for name, copies in zip(loader.modality_names(), dataset.copies, strict=True):
+        ways[f"equal a training row in {name}"] = copies
+    if loader.groups is not True or loader.reads_groups():
+        ways["share their group with a training row"] = dataset.group_numbers
+
+    has_copy = np.zeros(len(split.queries), bool)
+    for what, numbers in ways.items():
+        is_copied = np.isin(numbers[split.queries], numbers[split.train])
+        has_copy |= is_copied
+        if dataset.has_fixed_split and loader.groups is not False and is_copied.mean() > 0.5:
+            raise InputError(
+                f"{is_copied.sum():,} of the {len(split.queries):,} queries {what}, so scores on this fixed "
+                "split would measure memory. Draw the queries at random, as with `queries: 0.2`, or write "
+                "`groups: false` to use the split as it is."
+            )
+    return int(has_copy.sum())
