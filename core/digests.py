@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -24,11 +25,16 @@ def array_digest(arrays: Arrays) -> str:
     return total.hexdigest()
 
 
+def open_file_digest(file: IO[bytes]) -> str:
+    """Return the SHA-256 of an open file's bytes. The file may be a member of a zip archive."""
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
 def file_digest(path: Path) -> str:
-    """Return the SHA-256 of a file's bytes, or an empty string if the file cannot be read."""
+    """Return the digest of the file at this path, or an empty string if the file cannot be read."""
     try:
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return open_file_digest(file)
     except OSError:
         return ""
 

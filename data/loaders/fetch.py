@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pooch
 
+from hashbench.core.digests import file_digest
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
 from hashbench.data.files.formats.sources import Download, Folder
@@ -49,6 +50,6 @@ def _download(url: str, target: Path, item: Download, folder: Path) -> None:
             if pause is None or status not in _BUSY:
                 raise InputError(f"cannot download {url}: {error}. {remedy}") from error
             time.sleep(pause)
-    intact = pooch.file_hash(str(target)) == item.sha256 if item.sha256 else zipfile.is_zipfile(target)
+    intact = file_digest(target) == item.sha256 if item.sha256 else zipfile.is_zipfile(target)
     if not intact:
         raise InputError(f"{url} sent something other than the expected file, which was not kept. {remedy}")

@@ -1,7 +1,6 @@
 """Finding a data set's files by base name, unpacked or inside zip archives."""
 
 import fnmatch
-import hashlib
 import io
 import os
 import zipfile
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from hashbench.core.digests import open_file_digest
 from hashbench.core.errors import InputError, abridged
 from hashbench.core.files import data_folder
 from hashbench.data.files.formats.links import linked_files
@@ -77,7 +77,7 @@ class Source:
 
     def digest(self) -> str:
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+            return open_file_digest(stream)
 
 
 @dataclass(frozen=True)
