@@ -1,4 +1,7 @@
-"""Taking folders and the host's name out of what goes into a results folder, which may be sent for review."""
+"""Removing folder names and the host's name from the files of a results folder.
+
+A results folder may be sent for blind review, so it must not show who made it.
+"""
 
 import os
 import platform
@@ -27,7 +30,8 @@ def anonymous(value: Any, folders: Sequence[Path] = ()) -> Any:
     if not (isinstance(value, str) and os.path.isabs(value)):
         return value
     path = Path(value)
-    prefixes = {data_folder().absolute(): "$HASHBENCH_DATA/"} | dict.fromkeys(folders, "")
+    prefixes = {data_folder().absolute(): "$HASHBENCH_DATA/"}
+    prefixes |= dict.fromkeys(folders, "")
     deepest_first = sorted(prefixes, key=lambda folder: len(folder.parts), reverse=True)
     for folder in deepest_first:
         if folder.parent != folder and path.is_relative_to(folder):

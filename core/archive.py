@@ -1,6 +1,7 @@
-"""HDF5 files of arrays and a JSON header, sealed with a digest so that damage is always noticed.
+"""Archives, which are HDF5 files of arrays and a JSON header.
 
-The cache, stored codes and saved models are such files. Nothing in them is pickled.
+The cache, stored codes and saved models are archives. Each one holds a digest of its own content, so that
+damage is always noticed. Nothing in an archive is pickled.
 """
 
 import json
@@ -16,29 +17,33 @@ from hashbench.core.digests import Arrays, array_digest, digest
 from hashbench.core.errors import Damaged, check_file_system, newer_format
 
 Header = dict[str, Any]
-_MAPPED_FROM = 2**22
-"""Bytes."""
+_MIN_MAPPED_BYTES = 2**22
+"""A smaller array is read into memory, and is not mapped."""
 
 
 def write_archive(target: AbstractContextManager[Path], version: int, header: Header, arrays: Arrays) -> None:
-    """`target` is `files.replacing` or `files.writing` of a path. `version` is that of the file's format."""
-    # Through a Python file, a full disk is an ordinary OSError.
+    """Write an archive whose format has this `version`.
+
+    `target` is `files.replacing(path)` or `files.writing(path)`, which decides what happens to an old file.
+    """
+    # HDF5 writes through a Python file object, so that a full disk raises an ordinary OSError.
     with (
         target as temporary,
         temporary.open("w+b") as stream,
-        h5py.File(stream, "w", alignment_threshold=_MAPPED_FROM, alignment_interval=4096) as file,
+        h5py.File(stream, "w", alignment_threshold=_MIN_MAPPED_BYTES, alignment_interval=4096) as file,
     ):
         file.attrs["format_version"] = version
         file.attrs["header"] = json.dumps(header)
-        file.attrs["seal"] = digest([header, array_digest(arrays)])
+        file.attrs["seal"] = _archive_digest(header, arrays)
         for name, array in arrays.items():
             file[name] = array
 
 
 def read_header(path: Path, newest: int) -> Header:
-    """Quick, and notices a file that is cut short or whose format is above `newest`.
+    """Return an archive's header without reading its arrays.
 
-    Only `read_archive` checks every byte.
+    This notices a file that is cut short, and a file whose format version is above `newest`. Only
+    `read_archive` checks every byte.
     """
     with _opened(path) as file:
         version = int(file.attrs["format_version"])
@@ -48,24 +53,36 @@ def read_header(path: Path, newest: int) -> Header:
 
 
 def read_archive(path: Path, mapped: bool = False) -> tuple[Header, Arrays]:
-    """With `mapped`, large arrays stay in the file, and a change to one is private to this process."""
+    """Return an archive's header and arrays, after checking them against the stored digest.
+
+    With `mapped`, large arrays are mapped into memory. A change to a mapped array never reaches the file.
+    """
     with _opened(path) as file:
         header = json.loads(file.attrs["header"])
-        arrays = {name: _mapped(path, file[name]) if mapped else file[name][...] for name in file}
-        if file.attrs["seal"] != digest([header, array_digest(arrays)]):
+        arrays = {name: _read_array(path, file[name], mapped) for name in file}
+        if file.attrs["seal"] != _archive_digest(header, arrays):
             raise ValueError("its content does not match its digest")
     return header, arrays
 
 
-def _mapped(path: Path, stored: Any) -> np.ndarray:
-    if stored.nbytes < _MAPPED_FROM:
+def _archive_digest(header: Header, arrays: Arrays) -> str:
+    return digest([header, array_digest(arrays)])
+
+
+def _read_array(path: Path, stored: Any, mapped: bool) -> np.ndarray:
+    if not mapped or stored.nbytes < _MIN_MAPPED_BYTES:
         return stored[...]
-    return np.asarray(np.memmap(path, stored.dtype, "c", stored.id.get_offset(), stored.shape))
+    offset = stored.id.get_offset()
+    return np.asarray(np.memmap(path, stored.dtype, mode="c", offset=offset, shape=stored.shape))
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    """Through a Python file, HDF5 takes no lock, and does not mind that the process has it open already."""
+    """Open an archive for reading, and report any damage as `Damaged`.
+
+    HDF5 reads through a Python file object. It then takes no lock, and the same process may open the file
+    twice.
+    """
     try:
         with path.open("rb") as stream, h5py.File(stream, "r") as file:
             yield file

@@ -1,12 +1,12 @@
-"""Arrays that can be rebuilt, so a damaged copy is rebuilt and never trusted.
+"""A cache of arrays on disk. The arrays can always be built again, so a damaged copy is simply replaced.
 
-They are mapped into memory, so all processes on a machine share one copy.
+Cached arrays are mapped into memory, so all processes on a machine share one copy.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
+from pathlib import Path
 
-from hashbench.core.archive import read_archive, write_archive
+from hashbench.core.archive import Header, read_archive, write_archive
 from hashbench.core.claims import claimed
 from hashbench.core.digests import Arrays, digest
 from hashbench.core.errors import InputError
@@ -14,24 +14,28 @@ from hashbench.core.files import cache_folder, replacing
 
 
 def cached(name: str, identity: object, version: object, build: Callable[[], Arrays]) -> Arrays:
-    """What `build` returns, from the cache if it holds an intact copy.
+    """Return the arrays that `build` returns, from the cache if the cache holds an intact copy.
 
-    `identity` selects the file. A change in `version` replaces it.
+    Each `identity` has one file in the cache. When `version` changes, that file is built again.
     """
     path = cache_folder() / f"{name}-{digest(identity)[:20]}.h5"
     header = {"stamp": digest([identity, version])}
-
-    def stored() -> Arrays | None:
-        with suppress(InputError):
-            found, arrays = read_archive(path, mapped=True)
-            return arrays if found == header else None
-        return None
-
-    if arrays := stored():
+    arrays = _read_if_current(path, header)
+    if arrays:
         return arrays
     with claimed(path):
-        if arrays := stored():  # Another process was building it.
-            return arrays
-        arrays = build()
-        write_archive(replacing(path, "HASHBENCH_CACHE"), 1, header, arrays)
+        # Another process may have built the arrays while this one waited for the claim.
+        arrays = _read_if_current(path, header)
+        if not arrays:
+            arrays = build()
+            write_archive(replacing(path, "HASHBENCH_CACHE"), 1, header, arrays)
     return arrays
+
+
+def _read_if_current(path: Path, header: Header) -> Arrays | None:
+    """Return the file's arrays, or None if the file is missing, is damaged or has another header."""
+    try:
+        stored_header, arrays = read_archive(path, mapped=True)
+    except InputError:
+        return None
+    return arrays if stored_header == header else None

@@ -1,4 +1,7 @@
-"""Compilation of hot loops with numba, which is slow to import and so waits until a loop is called."""
+"""Compiling slow loops with numba. A function that is compiled in this way is called a kernel.
+
+numba takes long to import, so it is imported only when a kernel is first called.
+"""
 
 import functools
 import os
@@ -19,9 +22,10 @@ _BUILDING = threading.Lock()
 
 @dataclass(frozen=True)
 class _Helper:
-    """This stands for a function until a kernel of the same module is built."""
+    """A placeholder for a function that kernels call. Compiling a kernel of its module replaces it."""
 
-    compiled: Callable[[Any], Any]
+    compile_with: Callable[[Any], Any]
+    """This takes the module `numba`, and returns the compiled function."""
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -37,8 +41,8 @@ def intrinsic(function: Callable[..., Any]) -> Any:
 def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Compile a function on its first call, for one signature, and keep the result on disk.
 
-    With one signature and one CPU type to a folder, processes that fill numba's cache at the same moment
-    all write the same entry. With several, they can mix up each other's entries.
+    Each kernel has one signature, and each type of CPU has its own folder. Processes that fill numba's cache
+    at the same moment therefore write the same entry. Otherwise they could mix up each other's entries.
     """
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
@@ -61,17 +65,19 @@ def kernel(signature: str, **options: Any) -> Callable[[Callable[..., None]], Ca
 def _compile(function: Callable[..., None], signature: str, options: dict[str, Any]) -> Callable[..., None]:
     import numba.extending
 
-    names = function.__globals__
-    names |= {name: value.compiled(numba) for name, value in names.items() if isinstance(value, _Helper)}
+    namespace = function.__globals__
+    for name, value in list(namespace.items()):
+        if isinstance(value, _Helper):
+            namespace[name] = value.compile_with(numba)
     compiler = functools.partial(numba.njit, f"void({signature})", nogil=True, error_model="numpy", **options)
     previous_folder = numba.config.CACHE_DIR
     try:
-        with suppress(OSError, RuntimeError):  # Where nothing can be written, nothing is kept.
-            numba.config.CACHE_DIR = _folder(function.__module__)
+        with suppress(OSError, RuntimeError):  # If the folder cannot be written, no cache is used.
+            numba.config.CACHE_DIR = _cache_folder_of(function.__module__)
             os.makedirs(numba.config.CACHE_DIR, exist_ok=True)
             try:
                 return compiler(cache=True)(function)
-            except Exception:  # Damaged files raise whatever unpickling them meets.
+            except Exception:  # Unpickling a damaged cache file can raise any kind of error.
                 shutil.rmtree(numba.config.CACHE_DIR, ignore_errors=True)
                 return compiler(cache=True)(function)
         return compiler()(function)
@@ -79,8 +85,12 @@ def _compile(function: Callable[..., None], signature: str, options: dict[str, A
         numba.config.CACHE_DIR = previous_folder
 
 
-def _folder(module: str) -> str:
-    """numba misses an edit to a constant in another file, so the folder's name covers imported files too."""
+def _cache_folder_of(module: str) -> str:
+    """Return the folder in which numba keeps the kernels of a module.
+
+    numba does not notice an edit to a constant in another file. So the folder's name is a digest of the
+    module's source and of all the source that the module imports.
+    """
     from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 
     cpu = f"{get_host_cpu_name()}-{digest(get_host_cpu_features().flatten())[:8]}"

@@ -1,12 +1,14 @@
-"""The devices that PyTorch can use. Only code that needs PyTorch asks."""
+"""The devices that PyTorch can use. PyTorch is optional, so it is imported only when a device is checked."""
 
 import re
 
 
 def has_device(device: str) -> bool:
-    """Whether this machine has one called so, such as cpu, mps, cuda or cuda:1."""
+    """Return whether this machine has a device of this name, such as cpu, mps, cuda or cuda:1."""
     import torch
 
     kind, _, number = device.partition(":")
-    present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-    return bool(re.fullmatch(r"\d{0,4}", number)) and int(number or 0) < present.get(kind, 0)
+    counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+    if not re.fullmatch(r"\d{0,4}", number):
+        return False
+    return int(number or 0) < counts.get(kind, 0)

@@ -1,4 +1,4 @@
-"""The error for anything that a user can put right."""
+"""The errors that a user can put right, and helpers that word their messages."""
 
 import errno
 import os
@@ -19,6 +19,7 @@ class Damaged(InputError):
 
 
 def newer_format(path: object, version: object, newest: int) -> InputError:
+    """Return the error for a file that a later version of hashbench wrote."""
     return InputError(
         f"{path} has format version {version}, and this hashbench reads up to {newest}. "
         "It was left untouched. Upgrade hashbench."
@@ -26,18 +27,19 @@ def newer_format(path: object, version: object, newest: int) -> InputError:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the closest of the known names, then all of them."""
+    """Return advice for a misspelt word: the closest of the known names, and then all the known names."""
     names = list(known)
     choices = f"Choose from: {', '.join(names)}."
-    if close := get_close_matches(word.lower(), names, n=1):
-        return f"Did you mean '{close[0]}'? {choices}"
+    closest = get_close_matches(word.lower(), names, n=1)
+    if closest:
+        return f"Did you mean '{closest[0]}'? {choices}"
     return choices
 
 
 def check_file_system(error: BaseException, path: object) -> None:
-    """Raise the file system's own error, which says nothing about what the file holds.
+    """Raise a StorageError if the file system caused `error`, so that the file is not called damaged.
 
-    A reader that seeks to a damaged offset gets EINVAL, so that one does.
+    EINVAL and EOVERFLOW do not count, because a reader gets those when a damaged file gives it a bad offset.
     """
     if isinstance(error, OSError) and error.errno not in (None, 0, errno.EINVAL, errno.EOVERFLOW):
         raise StorageError(
@@ -46,7 +48,9 @@ def check_file_system(error: BaseException, path: object) -> None:
         ) from None
 
 
-def abridged(names: Sequence[str]) -> str:
-    """The first three names, and how many more there are."""
-    listed = ", ".join(names[:3])
-    return f"{listed} and {len(names) - 3} more" if len(names) > 3 else listed
+def abridged(names: Sequence[str], limit: int = 3) -> str:
+    """Return the first few names and a count of the others, as in "a, b, c and 4 more"."""
+    listed = ", ".join(names[:limit])
+    if len(names) > limit:
+        return f"{listed} and {len(names) - limit} more"
+    return listed

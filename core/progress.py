@@ -1,4 +1,8 @@
-"""How far a long step has come. A worker passes this on to its command; elsewhere it goes nowhere."""
+"""Reporting how far a long step has come.
+
+A worker process adds a listener, which sends each report to the main process. With no listener, a report
+has no effect.
+"""
 
 from collections.abc import Callable
 

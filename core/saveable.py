@@ -1,4 +1,4 @@
-"""Dataclasses as plain data: JSON for their structure, with their arrays kept beside it."""
+"""Converting dataclasses to and from plain data: JSON for the structure, with the arrays kept beside it."""
 
 import dataclasses
 from collections.abc import Callable
@@ -24,7 +24,10 @@ def saveable(name: str) -> Callable[[T], T]:
 
 
 def to_data(value: Any, arrays: Arrays) -> Any:
-    """The value as JSON. Its arrays are added to `arrays`. Raises TypeError for what is not data."""
+    """Return the value in a form that JSON can hold, and add the value's arrays to `arrays`.
+
+    Raises TypeError for a value that cannot be saved, such as a function.
+    """
     if isinstance(value, np.ndarray):
         name = f"array{len(arrays)}"
         arrays[name] = value
@@ -37,17 +40,20 @@ def to_data(value: Any, arrays: Arrays) -> Any:
         return [to_data(item, arrays) for item in value]
     for name, kind in _CLASSES.items():
         if type(value) is kind:
-            fields = [field.name for field in dataclasses.fields(kind)]
-            return {"class": name, "fields": {key: to_data(getattr(value, key), arrays) for key in fields}}
+            keys = [field.name for field in dataclasses.fields(kind)]
+            fields = {key: to_data(getattr(value, key), arrays) for key in keys}
+            return {"class": name, "fields": fields}
     raise TypeError(f"a {type(value).__name__} is not data")
 
 
 def from_data(data: Any, arrays: Arrays) -> Any:
-    """The reverse of `to_data`. Only classes marked `saveable` can be built."""
+    """Rebuild a value that `to_data` converted. Only classes that are marked `saveable` can be built."""
     if isinstance(data, list):
         return tuple(from_data(item, arrays) for item in data)
     if not isinstance(data, dict):
         return data
     if "array" in data:
         return arrays[data["array"]]
-    return _CLASSES[data["class"]](**{key: from_data(item, arrays) for key, item in data["fields"].items()})
+    kind = _CLASSES[data["class"]]
+    fields = {key: from_data(item, arrays) for key, item in data["fields"].items()}
+    return kind(**fields)

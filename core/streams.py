@@ -1,4 +1,4 @@
-"""Random streams. Each purpose has its own, so adding a draw changes no other number."""
+"""Streams of random numbers. Each purpose has its own stream, so a new draw changes no other draw."""
 
 import zlib
 
@@ -6,5 +6,6 @@ import numpy as np
 
 
 def stream(seed: int, purpose: str) -> np.random.Generator:
-    """Random numbers that depend on the seed and the purpose, and on nothing else."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()),)))
+    """Return a generator whose numbers depend on the seed and the purpose, and on nothing else."""
+    purpose_number = zlib.crc32(purpose.encode())
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose_number,)))
