@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from hashbench.core.compiled import intrinsic, kernel
 
@@ -19,6 +19,11 @@ def compact(matrix: Any) -> csr_array:
     result.eliminate_zeros()
     result.indices, result.indptr = result.indices.astype(np.int32), result.indptr.astype(np.int32)
     return result
+
+
+def as_dense(matrix: Any) -> Any:
+    """Return a sparse matrix as a NumPy array. Anything else is returned as it is."""
+    return matrix.toarray() if issparse(matrix) else matrix
 
 
 def parts(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

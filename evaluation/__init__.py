@@ -1,4 +1,4 @@
-"""Codes and labels to metrics. Nothing here knows a method."""
+"""Computing retrieval metrics from codes and labels. This package knows nothing about hashing methods."""
 
 from hashbench.evaluation.arrays import evaluate
 from hashbench.evaluation.codes import Bits, Codesets

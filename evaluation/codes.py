@@ -12,7 +12,7 @@ import numpy as np
 from hashbench.core.errors import InputError
 from hashbench.data.view import blocks
 
-LONGEST_CODE = 16_384
+MAX_BITS = 16_384
 LARGEST_CODESET = 64
 
 
@@ -31,15 +31,15 @@ class Codes(ABC):
 
     @abstractmethod
     def describe(self) -> str:
-        """The kind and length, in words. Codes can be compared if these are equal."""
+        """Return the kind and the length in words. Codes can be compared if their descriptions are equal."""
 
     @abstractmethod
     def informative_bits(self) -> int:
-        """How many bits differ between any two items."""
+        """Return the number of bits that are not the same for all the items."""
 
     @abstractmethod
     def real_values(self) -> np.ndarray:
-        """What is summed when several modalities are hashed together."""
+        """Return the values that are added up when several modalities are hashed together."""
 
     def __len__(self) -> int:
         return len(self.stored)
@@ -58,7 +58,7 @@ class Codes(ABC):
         return f"<{type(self).__name__}: {len(self)} codes, {self.describe()}>"
 
     def with_stored(self, stored: np.ndarray) -> Self:
-        """Codes of this kind and length, from their compact form."""
+        """Return other codes of this kind and length, given their compact form."""
         other = object.__new__(type(self))
         vars(other).update(vars(self), stored=np.ascontiguousarray(stored), _coefficients=None)
         return other
@@ -74,9 +74,9 @@ class Bits(Codes):
 
     def __init__(self, values: Any):
         values = np.asarray(values)
-        if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= LONGEST_CODE:
+        if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= MAX_BITS:
             raise InputError(
-                f"codes must be a real matrix with one row an item and 1 to {LONGEST_CODE:,} columns, but "
+                f"codes must be a real matrix with one row an item and 1 to {MAX_BITS:,} columns, but "
                 f"have shape {values.shape} and type {values.dtype}."
             )
         if not np.isfinite(values).all():
@@ -85,7 +85,7 @@ class Bits(Codes):
         self.stored = np.ascontiguousarray(np.packbits(values > 0, axis=1))
 
     def packed(self) -> np.ndarray:
-        """Eight bits to a byte, with zeros to fill the last: what faiss's binary indexes take."""
+        """Return the codes with eight bits to a byte, as faiss takes them. Zeros fill the last byte."""
         return self.stored.copy()
 
     @property
@@ -99,15 +99,18 @@ class Bits(Codes):
         return f"{self.bits} bits"
 
     def informative_bits(self) -> int:
-        return int(np.bitwise_count(np.bitwise_or.reduce(self.stored ^ self.stored[0])).sum())
+        differs_from_first = self.stored ^ self.stored[0]
+        differs_anywhere = np.bitwise_or.reduce(differs_from_first)
+        return int(np.bitwise_count(differs_anywhere).sum())
 
     def real_values(self) -> np.ndarray:
         return np.where(self, np.float32(1), np.float32(-1))
 
 
 def storage_bits(atoms: int, size: int) -> int:
-    """The bits that it takes to number every signed set of at most `size` out of `atoms` indices."""
-    return (sum(comb(atoms, members) * 2**members for members in range(size + 1)) - 1).bit_length()
+    """Return how many bits it takes to number every signed set of at most `size` out of `atoms` indices."""
+    possible_sets = sum(comb(atoms, members) * 2**members for members in range(size + 1))
+    return (possible_sets - 1).bit_length()
 
 
 class Codesets(Codes):
@@ -140,7 +143,8 @@ class Codesets(Codes):
         for rows in blocks(len(A)):
             block = A[rows].astype(np.float64)
             largest = np.argsort(-np.abs(block), axis=1, kind="stable")[:, :size]
-            np.put_along_axis(self.stored[rows], largest, np.sign(np.take_along_axis(block, largest, 1)), 1)
+            signs = np.sign(np.take_along_axis(block, largest, axis=1))
+            np.put_along_axis(self.stored[rows], largest, signs, axis=1)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -164,7 +168,10 @@ def as_codes(values: Any) -> Codes:
 
 
 def placed(parts: Sequence[tuple[Any, Codes]], size: int) -> Codes:
-    """`size` codes, from parts that each say which rows they are. Other rows have an empty code."""
+    """Combine parts into `size` codes. Each part is a pair of row numbers and the codes of those rows.
+
+    A row that is in no part gets an empty code.
+    """
     first = parts[0][1]
     stored = np.zeros((size, first.stored.shape[1]), first.stored.dtype)
     for rows, codes in parts:
@@ -175,11 +182,12 @@ def placed(parts: Sequence[tuple[Any, Codes]], size: int) -> Codes:
 
 
 def kind_of(codes: Codes) -> dict[str, int]:
-    """What `from_stored` needs besides the compact form."""
+    """Return the kind and the length of the codes, in the form that `from_stored` takes."""
     return {"codeset": codes.size} if isinstance(codes, Codesets) else {"bits": codes.bits}
 
 
 def from_stored(stored: np.ndarray, kind: dict[str, int]) -> Codes:
+    """Rebuild codes from their compact form and from what `kind_of` returned for them."""
     if "codeset" in kind:
         return Codesets(stored[:0], kind["codeset"]).with_stored(stored)
     return Bits(np.zeros((0, kind["bits"]))).with_stored(stored)

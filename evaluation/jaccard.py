@@ -10,17 +10,21 @@ from hashbench.evaluation.codes import LARGEST_CODESET, Codesets
 from hashbench.evaluation.overlaps import Masks
 from hashbench.evaluation.ties import Labels, OwnRows, Ties
 
-_CELLS = 2**17
-"""Counts in a block of queries."""
+_BLOCK_COUNTS = 2**17
+"""A block of queries has about this many counts: queries x groups x grades."""
 
 
 def rank(
     queries: Codesets, database: Codesets, labels: Labels, own_rows: OwnRows | None = None
 ) -> Iterator[tuple[np.ndarray, Ties]]:
-    """Blocks of queries, each with its ties. Small blocks are joined, since each has a fixed cost."""
+    """Yield the row numbers and the ties of each block of queries.
+
+    Small blocks are joined, because scoring a block takes some time however small the block is.
+    """
     waiting: list[tuple[np.ndarray, Ties]] = []
-    for rows, ties in _alike_queries(queries, database, labels, own_rows):
-        if waiting and sum(block.counts.size for _, block in waiting) + ties.counts.size > _CELLS // 4:
+    for rows, ties in _rank_by_sizes(queries, database, labels, own_rows):
+        waiting_counts = sum(block.counts.size for _, block in waiting)
+        if waiting and waiting_counts + ties.counts.size > _BLOCK_COUNTS // 4:
             yield _joined(waiting)
             waiting = []
         waiting.append((rows, ties))
@@ -28,7 +32,7 @@ def rank(
 
 
 def _joined(parts: list[tuple[np.ndarray, Ties]]) -> tuple[np.ndarray, Ties]:
-    """Empty groups at the end change no metric."""
+    """Join blocks into one. A block with fewer groups is padded with empty groups, which change no score."""
     rows = np.concatenate([rows for rows, _ in parts])
     groups, grades = np.max([ties.counts.shape[1:] for _, ties in parts], axis=0)
     counts = np.zeros((len(rows), groups, grades), np.uint32)
@@ -39,10 +43,13 @@ def _joined(parts: list[tuple[np.ndarray, Ties]]) -> tuple[np.ndarray, Ties]:
     return rows, Ties(counts, np.concatenate([ties.partner for _, ties in parts]))
 
 
-def _alike_queries(
+def _rank_by_sizes(
     queries: Codesets, database: Codesets, labels: Labels, own_rows: OwnRows | None
 ) -> Iterator[tuple[np.ndarray, Ties]]:
-    """Queries with equally many members of each sign have the same groups, and go together."""
+    """Yield blocks of queries that have equally many positive members and equally many negative members.
+
+    Such queries can have the same similarities to an item, so one table of groups serves the whole block.
+    """
     query_members = _members(queries)
     item_members = _members(database)
     query_sizes = np.column_stack([members.sum(axis=1) for members in query_members])
@@ -62,29 +69,41 @@ def _alike_queries(
     for positive, negative in np.unique(query_sizes, axis=0):
         groups = _groups(positive, negative, classes)
         alike = np.flatnonzero((query_sizes == (positive, negative)).all(axis=1))
-        for block in blocks(len(alike), 1 + _CELLS // (labels.grades * (int(groups.max()) + 1))):
+        group_count = int(groups.max()) + 1
+        block_size = 1 + _BLOCK_COUNTS // (labels.grades * group_count)
+        for block in blocks(len(alike), block_size):
             rows = alike[block]
             members = [side[rows] for side in query_members]
-            unshared = np.tile(np.arange(len(classes)) * groups[0].size, (len(rows), 1))
-            counts = masks.counts(labels.queries[rows], members, unshared, [negative + 1, 1], groups.ravel())
+            start_places = np.tile(np.arange(len(classes)) * groups[0].size, (len(rows), 1))
+            # These are the steps along the last two axes of `groups`, once it is flattened.
+            steps = [negative + 1, 1]
+            counts = masks.counts(labels.queries[rows], members, start_places, steps, groups.ravel())
             if own_rows:
                 own_rows.take_out(counts, rows, partial(group_of, groups))
-            yield rows, Ties(counts, group_of(groups, rows, rows % len(database)))
+            partner_groups = group_of(groups, rows, rows % len(database))
+            yield rows, Ties(counts, partner_groups)
 
 
 def _members(codes: Codesets) -> list[np.ndarray]:
-    """The positive indices and the negative ones, each as booleans, items x atoms."""
+    """Return two boolean matrices, items x atoms, that mark the positive members and the negative members."""
     return [codes.stored > 0, codes.stored < 0]
 
 
 def _groups(positive: int, negative: int, classes: np.ndarray) -> np.ndarray:
-    """The place in a query's ranking of each (item's sizes, shared positives, shared negatives).
+    """Return the table of groups for a query with this many positive and negative members.
 
-    Each similarity is one division of two small integers, so equal fractions give equal numbers.
+    `table[c, a, b]` is the group of an item of class c that shares a positive and b negative members with
+    the query. Group 0 is the most similar. `classes[c]` holds the item's own two numbers of members.
     """
-    item_positive, item_negative = classes[:, 0, None, None], classes[:, 1, None, None]
-    a = np.minimum(np.arange(positive + 1)[:, None], item_positive)
-    b = np.minimum(np.arange(negative + 1), item_negative)
-    u, v = np.maximum(positive + item_positive - a, 1), np.maximum(negative + item_negative - b, 1)
-    similarity = (a * v + b * u) / (2 * u * v)
-    return np.unique(-similarity, return_inverse=True)[1].reshape(similarity.shape)
+    item_positive = classes[:, 0, None, None]
+    item_negative = classes[:, 1, None, None]
+    shared_positive = np.minimum(np.arange(positive + 1)[:, None], item_positive)
+    shared_negative = np.minimum(np.arange(negative + 1), item_negative)
+    union_positive = np.maximum(positive + item_positive - shared_positive, 1)
+    union_negative = np.maximum(negative + item_negative - shared_negative, 1)
+    # The mean of the two Jaccard indices is written as one division of small integers, so that equal
+    # fractions give exactly equal numbers.
+    numerator = shared_positive * union_negative + shared_negative * union_positive
+    similarity = numerator / (2 * union_positive * union_negative)
+    _, groups = np.unique(-similarity, return_inverse=True)
+    return groups.reshape(similarity.shape)

@@ -18,7 +18,7 @@ from hashbench.evaluation.ties import Ties
 
 
 def _share_within(ties: Ties, k: float) -> np.ndarray:
-    """The probability that an item of each group is among the first k."""
+    """Return, for each group, the probability that one of its items is among the first k."""
     return np.clip((k - ties.N) / np.maximum(ties.n, 1), 0, 1)
 
 
@@ -34,21 +34,28 @@ def recall(ties: Ties, k: int) -> np.ndarray:
 
 def percentage(ties: Ties, fraction: float) -> np.ndarray:
     """The share of queries whose own partner ranks in the first fraction T (database: heldout)."""
-    return np.take_along_axis(_share_within(ties, fraction * ties.size), ties.partner[:, None], 1)[:, 0]
+    shares = _share_within(ties, fraction * ties.size)
+    return np.take_along_axis(shares, ties.partner[:, None], axis=1)[:, 0]
 
 
 @lru_cache(maxsize=4)
-def _tables(size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Harmonic numbers (up to a constant) and log factorials of 0..size."""
-    return digamma(np.arange(size + 1) + 1.0), gammaln(np.arange(size + 1) + 1.0)
+def _harmonic_numbers(size: int) -> np.ndarray:
+    """Return the harmonic numbers of 0 to `size`. All are off by one constant, which cancels in use."""
+    return digamma(np.arange(size + 1) + 1.0)
+
+
+@lru_cache(maxsize=4)
+def _log_factorials(size: int) -> np.ndarray:
+    """Return the logarithms of the factorials of 0 to `size`."""
+    return gammaln(np.arange(size + 1) + 1.0)
 
 
 def _precision_sum(n: np.ndarray, r: np.ndarray, N: np.ndarray, R: np.ndarray, size: int) -> np.ndarray:
-    """The expected sum of the precisions at a group's relevant items:
+    """Return the expected sum of the precisions at a group's relevant items:
 
     (r / n) sum_{j=1..n} [R + 1 + (j - 1) s] / (N + j), with s = (r - 1) / (n - 1).
     """
-    H, _ = _tables(size)
+    H = _harmonic_numbers(size)
     s = np.where(n > 1, (r - 1) / np.maximum(n - 1, 1), 0)
     return r / np.maximum(n, 1) * (n * s + (R + 1 - s * (N + 1)) * (H[N + n] - H[N]))
 
@@ -63,29 +70,40 @@ def average_precision_at(ties: Ties, k: int) -> np.ndarray:
     """Mean average precision over the first K items, divided by the hits among them."""
     size = ties.size
     last_rank = np.minimum(k, ties.sizes)[:, None]
-    before = ties.N + ties.n < last_rank
-    earlier = (_precision_sum(ties.n, ties.r, ties.N, ties.R, size) * before).sum(axis=1, keepdims=True)
-    cut = before.sum(axis=1, keepdims=True)
-    group = [np.take_along_axis(counts, cut, 1) for counts in (ties.n, ties.r, ties.N, ties.R)]
-    _, log_factorial = _tables(size)
+    # Rank K falls inside one group, the cut group. All the groups before it count in full.
+    is_earlier = ties.N + ties.n < last_rank
+    precision_sums = _precision_sum(ties.n, ties.r, ties.N, ties.R, size)
+    earlier_sum = (precision_sums * is_earlier).sum(axis=1, keepdims=True)
+    cut_group = is_earlier.sum(axis=1, keepdims=True)
+    cut_counts = [np.take_along_axis(counts, cut_group, 1) for counts in (ties.n, ties.r, ties.N, ties.R)]
+
+    scores = np.empty(len(cut_group))
+    for rows in blocks(len(cut_group), 1 + 2**19 // min(k, size)):
+        n, r, N, R = (counts[rows] for counts in cut_counts)
+        m = last_rank[rows] - N  # This many items of the cut group are among the first K.
+        hits, probability = _hypergeometric(n, r, m, size)
+        score_given_hits = (earlier_sum[rows] + _precision_sum(m, hits, N, R, size)) / np.maximum(R + hits, 1)
+        scores[rows] = (probability * score_given_hits).sum(axis=1) / probability.sum(axis=1)
+    return scores
+
+
+def _hypergeometric(n: np.ndarray, r: np.ndarray, m: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each possible number of hits, and its probability, when m of a group's n items are drawn.
+
+    Both arrays have a row for each query. A row with fewer possibilities is padded with probability 0.
+    """
+    log_factorial = _log_factorials(size)
 
     def log_choose(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return log_factorial[a] - log_factorial[b] - log_factorial[a - b]
 
-    scores = np.empty(len(cut))
-    for rows in blocks(len(cut), 1 + 2**19 // min(k, size)):
-        # Rank K cuts a group: m of its items are inside, with a hypergeometric number of hits.
-        n, r, N, R = (counts[rows] for counts in group)
-        m = last_rank[rows] - N
-        fewest, most = np.maximum(0, m - (n - r)), np.minimum(m, r)
-        steps = fewest + np.arange((most - fewest).max() + 1)
-        hits = np.minimum(steps, most)
-        chance = np.exp(log_choose(r, hits) + log_choose(n - r, m - hits) - log_choose(n, m)) * (
-            steps <= most
-        )
-        given_hits = (earlier[rows] + _precision_sum(m, hits, N, R, size)) / np.maximum(R + hits, 1)
-        scores[rows] = (chance * given_hits).sum(axis=1) / chance.sum(axis=1)
-    return scores
+    min_hits = np.maximum(0, m - (n - r))
+    max_hits = np.minimum(m, r)
+    candidates = min_hits + np.arange((max_hits - min_hits).max() + 1)
+    is_possible = candidates <= max_hits
+    hits = np.minimum(candidates, max_hits)
+    probability = np.exp(log_choose(r, hits) + log_choose(n - r, m - hits) - log_choose(n, m))
+    return hits, probability * is_possible
 
 
 def precision_within(ties: Ties, radius: int) -> np.ndarray:
@@ -100,8 +118,7 @@ def recall_within(ties: Ties, radius: int) -> np.ndarray:
 
 
 def ndcg(ties: Ties, k: int) -> np.ndarray:
-    """The first K items' gains, 2^(shared labels) - 1, over log2(rank + 1), as a share of the best
-    order's."""
+    """The first K gains, 2^(shared labels) - 1, over log2(rank + 1), as a share of the best order's."""
     k = min(k, ties.size)
     gains = 2.0 ** np.arange(ties.counts.shape[2]) - 1
     found = _discounted(ties.counts @ gains / np.maximum(ties.n, 1), ties.n, k)
@@ -111,14 +128,17 @@ def ndcg(ties: Ties, k: int) -> np.ndarray:
 
 
 def _discounted(mean_gains: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
-    """The discounted gain of the first k ranks, for groups whose items are all worth the group's mean."""
+    """Return the discounted gain of the first k ranks. Each item counts with the mean gain of its group."""
     ends = sizes.cumsum(axis=1)
-    weights = _summed_discounts(k)
-    return (mean_gains * (weights[np.minimum(ends, k)] - weights[np.minimum(ends - sizes, k)])).sum(axis=1)
+    starts = ends - sizes
+    summed = _summed_discounts(k)
+    group_discounts = summed[np.minimum(ends, k)] - summed[np.minimum(starts, k)]
+    return (mean_gains * group_discounts).sum(axis=1)
 
 
 @lru_cache(maxsize=4)
 def _summed_discounts(k: int) -> np.ndarray:
+    """Return the sum of 1 / log2(rank + 1) over the first 0, 1, ..., k ranks."""
     return np.append(0, np.cumsum(1 / np.log2(np.arange(k) + 2)))
 
 
@@ -136,9 +156,14 @@ METRICS: dict[str, Callable[..., np.ndarray]] = {
 
 @dataclass(frozen=True)
 class Metric:
+    """One metric, such as precision@100. Calling it with a ranking gives each query's score."""
+
     family: str
+    """The part of the name before the @."""
     cut: tuple[float, ...] = ()
+    """The number after the @, which is K, T or R. The tuple is empty if the name has no @."""
     by_radius: bool = False
+    """Whether the cut is a Hamming radius."""
 
     @classmethod
     def parse(cls, name: str) -> "Metric":
@@ -164,12 +189,14 @@ class Metric:
         raise InputError(f"unknown metric '{name}'. {suggest(name, METRICS)}")
 
     def __str__(self) -> str:
+        if not self.cut:
+            return self.family
+        cut = self.cut[0]
         if self.by_radius:
-            return f"{self.family}@r{self.cut[0]}"
-        cuts = [
-            np.format_float_positional(cut, trim="0") if isinstance(cut, float) else cut for cut in self.cut
-        ]
-        return "@".join([self.family, *map(str, cuts)])
+            return f"{self.family}@r{cut}"
+        if isinstance(cut, float):
+            return f"{self.family}@{np.format_float_positional(cut, trim='0')}"
+        return f"{self.family}@{cut}"
 
     @property
     def needs_partners(self) -> bool:
@@ -177,11 +204,15 @@ class Metric:
 
     @property
     def has_chance(self) -> bool:
-        """When all items tie, a ball holds all or none, so its recall has no chance level."""
+        """Whether the metric has a chance level.
+
+        Recall within a radius has none: when all items tie, the radius takes in either all of them or none.
+        """
         return not (self.by_radius and self.family == "recall")
 
     @property
     def fewest_items(self) -> int:
+        """The smallest database for which the metric has a meaning."""
         return int(self.cut[0]) if self.family == "precision" and not self.by_radius else 1
 
     def check(self, queries: int, items: int) -> None:
@@ -197,7 +228,7 @@ class Metric:
             )
 
     def best(self, perfect: Ties) -> np.ndarray:
-        """The highest score that each query can get, given its `perfect` ranking."""
+        """Return the highest score that each query can get, given its `perfect` ranking."""
         if self.by_radius:  # The ball holds the relevant items and no others.
             return np.asarray(perfect.r.any(axis=1), float)
         if self.needs_partners:  # The partner comes first, and the cut may fall inside that rank.
@@ -207,5 +238,10 @@ class Metric:
     def __call__(self, ties: Ties) -> np.ndarray:
         if not self.cut:
             return METRICS[self.family](ties)
-        placeholder = "rR" if self.by_radius else "K" if isinstance(self.cut[0], int) else "T"
+        if self.by_radius:
+            placeholder = "rR"
+        elif isinstance(self.cut[0], int):
+            placeholder = "K"
+        else:
+            placeholder = "T"
         return METRICS[f"{self.family}@{placeholder}"](ties, *self.cut)

@@ -1,4 +1,4 @@
-"""The items nearest to one query, for people to look at. Scores never depend on an order within ties."""
+"""Finding the items nearest to one query, to show them to a person. No score is computed from this order."""
 
 import numpy as np
 
@@ -7,12 +7,18 @@ from hashbench.evaluation.codes import Bits, Codes
 
 
 def nearest(query: Codes, items: Codes, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Their places and distances: Hamming for bits, and Jaccard for codesets. Ties are in a random order."""
-    own, others = np.asarray(query), np.asarray(items)
+    """Return the row numbers and the distances of the `count` nearest items. Ties are in a random order.
+
+    The distance is Hamming distance for bits, and Jaccard distance for codesets.
+    """
+    query_code = np.asarray(query)
+    item_codes = np.asarray(items)
     if isinstance(items, Bits):
-        distances = (others != own).sum(axis=1)
+        distances = (item_codes != query_code).sum(axis=1)
     else:
-        shared = ((others == own) & (own != 0)).sum(axis=1)
-        distances = 1 - shared / np.maximum((others != 0).sum(axis=1) + (own != 0).sum() - shared, 1)
-    places = np.lexsort([stream(0, "ties").random(len(others)), distances])[:count]
-    return places, distances[places]
+        shared = ((item_codes == query_code) & (query_code != 0)).sum(axis=1)
+        union = (item_codes != 0).sum(axis=1) + (query_code != 0).sum() - shared
+        distances = 1 - shared / np.maximum(union, 1)
+    tie_breakers = stream(0, "ties").random(len(item_codes))
+    rows = np.lexsort([tie_breakers, distances])[:count]
+    return rows, distances[rows]

@@ -1,4 +1,4 @@
-"""A ranking as counts of tied items, which is all that a tie-aware metric needs."""
+"""A ranking, held as counts of tied items. The metrics need nothing more than these counts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,19 +9,23 @@ import numpy as np
 
 
 class Labels(NamedTuple):
-    """Booleans, with one column for each label."""
+    """The labels of the queries and of the items, as booleans with one column for each label."""
 
     queries: np.ndarray
     items: np.ndarray
     grades: int
-    """An item's grade is the number of labels that it shares with the query. With 2, it is 0 or 1."""
+    """The number of grades. An item's grade is the number of labels that it shares with the query, up to
+    `grades - 1`. With two grades, an item is simply relevant (1) or not (0)."""
 
 
 @dataclass(frozen=True)
 class Ties:
-    """For each query and each group of equally distant items (nearest first), the items of each grade.
+    """The rankings of some queries. A group holds the items that are equally far from a query.
 
-    `partner` is the group of the item with the query's own row number.
+    Attributes:
+        counts: `counts[q, g, grade]` is the number of items of that grade in group g of query q. Group 0
+            is the nearest.
+        partner: For each query, the group of the item that has the query's own row number.
     """
 
     counts: np.ndarray
@@ -29,41 +33,41 @@ class Ties:
 
     @cached_property
     def r(self) -> np.ndarray:
-        """The relevant items in each group."""
+        """The number of relevant items in each group."""
         return np.einsum("qgl->qg", self.counts[:, :, 1:], dtype=np.int64)
 
     @cached_property
     def n(self) -> np.ndarray:
-        """The items in each group."""
+        """The number of items in each group."""
         return self.counts[:, :, 0] + self.r
 
     @cached_property
     def N(self) -> np.ndarray:
-        """The items before each group."""
+        """The number of items before each group."""
         return self.n.cumsum(axis=1) - self.n
 
     @cached_property
     def R(self) -> np.ndarray:
-        """The relevant items before each group."""
+        """The number of relevant items before each group."""
         return self.r.cumsum(axis=1) - self.r
 
     @cached_property
     def relevant(self) -> np.ndarray:
-        """The relevant items of each query, or 1 if it has none, so that it scores 0."""
+        """Each query's number of relevant items. A query with none gets 1, so that it scores 0 / 1."""
         return np.maximum(self.r.sum(axis=1), 1)
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """How many items each query ranks."""
+        """The number of items that each query ranks."""
         return self.n.sum(axis=1)
 
     @property
     def size(self) -> int:
-        """The most items that any of the queries ranks."""
+        """The largest number of items that any of the queries ranks."""
         return int(self.sizes.max())
 
     def perfect(self) -> "Ties":
-        """The best ranking that there is: the items of the highest grade first, and so on down."""
+        """Return the best possible ranking, in which the items come in order of falling grade."""
         by_grade = np.einsum("qgl->ql", self.counts)
         grades = np.arange(by_grade.shape[1])
         counts = np.zeros((len(by_grade), len(grades), len(grades)), by_grade.dtype)
@@ -71,12 +75,12 @@ class Ties:
         return Ties(counts, np.zeros_like(self.partner))
 
     def merged(self) -> "Ties":
-        """The ranking in which all items tie, whose score is chance."""
+        """Return the ranking in which all items tie. Its score is the chance level."""
         return Ties(np.einsum("qgl->ql", self.counts)[:, None], np.zeros_like(self.partner))
 
 
 class OwnRows:
-    """Where the queries search each other, the rows that each must not find: itself, and its copies.
+    """The rows that each query must not find when the queries search each other: itself and its copies.
 
     Args:
         numbers: A number for each query. A query does not rank the rows that have its own number.

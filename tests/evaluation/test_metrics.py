@@ -217,7 +217,7 @@ def test_a_tiny_percentage_keeps_its_name():
 @pytest.mark.parametrize("grades", [2, 4])
 @pytest.mark.parametrize("small", [0, 10**6])
 def test_counting_by_bit_masks_gives_the_plain_histogram(bits, size, grades, small, monkeypatch):
-    monkeypatch.setattr(hamming, "_SMALL", small)
+    monkeypatch.setattr(hamming, "_MIN_LARGE_DATABASE", small)
     rng = np.random.default_rng(0)
     codes, labels = rng.random((size, bits)) < 0.5, rng.random((size, 3)) < 0.5
     codes[:1], codes[1:2] = False, True
