@@ -21,6 +21,7 @@ from hashbench.data.sparse import compact
 from hashbench.data.view import Matrix
 
 BLOCKS = 20
+"""Significance tests divide the examples into this many blocks."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Facts:
     """What a reader of the results should know about a data set."""
 
     caveats: list[str] = field(default_factory=list)
-    """Short phrases that change what a score means. Captions have them."""
+    """Short phrases about things that change what a score means. They are printed in captions."""
     warnings: list[str] = field(default_factory=list)
     """Sentences that every run prints."""
     notes: list[str] = field(default_factory=list)
@@ -36,14 +37,15 @@ class Facts:
     offsets: list[list[float]] = field(default_factory=list)
     """What was subtracted from each view, if it lay too far from zero for single precision."""
     encoders: list[dict[str, Any]] = field(default_factory=list)
-    """If it was made from photographs and words, each view's encoder, its revision and its preprocessing."""
+    """For photographs and words: the name, the revision and the preprocessing of each view's encoder."""
     headings: list[list[str]] = field(default_factory=list)
-    """The names of each view's columns, if it came from a table that has any."""
+    """The names of each view's columns, if the view was read from a table with a header."""
     synthetic: bool = False
     paper: str | None = None
-    """The name under which PM2H's paper has results for it, if it has that paper's shape."""
+    """The data set's name in the results of the PM2H paper, if its size and options are the paper's."""
 
     def adding(self, **more: list[str]) -> Facts:
+        """Return a copy with more texts in some of the lists, as in `facts.adding(notes=["..."])`."""
         longer: dict[str, Any] = {kind: [*getattr(self, kind), *texts] for kind, texts in more.items()}
         return replace(self, **longer)
 
@@ -77,11 +79,11 @@ class Dataset:
 
     @property
     def group_numbers(self) -> np.ndarray:
-        """The `groups`, or a number of its own for each example where there are none."""
+        """Each example's group. In a data set with no `groups`, every example is a group of its own."""
         return np.arange(len(self)) if self.groups is None else self.groups
 
     def grouped_by(self, groups: np.ndarray) -> Dataset:
-        """The data set with these groups. Each is numbered by its first row, however it was named."""
+        """Return a copy with these groups. Each group is renumbered with the number of its first row."""
         groups = first_rows(groups)
         all_alone = np.array_equal(groups, np.arange(len(self)))
         return replace(self, groups=None if all_alone else groups)
@@ -100,6 +102,7 @@ class Dataset:
         return [copies_in_view(view, self.labels) for view in self.views]
 
     def take(self, rows: np.ndarray) -> Dataset:
+        """Return a data set of these rows only."""
         views = tuple(view[rows] for view in self.views)
         flags = {name: values[rows] for name, values in self._flags().items()}
         return Dataset(views, **flags, facts=self.facts).grouped_by(self.group_numbers[rows])
@@ -113,7 +116,7 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Exported splits carry this digest, so its recipe must not change."""
+        """A digest of the content. Exported splits carry it, so the way it is computed must not change."""
         flags = self._flags()
         if not self.train_only.any():
             del flags["train_only"]
@@ -121,15 +124,16 @@ class Dataset:
 
     @cached_property
     def indexes(self) -> list[NeighbourIndex]:
-        """For the exact neighbours in each view, backed by the cache."""
+        """For each view, an index that finds exact neighbours and keeps its work in the cache."""
         return list(map(NeighbourIndex, self.views, self._view_digests))
 
     @cached_property
     def groups_digest(self) -> str:
-        """Empty if each example stands alone."""
+        """A digest of the groups, or an empty string if each example stands alone."""
         return "" if self.groups is None else array_digest({"groups": self.groups.astype(np.int64)})
 
     def pack(self) -> Arrays:
+        """Return the whole data set as named arrays, which the cache can hold. `unpack` is the reverse."""
         arrays = self._flags()
         for t, view in enumerate(self.views):
             arrays |= {f"view{t}_{name}": part for name, part in _pack_view(view).items()}
@@ -172,9 +176,9 @@ def assemble(
     facts: Facts | None = None,
     observed: np.ndarray | None = None,
 ) -> Dataset:
-    """A data set from named matrices and boolean labels. The `last` rows are fixed queries.
+    """Build a data set from pairs of a name and a matrix, and from boolean labels.
 
-    It takes the matrices over, and may alter them.
+    The `last` rows are fixed queries. The matrices are not copied, and may be altered.
     """
     if any(np.shape(matrix)[:1] != (len(labels),) for _, matrix in views):
         counts = ", ".join(f"{name} has {np.shape(matrix)[0]:,}" for name, matrix in views)
@@ -182,11 +186,18 @@ def assemble(
             f"unequal row counts: {counts}, and the labels have {len(labels):,}. Each needs one row for each "
             "example; a file may be cut short, so copy or download it again."
         )
-    checked, present = [], []
+    checked = []
+    present = []
     for t, (name, matrix) in enumerate(views):
-        view, has_view = features(matrix, name, None if observed is None else ~observed[:, t], copy=False)
+        hidden = None if observed is None else ~observed[:, t]
+        view, has_view = features(matrix, name, hidden, copy=False)
         checked.append(view)
         present.append(has_view)
-    fixed_queries = np.arange(len(labels)) >= len(labels) - last
-    nobody = np.zeros(len(labels), bool)
-    return Dataset(tuple(checked), labels, np.column_stack(present), fixed_queries, nobody, facts or Facts())
+    return Dataset(
+        views=tuple(checked),
+        labels=labels,
+        observed=np.column_stack(present),
+        fixed_queries=np.arange(len(labels)) >= len(labels) - last,
+        train_only=np.zeros(len(labels), bool),
+        facts=facts or Facts(),
+    )

@@ -1,4 +1,4 @@
-"""Labels in the shapes that files hold them, as one boolean matrix."""
+"""Converting labels, in any of the forms in which files hold them, to one boolean matrix."""
 
 import re
 import unicodedata
@@ -9,23 +9,31 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
+from hashbench.data.sparse import as_dense
 
 NO_LABEL = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "?")
+"""A cell with one of these texts has no label."""
 LABEL_HEADING = re.compile(
     r"(?i)(label|class|classe|category|categorie|tag|target|concept)s?([_ ]?(id|name))?|[xy]|v1"
 )
-_MOST_CELLS = 2_000_000_000
-_AROUND = " []{}()'\""
+"""This matches the usual headings of a column of labels."""
+_MAX_CELLS = 2_000_000_000
+_LIST_PUNCTUATION = " []{}()'\""
+"""These characters are stripped from each name in a list such as ['cat', 'dog']."""
 
 
 def label_matrices(
     *named: tuple[str, Any], split: Literal[False] | str | None = None, unlabelled: object = None
 ) -> list[np.ndarray]:
-    """Booleans (examples x labels) for each named array, with the same meaning of the columns in all.
+    """Return booleans (examples x labels) for each named array. A column means the same label in each result.
 
     An array is a column of class numbers or names, or has one row of 0/1 or -1/+1 flags for each example.
-    An example has no label if its class is NaN, an empty name or `unlabelled`, or if no flag of its is set.
-    `split` stands between several names in one cell. For either, False says that there is no such thing.
+    An example has no label if its class is NaN, an empty name or `unlabelled`, or if it has no flag set.
+
+    Args:
+        named: Pairs of a name, for messages, and an array.
+        split: The text between several names in one cell. False says that no cell holds several names.
+        unlabelled: The class that means "no label". False says that no class means that.
     """
     arrays = [_checked(name, given) for name, given in named]
     names = " and ".join(name for name, _ in named)
@@ -47,17 +55,20 @@ def label_matrices(
         flags = _from_numbers(names, column, unlabelled)
     if not flags.any():
         raise InputError(f"{names} has no label at all. Check that it is the right variable.")
-    return np.split(flags, np.cumsum([len(labels) for labels in arrays])[:-1])
+    ends = np.cumsum([len(labels) for labels in arrays])
+    return np.split(flags, ends[:-1])
 
 
 def _checked(name: str, given: Any) -> np.ndarray:
+    """Return the labels as a dense matrix of whole numbers or of names, and refuse anything else."""
     labels: Any = given if issparse(given) else np.asarray(given)
     if labels.dtype == object and all(isinstance(item, str) for item in labels.ravel()):
         labels = labels.astype(str)
     if labels.ndim not in (1, 2) or 0 in labels.shape or labels.dtype.kind not in "biufUS":
         raise InputError(f"{name} must be a column of classes or a 0/1 matrix; its shape is {labels.shape}.")
-    _check_size(name, labels.shape[0], labels.shape[-1] if labels.ndim == 2 else 1)
-    labels = labels.toarray() if issparse(labels) else labels
+    columns = labels.shape[1] if labels.ndim == 2 else 1
+    _check_size(name, labels.shape[0], columns)
+    labels = as_dense(labels)
     if labels.dtype.kind == "S":
         labels = np.char.decode(labels, "utf-8", "backslashreplace")
     if labels.dtype.kind == "f" and (np.isinf(labels) | (np.abs(labels - np.round(labels)) > 0)).any():
@@ -85,52 +96,79 @@ def _from_numbers(name: str, column: np.ndarray, unlabelled: object) -> np.ndarr
 def _from_names(
     name: str, column: np.ndarray, split: Literal[False] | str | None, unlabelled: object
 ) -> np.ndarray:
-    cells, cell_of_row = np.unique(np.char.strip(column), return_inverse=True)
+    """Return the flags for a column of texts. Each distinct text is parsed only once."""
+    distinct, cell_of_row = np.unique(np.char.strip(column), return_inverse=True)
+    cells = distinct.tolist()
     if split is None:
-        _refuse_lists(name, cells.tolist())
-    lists = [
-        [part.strip(_AROUND) for part in cell.split(split)] if split else [cell] for cell in cells.tolist()
-    ]
-    if len({len(parts) for parts in lists}) == 1 < len(lists[0]) and {*np.ravel(lists)} <= {"0", "1"}:
+        _refuse_lists(name, cells)
+    lists = [_names_in(cell, split) if split else [cell] for cell in cells]
+    if _are_rows_of_flags(lists):
         return np.asarray(np.array(lists) == "1")[cell_of_row]
-    absent = {*NO_LABEL, *([] if unlabelled is None or unlabelled is False else [plain(str(unlabelled))])}
-    classes = dict.fromkeys(map(plain, sorted({part for parts in lists for part in parts})))
-    places = {word: place for place, word in enumerate(word for word in classes if word not in absent)}
-    _check_size(name, len(column), len(places))
-    flags = np.zeros((len(cells), len(places)), bool)
-    for row, parts in zip(flags, lists, strict=True):
-        row[[places[word] for word in map(plain, parts) if word in places]] = True
+
+    no_label = set(NO_LABEL)
+    if unlabelled is not None and unlabelled is not False:
+        no_label.add(normalised_name(str(unlabelled)))
+    spellings = sorted({spelling for names in lists for spelling in names})
+    column_of_class: dict[str, int] = {}
+    for class_name in map(normalised_name, spellings):
+        if class_name not in no_label:
+            column_of_class.setdefault(class_name, len(column_of_class))
+    _check_size(name, len(column), len(column_of_class))
+
+    flags = np.zeros((len(cells), len(column_of_class)), bool)
+    for row, names in enumerate(lists):
+        for class_name in map(normalised_name, names):
+            if class_name in column_of_class:
+                flags[row, column_of_class[class_name]] = True
     return flags[cell_of_row]
 
 
-def plain(word: str) -> str:
-    """Names that differ in case, spacing, Unicode form or a closing point are one class."""
-    return " ".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".,;")
+def _names_in(cell: str, separator: str) -> list[str]:
+    return [part.strip(_LIST_PUNCTUATION) for part in cell.split(separator)]
+
+
+def _are_rows_of_flags(lists: list[list[str]]) -> bool:
+    """Return whether each cell held a whole row of flags, such as "0 1 1", and not a list of names."""
+    have_one_length = len({len(parts) for parts in lists}) == 1
+    return have_one_length and len(lists[0]) > 1 and set(np.ravel(lists)) <= {"0", "1"}
+
+
+def normalised_name(name: str) -> str:
+    """Return a class's name without differences of case, spacing, Unicode form or closing punctuation."""
+    words = unicodedata.normalize("NFKC", name).casefold().split()
+    return " ".join(words).rstrip(".,;")
 
 
 def _refuse_lists(name: str, cells: list[str]) -> None:
-    """Read as one class, a list would be relevant to no other list that shares a name with it."""
-    whole = {plain(cell) for cell in cells} - set(NO_LABEL)
-    for mark in "|;, ":
-        lists = {cell: {part.strip(_AROUND) for part in cell.split(mark)} - {""} for cell in sorted(whole)}
+    """Refuse cells that look like lists of names, such as "cat|dog", when the user has not said so.
+
+    If "cat|dog" were read as one class, it would not be relevant to "cat".
+    """
+    classes = {normalised_name(cell) for cell in cells} - set(NO_LABEL)
+    for separator in "|;, ":
+        lists = {cell: set(_names_in(cell, separator)) - {""} for cell in sorted(classes)}
         counts = Counter(part for parts in lists.values() for part in parts)
         for cell, parts in lists.items():
             is_shared = any(counts[part] > 1 for part in parts)
-            # Names such as red wine and white wine share a word too.
-            like_tags = mark != " " or parts <= whole or len(lists) > len(counts) or parts <= {"0", "1"}
+            # Classes such as "red wine" and "white wine" share a word too, so a space needs more evidence.
+            like_tags = (
+                separator != " " or parts <= classes or len(lists) > len(counts) or parts <= {"0", "1"}
+            )
             if len(parts) > 1 and is_shared and like_tags:
                 raise InputError(
                     f"in {name}, '{cell}' may be one class or a list of several. In a config, say which with "
-                    f'`split: "{mark}"` or `split: false` beside the labels\' `variable` or `path`. '
+                    f'`split: "{separator}"` or `split: false` beside the labels\' `variable` or `path`. '
                     "Elsewhere, give a 0/1 matrix or class numbers."
                 )
 
 
 def _from_flags(name: str, values: np.ndarray) -> np.ndarray:
     if values.dtype.kind != "U":
-        flags, blank = values == 1, np.isnan(values).all(axis=1, keepdims=True)
-        if (flags | blank | (values == 0)).all() or (flags | blank | (values == -1)).all():
-            return flags
+        flags = values == 1
+        is_blank_row = np.isnan(values).all(axis=1, keepdims=True)
+        for unset in 0, -1:
+            if (flags | is_blank_row | (values == unset)).all():
+                return flags
     raise InputError(
         f"{name} has several columns, so it must hold only 0/1 (or only -1/+1) flags. "
         "Give one column of classes, or one column for each label."
@@ -138,8 +176,8 @@ def _from_flags(name: str, values: np.ndarray) -> np.ndarray:
 
 
 def _check_size(name: str, examples: int, labels: int) -> None:
-    if examples * labels > _MOST_CELLS:
+    if examples * labels > _MAX_CELLS:
         raise InputError(
-            f"{name} has {labels:,} labels for {examples:,} examples, past the limit of {_MOST_CELLS:,} "
+            f"{name} has {labels:,} labels for {examples:,} examples, past the limit of {_MAX_CELLS:,} "
             "for their product. Check that it holds classes and not identifiers."
         )

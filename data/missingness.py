@@ -1,4 +1,7 @@
-"""Who lacks what: the simulator of partial data, for training rows, queries and the database alike."""
+"""Simulating partial data, by hiding some views of some examples.
+
+The same simulator serves the training rows, the queries and the database.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +16,17 @@ from hashbench.data.modalities import Modalities
 
 @dataclass(frozen=True, order=True)
 class Losses:
-    """Of the partial examples, the share that lose each set of modalities. With none, all are alike."""
+    """Which modalities the partial examples lose.
+
+    `shares` pairs each set of modalities with the share of the partial examples that lose that set. If
+    `shares` is empty, every possible loss is equally likely.
+    """
 
     shares: tuple[tuple[Modalities, float], ...] = ()
 
     @classmethod
     def named(cls, given: object, names: Sequence[str]) -> "Losses":
-        """From a config's `even`, `T` or `{I: 0.3, T: 0.7}`."""
+        """Parse a config's value, such as `even`, `T` or `{I: 0.3, T: 0.7}`. `names` are the modalities."""
         if str(given).lower() == "even":
             return cls()
         stated = given if isinstance(given, dict) else {given: 1}
@@ -35,12 +42,17 @@ class Losses:
             )
         if any(len(lost.views) == len(names) for lost in shares):
             raise InputError("an example cannot lose every modality. Name fewer.")
-        return cls(tuple(sorted((lost, float(share)) for lost, share in shares.items() if share)))
+        nonzero_shares = [(lost, float(share)) for lost, share in shares.items() if share]
+        return cls(tuple(sorted(nonzero_shares)))
 
     def spelled(self, names: Sequence[str] = ()) -> str:
+        """Return the losses as text, such as `even`, `T` or `I=0.3;T=0.7`."""
+        if not self.shares:
+            return "even"
         if len(self.shares) == 1:
-            return self.shares[0][0].spelled(names)
-        return ";".join(f"{lost.spelled(names)}={share:.9g}" for lost, share in self.shares) or "even"
+            lost, _ = self.shares[0]
+            return lost.spelled(names)
+        return ";".join(f"{lost.spelled(names)}={share:.9g}" for lost, share in self.shares)
 
 
 EVEN = Losses()
@@ -56,26 +68,34 @@ class Missingness:
 
     @classmethod
     def of(cls, share: float, losses: Losses) -> "Missingness":
-        """All ways of hiding nothing are equal."""
+        """Build a `Missingness`. With a share of 0 the losses are dropped, so all such values are equal."""
         return cls(float(share), losses) if share else cls()
 
     def among(self, views: tuple[int, ...]) -> "Missingness":
-        """The same for items that have only these views, which are numbered anew. Each keeps at least one."""
-        shares = [
-            (Modalities(lost), share)
-            for modalities, share in self.losses.shares
-            if 0 < len(lost := tuple(views.index(t) for t in modalities.views if t in views)) < len(views)
-        ]
-        possible = shares if self.losses.shares else len(views) > 1
-        return Missingness.of(self.share if possible else 0, Losses(tuple(shares)))
+        """Return the same missingness for items that have only these views, renumbered from 0.
+
+        A loss is left out if it would take none of these views, or all of them.
+        """
+        shares = []
+        for modalities, share in self.losses.shares:
+            lost = tuple(views.index(t) for t in modalities.views if t in views)
+            if 0 < len(lost) < len(views):
+                shares.append((Modalities(lost), share))
+        can_lose_a_view = bool(shares) if self.losses.shares else len(views) > 1
+        if not can_lose_a_view:
+            return Missingness()
+        return Missingness.of(self.share, Losses(tuple(shares)))
 
     def hide(
         self, observed: np.ndarray, seed: int, whose: str = "", groups: np.ndarray | None = None
     ) -> np.ndarray:
-        """Booleans, examples x views, with the hidden ones false. Each `whose` has its own draw.
+        """Return a copy of `observed` (booleans, examples x views) in which the hidden views are false.
+
+        `whose` names the set of rows, such as the queries. Each name has its own random draw.
 
         All rows of one of the `groups` lose the same views, so that no hidden view is visible in a copy.
-        The groups are the first of one order, so those of a lower share lose the same views at a higher one.
+        Groups become partial in a random order that does not depend on the share. So a group that loses a
+        view at a low share loses the same view at every higher share.
         """
         complete = np.flatnonzero(observed.all(axis=1))
         if not (self.share and len(complete)):
@@ -91,12 +111,13 @@ class Missingness:
         return np.asarray(observed & kept_by_group[groups])
 
     def _kept_views(self, count: int, views: int, seed: int, whose: str) -> np.ndarray:
-        """Booleans, `count` x `views`: what the first partial example keeps, then the second, and so on."""
+        """Return booleans, `count` x `views`. Row i marks the views that the i-th partial group keeps."""
         if self.losses.shares or views == 2:
-            lost, shares = zip(*self.losses.shares or _EACH_OF_TWO, strict=True)
+            lost, shares = zip(*(self.losses.shares or _EACH_OF_TWO), strict=True)
             kept = np.array([~np.isin(np.arange(views), modalities.views) for modalities in lost])
-            return kept[_in_turns(np.array(shares), count)]
-        # Each keeps a random subset that is neither empty nor whole: the binary digits of a number.
+            return kept[_interleaved(np.array(shares), count)]
+        # Each group keeps a random subset of the views that is neither empty nor whole. The binary digits of
+        # a random number give the subset.
         subsets = stream(seed, "kept views" + whose).integers(1, 2**views - 1, count)
         return ((subsets[:, None] >> np.arange(views)) & 1).astype(bool)
 
@@ -104,7 +125,11 @@ class Missingness:
 NOTHING_HIDDEN = Missingness()
 
 
-def _in_turns(shares: np.ndarray, count: int) -> np.ndarray:
-    """A sequence of places in `shares`, every beginning of which has about those shares of them."""
-    turns = (np.arange(count) + 0.5) / shares[:, None]
-    return np.argsort(turns, axis=None, kind="stable")[:count] // max(count, 1)
+def _interleaved(shares: np.ndarray, count: int) -> np.ndarray:
+    """Return `count` indices into `shares`, so that every prefix holds each index in about its share.
+
+    For example, the shares [0.5, 0.5] give 0, 1, 0, 1 and so on.
+    """
+    due_times = (np.arange(count) + 0.5) / shares[:, None]
+    earliest = np.argsort(due_times, axis=None, kind="stable")[:count]
+    return earliest // max(count, 1)

@@ -1,4 +1,4 @@
-"""The names of a data set's modalities. Users count modalities from 1, and the code counts views from 0."""
+"""The names of a data set's modalities. Users count modalities from 1, and hashbench counts views from 0."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,16 @@ _RESERVED = ("even", "unified", "cross", "heldout")
 
 
 def is_usable(name: str) -> bool:
-    """Whether the name cannot be taken for a number, a sum of modalities or one of a config's own words."""
+    """Return whether a modality may have this name.
+
+    The name must not look like a number, a sum of modalities or a word that configs reserve.
+    """
     is_number = name.lstrip("-").replace(".", "", 1).isdecimal()
     return bool(name.strip()) and not is_number and "+" not in name and name.lower() not in _RESERVED
 
 
 def checked_names(names: list[str], views: int | None = None) -> list[str]:
+    """Return the names, after checking that they are usable, distinct and as many as the `views`."""
     for name in names:
         if not is_usable(name):
             raise InputError(
@@ -30,7 +34,7 @@ def checked_names(names: list[str], views: int | None = None) -> list[str]:
 
 
 def view_named(word: str, names: Sequence[str]) -> int:
-    """The view that a name, or a number from 1, stands for."""
+    """Return the view that `word` stands for. The word is one of the `names`, or a number counted from 1."""
     spellings = [*names, *(str(number) for number in range(1, len(names) + 1))]
     for place, spelling in enumerate(spellings):
         if spelling.casefold() == word.strip().casefold():
@@ -46,15 +50,16 @@ class Modalities:
 
     @classmethod
     def named(cls, given: object, names: Sequence[str]) -> "Modalities":
-        """From a config's sum, such as I+T or 1+2."""
+        """Parse a config's value, such as I, I+T or 1+2."""
         views = [view_named(word, names) for word in str(given).split("+")]
         if len(set(views)) < len(views):
             raise InputError(f"'{given}' names a modality twice. Remove one.")
         return cls(tuple(sorted(views)))
 
     def spelled(self, names: Sequence[str] = ()) -> str:
-        """By their names or, with none, by their numbers."""
+        """Return the modalities as text, such as I+T. Without `names`, their numbers are used."""
         return "+".join(names[view] if names else str(view + 1) for view in self.views)
 
     def others(self, count: int) -> "Modalities":
+        """Return the remaining modalities of a data set that has `count` of them."""
         return Modalities(tuple(view for view in range(count) if view not in self.views))

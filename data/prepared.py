@@ -1,4 +1,4 @@
-"""From some rows of a data set to the `TrainingSet` that a method sees."""
+"""Turning the training rows of a data set into the `TrainingSet` that a method sees."""
 
 from collections.abc import Sequence
 
@@ -42,10 +42,11 @@ def prepare(
         views.append(preprocessor(visible, overwrite=True))
 
     def nearest(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
-        if steps.scale_columns:  # The distances are then no multiple of the raw ones.
-            own = np.arange(len(views[view]))
+        if steps.scale_columns:
+            # Scaling the columns changes which rows are near, so the index of the raw view is of no use.
+            all_rows = np.arange(len(views[view]))
             index = NeighbourIndex(views[view].stored, is_exact=indexes[view].is_exact)
-            found, squared = index.nearest(own[queries], own[among], k)
+            found, squared = index.nearest(all_rows[queries], all_rows[among], k)
             return found - among.start, np.sqrt(squared)
         candidates = rows_of_view[view][among]
         found, squared = indexes[view].nearest(rows_of_view[view][queries], candidates, k)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import diags_array, issparse
 
 from hashbench.core.saveable import saveable
-from hashbench.data.sparse import compact
+from hashbench.data.sparse import compact, stored_values
 from hashbench.data.view import Matrix, View, blocks, squared_row_norms
 
 Normalisation = Literal["none", "l1", "l2", "sqrt"]
@@ -33,19 +33,19 @@ class Preprocessing:
 
     @classmethod
     def asked(cls, centre: bool, scale: Scaling) -> Preprocessing:
-        """What a data set's options ask for."""
+        """Return the steps that a data set's options `centre` and `scale` ask for."""
         return cls(scale_columns=scale == "columns", centre=centre, scale=bool(scale))
 
 
 def normalise_rows(matrix: Matrix, kind: str) -> Matrix:
-    """Rows of unit `l1` or `l2` norm, or the signed square root of `l1` rows (`sqrt`)."""
+    """Rescale each row to an `l1` or `l2` norm of 1. `sqrt` takes the signed square roots of `l1` rows."""
     if kind == "none":
         return matrix
     norms = np.sqrt(squared_row_norms(matrix)) if kind == "l2" else abs(matrix).sum(axis=1, dtype=np.float64)
-    factors = (1 / np.where(norms > 0, norms, 1)).astype(np.float32)
+    factors = _reciprocals(norms)
     matrix = compact(diags_array(factors) @ matrix) if issparse(matrix) else factors[:, None] * matrix
     if kind == "sqrt":
-        values = matrix.data if issparse(matrix) else matrix
+        values = stored_values(matrix)
         np.copysign(np.sqrt(np.abs(values)), values, out=values)
     return matrix
 
@@ -53,10 +53,10 @@ def normalise_rows(matrix: Matrix, kind: str) -> Matrix:
 @saveable("preprocessor")
 @dataclass(frozen=True)
 class Preprocessor:
-    """`Preprocessing` with the numbers that it takes from one view's training rows."""
+    """The steps of a `Preprocessing`, fitted to one view's training rows. Calling it applies the steps."""
 
     blanked: np.ndarray
-    """Whether each column is set to 0 first. A constant one is, so that it adds nothing to a row's length."""
+    """Whether each column is set to 0 first. This keeps a constant column from adding to a row's length."""
     normalize: str
     mean: np.ndarray
     constant: np.ndarray
@@ -70,8 +70,7 @@ class Preprocessor:
     def fit(cls, matrix: Matrix, steps: Preprocessing) -> Preprocessor:
         size, width = matrix.shape
         if steps.scale_columns:
-            deviations = np.sqrt(column_variances(matrix))
-            weights = (1 / np.where(deviations > 0, deviations, 1)).astype(np.float32)
+            weights = _reciprocals(np.sqrt(column_variances(matrix)))
             rest = cls.fit(_weighted(matrix, weights), replace(steps, scale_columns=False))
             return ColumnPreprocessor(**vars(rest), weights=weights)
         blanked = np.zeros(width, bool)
@@ -80,27 +79,49 @@ class Preprocessor:
         matrix = normalise_rows(_with_zeros(matrix, blanked), steps.normalize)
         mean = _mean(matrix) if steps.centre else np.zeros(width)
         spread = _squared_deviations(matrix, mean)
-        factor = float((spread.sum() / size) ** -0.5) if steps.scale and spread.any() else 1.0
-        drop = steps.drop_constant and bool(spread.any())
-        return cls(blanked, steps.normalize, mean, spread == 0, drop, factor, issparse(matrix))
+        varies = bool(spread.any())
+        factor = 1.0
+        if steps.scale and varies:
+            factor = float((spread.sum() / size) ** -0.5)
+        return cls(
+            blanked=blanked,
+            normalize=steps.normalize,
+            mean=mean,
+            constant=spread == 0,
+            drop_constant=steps.drop_constant and varies,
+            factor=factor,
+            sparse=issparse(matrix),
+        )
 
     @classmethod
     def centring(cls, mean: np.ndarray, sparse: bool) -> Preprocessor:
-        """One that only subtracts this mean."""
-        none = np.zeros(len(mean), bool)
-        return cls(none, "none", mean, none, False, 1.0, sparse)
+        """Return a preprocessor that only subtracts this mean."""
+        no_columns = np.zeros(len(mean), bool)
+        return cls(
+            blanked=no_columns,
+            normalize="none",
+            mean=mean,
+            constant=no_columns,
+            drop_constant=False,
+            factor=1.0,
+            sparse=sparse,
+        )
 
     def __call__(self, matrix: Matrix, overwrite: bool = False) -> View:
-        """With `overwrite`, the matrix may be used for the result."""
-        matrix, mean = normalise_rows(_with_zeros(matrix, self.blanked), self.normalize), self.mean
-        overwrite |= self.normalize != "none"  # That made a copy.
+        """Return the preprocessed rows. With `overwrite`, the result may reuse the matrix's memory."""
+        matrix = normalise_rows(_with_zeros(matrix, self.blanked), self.normalize)
+        if self.normalize != "none":
+            overwrite = True  # Normalising has made a copy.
+        mean = self.mean
         if self.drop_constant and self.constant.any():
             kept = np.flatnonzero(~self.constant)
-            matrix, mean = matrix[:, kept] if self.sparse else matrix.take(kept, axis=1), mean[kept]
+            matrix = matrix[:, kept] if self.sparse else matrix.take(kept, axis=1)
+            mean = mean[kept]
         elif self.sparse and mean[self.constant].any():
-            # A sparse view subtracts its mean after each product, where a large constant would drown
-            # the rest.
-            matrix, mean = _with_zeros(matrix, self.constant), mean * ~self.constant
+            # A sparse view subtracts its mean only after each product. The rounding error of a large
+            # constant column would then swamp the other columns, so constant columns are zeroed now.
+            matrix = _with_zeros(matrix, self.constant)
+            mean = mean * ~self.constant
         if self.sparse:
             return View(matrix * np.float32(self.factor), (mean * self.factor).astype(np.float32))
         centred = np.subtract(matrix, mean.astype(np.float32), out=matrix if overwrite else None)
@@ -111,7 +132,7 @@ class Preprocessor:
 @saveable("column preprocessor")
 @dataclass(frozen=True)
 class ColumnPreprocessor(Preprocessor):
-    """One that first multiplies each column by its weight."""
+    """A preprocessor that first multiplies each column by its weight."""
 
     weights: np.ndarray
 
@@ -121,6 +142,11 @@ class ColumnPreprocessor(Preprocessor):
 
 def column_variances(matrix: Matrix) -> np.ndarray:
     return _squared_deviations(matrix, _mean(matrix)) / matrix.shape[0]
+
+
+def _reciprocals(values: np.ndarray) -> np.ndarray:
+    """Return 1 / value in single precision, and 1 where the value is 0."""
+    return (1 / np.where(values > 0, values, 1)).astype(np.float32)
 
 
 def _weighted(matrix: Matrix, weights: np.ndarray) -> Matrix:
@@ -133,15 +159,17 @@ def _mean(matrix: Matrix) -> np.ndarray:
 
 
 def _with_zeros(matrix: Matrix, columns: np.ndarray) -> Matrix:
+    """Return the matrix with zeros in the marked columns. The input is not altered."""
     return _weighted(matrix, ~columns) if columns.any() else matrix
 
 
 def _squared_deviations(matrix: Matrix, mean: np.ndarray) -> np.ndarray:
-    """Each column's sum of (x - mean)^2. Subtracting first keeps it exact beside a large mean."""
+    """Return each column's sum of (x - mean)^2. Subtracting first keeps it exact beside a large mean."""
     size, width = matrix.shape
     if issparse(matrix):
-        stored = np.bincount(matrix.indices, (matrix.data - mean[matrix.indices]) ** 2, width)
-        return stored + (size - np.bincount(matrix.indices, minlength=width)) * mean**2
+        of_stored_values = np.bincount(matrix.indices, (matrix.data - mean[matrix.indices]) ** 2, width)
+        zero_counts = size - np.bincount(matrix.indices, minlength=width)
+        return of_stored_values + zero_counts * mean**2
     total = np.zeros(width)
     for rows in blocks(size, 256):
         deviations = matrix[rows] - mean
@@ -150,5 +178,5 @@ def _squared_deviations(matrix: Matrix, mean: np.ndarray) -> np.ndarray:
 
 
 def standardised(matrix: Matrix) -> View:
-    """The matrix centred, with a mean squared row norm of 1."""
+    """Return the matrix centred, and scaled to a mean squared row norm of 1."""
     return Preprocessor.fit(matrix, Preprocessing())(matrix)

@@ -13,7 +13,10 @@ from hashbench.data.missingness import Missingness
 
 @dataclass(frozen=True)
 class Split:
-    """Rising row numbers in a data set, and which views of each training row a method may see."""
+    """The row numbers of each part of a data set, in rising order.
+
+    `observed` is booleans, training rows x views. It marks the views that a method may see.
+    """
 
     train: np.ndarray
     queries: np.ndarray
@@ -21,24 +24,24 @@ class Split:
     database: np.ndarray
 
     def masks(self, size: int) -> dict[str, np.ndarray]:
-        """The split as one boolean for each of the data set's rows, under the names that files use."""
+        """Return each part as one boolean for each of the data set's rows, under the name that files use."""
         parts = {"is_query": self.queries, "is_train": self.train, "is_database": self.database}
         return {name: np.isin(np.arange(size), rows) for name, rows in parts.items()}
 
 
 def as_count(size: float, total: int) -> int:
-    """A size that is given as a count, or as a share of `total`."""
+    """Return a size as a count. A size below 1 is a share of `total`."""
     return int(size) if size >= 1 else round(size * total)
 
 
 def query_count(dataset: Dataset, queries: float) -> int:
-    """How many queries are asked for, given a count or a share of the rows that can be one."""
+    """Return the number of queries. `queries` is a count, or a share of the rows that can be queries."""
     candidates = len(query_candidates(dataset))
     return candidates if dataset.has_fixed_split else as_count(queries, candidates)
 
 
 def query_candidates(dataset: Dataset) -> np.ndarray:
-    """The rows that can be queries. One with no label cannot, since nothing could be relevant to it."""
+    """Return the rows that can be queries. A row with no label cannot, since no item is relevant to it."""
     complete = dataset.observed.all(axis=1) & ~dataset.train_only
     offered = dataset.fixed_queries if dataset.has_fixed_split else complete
     return np.flatnonzero(offered & dataset.labelled)
@@ -70,7 +73,7 @@ def draw_split(
     else:
         count = as_count(queries, len(query_rows))
         query_rows = query_rows[draw_rows(groups[query_rows], count, stream(seed, "split"))]
-        # A row of a query's group may be unfit to be a query, for want of a view or a label. It is left out.
+        # A row in a query's group may lack a view or a label, and so be no query. Such a row is left out.
         is_set_aside = np.isin(groups, groups[query_rows])
     is_left = ~is_set_aside & ~dataset.train_only
     database_rows = np.flatnonzero(is_left & is_searched)
@@ -90,7 +93,7 @@ def draw_split(
 
 
 def with_unseen_class(dataset: Dataset, unseen: float, seed: int) -> np.ndarray:
-    """Whether each row has one of the classes that this seed keeps out of training."""
+    """Return whether each row has one of the classes that this seed keeps out of training."""
     classes = np.flatnonzero(dataset.labels.any(axis=0))
     count = as_count(unseen, len(classes))
     if not 1 <= count < len(classes):
@@ -100,5 +103,5 @@ def with_unseen_class(dataset: Dataset, unseen: float, seed: int) -> np.ndarray:
 
 
 def patterns(observed: np.ndarray) -> np.ndarray:
-    """For each row, a number that is the same for all rows with the same views."""
+    """Return a number for each row. Rows that have the same views get the same number."""
     return observed @ 2 ** np.arange(observed.shape[1])

@@ -1,4 +1,4 @@
-"""All that a method may see while it fits."""
+"""The training set, which holds all that a method may see while it fits."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from hashbench.data.view import View
 T = TypeVar("T")
 
 Finder = Callable[[int, slice, slice, int], tuple[np.ndarray, np.ndarray]]
-"""Answers as `TrainingSet.nearest` does."""
+"""A function that finds neighbours. It has the arguments and the result of `TrainingSet.nearest`."""
 
 
 class ViewPattern(NamedTuple):
@@ -55,13 +55,18 @@ class TrainingSet:
     ):
         """`observed` is booleans, examples x views. Without it, no view is missing.
 
-        Without a `finder`, neighbours are sought in the views as they are: approximately, in large ones.
+        Without a `finder`, neighbours are searched for in the given views. In a large view, that search is
+        approximate.
         """
-        observed = np.ones((size, len(views)), bool) if observed is None else observed
-        self.views, self.size, self.observed = tuple(views), size, observed
-        self.rows = tuple(map(_selection, observed.T))
-        self.groups = _groups(observed)
-        self.complete = next((rows for rows, has in self.groups if len(has) == len(views)), slice(0, 0))
+        if observed is None:
+            observed = np.ones((size, len(views)), bool)
+        self.views = tuple(views)
+        self.size = size
+        self.observed = observed
+        self.rows = tuple(_marked_rows(has_view) for has_view in observed.T)
+        self.groups = _view_patterns(observed)
+        complete_runs = [group.rows for group in self.groups if len(group.views) == len(views)]
+        self.complete = complete_runs[0] if complete_runs else slice(0, 0)
         self.labels: np.ndarray | None = None
         self.before_filling: TrainingSet | None = None
         self.order = np.arange(size)
@@ -71,17 +76,20 @@ class TrainingSet:
         self._memo: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
 
     def within(self, view: int, rows: slice) -> slice:
-        """Where a group's examples, such as `complete`, lie in `views[view]`."""
+        """Return the slice of `views[view]` that holds a run of examples, such as `complete`."""
         start = int(np.count_nonzero(self.observed[: rows.start, view]))
         return slice(start, start + rows.stop - rows.start)
 
     def neighbours(self, view: int, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """The k nearest other rows of each row of `views[view]`, and their distances, nearest first."""
+        """Return the k nearest other rows of each row of `views[view]` and their distances, in order."""
         rows = slice(0, len(self.views[view]))
         return self.nearest(view, rows, rows, k)
 
     def nearest(self, view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """As `neighbours`, from one slice of `views[view]` to another. Places count from `among.start`."""
+        """Return the k nearest rows in `among` for each row in `queries`, and their distances.
+
+        Both are slices of `views[view]`. The returned row numbers count from `among.start`.
+        """
         available = among.stop - among.start
         if queries == among:
             available -= 1
@@ -92,39 +100,47 @@ class TrainingSet:
             )
         if self._finder:
             return self._finder(view, queries, among, k)
-        everyone = np.arange(len(self.views[view]))
+        all_rows = np.arange(len(self.views[view]))
         index = NeighbourIndex(self.views[view].stored, is_exact=False)
-        rows, squared = index.nearest(everyone[queries], everyone[among], k)
+        rows, squared = index.nearest(all_rows[queries], all_rows[among], k)
         return rows - among.start, np.sqrt(squared)
 
     def shared(self, function: Callable[..., T], *arguments: Hashable) -> T:
-        """`function(self, *arguments)`, reused by the next runs that ask for the same. Do not alter it."""
+        """Return `function(self, *arguments)`, and keep the result for later runs with the same arguments.
+
+        Other runs get the very same object, so do not alter it.
+        """
         if function not in self._memo or self._memo[function][0] != arguments:
-            self._memo.pop(function, None)  # Frees the old result before the new one is made.
+            self._memo.pop(function, None)  # This frees the old result before the new one is made.
             self._memo[function] = arguments, function(self, *arguments)
         return self._memo[function][1]
 
     def with_views(self, views: Sequence[View]) -> TrainingSet:
-        """The same examples with the same neighbours, described by other features."""
-        finder = self._finder or self.nearest  # The first does not keep this set's shared work alive.
+        """Return the same examples with the same neighbours, described by other features."""
+        # `self.nearest` would keep this set and its shared results in memory, so `_finder` is preferred.
+        finder = self._finder or self.nearest
         return TrainingSet(views, self.size, finder, self.observed).with_labels(self.labels)
 
     def with_labels(self, labels: np.ndarray | None) -> TrainingSet:
-        """A copy for a supervised method. Its shared work is kept from unsupervised ones."""
+        """Return a copy for a supervised method. Unsupervised methods never see the copy's shared results."""
         labelled = copy.copy(self)
         if labels is not None:
-            labelled.labels, labelled._memo = labels, self.unlabelled.shared(_supervised_memo)
+            labelled.labels = labels
+            labelled._memo = self.unlabelled.shared(_supervised_memo)
             labelled._unlabelled = self.unlabelled
         return labelled
 
     @property
     def unlabelled(self) -> TrainingSet:
-        """The set without its labels, whose shared work serves methods of both kinds."""
+        """The set without its labels. Supervised and unsupervised methods may both use its shared results."""
         return self._unlabelled or self
 
 
 def for_each_view(function: Callable[[TrainingSet, int], T]) -> Callable[[TrainingSet, int], T]:
-    """Makes a function of a view's features compute its result once, for all methods. Do not alter it."""
+    """Decorate a function of a view's features, so that it runs only once for each view.
+
+    All methods then get the very same result, so do not alter it.
+    """
 
     def results(train: TrainingSet) -> dict[int, T]:
         return {}
@@ -143,14 +159,15 @@ def _supervised_memo(train: TrainingSet) -> dict[Any, Any]:
     return {}
 
 
-def _selection(flags: np.ndarray) -> Any:
+def _marked_rows(flags: np.ndarray) -> Any:
+    """Return the rows whose flag is set: as a slice if they stand together, and otherwise as row numbers."""
     rows = np.flatnonzero(flags)
     if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
 
 
-def _groups(observed: np.ndarray) -> list[ViewPattern]:
+def _view_patterns(observed: np.ndarray) -> list[ViewPattern]:
     changes = np.flatnonzero((observed[1:] != observed[:-1]).any(axis=1)) + 1
     return [
         ViewPattern(slice(start, stop), tuple(np.flatnonzero(observed[start]).tolist()))
@@ -159,7 +176,7 @@ def _groups(observed: np.ndarray) -> list[ViewPattern]:
 
 
 def complete_examples(train: TrainingSet) -> TrainingSet:
-    """The examples that have every view."""
+    """Return a training set of only the examples that have every view."""
     views = [X[train.within(t, train.complete)] for t, X in enumerate(train.views)]
     labels = None if train.labels is None else train.labels[train.complete]
 

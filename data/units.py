@@ -1,27 +1,36 @@
-"""Refusing a view in which a few columns drown all the others, as a price does among shares."""
+"""Refusing a view in which a few columns hold nearly all the variance, as a price does among fractions."""
 
 import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.preprocessing import column_variances
-from hashbench.data.view import Matrix
+from hashbench.data.view import Matrix, sample_rows
 
-_NEARLY_ALL = 0.9
-_GAP = 16
-"""The least ratio of the variances on either side of the few: four times the spread."""
-_MOST_FEW = 10
+_MAX_DOMINANT_COLUMNS = 10
+_MIN_DOMINANT_SHARE = 0.9
+"""The dominant columns together hold at least this share of the variance."""
+_MIN_VARIANCE_RATIO = 16
+"""Each dominant column has at least this many times the variance of any other column."""
 _SAMPLE_ROWS = 20_000
 
 
 def check_units(name: str, view: Matrix, present: np.ndarray) -> None:
-    """Such columns may be what matters, or only be in other units. The user alone knows which."""
+    """Refuse a view that has dominant columns.
+
+    Such columns may really matter most, or may only be in other units. Only the user knows which is true.
+    """
     rows = np.flatnonzero(present)
-    variances = column_variances(view[rows[:: 1 + len(rows) // _SAMPLE_ROWS]]) if len(rows) else np.zeros(0)
-    order = np.argsort(-variances)[: np.count_nonzero(variances)]
-    for count in range(1, min(_MOST_FEW, len(order) // 2) + 1):
-        share = variances[order[:count]].sum() / variances.sum()
-        if share >= _NEARLY_ALL and variances[order[count - 1]] >= _GAP * variances[order[count]]:
-            numbers = ", ".join(str(column + 1) for column in sorted(order[:count]))
+    if not len(rows):
+        return
+    variances = column_variances(view[sample_rows(rows, _SAMPLE_ROWS)])
+    largest_first = np.argsort(-variances)[: np.count_nonzero(variances)]
+    max_count = min(_MAX_DOMINANT_COLUMNS, len(largest_first) // 2)
+    for count in range(1, max_count + 1):
+        dominant = largest_first[:count]
+        share = variances[dominant].sum() / variances.sum()
+        stands_out = variances[dominant[-1]] >= _MIN_VARIANCE_RATIO * variances[largest_first[count]]
+        if share >= _MIN_DOMINANT_SHARE and stands_out:
+            numbers = ", ".join(str(column + 1) for column in sorted(dominant))
             which = f"column {numbers} of {name} holds" if count == 1 else f"columns {numbers} of {name} hold"
             raise InputError(
                 f"{which} {min(share, 0.999):.1%} of its variance, so methods would see little else. If the "

@@ -9,16 +9,23 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from hashbench.data.sparse import compact, product, transposed_product
+from hashbench.data.sparse import as_dense, compact, product, transposed_product
 
 Matrix = Any
-"""Single-precision features, one row an example: a NumPy array or a SciPy `csr_array`."""
+"""Features in single precision, with one row for each example: a NumPy array or a SciPy `csr_array`."""
 
-_BLOCK = 4096
+_BLOCK_ROWS = 4096
 
 
-def blocks(rows: int, size: int = _BLOCK) -> list[slice]:
+def blocks(rows: int, size: int = _BLOCK_ROWS) -> list[slice]:
+    """Cut this many rows into consecutive slices of at most `size` rows."""
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def sample_rows(array: Any, max_rows: int) -> Any:
+    """Return at most `max_rows` evenly spaced rows of a matrix, or entries of a vector."""
+    step = 1 + array.shape[0] // max_rows
+    return array[::step]
 
 
 def squared_row_norms(matrix: Matrix) -> np.ndarray:
@@ -28,19 +35,19 @@ def squared_row_norms(matrix: Matrix) -> np.ndarray:
 
 
 class _OnlyProducts:
-    """Says what to do where an array's operation is missing."""
+    """A base class that refuses an array's other operations, with a message that says what to use."""
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(_lacks(f"`.{name}`"))
+        raise AttributeError(_unsupported_message(f"`.{name}`"))
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise TypeError(_lacks("this operation"))
+        raise TypeError(_unsupported_message("this operation"))
 
     __array_ufunc__ = __rmatmul__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
     __truediv__ = __rtruediv__ = __pow__ = __neg__ = __abs__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
 
 
-def _lacks(operation: str) -> str:
+def _unsupported_message(operation: str) -> str:
     return (
         f"a view lacks {operation}: it has X @ M, X.T @ M, X[rows], X.shape and len(X). "
         "Use np.asarray(X), which gives a dense array."
@@ -55,7 +62,7 @@ class View(_OnlyProducts):
 
     Attributes:
         stored: X itself if it is dense, and S if it is sparse.
-        sparse: Which of the two it is.
+        sparse: Whether the view is held in the sparse form.
     """
 
     def __init__(self, matrix: Matrix, mean: np.ndarray | None = None, shares: np.ndarray | None = None):
@@ -70,7 +77,7 @@ class View(_OnlyProducts):
 
     def __getitem__(self, rows: slice | np.ndarray) -> View:
         if isinstance(rows, tuple | int | np.integer):
-            raise TypeError(_lacks("columns and single rows"))
+            raise TypeError(_unsupported_message("columns and single rows"))
         return View(self.stored[rows], self._mean, self._shares[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -101,7 +108,7 @@ class View(_OnlyProducts):
 
 
 def mix(W: csr_array, X: View) -> View:
-    """W X for a sparse W: each row of the result is a weighted sum of rows of X."""
+    """Return W X for a sparse W. Each row of the result is a weighted sum of rows of X."""
     W = compact(W)
     if X.sparse:
         return View(compact(W @ X.stored), X._mean, W @ X._shares)
@@ -125,19 +132,21 @@ class _Transposed(_OnlyProducts):
 
 
 def _gram(X: View, Y: View) -> np.ndarray:
-    """X' Y in double precision, a block of rows at a time."""
+    """Return X' Y in double precision. It is computed one block of rows at a time."""
     if len(X) != len(Y):
         raise ValueError(f"cannot multiply shapes {X.shape[::-1]} and {Y.shape}")
     if Y.sparse and not X.sparse:
         return _gram(Y, X).T
     total = np.zeros((X.shape[1], Y.shape[1]))
-    u, v = X._shares.astype(np.float64), Y._shares.astype(np.float64)
-    left_sum, right_sum = np.zeros(X.shape[1]), np.zeros(Y.shape[1])
-    for rows in blocks(len(X), 8 * _BLOCK if Y.sparse else _BLOCK):
+    u = X._shares.astype(np.float64)
+    v = Y._shares.astype(np.float64)
+    left_sum = np.zeros(X.shape[1])
+    right_sum = np.zeros(Y.shape[1])
+    block_rows = 8 * _BLOCK_ROWS if Y.sparse else _BLOCK_ROWS
+    for rows in blocks(len(X), block_rows):
         left = X.stored[rows].astype(np.float64)
         right = left if Y is X else Y.stored[rows].astype(np.float64)
-        block = left.T @ right
-        total += block.toarray() if issparse(block) else block
+        total += as_dense(left.T @ right)
         if X.sparse:
             left_sum += v[rows] @ left
             right_sum += u[rows] @ right

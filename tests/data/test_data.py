@@ -134,7 +134,7 @@ def test_a_search_in_parts_equals_one_in_a_piece(form, threads, monkeypatch):
     X, everyone = np.random.default_rng(0).integers(4, size=(2500, 6)).astype(np.float32), np.arange(2500)
     asked = [(everyone, everyone), (everyone[:900], everyone[600:])]
     expected = [search(X, *rows, 5) for rows in asked]
-    monkeypatch.setattr(exact, "_HELD_ROWS", 300)
+    monkeypatch.setattr(exact, "_MAX_BLOCK_ROWS", 300)
     for rows, whole in zip(asked, expected, strict=True):
         assert all(map(np.array_equal, search(form(X), *rows, 5, threads), whole))
 

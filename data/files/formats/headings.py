@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import mode
 
 from hashbench.data.files.formats.cells import is_absent, is_word
-from hashbench.data.labels import LABEL_HEADING, plain
+from hashbench.data.labels import LABEL_HEADING, normalised_name
 
 ID_HEADING = re.compile(
     r"(?i)(.*[_ -]|image|img|item)?id|idx|index|unnamed: \d+|(\w*[_ ])?(file_?)?(name|path)|file|image|img"
@@ -106,8 +106,8 @@ def _heads(cells: list[str], below: list[list[str]], texts: list[int], width: in
 
 def _stands_apart(cell: str, below: list[str]) -> bool:
     """Above a column of classes, where a header may follow a title. pandas heads one with 0."""
-    counts = Counter(plain(other) for other in below if not is_absent(other))
-    if plain(cell) in counts or is_absent(cell):
+    counts = Counter(normalised_name(other) for other in below if not is_absent(other))
+    if normalised_name(cell) in counts or is_absent(cell):
         return False
     if LABEL_HEADING.fullmatch(cell) or ID_HEADING.fullmatch(cell):
         return True

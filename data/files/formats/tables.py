@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.features import is_blurred
+from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import Record, Text, is_word, number
 from hashbench.data.files.formats.headings import outline
 from hashbench.data.files.formats.sources import Source
@@ -164,7 +164,7 @@ class _Numbers:
             "," in cell and not _THOUSANDS.fullmatch(cell) for cell in written
         )
         first = np.array([[number(cell) if cell in written else np.nan for cell in row] for row in cells])
-        self.values = array("d" if len(places) < 3 or is_blurred(first) else "f")
+        self.values = array("d" if len(places) < 3 or needs_double_precision(first) else "f")
 
     def add(self, frame: "pd.DataFrame", lines: list[int]) -> None:
         for place in frame.select_dtypes(exclude=["number", "bool"]):
