@@ -1,4 +1,4 @@
-"""The data sets that a config can name."""
+"""The table of loaders, by the names that configs use for them."""
 
 from hashbench.core.errors import InputError, suggest
 from hashbench.data.files.file_loader import File
@@ -22,6 +22,7 @@ LOADERS: dict[str, type[Loader]] = {
 
 
 def loader_named(name: str) -> type[Loader]:
+    """Return the class of this name. Its `model_validate` builds a loader from a config's options."""
     if name.lower() not in LOADERS:
         raise InputError(f"unknown data set '{name}'. {suggest(name, LOADERS)}")
     return LOADERS[name.lower()]

@@ -13,7 +13,7 @@ from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.photo_loader import PhotoLoader
 from hashbench.data.raw.items import PhotoItems
 
-_KEPT = {"images", "annotations", "categories", "id", "file_name", "image_id", "category_id", "caption"}
+_USED_KEYS = {"images", "annotations", "categories", "id", "file_name", "image_id", "category_id", "caption"}
 
 
 class Coco(PhotoLoader):
@@ -34,38 +34,41 @@ class Coco(PhotoLoader):
         return Path(self.path or data_folder().absolute() / "coco")
 
     def item_sources(self) -> dict[str, Source]:
-        """The training and validation parts are pooled. Either may be absent."""
-        for year in [self.year] if self.year else [2017, 2014]:
-            parts = [
-                f"{part}{year}" for part in ("train", "val") if (self._folder() / f"{part}{year}").is_dir()
-            ]
-            files = {
-                f"{kind}_{part}": self._folder() / f"annotations/{kind}_{part}.json"
-                for part in parts
-                for kind in ("instances", "captions")
-            }
-            if absent := [path for path in files.values() if not path.is_file()]:
-                raise InputError(
-                    f"{absent[0]} does not exist. Unpack annotations_trainval{year}.zip beside {parts[0]}/."
-                )
-            if files:
-                return {name: Source(path) for name, path in files.items()}
+        """Return the annotations of the training and the validation part. Either part may be absent."""
+        folder = self._folder()
+        years = [self.year] if self.year else [2017, 2014]
+        for year in years:
+            parts = [part for part in (f"train{year}", f"val{year}") if (folder / part).is_dir()]
+            if not parts:
+                continue
+            sources = {}
+            for part in parts:
+                for name in f"instances_{part}", f"captions_{part}":
+                    path = folder / f"annotations/{name}.json"
+                    if not path.is_file():
+                        raise InputError(
+                            f"{path} does not exist. Unpack annotations_trainval{year}.zip "
+                            f"beside {parts[0]}/."
+                        )
+                    sources[name] = Source(path)
+            return sources
         raise InputError(
-            f"{self._folder()} has no folder train{self.year or 2017}/ or val{self.year or 2017}/. Unpack "
+            f"{folder} has no folder train{years[0]}/ or val{years[0]}/. Unpack "
             "the images and annotations of cocodataset.org there, or correct `path`."
         )
 
     def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
+        # All of these go by COCO's own ids.
         images: dict[int, str] = {}
-        captions, objects, categories = defaultdict(list), set(), set()
+        captions: dict[int, list[str]] = defaultdict(list)
+        categories: set[int] = set()
+        objects: set[tuple[int, int]] = set()
         for name, source in sources.items():
+            kind, _, part = name.partition("_")
             try:
-                content = _read(source)
-                images |= {
-                    image["id"]: f"{name.partition('_')[2]}/{image['file_name']}"
-                    for image in content["images"]
-                }
-                if name.startswith("captions"):
+                content = _read_json(source)
+                images |= {image["id"]: f"{part}/{image['file_name']}" for image in content["images"]}
+                if kind == "captions":
                     for caption in content["annotations"]:
                         captions[caption["image_id"]].append(caption["caption"])
                 else:
@@ -75,17 +78,27 @@ class Coco(PhotoLoader):
                 raise InputError(
                     f"{source} is cut short or not COCO's ({error!r:.80}). Download it again."
                 ) from None
-        row, column = ({id: place for place, id in enumerate(sorted(ids))} for ids in (images, categories))
-        labels = np.zeros((len(row), len(column)), bool)
+
+        image_ids = sorted(images)
+        row_of = {image: row for row, image in enumerate(image_ids)}
+        column_of = {category: column for column, category in enumerate(sorted(categories))}
+        labels = np.zeros((len(row_of), len(column_of)), bool)
         for image, category in objects:
-            if image in row and category in column:
-                labels[row[image], column[category]] = True
+            if image in row_of and category in column_of:
+                labels[row_of[image], column_of[category]] = True
         return PhotoItems(
-            str(self._folder()), [images[id] for id in row], [captions[id] for id in row], labels
+            folder=str(self._folder()),
+            images=[images[image] for image in image_ids],
+            texts=[captions[image] for image in image_ids],
+            labels=labels,
         )
 
 
-def _read(source: Source) -> Any:
-    """Each record is cut down as it is read, since the outlines of objects would take gigabytes."""
+def _read_json(source: Source) -> Any:
+    """Read a file of annotations. Unused keys are dropped at once, as objects' outlines take gigabytes."""
+
+    def with_used_keys(record: dict[str, Any]) -> dict[str, Any]:
+        return {key: record[key] for key in _USED_KEYS & record.keys()}
+
     with source.text() as text:
-        return json.load(text, object_hook=lambda record: {key: record[key] for key in _KEPT & record.keys()})
+        return json.load(text, object_hook=with_used_keys)

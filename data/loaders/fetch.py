@@ -15,14 +15,14 @@ from hashbench.data.files.formats.sources import Download, Folder
 from hashbench.data.loaders.catalog import loader_named
 
 _TIMEOUT = 30
-"""Seconds of silence from the server."""
-_BUSY = (429, 500, 502, 503, 504)
+"""A download fails when the server has been silent for this many seconds."""
+_BUSY_STATUSES = (429, 500, 502, 503, 504)
 _PAUSES = (1, 3, 9)
-"""Seconds before each new try of a busy server."""
+"""These are the seconds to wait before each new try of a busy server."""
 
 
 def fetch(name: str, mirror: str | None, say: Callable[[str], None]) -> None:
-    """Download what is missing, then raise InputError with the steps for whatever is left."""
+    """Download the missing files. If some have no address, raise an InputError that says how to get them."""
     downloads = loader_named(name).downloads
     if not downloads:
         say(f"'{name}' has nothing to download.")
@@ -34,6 +34,7 @@ def fetch(name: str, mirror: str | None, say: Callable[[str], None]) -> None:
             say(f"Downloading {url}")
             with writing(folder.path / item.name, option="HASHBENCH_DATA") as temporary:
                 _download(url, temporary, item, folder.path)
+    # A `Folder` lists its files when it is made, so only a new one sees the downloads.
     Folder(folder.name).require(downloads)
     say(f"All files of '{folder.name}' are in {folder.path}.")
 
@@ -46,8 +47,9 @@ def _download(url: str, target: Path, item: Download, folder: Path) -> None:
             downloader(url, str(target), None)
             break
         except OSError as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            if pause is None or status not in _BUSY:
+            response = getattr(error, "response", None)
+            status = getattr(response, "status_code", None)
+            if pause is None or status not in _BUSY_STATUSES:
                 raise InputError(f"cannot download {url}: {error}. {remedy}") from error
             time.sleep(pause)
     intact = file_digest(target) == item.sha256 if item.sha256 else zipfile.is_zipfile(target)

@@ -1,4 +1,4 @@
-"""What a data set's folder and labels hold, in words."""
+"""The text that `hashbench data info` prints about a data set's files and labels."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,16 +7,18 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError, abridged
+from hashbench.data.dataset import Dataset
 from hashbench.data.files.formats.arrays import is_file_name
-from hashbench.data.files.formats.sources import Folder
+from hashbench.data.files.formats.sources import Download, Folder
 from hashbench.data.files.starter import describe_file
 from hashbench.data.loaders.catalog import LOADERS, loader_named
+from hashbench.data.loaders.loader import Loader
 from hashbench.data.split import query_count
 from hashbench.data.view import blocks
 
 
 def describe(name: str) -> Iterator[str]:
-    """Lines about a loader's data set, or about the variables of the file at this path."""
+    """Yield lines about the data set of this name, or about the variables of the file at this path."""
     if name.lower() not in LOADERS and Path(name).is_file():
         yield from describe_file(Path(name))
         return
@@ -24,25 +26,34 @@ def describe(name: str) -> Iterator[str]:
         raise InputError(f"{name} does not exist. Check the path.")
     if name.lower() == "file":
         raise InputError("give the file's path to see its variables: hashbench data info mine.mat")
+    kind = loader_named(name)
     if name.lower() in ("coco", "manifest"):
-        yield f"{LOADERS[name.lower()].__doc__} Name its encoders in a config, and run `hashbench extract`."
+        yield f"{kind.__doc__} Name its encoders in a config, and run `hashbench extract`."
         return
-    loader = loader_named(name)()
-    yield f"{loader.title}: {loader.__doc__}"
-    if loader.downloads:
+    yield f"{kind.title}: {kind.__doc__}"
+    if kind.downloads:
         folder = Folder(name.lower())
         yield f"Folder: {folder.path}"
-        for item in loader.downloads:
-            if missing := folder.missing(item):
-                yield f"  missing  {abridged(missing)}: {item.url or item.steps}"
-            found = [
-                folder.copies(file)[0].path for pattern in item.holds for file in folder.matching(pattern)
-            ]
-            if paths := sorted(set(found)):
-                where = abridged([str(path.relative_to(folder.path)) for path in paths])
-                yield f"  found    {where} ({sum(path.stat().st_size for path in paths) / 1e6:,.2f} MB)"
-        folder.require(loader.downloads)
-    dataset = loader.load()
+        for download in kind.downloads:
+            yield from _describe_download(folder, download)
+        folder.require(kind.downloads)
+    loader = kind.model_validate({})
+    yield from _describe_dataset(loader, loader.load())
+
+
+def _describe_download(folder: Folder, download: Download) -> Iterator[str]:
+    missing = folder.missing(download)
+    if missing:
+        yield f"  missing  {abridged(missing)}: {download.url or download.steps}"
+    names = [name for pattern in download.holds for name in folder.matching(pattern)]
+    paths = sorted({folder.copies(name)[0].path for name in names})
+    if paths:
+        where = abridged([str(path.relative_to(folder.path)) for path in paths])
+        megabytes = sum(path.stat().st_size for path in paths) / 1e6
+        yield f"  found    {where} ({megabytes:,.2f} MB)"
+
+
+def _describe_dataset(loader: Loader, dataset: Dataset) -> Iterator[str]:
     labels = dataset.labels
     yield f"Examples: {len(dataset):,}, of which {query_count(dataset, loader.query_size):,} are queries"
     for modality, view in zip(loader.modality_names(), dataset.views, strict=True):
@@ -62,7 +73,12 @@ def describe(name: str) -> Iterator[str]:
 
 
 def chance_precision(labels: np.ndarray) -> float:
+    """Return the share of all pairs of examples that share a label."""
+    # Many examples have the same set of labels, so each distinct set is compared only once.
     _, first, counts = np.unique(np.packbits(labels, axis=1), axis=0, return_index=True, return_counts=True)
-    kinds = labels[first].astype(np.float32)
-    pairs = sum(counts[rows] @ ((kinds[rows] @ kinds.T > 0) @ counts) for rows in blocks(len(kinds), 512))
+    label_sets = labels[first].astype(np.float32)
+    pairs = 0
+    for rows in blocks(len(label_sets), 512):
+        share_a_label = label_sets[rows] @ label_sets.T > 0
+        pairs += counts[rows] @ (share_a_label @ counts)
     return float(pairs / len(labels) ** 2)

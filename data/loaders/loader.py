@@ -1,4 +1,4 @@
-"""What every data set's loader shares: the protocol's options, caching and row filters."""
+"""The base class of every data set's loader. It holds the shared options, the caching and the row filters."""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -21,6 +21,8 @@ from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
 
 
 class Last(Options):
+    """The option `queries: {last: N}`, which makes the last N rows the queries."""
+
     last: int = Field(ge=1)
 
 
@@ -32,7 +34,7 @@ class Loader(Options):
     default_queries: ClassVar[float] = 0.2
     default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
     parsed_by: ClassVar[tuple[str, ...]] = ()
-    """Those of the options below that `parse` reads."""
+    """The options of this base class that `parse` reads. A change to one of them means parsing again."""
     downloads: ClassVar[tuple[Download, ...]] = ()
 
     queries: float | Last | None = None
@@ -70,14 +72,16 @@ class Loader(Options):
     @field_validator("groups", mode="before")
     @classmethod
     def _yes_or_no(cls, given: Any) -> Any:
-        """Other keys take these words for true and false, so none of them is taken for a name here."""
+        """Read `yes`, `off` and the like as true or false, as other keys do, and not as names."""
         words = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
         return words.get(given.strip().lower(), given) if isinstance(given, str) else given
 
     @field_validator("train", "unseen", mode="before")
     @classmethod
     def _shares_or_counts(cls, given: Any) -> Any:
-        for size in [] if given is None else listed(given):
+        if given is None:
+            return None
+        for size in listed(given):
             if not _is_share_or_count(size):
                 raise ValueError(f"{size!r} is not a share between 0 and 1 or a whole count, such as 5000.")
         return given
@@ -95,21 +99,21 @@ class Loader(Options):
 
     @abstractmethod
     def sources(self) -> dict[str, Source]:
-        """The files that `parse` reads."""
+        """Return the files that `parse` reads, each under a name of the loader's choice."""
 
     @abstractmethod
     def parse(self, sources: dict[str, Source]) -> Dataset:
-        """The data set as its files hold it."""
+        """Return the data set as its files hold it."""
 
     def view_names(self) -> list[str]:
-        """What the views are called unless `modalities` says otherwise."""
+        """Return the names that the views have unless the option `modalities` renames them."""
         return list(self.default_modalities)
 
     def modality_names(self) -> list[str]:
         return self.modalities or self.view_names()
 
     def normalisations(self) -> list[str]:
-        """One for each view."""
+        """Return the value of `normalize` for each view."""
         views = len(self.view_names())
         return [*self.normalize] if len(self.normalize) == views else [self.normalize[0]] * views
 
@@ -119,39 +123,55 @@ class Loader(Options):
         return self.queries if isinstance(self.queries, int | float) else self.default_queries
 
     def fingerprint(self) -> str:
-        """Changes whenever `load` may give something else. It parses nothing."""
+        """Return a digest that changes whenever `load` may return something else. Nothing is parsed."""
         return digest([type(self).__name__, self.model_dump(mode="json"), self._version(self.sources())])
 
     def _version(self, sources: dict[str, Source]) -> object:
+        """Return a value that changes when one of the files changes, or when the loader's source does."""
         stamps = [[str(source), source.stamp()] for source in sources.values()]
         return [stamps, source_digest(type(self).__module__)]
 
     def load(self) -> Dataset:
+        """Return the data set, with all the options applied."""
+        dataset = self._parsed()
+        dataset = self._with_queries(dataset)
+        dataset = self._filtered(dataset)
+        dataset = self._normalised(dataset)
+        if self._changes_the_protocol() or dataset.facts.synthetic:
+            # The scores can then not be compared with those of the paper.
+            dataset = replace(dataset, facts=replace(dataset.facts, paper=None))
+        return self._with_groups(dataset)
+
+    def _parsed(self) -> Dataset:
+        """Return what `parse` returns, from the cache if the files have not changed."""
         sources = self.sources()
-        parsed_by = {*self.parsed_by, "groups"} if self.reads_groups() else set(self.parsed_by)
-        own_options = self.model_dump(mode="json", exclude=set(Loader.model_fields) - parsed_by)
-        identity = [type(self).__name__, own_options, [str(source) for source in sources.values()]]
+        ignored = set(Loader.model_fields) - set(self.parsed_by)
+        if self.reads_groups():
+            ignored.discard("groups")
+        options = self.model_dump(mode="json", exclude=ignored)
+        identity = [type(self).__name__, options, [str(source) for source in sources.values()]]
         arrays = cached("data", identity, self._version(sources), lambda: self.parse(sources).pack())
-        dataset = self._filtered(self._with_queries(Dataset.unpack(arrays)))
-        facts = dataset.facts
-        for name, offset, kind in zip(
-            self.modality_names(), facts.offsets, self.normalisations(), strict=False
-        ):
+        return Dataset.unpack(arrays)
+
+    def _normalised(self, dataset: Dataset) -> Dataset:
+        kinds = self.normalisations()
+        for name, offset, kind in zip(self.modality_names(), dataset.facts.offsets, kinds, strict=False):
             check_offset(name, offset, self.centre and kind == "none")
-        other_queries = isinstance(self.queries, Last) or self.query_size != self.default_queries
-        if self.drop_unlabelled or other_queries or self.train or self.unseen or facts.synthetic:
-            facts = replace(facts, paper=None)
-        views = tuple(map(normalise_rows, dataset.views, self.normalisations()))
-        return self._with_groups(replace(dataset, views=views, facts=facts))
+        return replace(dataset, views=tuple(map(normalise_rows, dataset.views, kinds)))
+
+    def _changes_the_protocol(self) -> bool:
+        """Return whether an option changes which rows are queries, are searched or train."""
+        has_other_queries = isinstance(self.queries, Last) or self.query_size != self.default_queries
+        return bool(self.drop_unlabelled or has_other_queries or self.train or self.unseen)
 
     def grouping_view(self) -> int | None:
-        """The view that `groups` names, if it names one."""
+        """Return the view that the option `groups` names, or None if it names no view."""
         names = self.modality_names()
         found = matching(self.groups, names) if isinstance(self.groups, str) else None
         return names.index(found) if found else None
 
     def reads_groups(self) -> bool:
-        """Whether `groups` names something in the data set's files, which `parse` then reads."""
+        """Return whether `groups` names something in the data set's files, which `parse` then reads."""
         return False
 
     def _with_groups(self, dataset: Dataset) -> Dataset:
@@ -166,6 +186,7 @@ class Loader(Options):
         return dataset.grouped_by(equal_in_view(dataset, view))
 
     def _with_queries(self, dataset: Dataset) -> Dataset:
+        """Apply the option `queries`. A share or a count undoes a fixed split, and {last: N} makes one."""
         if not isinstance(self.queries, int | float | Last):
             return dataset
         if dataset.train_only.any():
@@ -180,28 +201,34 @@ class Loader(Options):
         return replace(dataset, fixed_queries=np.arange(len(dataset)) >= len(dataset) - last)
 
     def _filtered(self, dataset: Dataset) -> Dataset:
-        empty, unlabelled = ~dataset.observed.any(axis=1), ~dataset.labels.any(axis=1)
+        """Drop the rows that cannot be used, and add a caveat about each kind of incomplete row."""
+        is_query = dataset.fixed_queries
+        unlabelled = ~dataset.labelled
+        empty = ~dataset.observed.any(axis=1)
         partial = ~dataset.observed.all(axis=1) & ~empty
-        keep, caveats, notes = np.ones(len(dataset), bool), [], []
-        for dropped, what in (
-            (empty, "examples with neither view" if len(dataset.views) == 2 else "examples with no view"),
-            (unlabelled & self.drop_unlabelled, "examples with no label"),
-        ):
-            if count := (dropped & keep).sum():
-                caveats.append(f"{count:,} {what} were dropped")
-            keep &= ~dropped
-        if dataset.fixed_queries.any() and not (dataset.fixed_queries & keep & ~unlabelled).any():
+        dropped_as_unlabelled = unlabelled & ~empty & self.drop_unlabelled
+        keep = ~empty & ~dropped_as_unlabelled
+        if is_query.any() and not (is_query & keep & ~unlabelled).any():
             raise InputError(
                 "none of the fixed queries has a label and a view. Set `queries` to a share, such as 0.2."
             )
-        if count := (dataset.fixed_queries & keep & unlabelled).sum():
-            caveats.append(f"{count:,} queries with no label were left out")
-        if count := (partial & dataset.fixed_queries & ~unlabelled).sum():
-            caveats.append(f"{count:,} queries really lack a view, and are hashed from what they have")
-        if count := (partial & keep & ~dataset.fixed_queries).sum():
-            caveats.append(f"{count:,} examples really lack a view, and the PDR applies to the others")
-        if count := (unlabelled & keep & ~dataset.fixed_queries).sum():
-            caveats.append(f"{count:,} examples have no label, and are never queries")
+
+        no_view = "neither view" if len(dataset.views) == 2 else "no view"
+        kept_unlabelled = unlabelled & keep & ~is_query
+        cases = [
+            (empty, f"examples with {no_view} were dropped"),
+            (dropped_as_unlabelled, "examples with no label were dropped"),
+            (is_query & keep & unlabelled, "queries with no label were left out"),
+            (
+                is_query & partial & ~unlabelled,
+                "queries really lack a view, and are hashed from what they have",
+            ),
+            (~is_query & partial & keep, "examples really lack a view, and the PDR applies to the others"),
+            (kept_unlabelled, "examples have no label, and are never queries"),
+        ]
+        caveats = [f"{rows.sum():,} {text}" for rows, text in cases if rows.any()]
+        notes = []
+        if kept_unlabelled.any():
             notes.append("`drop_unlabelled: true` removes the examples with no label.")
         dataset = replace(dataset, facts=dataset.facts.adding(caveats=caveats, notes=notes))
         return dataset if keep.all() else dataset.take(keep)

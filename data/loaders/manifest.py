@@ -26,31 +26,40 @@ class Manifest(PhotoLoader):
         return {"manifest": Source(Path(self.path))}
 
     def reads_groups(self) -> bool:
-        """Any name but a modality's is that of a column."""
+        """Return whether `groups` names a column, as any name does that is not a modality's."""
         return isinstance(self.groups, str) and self.grouping_view() is None
 
     def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
-        """Lines that name one image are one item, so that no image is on both sides of a split."""
-        lines: dict[str | int, list[dict[str, str]]] = {}
+        """Return the items. All rows that name one image are one item, so no split can separate them."""
         columns = ["image", "text", "labels"]
         if self.reads_groups():
             columns.append(str(self.groups).lower())
+        # An item's key is the path of its image or, if it has no image, the number of its line.
+        rows_by_item: dict[str | int, list[dict[str, str]]] = {}
         for line, row in named_rows(sources["manifest"], columns):
             if row["image"] or row["text"]:
-                lines.setdefault(row["image"].replace("\\", "/") or line, []).append(row)
-        if not lines:
+                key = row["image"].replace("\\", "/") or line
+                rows_by_item.setdefault(key, []).append(row)
+        if not rows_by_item:
             raise InputError(f"{self.path} lists no item. Add a line for each, below the header.")
-        cells = np.array(["|".join([*(row["labels"] for row in rows), ""]) for rows in lines.values()])
+
+        texts = []
+        label_cells = []
+        for rows in rows_by_item.values():
+            texts.append([row["text"] for row in rows])
+            # The closing | keeps classes that are called 0 and 1 from being read as a row of flags.
+            label_cells.append("|".join(row["labels"] for row in rows) + "|")
+        (labels,) = label_matrices((f"the column `labels` of {self.path}", np.array(label_cells)), split="|")
         return PhotoItems(
             folder=str(Path(self.path).parent),
-            images=[name if isinstance(name, str) else "" for name in lines],
-            texts=[[row["text"] for row in rows] for rows in lines.values()],
-            labels=label_matrices((f"the column `labels` of {self.path}", cells), split="|")[0],
-            groups=[self._group_of(rows) for rows in lines.values()] if self.reads_groups() else [],
+            images=[key if isinstance(key, str) else "" for key in rows_by_item],
+            texts=texts,
+            labels=labels,
+            groups=[self._group_of(rows) for rows in rows_by_item.values()] if self.reads_groups() else [],
         )
 
     def _group_of(self, rows: list[dict[str, str]]) -> str:
-        """The group that the lines of one item name."""
+        """Return the group that the rows of one item name, or an empty string if they name none."""
         names = sorted({row[str(self.groups).lower()] for row in rows} - {""})
         if len(names) > 1:
             raise InputError(

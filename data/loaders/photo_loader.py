@@ -1,11 +1,10 @@
-"""What the loaders of photographs and words share. Their features come from `hashbench extract`."""
+"""The base class of the loaders of photographs and words. Their features come from `hashbench extract`."""
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import model_validator
 from scipy.sparse import csr_array
 
 from hashbench.core.cache import cached
@@ -14,135 +13,137 @@ from hashbench.core.errors import InputError
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset, Facts, assemble
 from hashbench.data.files.formats.sources import Source
+from hashbench.data.loaders.encoder_options import NAME_BOTH_ENCODERS, EncoderOptions
 from hashbench.data.loaders.grouping import stated_groups
-from hashbench.data.loaders.loader import Loader
 from hashbench.data.raw.items import PhotoItems, commonest
 from hashbench.data.raw.vectors import Vectors, image_stamp
 from hashbench.data.raw.words import Bow, bag_of_words, words_of
 
 
-class PhotoLoader(Loader):
-    """A subclass that also has published features reads those unless `image` and `text` are given."""
+class PhotoLoader(EncoderOptions):
+    """A loader that turns photographs and words into features. A subclass lists the items."""
 
     parsed_by = ("drop_unlabelled",)
 
-    image: str | None = Field(None, min_length=1)
-    """The image encoder: a name on the Hugging Face hub, or a folder."""
-    text: str | Bow | None = None
-    """The text encoder, or {bow: N} for the N commonest words."""
-    captions: Literal["mean", "first"] = "mean"
-    """Whether an item's text is the mean of all its captions, or the first alone."""
-
-    @field_validator("text", mode="before")
-    @classmethod
-    def _encoder_or_bag(cls, given: Any) -> Any:
-        return Bow.model_validate(given) if isinstance(given, dict) else given
-
     @model_validator(mode="after")
     def _has_encoders(self) -> "PhotoLoader":
-        if not (self.image and self.text) and (self.image or self.text or not self.downloads):
-            raise ValueError(
-                "name both encoders, as in `image: microsoft/resnet-50, text: {bow: 1000}`. Then run "
-                "`hashbench extract`."
-            )
+        if not (self.image and self.text):
+            raise ValueError(NAME_BOTH_ENCODERS)
         return self
 
     @abstractmethod
     def item_sources(self) -> dict[str, Source]:
-        """The files that `parse_items` reads."""
+        """Return the files that `parse_items` reads."""
 
     @abstractmethod
     def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
-        """It does not look at the images."""
-
-    def view_names(self) -> list[str]:
-        return ["I", "T"] if self.image else super().view_names()
+        """Return the items that the files list. The images themselves are not opened."""
 
     def sources(self) -> dict[str, Source]:
         return self.item_sources()
 
     def items(self) -> PhotoItems:
-        """One for each of the data set's rows. An image that is absent has an empty name."""
-        sources = self.item_sources()
-        own = self.model_dump(mode="json", exclude=set(PhotoLoader.model_fields))
-        if self.reads_groups():
-            own["groups"] = self.groups
-        identity = [type(self).__name__, own, str(next(iter(sources.values())))]
-        version = super()._version(sources), source_digest(__name__)
-        items = PhotoItems.unpack(
-            cached("items", identity, version, lambda: self.parse_items(sources).pack())
-        )
-        named = [row for row, name in enumerate(items.images) if name]
-        absent = {row for row in named if not image_stamp(items.path(row))}
-        if 2 * len(absent) >= len(named):
-            example = f", such as {items.path(min(absent))}" if absent else ""
-            raise InputError(
-                f"{len(absent):,} of its {len(named):,} images are absent{example}. Check the paths, and "
-                "unpack any archive."
-            )
-        texts = [
-            [text for text in map(str.strip, own) if text][: 1 if self.captions == "first" else None]
-            for own in items.texts
-        ]
-        items = replace(
-            items,
-            images=["" if row in absent else name for row, name in enumerate(items.images)],
-            texts=texts,
-        )
-        if not any(texts):
+        """Return one item for each of the data set's rows. An image that is absent has an empty name."""
+        items = _with_absent_images_blank(self._parsed_items())
+        items = replace(items, texts=[self._used_texts(texts) for texts in items.texts])
+        if not any(items.texts):
             raise InputError("none of its items has a text. Check its files.")
-        items = items.take(
-            np.array([*map(any, zip(items.images, texts, strict=True))]), "examples with neither view"
-        )
-        return items.take(
-            np.logical_or(items.labels.any(axis=1), not self.drop_unlabelled), "examples with no label"
-        )
+        has_a_view = [bool(image or texts) for image, texts in zip(items.images, items.texts, strict=True)]
+        items = items.take(np.array(has_a_view), "examples with neither view")
+        if self.drop_unlabelled:
+            items = items.take(np.asarray(items.labels.any(axis=1)), "examples with no label")
+        return items
+
+    def _parsed_items(self) -> PhotoItems:
+        """Return what `parse_items` returns, from the cache if the files have not changed."""
+        sources = self.item_sources()
+        options = self.model_dump(mode="json", exclude=set(PhotoLoader.model_fields))
+        if self.reads_groups():
+            options["groups"] = self.groups
+        first_source = next(iter(sources.values()))
+        identity = [type(self).__name__, options, str(first_source)]
+        version = super()._version(sources), source_digest(__name__)
+        arrays = cached("items", identity, version, lambda: self.parse_items(sources).pack())
+        return PhotoItems.unpack(arrays)
+
+    def _used_texts(self, texts: list[str]) -> list[str]:
+        """Return the texts of one item that are not blank, or only the first of those."""
+        filled = [text.strip() for text in texts if text.strip()]
+        return filled[:1] if self.captions == "first" else filled
 
     def to_encode(self, items: PhotoItems) -> list[tuple[Vectors, list[str]]]:
-        """Each encoder's store, and the distinct paths or texts that it must hold."""
-        paths = list(dict.fromkeys(items.path(row) for row, name in enumerate(items.images) if name))
-        work = [(Vectors(str(self.image), "image"), paths)]
+        """Return each encoder's store of vectors, with the distinct paths or texts that it must hold."""
+        work = [(Vectors(str(self.image), "image"), _distinct(_image_paths(items)))]
         if isinstance(self.text, str):
-            work.append(
-                (Vectors(self.text, "text"), list(dict.fromkeys(text for own in items.texts for text in own)))
-            )
+            work.append((Vectors(self.text, "text"), _distinct(items.texts)))
         return work
 
     def _version(self, sources: dict[str, Source]) -> object:
-        if not self.image:
-            return super()._version(sources)
+        """The features also change when an encoder or one of the images does."""
         work = self.to_encode(self.items())
-        stores, paths = [[store.folder.name, store.about()] for store, _ in work], work[0][1]
-        return [super()._version(sources), stores, digest([[path, image_stamp(path)] for path in paths])]
+        stores = [[store.folder.name, store.about()] for store, _ in work]
+        _, paths = work[0]
+        stamps = [[path, image_stamp(path)] for path in paths]
+        return [super()._version(sources), stores, digest(stamps)]
 
     def parse(self, sources: dict[str, Source]) -> Dataset:
         items = self.items()
-        own = [[[items.path(row)] if name else [] for row, name in enumerate(items.images)], items.texts]
-        views, encoders = [], []
-        for (store, distinct), lists in zip(self.to_encode(items), own, strict=False):
-            views.append(_means(lists, distinct) @ store.read(distinct))
+        # For each view and each item, these are the item's paths or texts.
+        inputs = [_image_paths(items), items.texts]
+        views = []
+        encoders = []
+        for (store, distinct), lists in zip(self.to_encode(items), inputs, strict=False):
+            views.append(_averaging_matrix(lists, distinct) @ store.read(distinct))
             encoders.append(store.about())
-        described = [f"{about['name']} at {about['revision'][:7]}" for about in encoders]
+        descriptions = [f"{about['name']} at {about['revision'][:7]}" for about in encoders]
         notes = [f"Prepared for {about['name']}: {about['preprocessing']}." for about in encoders]
         if isinstance(self.text, Bow):
             words = [words_of(texts, items.are_tags) for texts in items.texts]
             vocabulary = commonest(words, self.text.bow)
             views.append(bag_of_words(words, vocabulary))
             encoders.append({"name": "bag of words", "vocabulary": vocabulary, "are_tags": items.are_tags})
-            described.append(f"the {len(vocabulary):,} commonest {'tags' if items.are_tags else 'words'}")
-        which = ["the first caption"] * (self.captions == "first")
-        caveats = [f"images by {described[0]}", f"texts by {described[1]}", *which, *items.caveats]
-        observed = np.array([list(map(bool, lists)) for lists in own]).T
-        facts = Facts(caveats=caveats, notes=notes, encoders=encoders)
+            descriptions.append(f"the {len(vocabulary):,} commonest {'tags' if items.are_tags else 'words'}")
+
+        caveats = [f"images by {descriptions[0]}", f"texts by {descriptions[1]}"]
+        if self.captions == "first":
+            caveats.append("the first caption")
+        facts = Facts(caveats=caveats + items.caveats, notes=notes, encoders=encoders)
+        observed = np.array([list(map(bool, lists)) for lists in inputs]).T
         named = list(zip(("the images", "the texts"), views, strict=True))
-        dataset = assemble(named, items.labels, 0, facts, observed)
-        return dataset.grouped_by(stated_groups(np.array(items.groups))) if items.groups else dataset
+        dataset = assemble(named, items.labels, facts=facts, observed=observed)
+        if items.groups:
+            return dataset.grouped_by(stated_groups(np.array(items.groups)))
+        return dataset
 
 
-def _means(lists: list[list[str]], distinct: list[str]) -> csr_array:
-    """The matrix that takes each item's mean over its own rows of `distinct`."""
-    place, counts = {name: row for row, name in enumerate(distinct)}, np.array(list(map(len, lists)))
-    columns, weights = [place[name] for own in lists for name in own], 1 / np.repeat(counts, counts)
-    return csr_array(
-        (weights.astype(np.float32), columns, np.r_[0, counts.cumsum()]), (len(lists), len(distinct))
-    )
+def _with_absent_images_blank(items: PhotoItems) -> PhotoItems:
+    """Blank the name of each image whose file is absent. If half or more are absent, the paths are wrong."""
+    named = [row for row, name in enumerate(items.images) if name]
+    absent = {row for row in named if not image_stamp(items.path(row))}
+    if 2 * len(absent) >= len(named):
+        example = f", such as {items.path(min(absent))}" if absent else ""
+        raise InputError(
+            f"{len(absent):,} of its {len(named):,} images are absent{example}. Check the paths, and "
+            "unpack any archive."
+        )
+    return replace(items, images=["" if row in absent else name for row, name in enumerate(items.images)])
+
+
+def _image_paths(items: PhotoItems) -> list[list[str]]:
+    """Return a list for each item, which holds the path of its image or is empty."""
+    return [[items.path(row)] if name else [] for row, name in enumerate(items.images)]
+
+
+def _distinct(lists: list[list[str]]) -> list[str]:
+    """Return the strings of all the lists, each once, in the order of their first appearance."""
+    return list(dict.fromkeys(text for texts in lists for text in texts))
+
+
+def _averaging_matrix(lists: list[list[str]], distinct: list[str]) -> csr_array:
+    """Return the matrix, items x `distinct`, that averages the vectors of each item's paths or texts."""
+    column_of = {text: column for column, text in enumerate(distinct)}
+    columns = [column_of[text] for texts in lists for text in texts]
+    counts = np.array([len(texts) for texts in lists])
+    weights = (1 / np.repeat(counts, counts)).astype(np.float32)
+    starts = np.r_[0, counts.cumsum()]
+    return csr_array((weights, columns, starts), shape=(len(lists), len(distinct)))

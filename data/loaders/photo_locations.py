@@ -1,4 +1,8 @@
-"""Where a data set's photographs lie. A results folder holds no path, so this machine's cache keeps it."""
+"""Remembering where a data set's photographs are.
+
+A results folder holds no paths. So the loader's options are kept in this machine's cache, where the
+commands that show photographs can find them.
+"""
 
 import json
 from contextlib import suppress
@@ -12,19 +16,22 @@ from hashbench.data.loaders.photo_loader import PhotoLoader
 
 
 def save(loader: PhotoLoader, identity: str) -> None:
-    name = next(name for name, kind in LOADERS.items() if kind is type(loader))
+    """Keep the loader's name and options under the data set's `identity`."""
+    name = next(name for name, kind in LOADERS.items() if isinstance(loader, kind))
     write_text(_path(identity), json.dumps([name, loader.model_dump(mode="json")]))
 
 
 def load(identity: str, digest: str) -> tuple[PhotoLoader, Dataset]:
-    """The loader that was saved under this `identity`, and what it loads, which has this `digest`."""
+    """Return the loader that was saved under this `identity`, and its data set, which must have `digest`."""
     with suppress(OSError, ValueError, LookupError):
         name, options = json.loads(_path(identity).read_bytes())
         loader = LOADERS[name].model_validate(options)
-        if isinstance(loader, PhotoLoader) and (dataset := loader.load()).digest == digest:
-            return loader, dataset
+        if isinstance(loader, PhotoLoader):
+            dataset = loader.load()
+            if dataset.digest == digest:
+                return loader, dataset
     raise InputError("its photographs are not on this machine as they were. Run its config here again.")
 
 
-def _path(digest: str) -> Path:
-    return cache_folder() / "whereabouts" / f"{digest[:32]}.json"
+def _path(identity: str) -> Path:
+    return cache_folder() / "whereabouts" / f"{identity[:32]}.json"

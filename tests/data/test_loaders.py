@@ -12,12 +12,12 @@ import trees
 from helpers import cli, config, pdflatex, real, rows, slow, write
 from scipy.sparse import issparse
 
-from hashbench.data.files.formats.lines import flags, names
+from hashbench.data.files.formats.lines import read_flags, read_names
 from hashbench.data.files.formats.sources import Folder
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.loaders.info import chance_precision
-from hashbench.data.loaders.mirflickr import _LABEL_FILES, MirFlickr
-from hashbench.data.loaders.nuswide import NusWide
+from hashbench.data.loaders.mirflickr import _LABEL_FILES, MirFlickr, MirFlickrFeatures
+from hashbench.data.loaders.nuswide import NusWideFeatures
 
 MAKERS = {"nuswide": trees.nuswide, "mirflickr25k": trees.mirflickr}
 
@@ -38,22 +38,22 @@ def test_nuswide_keeps_well_tagged_images_and_the_commonest_tags(home):
     keep = np.array([len(own) >= 10 for own in tags])
     counts = Counter(tag for own in tags for tag in own)
     commonest = sorted(counts, key=lambda tag: (-counts[tag], tag))[:150]
-    data = NusWide(tags=150).load()
+    data = NusWideFeatures(tags=150).load()
     assert np.array_equal(data.views[0], words[keep]) and np.array_equal(data.labels, labels[keep])
     assert issparse(data.views[1]) and data.facts.paper is None
     assert np.array_equal(
         data.views[1].toarray(), np.array([[tag in own for tag in commonest] for own in tags])[keep]
     )
     top = labels[:, np.argsort(-labels.sum(axis=0), kind="stable")[:10]]
-    assert np.array_equal(NusWide(min_tags=0, concepts=10).load().labels, top[top.any(axis=1)])
+    assert np.array_equal(NusWideFeatures(min_tags=0, concepts=10).load().labels, top[top.any(axis=1)])
 
 
 def test_mirflickr_reads_features_and_either_set_of_labels(home):
     views, labels = trees.mirflickr(home / "mirflickr25k")
-    data = MirFlickr().load()
+    data = MirFlickrFeatures().load()
     assert all(map(np.allclose, data.views, views)) and np.array_equal(data.labels, labels)
-    assert np.array_equal(MirFlickr(labels=24).load().labels, labels[:, :24])
-    assert len(MirFlickr(drop_unlabelled=True).load()) == labels.any(axis=1).sum() < 60
+    assert np.array_equal(MirFlickrFeatures(labels=24).load().labels, labels[:, :24])
+    assert len(MirFlickrFeatures(drop_unlabelled=True).load()) == labels.any(axis=1).sum() < 60
 
 
 @pytest.mark.parametrize("name", MAKERS)
@@ -68,11 +68,11 @@ def test_mirflickr_reads_features_and_either_set_of_labels(home):
 )
 def test_ways_of_saving_the_files_change_nothing(home, name, retype):
     MAKERS[name](home / name)
-    clean = LOADERS[name]().load().digest
+    clean = LOADERS[name].model_validate({}).load().digest
     for path in files(home / name):
         path.write_bytes(retype(path.read_bytes()))
     trees.zip_up(home / name, "all.zip", files(home / name))
-    assert LOADERS[name]().load().digest == clean
+    assert LOADERS[name].model_validate({}).load().digest == clean
 
 
 def on_line(number, change):
@@ -101,7 +101,7 @@ def on_line(number, change):
 )
 def test_a_faulty_file_is_named_with_its_line(home, name, file, spoil, words):
     MAKERS[name](home / name)
-    LOADERS[name]().load()
+    LOADERS[name].model_validate({}).load()
     (path,) = (home / name).rglob(file)
     path.write_bytes(b"\n".join(spoil(path.read_bytes().splitlines())))
     message = cli("run", config(datasets=name), status=2).stderr
@@ -123,7 +123,7 @@ def test_a_short_tag_list_and_a_subset_of_concepts_are_named(home):
 def test_two_different_files_of_one_name_are_both_named(home):
     trees.mirflickr(home / "mirflickr25k")
     write(home / "mirflickr25k/copy/sky.txt", (home / "mirflickr25k/sky.txt").read_text())
-    MirFlickr().load()
+    MirFlickrFeatures().load()
     write(home / "mirflickr25k/copy/sky.txt", "1\n")
     message = cli("data", "info", "mirflickr25k", status=2).stderr
     assert "mirflickr25k/sky.txt" in message and "copy/sky.txt" in message
@@ -131,15 +131,15 @@ def test_two_different_files_of_one_name_are_both_named(home):
 
 def test_the_cache_is_used_and_is_rebuilt_when_damaged(home, monkeypatch):
     trees.nuswide(home / "nuswide")
-    before, clean = files(home), NusWide().load().digest
+    before, clean = files(home), NusWideFeatures().load().digest
     with monkeypatch.context() as patch:
-        patch.setattr(NusWide, "parse", None)
-        assert NusWide().load().digest == clean
+        patch.setattr(NusWideFeatures, "parse", None)
+        assert NusWideFeatures().load().digest == clean
     (cached,) = Path("cache").iterdir()
     content = cached.read_bytes()
     for damaged in content[:3000], content[:30_000] + b"\x55" * 64 + content[30_064:]:
         cached.write_bytes(damaged)
-        assert NusWide().load().digest == clean and cached.read_bytes() != damaged
+        assert NusWideFeatures().load().digest == clean and cached.read_bytes() != damaged
     assert files(home) == before
 
 
@@ -176,7 +176,7 @@ def test_fetch_keeps_only_whole_files_and_goes_on_where_it_stopped(home, mirror)
     assert "not kept" in cli(*fetch, status=2).stderr and len(files(home)) == 2
     last.write_bytes(whole)
     assert cli(*fetch).stdout.count("Downloading") == 1
-    assert len(MirFlickr().load()) == 60
+    assert len(MirFlickrFeatures().load()) == 60
 
 
 def test_fetch_tries_a_busy_server_again_and_gives_up_on_a_silent_one(home, mirror, monkeypatch):
@@ -205,8 +205,8 @@ def test_fetch_checks_wikis_digests(home, mirror):
 def test_the_real_labels_have_their_known_counts(monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("nuswide").parent))
     folder = Folder("nuswide")
-    concepts = names(folder.find("Concepts81.txt"))
-    labels = np.column_stack([flags(folder.find(f"Labels_{name}.txt")) for name in concepts])
+    concepts = read_names(folder.find("Concepts81.txt"))
+    labels = np.column_stack([read_flags(folder.find(f"Labels_{name}.txt")) for name in concepts])
     assert (*labels.shape, labels.sum(), (~labels.any(axis=1)).sum()) == (269_648, 81, 503_848, 60_301)
     commonest = np.argsort(-labels.sum(axis=0))
     assert [labels[:, commonest[:n]].any(axis=1).sum() for n in (10, 21)] == [186_577, 195_834]

@@ -17,8 +17,8 @@ from PIL import Image
 from hashbench.baselines import SharedITQ
 from hashbench.data.loaders.coco import Coco
 from hashbench.data.loaders.manifest import Manifest
-from hashbench.data.loaders.mirflickr import MirFlickr
-from hashbench.data.loaders.nuswide import NusWide
+from hashbench.data.loaders.mirflickr import MirFlickrPhotos
+from hashbench.data.loaders.nuswide import NusWidePhotos
 from hashbench.data.raw import encoders, extraction
 from hashbench.data.raw.photos import photo
 from hashbench.evaluation import evaluate
@@ -281,7 +281,7 @@ def test_mirflickrs_photographs_with_a_label_and_a_common_tag():
             write(top / f"mirflickr/meta/tags/tags{i + 1}.txt", "\r\n".join(own)),
             write(top / f"mirflickr/im{i + 1}.jpg", ""),
         )
-    items = MirFlickr(labels=24, common_tags=7, drop_unlabelled=True, **BOTH).items()
+    items = MirFlickrPhotos(labels=24, common_tags=7, drop_unlabelled=True, **BOTH).items()
     kept = [i for i in range(60) if tags[i] and labels[i, :24].any()]
     assert items.images == [f"im{i + 1}.jpg" for i in kept] and items.texts == [[f"t{i % 7}"] for i in kept]
     assert np.array_equal(items.labels, labels[kept, :24]) and Path(items.path(0)).exists()
@@ -297,8 +297,8 @@ def test_nuswides_photographs_with_a_concept_and_an_official_tag():
     )
     for i in range(60):
         write(top / f"Flickr/f{i % 4}/{i}.jpg", "")
-    assert [set(text.split()) for (text,) in NusWide(min_tags=0, **BOTH).items().texts] == tags
-    items = NusWide(min_tags=0, concepts=5, common_tags=1000, **BOTH).items()
+    assert [set(text.split()) for (text,) in NusWidePhotos(min_tags=0, **BOTH).items().texts] == tags
+    items = NusWidePhotos(min_tags=0, concepts=5, common_tags=1000, **BOTH).items()
     commonest = [concept for concept, _ in Counter(dict(enumerate(labels.sum(axis=0)))).most_common(5)]
     kept = [i for i in range(60) if labels[i, commonest].any() and (i % 2 or i % 3 == 0)]
     assert items.images == [f"f{i % 4}/{i}.jpg" for i in kept]

@@ -1,0 +1,70 @@
+"""The options that name the encoders of photographs and words."""
+
+from abc import abstractmethod
+from typing import Any, Literal
+
+from pydantic import Field, TypeAdapter, field_validator, model_validator
+
+from hashbench.core.errors import InputError
+from hashbench.data.loaders.loader import Loader
+from hashbench.data.raw.words import Bow
+
+NAME_BOTH_ENCODERS = (
+    "name both encoders, as in `image: microsoft/resnet-50, text: {bow: 1000}`. Then run `hashbench extract`."
+)
+
+
+class EncoderOptions(Loader):
+    """A loader that takes the keys `image`, `text` and `captions`."""
+
+    image: str | None = Field(None, min_length=1)
+    """The image encoder: a name on the Hugging Face hub, or a folder."""
+    text: str | Bow | None = None
+    """The text encoder, or {bow: N} for the N commonest words."""
+    captions: Literal["mean", "first"] = "mean"
+    """Whether an item's text is the mean of all its captions, or the first alone."""
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _encoder_or_bag(cls, given: Any) -> Any:
+        return Bow.model_validate(given) if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _has_both_encoders_or_neither(self) -> "EncoderOptions":
+        if bool(self.image) != bool(self.text):
+            raise ValueError(NAME_BOTH_ENCODERS)
+        return self
+
+
+class FeaturesOrPhotos(EncoderOptions):
+    """The options of a data set that is published both as features and as photographs.
+
+    Such a data set has one name in a config, and two loaders, which are subclasses of its options.
+    `model_validate` builds the loader of photographs if the config names an `image` encoder, and otherwise
+    the loader of features.
+    """
+
+    @classmethod
+    @abstractmethod
+    def loaders(cls) -> tuple[type[Loader], type[Loader]]:
+        """Return the loader of the published features, and the loader of the photographs."""
+
+    @classmethod
+    def model_validate(cls, options: Any, **settings: Any) -> Any:
+        features, photos = cls.loaders()
+        loader = photos if _names_an_image_encoder(options) else features
+        # The loader inherits this method, so a call of `loader.model_validate` would never end.
+        return TypeAdapter(loader).validate_python(options, **settings)
+
+
+def _names_an_image_encoder(options: Any) -> bool:
+    """Return whether a config's entry sets the key `image`, in any letter case."""
+    return any(str(key).casefold() == "image" and value is not None for key, value in dict(options).items())
+
+
+def refuse_common_tags(common_tags: int | None) -> None:
+    """Refuse the option `common_tags`, which a loader of published features cannot apply."""
+    if common_tags:
+        raise InputError(
+            "`common_tags` is for the photographs. Name an `image` and a `text` encoder, or remove it."
+        )
