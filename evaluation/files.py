@@ -54,7 +54,7 @@ def score_files(
 
     warnings = []
     for array in codes:
-        if array.across:
+        if array.transposed:
             warnings.append(f"{array.name} was transposed, since its columns match the labels.")
     if query_labels.shape[1] == 1:
         warnings.append("The labels have one class only, so every item is relevant to every query.")

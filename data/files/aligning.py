@@ -1,145 +1,133 @@
-"""Arrays that describe the same examples, each turned and ordered to have one row for each example."""
+"""Aligning arrays that describe the same examples, so that row i of every array is the same example.
 
-from collections import Counter
+A file may hold one example in each row or in each column. The number of examples is the length that all the
+arrays share, and an array that has this length only as its width is transposed.
+"""
+
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from hashbench.core.errors import InputError, abridged
-from hashbench.data.files.reading import Array, counts_rows, with_chosen_columns
+from hashbench.core.errors import InputError
+from hashbench.data.files.joining import joined_by_id
+from hashbench.data.files.reading import Array, with_chosen_columns
 
 _SAY_HOW = "Say how it lies, with {variable: ..., examples: rows} or `columns`."
 
 
 def aligned(parts: Sequence[Sequence[Array]], rows_by_default: bool = False) -> list[list[Array]]:
-    """Each part, such as the queries, has as many examples as the length that all its arrays share."""
-    everywhere = set.intersection(*(_lengths(array) for part in parts for array in part))
-    counts = [_examples(part, everywhere if len(parts) > 1 else set()) for part in parts]
-    # Vectors are saved either way round, so only matrices show how the author laid the examples out.
-    in_columns = [
-        [_lies_in_columns(array, count) for array in part] for part, count in zip(parts, counts, strict=True)
-    ]
+    """Return the arrays with one row for each example, and with the rows of a part in one order.
+
+    Args:
+        parts: The arrays of each set of examples, such as the queries. Each part lists them in one order.
+        rows_by_default: Whether a square matrix has its examples in rows if nothing shows otherwise. Without
+            this, such a matrix is refused.
+    """
+    # A length that every array of every part has is more likely a width than a number of examples.
+    common_lengths = set.intersection(*(_possible_counts(array) for part in parts for array in part))
+    likely_widths = common_lengths if len(parts) > 1 else set()
+    counts = [_count_examples(part, likely_widths) for part in parts]
+    layouts = []
+    for part, count in zip(parts, counts, strict=True):
+        layouts.append([_lies_in_columns(array, count) for array in part])
+
     result = []
-    for part, count, known in zip(parts, counts, in_columns, strict=True):
-        turned = []
+    for part, count, part_layouts in zip(parts, counts, layouts, strict=True):
+        arrays = []
         for place, array in enumerate(part):
-            across = array.values.shape[0] != count or array.how.examples == "columns"
             if array.values.shape == (count, count) and not array.how.examples:
-                ways = {other[place] for other in in_columns} - {None} or set(known) - {None}
-                across = _square_lies_in_columns(array, ways, rows_by_default)
-            turned.append(_transposed(array) if across else array)
-        result.append(_joined(list(map(with_chosen_columns, turned))))
-    return [[*map(_with_columns_of, part, result[0]), *part[len(result[0]) :]] for part in result]
+                # A square matrix lies as it does in the other parts, or else as this part's other arrays do.
+                in_other_parts = {other[place] for other in layouts} - {None}
+                evidence = in_other_parts or (set(part_layouts) - {None})
+                in_columns = _square_lies_in_columns(array, evidence, rows_by_default)
+            else:
+                in_columns = array.values.shape[0] != count or array.how.examples == "columns"
+            arrays.append(_transposed(array) if in_columns else array)
+        result.append(joined_by_id([with_chosen_columns(array) for array in arrays]))
+
+    for arrays in result[1:]:
+        for place, first in enumerate(result[0][: len(arrays)]):
+            arrays[place] = _with_column_order_of(arrays[place], first)
+    return result
 
 
-def _with_columns_of(array: Array, first: Array) -> Array:
-    """Tables of two parts may have the same headings in another order."""
+def _with_column_order_of(array: Array, first: Array) -> Array:
+    """Reorder the array's columns if it has the same distinct headings as `first`, in another order."""
     headings = list(array.headings)
-    if headings == list(first.headings) or not sorted(headings) == sorted(set(headings)) == sorted(
-        first.headings
-    ):
+    are_distinct = len(set(headings)) == len(headings)
+    if headings == list(first.headings) or not are_distinct or sorted(headings) != sorted(first.headings):
         return array
-    return replace(
-        array, values=array.values[:, list(map(headings.index, first.headings))], headings=first.headings
-    )
+    order = [headings.index(heading) for heading in first.headings]
+    return replace(array, values=array.values[:, order], headings=first.headings)
 
 
-def _lengths(array: Array) -> set[int]:
+def _possible_counts(array: Array) -> set[int]:
+    """Return the numbers of examples that the array may hold."""
     shape = array.values.shape
     if not 1 <= len(shape) <= 2:
         raise InputError(
             f"{array.name} has the shape {shape}, and a matrix is needed, with one row for each example. "
             "Pool or flatten the other axes, as with X.mean(axis=1) or X.reshape(len(X), -1)."
         )
-    return set({"rows": shape[:1], "columns": shape[-1:], None: shape}[array.how.examples])
+    if array.how.examples == "rows":
+        return {shape[0]}
+    if array.how.examples == "columns":
+        return {shape[-1]}
+    return set(shape)
 
 
-def _examples(part: Sequence[Array], widths: set[int]) -> int:
-    """`widths` are lengths that the other parts' arrays have too."""
-    shared, shapes = set.intersection(*map(_lengths, part)), [array.values.shape for array in part]
-    shared = shared - {1} - widths or shared - {1} or shared
-    rows = {shape[0] for shape in shapes}
-    count = shapes[0][0] if rows <= shared and len(rows) == 1 else max(shared, default=0)
-    # All that they share is a width if, turned, there would be more labels than examples.
-    only_a_width = all(shape[0] > count for shape in shapes) and not any(a.how.examples for a in part)
-    if not count or only_a_width:
+def _count_examples(part: Sequence[Array], likely_widths: set[int]) -> int:
+    """Return the number of examples in a part, or refuse a part whose shapes do not settle that number."""
+    shared = set.intersection(*map(_possible_counts, part))
+    # A length of 1, or a likely width, is taken only if the arrays share no other length.
+    candidates = (shared - {1} - likely_widths) or (shared - {1}) or shared
+    row_counts = {array.values.shape[0] for array in part}
+    if len(row_counts) == 1 and row_counts <= candidates:
+        (count,) = row_counts
+    else:
+        count = max(candidates, default=0)
+    # If every array has more rows than that, the shared length is only a width that happens to be equal.
+    is_stated = any(array.how.examples for array in part)
+    is_only_a_width = min(row_counts) > count and not is_stated
+    if not count or is_only_a_width:
         sizes = "; ".join(f"{array.name} is {' x '.join(map(str, array.values.shape))}" for array in part)
         remarks = " ".join(array.remark for array in part if array.remark)
-        raise InputError(
+        message = (
             f"unequal row counts: {sizes}. Each needs one row (or one column) for each example; check "
-            "whether a "
-            f"file is cut short. {remarks}".strip()
+            f"whether a file is cut short. {remarks}"
         )
-    if max(shared) > count:
-        raise InputError(f"{part[0].name} may hold {count:,} or {max(shared):,} examples. {_SAY_HOW}")
+        raise InputError(message.strip())
+    if max(candidates) > count:
+        raise InputError(f"{part[0].name} may hold {count:,} or {max(candidates):,} examples. {_SAY_HOW}")
     return count
 
 
 def _lies_in_columns(array: Array, count: int) -> bool | None:
-    shape = array.values.shape
+    """Return whether the array has one column for each example, or None if it is no evidence either way.
+
+    A square matrix is no evidence. Nor is a vector, because people save vectors either way round.
+    """
     if array.how.examples:
         return array.how.examples == "columns"
-    return shape[0] != count if len(set(shape)) == 2 and 1 not in shape else None
+    shape = array.values.shape
+    if len(set(shape)) == 2 and 1 not in shape:
+        return shape[0] != count
+    return None
 
 
-def _square_lies_in_columns(array: Array, others: set[bool | None], rows_by_default: bool) -> bool:
-    if len(others) == 1 and not array.ids:
-        return others == {True}
-    if rows_by_default or array.headings or not (array.values != array.values.T).sum():
+def _square_lies_in_columns(array: Array, evidence: set[bool | None], rows_by_default: bool) -> bool:
+    """Decide for a square matrix. `evidence` holds what `_lies_in_columns` says about related arrays."""
+    if len(evidence) == 1 and not array.ids:
+        return evidence == {True}
+    if rows_by_default or array.headings or _is_symmetric(array):
         return False
     raise InputError(f"{array.name} is square, so its rows or its columns may be the examples. {_SAY_HOW}")
 
 
+def _is_symmetric(array: Array) -> bool:
+    return not (array.values != array.values.T).sum()
+
+
 def _transposed(array: Array) -> Array:
+    """Transpose the array. A table's headings then become the ids of its rows."""
     headings = [str(place + 1) for place in range(array.values.shape[0])] if array.headings else []
-    return replace(array, values=array.values.T, ids=array.headings, headings=headings, across=True)
-
-
-def _joined(arrays: list[Array]) -> list[Array]:
-    """In the order of the ids that most of them have."""
-    sets = [frozenset(array.ids) for array in arrays]
-    own = [bool(a.ids) and not (a.across or counts_rows(a.ids)) for a in arrays]
-    # Row numbers and headings count as ids only where another table has the same ones.
-    named = [
-        a for a, ids, sure in zip(arrays, sets, own, strict=True) if sure or (ids and sets.count(ids) > 1)
-    ]
-    if any(own):
-        named = [
-            a for a in named if frozenset(a.ids) in {ids for ids, sure in zip(sets, own, strict=True) if sure}
-        ]
-    elif len({frozenset(array.ids) for array in named}) > 1:
-        return arrays
-    orders = Counter(tuple(array.ids) for array in named)
-    if len(named) > 1:
-        _check_ids(named)
-    is_shuffled = any(
-        ids != (rising := tuple(sorted(ids, key=lambda id: (len(id), id)))) and counts_rows(rising)
-        for ids in orders
-    )
-    if len(named) < len(arrays) and (len(orders) > 1 or is_shuffled):
-        without = next(array for array in arrays if not any(array is other for other in named))
-        raise InputError(
-            f"the ids of {' and '.join(array.name for array in named)} are not in one rising order, and "
-            f"{without.name} has none. Give it the same ids or, to pair the rows as they stand, `drop` each "
-            "id column."
-        )
-    if len(orders) < 2:
-        return arrays
-    order = max(orders, key=lambda ids: (orders[ids], counts_rows(ids)))
-    return [replace(a, values=a.values[np.argsort(a.ids)[np.argsort(np.argsort(order))]]) for a in arrays]
-
-
-def _check_ids(named: list[Array]) -> None:
-    for array in named:
-        if repeated := [id for id, count in Counter(array.ids).items() if count > 1]:
-            raise InputError(
-                f"{array.name} repeats the ids {abridged(repeated)}. Give each example one row, with any "
-                "several labels in one cell. If that column holds no ids, name the `id` column, or `drop` "
-                "this one."
-            )
-        if others := sorted(set(array.ids) - set(named[0].ids)):
-            raise InputError(
-                f"the ids differ: {array.name} has {abridged(others)}, and {named[0].name} has not. Give "
-                "them the same ids or, to pair the rows as they stand, `drop` each id column."
-            )
+    return replace(array, values=array.values.T, ids=array.headings, headings=headings, transposed=True)

@@ -1,4 +1,4 @@
-"""Refusing a feature that is no measurement: one that counts the rows, or holds the labels."""
+"""Refusing a feature that would leak the labels, because it counts the rows or equals the labels."""
 
 import numpy as np
 from scipy.sparse import issparse
@@ -6,7 +6,8 @@ from scipy.sparse import issparse
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset
 from hashbench.data.files.reading import Array
-from hashbench.data.view import Matrix
+from hashbench.data.sparse import as_dense
+from hashbench.data.view import Matrix, sample_rows
 
 SAMPLE_ROWS = 2000
 MIN_ROWS = 20
@@ -27,7 +28,7 @@ def check_columns(array: Array, dataset: Dataset, view: int) -> None:
     is_original = dataset.copies[view] == np.arange(len(dataset))
     rows = np.flatnonzero(dataset.observed[:, view] & is_original)
     labelled = rows[dataset.labelled[rows]]
-    sample = labelled[:: 1 + len(labelled) // SAMPLE_ROWS]
+    sample = sample_rows(labelled, SAMPLE_ROWS)
 
     faults: dict[int, str] = {}
     if len(rows) >= MIN_ROWS:
@@ -43,7 +44,7 @@ def check_columns(array: Array, dataset: Dataset, view: int) -> None:
 
 
 def _refusal(array: Array, faults: dict[str, str], is_whole_view: bool) -> str:
-    """`faults` says what is wrong with each column, by its heading."""
+    """Return the message that refuses an array. `faults` says what is wrong with each column, by heading."""
     beside = "beside this view's `variable` or `path`"
     if is_whole_view and len(faults) > 1:
         return (
@@ -60,8 +61,8 @@ def _refusal(array: Array, faults: dict[str, str], is_whole_view: bool) -> str:
     )
 
 
-def _filled(view: Matrix, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the columns that may be over this share nonzero, and those columns as a dense matrix."""
+def _filled_columns(view: Matrix, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the places and the dense values of the columns that may have over this share of nonzeros."""
     if not issparse(view):
         return np.arange(view.shape[1]), view
     places = np.flatnonzero(np.bincount(view.indices, minlength=view.shape[1]) > share * view.shape[0])
@@ -69,28 +70,31 @@ def _filled(view: Matrix, share: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _counters(view: Matrix, rows: np.ndarray) -> list[int]:
-    """Columns of whole numbers that are all different and nearly consecutive, in any order."""
-    places, start = _filled(view[rows[:MIN_ROWS]], 0.9)
-    start = np.sort(start, axis=0)
+    """Return the columns of whole numbers that are all different and nearly consecutive, in any order."""
+    # The first few rows rule out nearly every column, so only the others are read in full.
+    places, first_values = _filled_columns(view[rows[:MIN_ROWS]], 0.9)
+    first_values = np.sort(first_values, axis=0)
+    are_whole = (first_values == np.round(first_values)).all(axis=0)
+    are_distinct = (np.diff(first_values, axis=0) > 0).all(axis=0)
     found = []
-    for place in places[(start == np.round(start)).all(axis=0) & (np.diff(start, axis=0) > 0).all(axis=0)]:
-        column = view[:, [place]]
-        steps = np.diff(np.sort((column.toarray() if issparse(column) else column)[rows, 0]))
+    for place in places[are_whole & are_distinct]:
+        column = as_dense(view[:, [place]])[rows, 0]
+        steps = np.diff(np.sort(column))
         if steps.min() >= 1 and np.median(steps) == 1:
             found.append(place)
     return found
 
 
 def _label_columns(view: Matrix, labels: np.ndarray) -> list[int]:
-    """A column with a value of its own for each class, or a copy of every label's flags.
+    """Return the columns that give the labels away: a column of classes, or a copy of every label's flags.
 
-    One tag that equals one label is usual, where labels were made from tags.
+    A single tag that equals a label is not refused. That is usual where the labels were made from tags.
     """
     return [*_flag_columns(view, labels), *_class_columns(view, labels)]
 
 
 def _flag_columns(view: Matrix, labels: np.ndarray) -> list[int]:
-    """The columns that equal a label's flags, if every label has such a column."""
+    """Return the columns that equal a label's flags, if every label has such a column."""
     # Two columns are equal if they have the same product with a random vector.
     weights = np.random.default_rng(0).integers(2**20, size=len(labels)).astype(float)
     of_columns = weights @ view
@@ -101,12 +105,12 @@ def _flag_columns(view: Matrix, labels: np.ndarray) -> list[int]:
 
 
 def _class_columns(view: Matrix, labels: np.ndarray) -> list[int]:
-    """The columns that are constant within each class, and differ between any two classes."""
+    """Return the columns that are constant within each class, and differ between any two classes."""
     _, first_rows, class_of_row = np.unique(labels.argmax(axis=1), return_index=True, return_inverse=True)
     has_one_label_each = (labels.sum(axis=1) == 1).all()
     # Where most classes have one row, any column is constant within them.
     if not (has_one_label_each and 2 <= len(first_rows) <= len(labels) / 2):
         return []
-    places, values = _filled(view, 0.02)
+    places, values = _filled_columns(view, 0.02)
     constant = np.flatnonzero((values == values[first_rows[class_of_row]]).all(axis=0))
     return [places[j] for j in constant if len(np.unique(values[first_rows, j])) == len(first_rows)]

@@ -1,8 +1,8 @@
-"""The parts of a fixed split: as a config states them, and as the names in a file show them."""
+"""The parts of a fixed split. A config may state them, or the names of a file's variables may show them."""
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -12,13 +12,21 @@ from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.modalities import MAX_MODALITIES
 
+
+class _RoleWords(NamedTuple):
+    """Regular expressions for the words that mark a variable as belonging to one part."""
+
+    anywhere: str
+    """These words count anywhere in the name, as in XTest."""
+    apart: str
+    """These abbreviations count only if _ or . sets them apart, as in I_te."""
+
+
 _ROLES = {
-    "train": ("training|train", "tr"),
-    "database": ("database|retrieval|gallery", "db|re|r"),
-    "query": ("query|queries|test", "te|qu|q"),
+    "train": _RoleWords(anywhere="training|train", apart="tr"),
+    "database": _RoleWords(anywhere="database|retrieval|gallery", apart="db|re|r"),
+    "query": _RoleWords(anywhere="query|queries|test", apart="te|qu|q"),
 }
-"""Words that mark a variable as one part: anywhere in its name, and only where they stand apart."""
-PACK = "XAll", "YAll", "LAll"
 
 
 def _as_variable(given: Any) -> Any:
@@ -38,8 +46,9 @@ class Part(Options):
     groups: Named | None = None
 
     def arrays(self) -> list[Variable]:
-        """The views, the labels, and then `observed` and `groups` where they are given."""
-        return [*self.views, self.labels, *filter(None, [self.observed, self.groups])]
+        """Return the views, the labels, and then `observed` and `groups` if they are given."""
+        optional = [variable for variable in (self.observed, self.groups) if variable]
+        return [*self.views, self.labels, *optional]
 
 
 class Parts(Options):
@@ -50,54 +59,82 @@ class Parts(Options):
     train: Part | None = None
 
     def by_role(self) -> dict[str, Part]:
-        """In the order of the data set's rows."""
-        return {role: part for role in _ROLES if (part := getattr(self, role))}
+        """Return the parts that are given, in the order in which their rows stand in the data set."""
+        parts = {"train": self.train, "database": self.database, "query": self.query}
+        return {role: part for role, part in parts.items() if part}
 
 
-def role_of(name: str) -> tuple[str, str]:
-    """The part that a name such as I_tr, XTest or q_img stands for, and the name without that word."""
-    for role, (anywhere, apart) in _ROLES.items():
-        rest = re.sub(rf"(?i){anywhere}|(?<![^_.])({apart})(?![^_.])", "", name, count=1)
-        if rest != name and rest.strip("_."):
-            return role, rest.strip("_.")
+def role_of(name: str) -> str:
+    """Return the part that a name such as I_tr, XTest or q_img belongs to, or an empty string."""
+    role, _ = _split_name(name)
+    return role
+
+
+def stem_of(name: str) -> str:
+    """Return a name without the word for its part. For example, I_tr gives I, and XTest gives X."""
+    _, stem = _split_name(name)
+    return stem
+
+
+def _split_name(name: str) -> tuple[str, str]:
+    for role, words in _ROLES.items():
+        rest = re.sub(rf"(?i){words.anywhere}|(?<![^_.])({words.apart})(?![^_.])", "", name, count=1)
+        stem = rest.strip("_.")
+        if rest != name and stem:
+            return role, stem
     return "", name
 
 
+def _names_in_part(file: ArrayFile, wanted: Variable, role: str) -> list[str]:
+    """Return the file's variables that have the stem of `wanted` and belong to this part."""
+    stem = stem_of(wanted.short_name.lower())
+    return [name for name in file.entries if _split_name(name.lower()) == (role, stem)]
+
+
 def fixed_parts(file: ArrayFile, views: Sequence[Variable], labels: Variable) -> dict[str, Part]:
-    """The parts in which the file has all of these, given as I_tr or as I. Empty if they make no split."""
-    wanted, parts, broken = [*views, labels], {}, ""
-    stems = [role_of(item.short_name.lower())[1] for item in wanted]
+    """Return the parts for which the file has all these variables, which may be given as I_tr or as I.
+
+    The result is empty unless the file has queries and at least one other part.
+    """
+    wanted = [*views, labels]
+    parts = {}
+    fault = ""
     for role in _ROLES:
-        names = [[name for name in file.entries if role_of(name.lower()) == (role, stem)] for stem in stems]
-        if any(len(some) > 1 for some in names) or (role == "database" and any(names) and not all(names)):
-            found = ", ".join(name for some in names for name in some)
-            broken = f"{found}, which do not make one whole {role} part"
-        elif all(names):
-            arrays = [
-                item.model_copy(update={"variable": name})
-                for item, (name,) in zip(wanted, names, strict=True)
-            ]
+        matches = [_names_in_part(file, variable, role) for variable in wanted]
+        is_ambiguous = any(len(names) > 1 for names in matches)
+        is_partial_database = role == "database" and any(matches) and not all(matches)
+        if is_ambiguous or is_partial_database:
+            found = ", ".join(name for names in matches for name in names)
+            fault = f"{found}, which do not make one whole {role} part"
+        elif all(matches):
+            arrays = [_renamed(variable, names[0]) for variable, names in zip(wanted, matches, strict=True)]
             parts[role] = Part(views=arrays[:-1], labels=arrays[-1])
-    if parts and broken:
-        raise InputError(f"{file.source} has {broken}. Name its `parts`.")
+    if parts and fault:
+        raise InputError(f"{file.source} has {fault}. Name its `parts`.")
     return parts if "query" in parts and len(parts) > 1 else {}
 
 
 def variable_of_part(file: ArrayFile, wanted: Variable, role: str) -> Variable:
-    """One part's own form of a variable that is given as G or as G_tr: G_te for the queries, say."""
-    stem = role_of(wanted.short_name.lower())[1]
-    names = [name for name in file.entries if role_of(name.lower()) == (role, stem)]
+    """Return one part's form of a variable. For example, G or G_tr gives G_te for the queries."""
+    names = _names_in_part(file, wanted, role)
     if len(names) != 1:
         raise InputError(
             f"{file.source} has a fixed split, and no single variable that holds {wanted.short_name} for "
             f"its {role} part. Name its `parts`, each with `groups` of its own."
         )
-    return wanted.model_copy(update={"variable": names[0]})
+    return _renamed(wanted, names[0])
+
+
+def _renamed(variable: Variable, name: str) -> Variable:
+    return variable.model_copy(update={"variable": name})
 
 
 def usual_parts(file: ArrayFile) -> dict[str, Part]:
-    """Empty if the file has neither of the field's two usual sets of names."""
-    if all(map(file.has, PACK)):
-        return {"all": Part.model_validate({"views": PACK[:2], "labels": PACK[2]})}
-    first, second, labels = (Variable(variable=name) for name in "ITL")
-    return fixed_parts(file, [first, second], labels)
+    """Return the parts of a file that has one of the field's two usual sets of names, or else no parts.
+
+    One set is XAll, YAll and LAll. The other is I_tr, T_tr, L_tr, I_te and so on.
+    """
+    if all(map(file.has, ("XAll", "YAll", "LAll"))):
+        return {"all": Part.model_validate({"views": ["XAll", "YAll"], "labels": "LAll"})}
+    views = [Variable(variable="I"), Variable(variable="T")]
+    return fixed_parts(file, views, labels=Variable(variable="L"))

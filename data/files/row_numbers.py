@@ -17,7 +17,7 @@ from hashbench.data.files.reading import Array
 
 
 class Rows(Options):
-    """Each array holds row numbers, or one boolean for each row."""
+    """The option `queries: {rows: ...}`. Each array holds row numbers, or one boolean for each row."""
 
     rows: Named
     database: Named | None = None
@@ -27,17 +27,21 @@ class Rows(Options):
     first: Literal[0, 1] | None = Field(None, alias="from")
 
     def arrays(self) -> dict[str, Variable]:
+        """Return the arrays that are given, by the part whose rows they hold."""
         named = {"query": self.rows, "database": self.database, "train": self.train}
-        return {role: item for role, item in named.items() if item}
+        return {role: variable for role, variable in named.items() if variable}
 
     def applied(self, dataset: Dataset, read: Callable[[Variable], Array]) -> Dataset:
-        rows = self._from_zero({role: read(item) for role, item in self.arrays().items()}, len(dataset))
+        """Return the data set with this split. Rows that are in no part are left out."""
+        arrays = {role: read(variable) for role, variable in self.arrays().items()}
+        rows = self._counted_from_zero(arrays, len(dataset))
         is_query = np.isin(np.arange(len(dataset)), rows["query"])
         database = rows.get("database", np.flatnonzero(~is_query))
         train = rows.get("train", database)
-        if both := np.count_nonzero(is_query[np.union1d(database, train)]):
+        overlap = np.count_nonzero(is_query[np.union1d(database, train)])
+        if overlap:
             raise InputError(
-                f"{both:,} of the queries are also in the database or train. Take them out of those."
+                f"{overlap:,} of the queries are also in the database or train. Take them out of those."
             )
         dataset = replace(dataset, fixed_queries=is_query)
         if np.array_equal(train, database):
@@ -45,59 +49,71 @@ class Rows(Options):
         order = np.concatenate([train, database, rows["query"]])
         return replace(dataset.take(order), train_only=np.arange(len(order)) < len(train))
 
-    def _from_zero(self, arrays: dict[str, Array], size: int) -> dict[str, np.ndarray]:
-        masks = {role: np.flatnonzero(a.values) for role, a in arrays.items() if _is_mask(a.values, size)}
-        numbered = {role: array for role, array in arrays.items() if role not in masks}
-        for array in numbered.values():
-            if not _are_rows(array.values, size):
+    def _counted_from_zero(self, arrays: dict[str, Array], size: int) -> dict[str, np.ndarray]:
+        """Return each part's rows in rising order, counted from 0. The data set has `size` rows."""
+        rows = {}
+        numbered = {}
+        for role, array in arrays.items():
+            if _is_mask(array.values, size):
+                rows[role] = np.flatnonzero(array.values)
+            elif _are_rows(array.values, size):
+                numbered[role] = array.values
+            else:
                 raise InputError(
                     f"{array.name} must hold different row numbers up to {size:,}. Check the variable."
                 )
-        possible = _possible_firsts([array.values for array in numbered.values()], size)
+        possible = _possible_firsts(list(numbered.values()), size)
         firsts = [first for first in possible if self.first in (None, first)]
         if numbered and len(firsts) != 1:
             cause = "may count from 0 or from 1" if firsts else "do not all lie inside the data"
             raise InputError(
                 f"the row numbers {cause}. Write `from: 1` for MATLAB and R, or `from: 0` for Python."
             )
-        return masks | {
-            role: np.sort(a.values.ravel()).astype(int) - firsts[0] for role, a in numbered.items()
-        }
+        for role, numbers in numbered.items():
+            rows[role] = np.sort(numbers.ravel()).astype(int) - firsts[0]
+        return rows
 
 
 def _is_mask(values: Any, size: int) -> bool:
+    """Return whether the values are a vector with a 0 or a 1 for each of `size` rows."""
     return bool(values.size == size == max(values.shape) and np.isin(values, (0, 1)).all())
 
 
 def _are_rows(values: Any, size: int) -> bool:
-    is_vector = (
-        isinstance(values, np.ndarray)
-        and values.dtype.kind in "iuf"
-        and values.size == max(values.shape, default=0)
-    )
-    return (
-        is_vector
-        and bool(np.isin(values, np.arange(size + 1)).all())
-        and len(np.unique(values)) == values.size
-    )
+    """Return whether the values are a vector of distinct whole numbers from 0 to `size`."""
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "iuf":
+        return False
+    is_vector = values.size == max(values.shape, default=0)
+    if not is_vector or not np.isin(values, np.arange(size + 1)).all():
+        return False
+    return len(np.unique(values)) == values.size
 
 
 def _possible_firsts(arrays: list[np.ndarray], size: int) -> list[int]:
-    return [
-        first for first in (0, 1) if all(first <= some.min() and some.max() < size + first for some in arrays)
-    ]
+    """Return the numbers, out of 0 and 1, that the first row may have in these arrays of row numbers."""
+    firsts = []
+    for first in 0, 1:
+        if all(first <= numbers.min() and numbers.max() < size + first for numbers in arrays):
+            firsts.append(first)
+    return firsts
 
 
-def stated_in(file: ArrayFile, size: int) -> dict[str, object]:
-    """The `queries` option for the row numbers that a file holds beside its data, if it has any."""
-    found = {}
+def queries_option(file: ArrayFile, size: int) -> dict[str, object]:
+    """Return the option `queries` that uses the row numbers in a file. It is empty if the file has none."""
+    names = {}
     for name, shape in file.shapes.items():
-        role = role_of(name)[0]
-        is_vector = role and 1 < np.prod(shape) == max(shape) <= size and not file.entries[name].holds_names
+        role = role_of(name)
+        if not role or file.entries[name].holds_names:
+            continue
+        is_vector = 1 < np.prod(shape) == max(shape) <= size
         if is_vector and (_is_mask(file[name], size) or _are_rows(file[name], size)):
-            found["rows" if role == "query" else role] = name
-    if "rows" not in found:
+            key = "rows" if role == "query" else role
+            names[key] = name
+    if "rows" not in names:
         return {}
-    numbered = [values for name in found.values() if not _is_mask(values := file[name], size)]
-    firsts = _possible_firsts(numbered, size)
-    return {"rows": found["rows"], **found} | ({"from": firsts[0]} if len(firsts) == 1 else {})
+    option: dict[str, object] = {"rows": names["rows"], **names}
+    arrays = [file[name] for name in names.values()]
+    firsts = _possible_firsts([values for values in arrays if not _is_mask(values, size)], size)
+    if len(firsts) == 1:
+        option["from"] = firsts[0]
+    return option

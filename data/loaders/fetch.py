@@ -11,8 +11,8 @@ import pooch
 from hashbench.core.digests import file_digest
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
-from hashbench.data.files.formats.sources import Download, Folder
 from hashbench.data.loaders.catalog import loader_named
+from hashbench.data.loaders.downloads import Download, Folder
 
 _TIMEOUT = 30
 """A download fails when the server has been silent for this many seconds."""

@@ -9,9 +9,9 @@ from scipy.sparse import issparse
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.dataset import Dataset
 from hashbench.data.files.formats.arrays import is_file_name
-from hashbench.data.files.formats.sources import Download, Folder
 from hashbench.data.files.starter import describe_file
 from hashbench.data.loaders.catalog import LOADERS, loader_named
+from hashbench.data.loaders.downloads import Download, Folder
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.split import query_count
 from hashbench.data.view import blocks

@@ -14,7 +14,8 @@ from hashbench.core.options import Many, Name, Options, listed, matching
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset
 from hashbench.data.features import check_offset
-from hashbench.data.files.formats.sources import Download, Source
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.loaders.downloads import Download
 from hashbench.data.loaders.grouping import equal_in_view, with_copies_grouped
 from hashbench.data.modalities import checked_names
 from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows

@@ -17,7 +17,8 @@ from hashbench.data.files.formats.lines import (
     number_blocks,
     spaced,
 )
-from hashbench.data.files.formats.sources import Download, Folder, Source
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.loaders.downloads import Download, Folder
 from hashbench.data.loaders.encoder_options import FeaturesOrPhotos, refuse_common_tags
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.loaders.photo_loader import PhotoLoader

@@ -6,8 +6,9 @@ from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset, assemble
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.lines import bad_line, fields
-from hashbench.data.files.formats.sources import Download, Folder, Source
+from hashbench.data.files.formats.sources import Source
 from hashbench.data.labels import label_matrices
+from hashbench.data.loaders.downloads import Download, Folder
 from hashbench.data.loaders.loader import Loader
 
 _URL = (

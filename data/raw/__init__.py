@@ -1,1 +1,1 @@
-"""Photographs and words: their encoders, and the features that those gave."""
+"""Photographs and words, the encoders that turn them into features, and the store of those features."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,53 +14,65 @@ from hashbench.data.raw.encoders import Encoder
 from hashbench.data.raw.photos import photo
 from hashbench.data.raw.vectors import Vectors
 
-_BATCH = {"image": 8, "text": 64}
-_SECONDS_A_FILE, _ITEMS_A_FILE = 20, 4096
+_CPU_BATCH_SIZE = {"image": 8, "text": 64}
+_GPU_BATCH_FACTOR = 8
+# The new vectors are saved to a file as soon as either of these limits is reached.
+_MAX_UNSAVED_SECONDS = 20
+_MAX_UNSAVED_ITEMS = 4096
 
 
 def extract(store: Vectors, items: Sequence[str], device: str, say: Callable[[str], None]) -> list[str]:
-    """Gives what went wrong with each item that could not be read. The others are stored."""
+    """Encode and store the items that the store lacks. Return a message for each unreadable item."""
     todo = store.absent(items)
-    say(
-        f"{store.kind.capitalize()}s, {store.encoder}: {len(items) - len(todo):,} stored, {len(todo):,} to "
-        "do."
-    )
+    stored_count = len(items) - len(todo)
+    say(f"{store.kind.capitalize()}s, {store.encoder}: {stored_count:,} stored, {len(todo):,} to do.")
     if not todo:
         return []
-    encoder, faults = Encoder(store.encoder, store.kind, store.about()["revision"], device), []
-    if store.kind == "text":
-        todo.sort(key=len)  # Texts of one length need the least padding.
-    size = _BATCH[store.kind] * (1 if device == "cpu" else 8)
-    batches = [todo[start : start + size] for start in range(0, len(todo), size)]
+    encoder = Encoder(store.encoder, store.kind, store.about()["revision"], device)
+    batches = _batches(todo, store.kind, device)
+    faults: list[str] = []
+    unsaved: dict[str, np.ndarray] = {}
 
-    def prepared(batch: list[str]) -> tuple[list[str], Any]:
+    def read_batch(batch: list[str]) -> tuple[list[str], Any]:
+        """Return the items that can be read, and the model's input for those items."""
         readable = {}
         for item in batch:
             try:
                 readable[item] = photo(item) if store.kind == "image" else item
             except InputError as error:
                 faults.append(str(error))
-        return list(readable), readable and encoder.prepared(list(readable.values()))
+        if not readable:
+            return [], None
+        return list(readable), encoder.prepared(list(readable.values()))
 
-    done: dict[str, np.ndarray] = {}
-
-    def save() -> float:
-        if done:
-            store.add(encoder.about, list(done), np.array(list(done.values())))
-        done.clear()
-        return time.monotonic()
+    def save() -> None:
+        if unsaved:
+            store.add(encoder.about, list(unsaved), np.array(list(unsaved.values())))
+        unsaved.clear()
 
     # The next batch is read while the model works on this one.
     with ThreadPoolExecutor(1) as reader, tqdm(total=len(todo), unit=store.kind, mininterval=1) as progress:
-        coming, saved = reader.submit(prepared, batches[0]), save()
+        reading = reader.submit(read_batch, batches[0])
+        last_save = time.monotonic()
         try:
-            for batch, following in zip(batches, [*batches[1:], []], strict=True):
-                names, inputs = coming.result()
-                coming = reader.submit(prepared, following)
-                done |= zip(names, encoder.vectors(inputs), strict=True) if names else ()
+            for batch, next_batch in pairwise([*batches, []]):
+                names, inputs = reading.result()
+                reading = reader.submit(read_batch, next_batch)
+                if names:
+                    unsaved.update(zip(names, encoder.vectors(inputs), strict=True))
                 progress.update(len(batch))
-                if len(done) >= _ITEMS_A_FILE or time.monotonic() - saved > _SECONDS_A_FILE:
-                    saved = save()
+                if len(unsaved) >= _MAX_UNSAVED_ITEMS or time.monotonic() - last_save > _MAX_UNSAVED_SECONDS:
+                    save()
+                    last_save = time.monotonic()
         finally:
             save()
     return faults
+
+
+def _batches(items: list[str], kind: str, device: str) -> list[list[str]]:
+    if kind == "text":
+        items = sorted(items, key=len)  # Texts of about one length need the least padding.
+    size = _CPU_BATCH_SIZE[kind]
+    if device != "cpu":
+        size *= _GPU_BATCH_FACTOR
+    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -16,12 +16,14 @@ from hashbench.core.errors import InputError
 
 @dataclass(frozen=True)
 class PhotoItems:
+    """The image, the texts and the labels of each item."""
+
     folder: str
-    """What the images' names are relative to."""
+    """The folder that the images' names are relative to."""
     images: list[str]
-    """Empty for an item that has none."""
+    """The name of each item's image, or an empty string if the item has no image."""
     texts: list[list[str]]
-    """Each item's captions. Its tags are one caption."""
+    """Each item's captions. An item's tags together count as one caption."""
     labels: np.ndarray
     are_tags: bool = False
     caveats: list[str] = field(default_factory=list)
@@ -31,26 +33,33 @@ class PhotoItems:
     def path(self, row: int) -> str:
         return os.path.join(self.folder, self.images[row])
 
-    def take(self, keep: np.ndarray, why: str) -> "PhotoItems":
-        """`why` says what the others are, for captions."""
+    def take(self, keep: np.ndarray, others: str) -> "PhotoItems":
+        """Return the items that `keep` marks. `others` describes the dropped items, for a caveat."""
         if not keep.any():
-            raise InputError(f"it has only {why}. Check its files and options.")
-        dropped = [] if keep.all() else [f"{np.count_nonzero(~keep):,} {why} were dropped"]
+            raise InputError(f"it has only {others}. Check its files and options.")
+        caveats = list(self.caveats)
+        if not keep.all():
+            caveats.append(f"{np.count_nonzero(~keep):,} {others} were dropped")
         return replace(
             self,
             images=list(compress(self.images, keep)),
             texts=list(compress(self.texts, keep)),
             labels=self.labels[keep],
-            caveats=self.caveats + dropped,
+            caveats=caveats,
             groups=list(compress(self.groups, keep)),
         )
 
     def with_tags_among(self, vocabulary: Iterable[str]) -> "PhotoItems":
-        """The items that have any of these tags, and with only those."""
+        """Remove all tags but these, and return the items that still have a tag."""
         known = set(vocabulary)
-        tags = [[tag for text in own for tag in text.split() if tag in known] for own in self.texts]
-        common = replace(self, texts=[[" ".join(own)] for own in tags])
-        return common.take(np.array(list(map(bool, tags))), f"images with none of {len(known):,} common tags")
+        texts = []
+        has_a_tag = []
+        for captions in self.texts:
+            tags = [tag for tag in " ".join(captions).split() if tag in known]
+            texts.append([" ".join(tags)])
+            has_a_tag.append(bool(tags))
+        items = replace(self, texts=texts)
+        return items.take(np.array(has_a_tag), f"images with none of {len(known):,} common tags")
 
     def pack(self) -> Arrays:
         rest = {name: value for name, value in vars(self).items() if name != "labels"}
@@ -62,15 +71,16 @@ class PhotoItems:
 
 
 def commonest(words: Iterable[Sequence[str]], count: int) -> list[str]:
-    """By how many items have each. Ties go by the alphabet."""
-    counts = Counter(word for own in words for word in set(own))
+    """Return the `count` words that the most items have. Ties are in alphabetical order."""
+    counts = Counter(word for item_words in words for word in set(item_words))
     return sorted(counts, key=lambda word: (-counts[word], word))[:count]
 
 
 def folder_holding(top: Path, inner: str, what: str) -> Path:
-    """The nearest folder, at most three below `top`, in which the path `inner` exists."""
+    """Return the nearest folder, at most three levels below `top`, in which the path `inner` exists."""
     for depth in range(4):
-        for folder in sorted(top.glob("*/" * depth)) if depth else [top]:
+        folders = sorted(top.glob("*/" * depth)) if depth else [top]
+        for folder in folders:
             if (folder / inner).exists():
                 return folder
     raise InputError(f"{top} holds no {inner}. Unpack {what} there.")

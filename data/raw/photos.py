@@ -1,4 +1,4 @@
-"""A photograph as a person sees it."""
+"""Reading a photograph as a person sees it."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from hashbench.core.errors import InputError
 
 
 def photo(path: str) -> Any:
-    """Upright and in RGB, with white under whatever is transparent."""
+    """Return the image at this path, upright and in RGB, with white under whatever is transparent."""
     from PIL import Image, ImageOps
 
     try:
@@ -17,7 +17,9 @@ def photo(path: str) -> Any:
     except Exception as error:  # Each of Pillow's decoders has its own ways to fail.
         raise InputError(f"cannot read the image {path} ({error})") from None
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+        high_bytes = np.asarray(image).clip(0, 65535) >> 8
+        image = Image.fromarray(high_bytes.astype(np.uint8))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        background = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(background, image.convert("RGBA"))
     return image.convert("RGB")

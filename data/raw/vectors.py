@@ -1,7 +1,10 @@
-"""The vectors that an encoder gave, kept under HASHBENCH_DATA, since they take hours to make again.
+"""The store of the vectors that an encoder gave.
 
-Each file holds some items and is written whole, so a kill loses little and shards need no locks. An item is
-known by a digest of its content. An image also has one of its path, size and time, which saves reading it.
+The vectors take hours to make, so they are kept under HASHBENCH_DATA and not in the cache. Each file holds
+some items and is written whole. So a killed process loses little, and shards need no locks.
+
+An item has two keys. The content key is a digest of the item's bytes. The quick key of an image is a digest
+of its path, size and times, so an image that has not changed is found without being read.
 """
 
 import hashlib
@@ -16,7 +19,7 @@ import numpy as np
 
 from hashbench.core.archive import read_archive, read_header, write_archive
 from hashbench.core.cache import cached
-from hashbench.core.digests import digest
+from hashbench.core.digests import Arrays, digest
 from hashbench.core.errors import Damaged, InputError
 from hashbench.core.files import data_folder, replacing, slug
 from hashbench.data.files.formats.sources import Source
@@ -26,72 +29,96 @@ _FORMAT = 1
 
 
 class Vectors:
+    """The stored vectors of one encoder.
+
+    Args:
+        encoder: A name on the Hugging Face hub, or the absolute path of a folder.
+        kind: `image` if the items are paths of images, or `text` if they are texts.
+    """
+
     def __init__(self, encoder: str, kind: str):
-        """`kind` is image or text. An item is a path, or a text."""
-        self.encoder, self.kind = encoder, kind
-        self._own_revision = _folder_digest(Path(encoder)) if Path(encoder).is_absolute() else None
-        name = slug(Path(encoder).name) + "-" + digest([self._own_revision or encoder, _FORMAT])[:8]
-        self.folder = data_folder().absolute() / "features" / f"{kind}-{name}"
+        self.encoder = encoder
+        self.kind = kind
+        # A model in a folder has no revision on the hub, so a digest of its files serves as one.
+        self._folder_revision = _folder_digest(Path(encoder)) if Path(encoder).is_absolute() else None
+        identity = digest([self._folder_revision or encoder, _FORMAT])[:8]
+        self.folder = data_folder().absolute() / "features" / f"{kind}-{slug(Path(encoder).name)}-{identity}"
 
     def files(self) -> list[Path]:
         return sorted(self.folder.glob("[!.]*.h5"))
 
     def about(self) -> dict[str, Any]:
-        """Of the encoder that made the stored vectors. Later ones are made with the same revision."""
+        """Describe the encoder that made the stored vectors. New vectors must use the same revision."""
         for path in self.files():
             with suppress(Damaged):
                 return read_header(path, _FORMAT)
-        return {"revision": self._own_revision}
+        return {"revision": self._folder_revision}
 
     def add(self, about: dict[str, Any], items: Sequence[str], vectors: np.ndarray) -> None:
-        keys = np.array([[self._stamp(item), self._content(item)] for item in items], "S32")
+        keys = np.array([[self._quick_key(item), self._content_key(item)] for item in items], "S32")
         path = self.folder / f"{uuid.uuid4().hex}.h5"
         write_archive(replacing(path, "HASHBENCH_DATA"), _FORMAT, about, {"keys": keys, "vectors": vectors})
 
     def absent(self, items: Sequence[str]) -> list[str]:
-        return [item for item, place in zip(items, self._places(items), strict=True) if place is None]
+        """Return the items that have no stored vector."""
+        places = self._places(items, self.files())
+        return [item for item, place in zip(items, places, strict=True) if place is None]
 
     def read(self, items: Sequence[str]) -> np.ndarray:
-        places = self._places(items)
+        """Return a matrix with each item's vector as a row."""
+        files = self.files()
+        places = self._places(items, files)
         if None in places:
             raise InputError(
                 f"{places.count(None):,} of {len(items):,} {self.kind}s have no features from {self.encoder} "
                 "yet. Run `hashbench extract` with this config first."
             )
-        (files, rows), matrix = np.array(places).T, np.empty((0, 0), np.float32)
-        for number in np.unique(files):
-            vectors = read_archive(self._listed[number])[1]["vectors"]
-            matrix = matrix if matrix.size else np.empty((len(items), vectors.shape[1]), np.float32)
-            matrix[files == number] = vectors[rows[files == number]]
+        file_numbers, rows = np.array(places).T
+        matrix = np.empty((0, 0), np.float32)
+        for number in np.unique(file_numbers):
+            _, arrays = read_archive(files[number])
+            vectors = arrays["vectors"]
+            if not matrix.size:  # The first file shows how long a vector is.
+                matrix = np.empty((len(items), vectors.shape[1]), np.float32)
+            in_this_file = file_numbers == number
+            matrix[in_this_file] = vectors[rows[in_this_file]]
         return matrix
 
-    def _places(self, items: Sequence[str]) -> list[tuple[int, int] | None]:
-        """Each item's file and row. What a damaged file held is absent, and so is made again."""
-        self._listed, revision = self.files(), self.about()["revision"]
-        known: dict[str, tuple[int, int]] = {}
-        for number, path in enumerate(self._listed):
-            with suppress(Damaged):
+    def _places(self, items: Sequence[str], files: list[Path]) -> list[tuple[int, int] | None]:
+        """Return the number of the file and the row of each item's vector, or None if it is not stored.
+
+        The vectors in a damaged file count as not stored, and so are made again.
+        """
+        revision = self.about()["revision"]
+        place_of: dict[str, tuple[int, int]] = {}
+        for number, path in enumerate(files):
+            try:
                 about, arrays = read_archive(path)
-                keys = arrays["keys"].tolist() if about["revision"] == revision else []
-                known |= {key.decode(): (number, row) for row, both in enumerate(keys) for key in both}
+            except Damaged:
+                continue
+            if about["revision"] != revision:
+                continue
+            for row, keys in enumerate(arrays["keys"].tolist()):
+                for key in keys:
+                    place_of[key.decode()] = number, row
+        if not place_of:
+            return [None] * len(items)  # This saves reading every image for its content key.
         return [
-            (known.get(self._stamp(item)) or known.get(self._content(item))) if known else None
-            for item in items
+            place_of.get(self._quick_key(item)) or place_of.get(self._content_key(item)) for item in items
         ]
 
-    def _stamp(self, item: str) -> str:
-        return digest([item, image_stamp(item) if self.kind == "image" else None])[:32]
+    def _quick_key(self, item: str) -> str:
+        stamp = image_stamp(item) if self.kind == "image" else None
+        return digest([item, stamp])[:32]
 
-    def _content(self, item: str) -> str:
-        return (
-            Source(Path(item)).digest()
-            if self.kind == "image"
-            else hashlib.sha256(item.encode(errors="replace")).hexdigest()
-        )[:32]
+    def _content_key(self, item: str) -> str:
+        if self.kind == "image":
+            return Source(Path(item)).digest()[:32]
+        return hashlib.sha256(item.encode(errors="replace")).hexdigest()[:32]
 
 
 def image_stamp(path: str) -> list[int] | None:
-    """None if there is no such file."""
+    """Return the size and the times of a file, or None if there is no such file."""
     with suppress(OSError, ValueError):
         status = os.stat(path)
         return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
@@ -99,16 +126,16 @@ def image_stamp(path: str) -> list[int] | None:
 
 
 def _folder_digest(folder: Path) -> str:
-    files = [
-        Source(path)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and "/." not in f"/{path.relative_to(folder).as_posix()}"
-    ]
+    """Return a digest of a folder's files, apart from hidden ones. It is cached, because models are large."""
+    files = []
+    for path in sorted(folder.rglob("*")):
+        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.is_file() and not is_hidden:
+            files.append(Source(path))
+
+    def build() -> Arrays:
+        return {"digest": np.array(digest([file.digest() for file in files]), "S64")}
+
     stamps = [[file.name, file.stamp()] for file in files]
-    arrays = cached(
-        "encoders",
-        str(folder),
-        stamps,
-        lambda: {"digest": np.array(digest([file.digest() for file in files]), "S64")},
-    )
+    arrays = cached("encoders", str(folder), stamps, build)
     return str(arrays["digest"].item().decode())

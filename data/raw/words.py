@@ -21,17 +21,20 @@ class Bow(Options):
 
 
 def words_of(texts: Sequence[str], are_tags: bool) -> list[str]:
-    """Tags are taken whole. Sentences lose their punctuation and English stop words."""
+    """Return the words of one item. Tags stay whole, and sentences lose punctuation and stop words."""
     text = " ".join(texts).casefold()
-    return (
-        text.split()
-        if are_tags
-        else [word for word in re.findall(r"\w+", text) if not _STOP_WORDS.fullmatch(word)]
-    )
+    if are_tags:
+        return text.split()
+    return [word for word in re.findall(r"\w+", text) if not _STOP_WORDS.fullmatch(word)]
 
 
 def bag_of_words(words: Sequence[Sequence[str]], vocabulary: Sequence[str]) -> csr_array:
-    column = {word: place for place, word in enumerate(vocabulary)}
-    rows = [sorted({column[word] for word in own if word in column}) for own in words]
-    starts, columns = np.cumsum([0, *map(len, rows)]), np.array([place for row in rows for place in row], int)
-    return csr_array((np.ones(len(columns), np.float32), columns, starts), (len(rows), len(vocabulary)))
+    """Return a 0/1 matrix, items x vocabulary. `words` holds the words of each item."""
+    column_of = {word: column for column, word in enumerate(vocabulary)}
+    columns: list[int] = []
+    starts = [0]
+    for item_words in words:
+        columns += sorted({column_of[word] for word in item_words if word in column_of})
+        starts.append(len(columns))
+    ones = np.ones(len(columns), np.float32)
+    return csr_array((ones, np.array(columns, int), np.array(starts)), shape=(len(words), len(vocabulary)))

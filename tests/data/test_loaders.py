@@ -13,8 +13,8 @@ from helpers import cli, config, pdflatex, real, rows, slow, write
 from scipy.sparse import issparse
 
 from hashbench.data.files.formats.lines import read_flags, read_names
-from hashbench.data.files.formats.sources import Folder
 from hashbench.data.loaders.catalog import LOADERS
+from hashbench.data.loaders.downloads import Folder
 from hashbench.data.loaders.info import chance_precision
 from hashbench.data.loaders.mirflickr import _LABEL_FILES, MirFlickr, MirFlickrFeatures
 from hashbench.data.loaders.nuswide import NusWideFeatures

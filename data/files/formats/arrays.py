@@ -8,7 +8,7 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from hashbench.core.errors import InputError, check_file_system
+from hashbench.core.errors import InputError, abridged, check_file_system
 from hashbench.core.options import matching
 from hashbench.data.files.formats.entries import ONLY, Entry, Found, Unreadable
 from hashbench.data.files.formats.hdf5 import hdf5
@@ -28,10 +28,12 @@ READERS: dict[str, Callable[[Source], Iterator[Found]]] = {
 _TORCH = "np.save('x.npy', torch.load({!r}, map_location='cpu').detach().float().numpy())"
 _PICKLE = "np.save('x.npy', np.asarray(pickle.load(open({!r}, 'rb'))))"
 _CONVERSIONS = {".pt": _TORCH, ".pth": _TORCH, ".pkl": _PICKLE, ".pickle": _PICKLE}
-_LISTED = 40
+"""For each kind of pickle, which is never opened, this is the command that a user can convert it with."""
+_MAX_LISTED = 40
 
 
 def is_file_name(text: str) -> bool:
+    """Return whether the text ends in the suffix of a known kind of data file."""
     return text.lower().endswith((*READERS, *SUFFIXES, *_CONVERSIONS))
 
 
@@ -58,6 +60,7 @@ class ArrayFile:
 
     @contextmanager
     def _reading(self, what: str) -> Iterator[None]:
+        """Turn any failure to read `what` into an InputError that names the likely cause."""
         try:
             yield
         except InputError:
@@ -74,29 +77,38 @@ class ArrayFile:
             ) from error
 
     def describe(self, name: str | None) -> str:
+        """Return what messages call the array of this name, such as "X in data.mat"."""
         return f"{name} in {self.source}" if name and ONLY not in self.entries else str(self.source)
 
     def contents(self) -> str:
-        found = [
-            f"{name or 'one array'} "
-            f"({' x '.join(map(str, self.shapes[name]))}{', names' if item.holds_names else ''})"
-            for name, item in self.entries.items()
-        ]
-        text = f"It holds: {_abridged(found) or 'no array that can be read'}."
+        """Return sentences that list the file's arrays with their shapes, and whatever cannot be read."""
+        arrays = []
+        for name, entry in self.entries.items():
+            details = " x ".join(map(str, self.shapes[name]))
+            if entry.holds_names:
+                details += ", names"
+            arrays.append(f"{name or 'one array'} ({details})")
+        text = f"It holds: {abridged(arrays, _MAX_LISTED) or 'no array that can be read'}."
         others = [f"{name or 'its content'} is {what}" for name, what in self.unreadable.items()]
-        return f"{text} Not readable: {_abridged(others)}." if others else text
+        if others:
+            text += f" Not readable: {abridged(others, _MAX_LISTED)}."
+        return text
 
     def has(self, name: str) -> bool:
         return matching(_spelling(name), self.entries) is not None
 
     def entry(self, name: str | None) -> Entry:
-        """A file of one array needs no name. Where its format has no names, any will do."""
+        """Return the entry of this name.
+
+        A file of one array needs no name. If the file's format has no names, any name gives its array.
+        """
         if ONLY in self.entries or (not name and len(self.entries) == 1):
             return next(iter(self.entries.values()))
         if not name:
             advice = "Name the variable." if self.entries else "Save it again."
             raise InputError(f"{self.source} does not hold just one array. {self.contents()} {advice}")
-        if found := matching(_spelling(name), self.entries):
+        found = matching(_spelling(name), self.entries)
+        if found:
             return self.entries[found]
         raise InputError(f"{self.source} has no readable array '{name}'. {self.contents()}")
 
@@ -111,24 +123,22 @@ class ArrayFile:
 
 
 def _without_unit_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Encoders give N x 1 x D, or N x D x 1 x 1."""
-    return (
-        tuple(shape)
-        if len(shape) <= 2
-        else (*(size for size in shape if size != 1), 1, 1)[: max(2, len(shape) - shape.count(1))]
-    )
+    """Remove axes of length 1 from a shape such as N x 1 x D or N x D x 1 x 1, but leave at least two."""
+    if len(shape) <= 2:
+        return tuple(shape)
+    sizes = [size for size in shape if size != 1]
+    while len(sizes) < 2:
+        sizes.append(1)
+    return tuple(sizes)
 
 
 def split_reference(text: str) -> tuple[str, str | None]:
-    """The file and the variable of FILE[:VARIABLE]."""
+    """Split FILE[:VARIABLE] into the file and the variable. The variable is None if the text names none."""
     path, _, variable = text.rpartition(":")
     return (path, variable) if is_file_name(path) else (text, None)
 
 
 def _spelling(name: str) -> str:
-    return re.sub(r"\s*\[\s*(\d+)\s*\]", r"[\1]", name.strip().strip("/").replace("/", "."))
-
-
-def _abridged(items: list[str]) -> str:
-    more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
+    """Return a name as `entries` spells it. For example, "/data/X [ 0 ]" becomes "data.X[0]"."""
+    dotted = name.strip().strip("/").replace("/", ".")
+    return re.sub(r"\s*\[\s*(\d+)\s*\]", r"[\1]", dotted)

@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Entry:
-    """An array of numbers, or of names. `read` gives a new one on each call."""
+    """An array of numbers or of names. Each call of `read` returns a new copy of the array."""
 
     name: str
     shape: tuple[int, ...]
@@ -17,9 +17,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Unreadable:
+    """Something in a file that cannot be read as an array."""
+
     name: str
     what: str
-    """Such as: a MATLAB table."""
+    """A phrase that says what it is, such as "a MATLAB table"."""
 
 
 Found = Entry | Unreadable

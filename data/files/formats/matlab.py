@@ -29,14 +29,17 @@ def mat(source: Source) -> Iterator[Found]:
 
 
 def _walk(name: str, value: Any) -> Iterator[Found]:
+    """Yield each array in a variable, which may be a struct or a cell."""
     if issparse(value):
         yield Entry(name, value.shape, value.copy)
     elif isinstance(value, MatlabOpaque | MatlabObject | MatlabFunction) or not isinstance(value, np.ndarray):
         yield Unreadable(name, MATLAB_OBJECT)
     elif value.dtype.kind in "biuf":
         yield Entry(name, value.shape, value.copy)
+    elif value.dtype.kind == "U" and value.size > 1:
+        yield Entry(name, value.shape, value.copy, holds_names=True)
     elif value.dtype.kind == "U":
-        yield Entry(name, value.shape, value.copy, True) if value.size > 1 else Unreadable(name, "one string")
+        yield Unreadable(name, "one string")
     elif value.dtype.names:
         for index, record in enumerate(value.ravel("F")):
             prefix = f"{name}[{index}]" if value.size > 1 else name
@@ -44,7 +47,7 @@ def _walk(name: str, value: Any) -> Iterator[Found]:
                 yield from _walk(f"{prefix}.{field}", record[field])
     elif value.dtype == object and _is_cell_of_strings(value):
         names = np.array(["".join(map(str, item.ravel())) for item in value.ravel()]).reshape(value.shape)
-        yield Entry(name, names.shape, names.copy, True)
+        yield Entry(name, names.shape, names.copy, holds_names=True)
     elif value.dtype == object:
         for index, item in enumerate(value.ravel("F")):
             yield from _walk(f"{name}[{index}]", item)
@@ -53,8 +56,10 @@ def _walk(name: str, value: Any) -> Iterator[Found]:
 
 
 def _is_cell_of_strings(cell: np.ndarray) -> bool:
-    """Empty elements may stand among the strings."""
+    """Return whether a cell holds at least one string, and otherwise only empty elements."""
     filled = [item for item in cell.ravel() if not isinstance(item, np.ndarray) or item.size]
-    return bool(filled) and all(
-        isinstance(x, np.ndarray) and x.dtype.kind == "U" and x.size == 1 for x in filled
-    )
+    return bool(filled) and all(map(_is_string, filled))
+
+
+def _is_string(item: Any) -> bool:
+    return isinstance(item, np.ndarray) and item.dtype.kind == "U" and item.size == 1

@@ -27,7 +27,8 @@ def npy(source: Source) -> Iterator[Found]:
 def npz(source: Source) -> Iterator[Found]:
     file: Any = source.seekable()
     archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
-    if {"format", "shape", "data"} <= set(archive.files):
+    is_sparse_matrix = {"format", "shape", "data"} <= set(archive.files)
+    if is_sparse_matrix:
         yield Entry(ONLY, tuple(archive["shape"].tolist()), lambda: scipy.sparse.load_npz(source.seekable()))
         return
     for member in archive.zip.namelist():
@@ -39,10 +40,13 @@ def safetensors(source: Source) -> Iterator[Found]:
     with source.open() as stream:
         tensors = sorted(deserialize(stream.read()))
     for name, tensor in tensors:
+        number_type = re.fullmatch(r"([FIU])(\d+)", tensor["dtype"].replace("BOOL", "U8"))
         if tensor["dtype"] == "BF16":  # NumPy lacks this type, which is the upper half of a float32.
-            values = (np.frombuffer(tensor["data"], "<u2").astype(np.uint32) << 16).view(np.float32)
-        elif kind := re.fullmatch(r"([FIU])(\d+)", tensor["dtype"].replace("BOOL", "U8")):
-            values = np.frombuffer(tensor["data"], f"<{kind[1].lower()}{int(kind[2]) // 8}")
+            upper_halves = np.frombuffer(tensor["data"], "<u2").astype(np.uint32)
+            values = (upper_halves << 16).view(np.float32)
+        elif number_type:
+            letter, bits = number_type.groups()
+            values = np.frombuffer(tensor["data"], f"<{letter.lower()}{int(bits) // 8}")
         else:
             yield Unreadable(name, f"an array of type {tensor['dtype']}")
             continue
@@ -50,11 +54,14 @@ def safetensors(source: Source) -> Iterator[Found]:
 
 
 def _from_header(name: str, stream: IO[bytes], read: Callable[[], Any]) -> Found:
-    first = np.lib.format.read_magic(stream) == (1, 0)
-    header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-    shape, _, dtype = header(stream)
+    """Describe an array from its .npy header alone, without reading its values."""
+    version = np.lib.format.read_magic(stream)
+    if version == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    else:
+        shape, _, dtype = np.lib.format.read_array_header_2_0(stream)
     if dtype.hasobject:
         return Unreadable(name, _PICKLED)
     if dtype.kind not in "biufUS":
         return Unreadable(name, f"an array of type {dtype}")
-    return Entry(name, shape, read, dtype.kind in "US")
+    return Entry(name, shape, read, holds_names=dtype.kind in "US")

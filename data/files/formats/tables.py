@@ -18,7 +18,7 @@ from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import Record, Text, is_word, number
 from hashbench.data.files.formats.headings import outline
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.formats.variables import Variable, column_places
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,9 +62,9 @@ def read_table(source: Source, how: Variable) -> Table:
         raise InputError(f"{source} is empty. Save it again.")
     found = outline([cells for _, cells in filled], how.header)
     names = found.names
-    dropped = how.places(how.drop or [], names, source)
+    dropped = column_places(how.drop or [], names, source)
     ids = (
-        how.places([how.id], names, source)
+        column_places([how.id], names, source)
         if type(how.id) in (int, str)
         else found.ids * (how.id is not False)
     )

@@ -1,4 +1,4 @@
-"""How a config names an array, and says what the file's content cannot."""
+"""The part of a config that names one array, and says how to read it."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,11 +9,13 @@ from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import Options, listed, matching
 
 Column = StrictInt | str
-"""A heading, or a number from 1."""
+"""A column is named by its heading, or by its number counted from 1."""
 Columns = Annotated[list[Column], BeforeValidator(listed)]
 
 
 class Variable(Options):
+    """Where one array is, and whatever its file leaves unclear. docs/datasets.md explains each key."""
+
     variable: str | None = None
     path: str | None = None
     examples: Literal["rows", "columns"] | None = None
@@ -35,22 +37,28 @@ class Variable(Options):
 
     @property
     def short_name(self) -> str:
-        columns = self.column if self.column and len(self.column) == 1 else [""]
-        return self.variable or str(columns[0]) or Path(self.path or "").stem
+        """The name of the variable, or else of its one column, or else of its file."""
+        only_column = str(self.column[0]) if self.column and len(self.column) == 1 else ""
+        return self.variable or only_column or Path(self.path or "").stem
 
-    @staticmethod
-    def places(columns: list[Any], names: dict[int, str], where: object) -> list[int]:
-        """`names` has the heading at each place, counted from 0."""
-        known: dict[Any, int] = {name: place for place, name in names.items() if name}
-        numbers = {place + 1: place for place in names}
-        found = [
-            numbers.get(given) if isinstance(given, int) else known.get(matching(given, known))
-            for given in columns
-        ]
-        if None in found:
-            wrong = columns[found.index(None)]
-            advice = suggest(str(wrong), known) if known else ""
+
+def column_places(columns: list[Any], names: dict[int, str], where: object) -> list[int]:
+    """Return the place, counted from 0, of each column that a config names by its heading or its number.
+
+    `names` has the heading at each place, or an empty string. `where` names the table in messages.
+    """
+    by_heading = {name: place for place, name in names.items() if name}
+    by_number = {place + 1: place for place in names}
+    places = []
+    for column in columns:
+        if isinstance(column, int):
+            place = by_number.get(column)
+        else:
+            place = by_heading.get(matching(column, by_heading) or "")
+        if place is None:
+            advice = suggest(str(column), by_heading) if by_heading else ""
             raise InputError(
-                f"{where} has no column {wrong!r}. {advice} Numbers go from 1 to {max(numbers)}."
+                f"{where} has no column {column!r}. {advice} Numbers go from 1 to {max(by_number)}."
             )
-        return [place for place in found if place is not None]
+        places.append(place)
+    return places
