@@ -27,7 +27,7 @@ def array_digest(arrays: Arrays) -> str:
 
 def open_file_digest(file: IO[bytes]) -> str:
     """Return the SHA-256 of an open file's bytes. The file may be a member of a zip archive."""
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def file_digest(path: Path) -> str:

@@ -13,8 +13,9 @@ from hashbench.data.loaders.wiki import Wiki
 LOADERS: dict[str, type[Loader]] = {
     "mfeat": Mfeat,
     "wiki": Wiki,
-    "nuswide": NusWide,
-    "mirflickr25k": MirFlickr,
+    # For these two, `model_validate` builds one of two subclasses. See `FeaturesOrPhotos`.
+    "nuswide": NusWide,  # type: ignore[type-abstract]
+    "mirflickr25k": MirFlickr,  # type: ignore[type-abstract]
     "coco": Coco,
     "manifest": Manifest,
     "file": File,

@@ -50,11 +50,12 @@ class FeaturesOrPhotos(EncoderOptions):
         """Return the loader of the published features, and the loader of the photographs."""
 
     @classmethod
-    def model_validate(cls, options: Any, **settings: Any) -> Any:
+    def model_validate(cls, obj: Any, **settings: Any) -> Any:
+        """Check a config's options, `obj`, and return the loader that they ask for."""
         features, photos = cls.loaders()
-        loader = photos if _names_an_image_encoder(options) else features
+        loader = photos if _names_an_image_encoder(obj) else features
         # The loader inherits this method, so a call of `loader.model_validate` would never end.
-        return TypeAdapter(loader).validate_python(options, **settings)
+        return TypeAdapter(loader).validate_python(obj, **settings)
 
 
 def _names_an_image_encoder(options: Any) -> bool:

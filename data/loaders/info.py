@@ -80,5 +80,5 @@ def chance_precision(labels: np.ndarray) -> float:
     pairs = 0
     for rows in blocks(len(label_sets), 512):
         share_a_label = label_sets[rows] @ label_sets.T > 0
-        pairs += counts[rows] @ (share_a_label @ counts)
+        pairs += int(counts[rows] @ (share_a_label @ counts))
     return float(pairs / len(labels) ** 2)
