@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hashbench.core.errors import InputError, abridged
+from hashbench.data.files.formats.headings import are_counting_numbers
 from hashbench.data.files.reading import Array
-from hashbench.data.files.table_columns import are_row_numbers
 
 
 def joined_by_id(arrays: list[Array]) -> list[Array]:
@@ -25,7 +25,7 @@ def joined_by_id(arrays: list[Array]) -> list[Array]:
         )
     if len(orders) < 2:
         return arrays
-    order = max(orders, key=lambda ids: (orders[ids], are_row_numbers(ids)))
+    order = max(orders, key=lambda ids: (orders[ids], are_counting_numbers(ids)))
     return [_in_order(array, order) for array in arrays]
 
 
@@ -45,12 +45,12 @@ def _which_have_ids(arrays: list[Array]) -> list[bool]:
 
 
 def _has_real_ids(array: Array) -> bool:
-    return bool(array.ids) and not array.transposed and not are_row_numbers(array.ids)
+    return bool(array.ids) and not array.transposed and not are_counting_numbers(array.ids)
 
 
 def _are_shuffled_row_numbers(ids: tuple[str, ...]) -> bool:
     rising = tuple(sorted(ids, key=lambda text: (len(text), text)))
-    return ids != rising and are_row_numbers(rising)
+    return ids != rising and are_counting_numbers(rising)
 
 
 def _in_order(array: Array, order: Sequence[str]) -> Array:

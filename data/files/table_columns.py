@@ -4,21 +4,21 @@ A column is known by its place in the file, counted from 0.
 """
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.formats.cells import is_absent, is_word
+from hashbench.data.files.formats.headings import are_counting_numbers
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.tables import Table, not_a_number
+from hashbench.data.files.formats.tables import TextTable, not_a_number
 from hashbench.data.labels import LABEL_HEADING
 
 _AMOUNT = re.compile(r"\W?\d[\d\s.,'\N{RIGHT SINGLE QUOTATION MARK}]*(e[-+]?\d+)?\s?(%|[^\W\d]{0,3}|\W)")
 """This matches a number as it is written for people, such as 12%, $5 or 1 234."""
 
 
-def id_columns(table: Table, chosen: list[int], may_be_unnamed: bool) -> dict[int, list[str]]:
+def id_columns(table: TextTable, chosen: list[int], may_be_unnamed: bool) -> dict[int, list[str]]:
     """Return the cells of each column of ids, by its place. A column that the config has `chosen` is no id.
 
     With `may_be_unnamed`, a first column of distinct numbers counts as ids too. That is safe in a table of
@@ -30,7 +30,7 @@ def id_columns(table: Table, chosen: list[int], may_be_unnamed: bool) -> dict[in
     return ids
 
 
-def _starts_with_distinct_numbers(table: Table) -> bool:
+def _starts_with_distinct_numbers(table: TextTable) -> bool:
     rows = len(table.lines)
     first_is_numeric = table.numeric[:1] == list(table.names)[:1]
     if len(table.names) < 2 or not first_is_numeric or rows <= 3:
@@ -41,17 +41,12 @@ def _starts_with_distinct_numbers(table: Table) -> bool:
 def row_ids(columns: list[list[str]]) -> list[str]:
     """Pick one of the columns of ids. A table's own ids beat the row numbers that pandas and R add."""
     for ids in columns:
-        if not are_row_numbers(ids):
+        if not are_counting_numbers(ids):
             return ids
     return columns[0] if columns else []
 
 
-def are_row_numbers(ids: Sequence[str]) -> bool:
-    """Return whether the ids are 0, 1, 2, ... or 1, 2, 3, ..."""
-    return any(list(ids) == [str(row + first) for row in range(len(ids))] for first in (0, 1))
-
-
-def feature_columns(source: Source, table: Table, candidates: list[int]) -> list[int]:
+def feature_columns(source: Source, table: TextTable, candidates: list[int]) -> list[int]:
     """Return the candidates that hold numbers.
 
     A column of text is left out. But it is refused if it mostly holds badly written numbers, such as 12%, or
@@ -74,7 +69,7 @@ def feature_columns(source: Source, table: Table, candidates: list[int]) -> list
     return numeric
 
 
-def label_columns(source: Source, table: Table, candidates: list[int]) -> list[int]:
+def label_columns(source: Source, table: TextTable, candidates: list[int]) -> list[int]:
     """Return the candidates that hold the labels, or refuse a table that leaves this unclear."""
     numeric = [place for place in candidates if place not in table.texts]
     values = table.numbers[:, np.searchsorted(table.numeric, numeric)]
@@ -97,7 +92,7 @@ def label_columns(source: Source, table: Table, candidates: list[int]) -> list[i
     )
 
 
-def column_values(table: Table, places: list[int]) -> np.ndarray:
+def column_values(table: TextTable, places: list[int]) -> np.ndarray:
     """Return these columns as a matrix. They must either all hold text or all hold numbers."""
     if places[0] in table.texts:
         return np.array([table.texts[place] for place in places]).T

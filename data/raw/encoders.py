@@ -1,4 +1,4 @@
-"""Pretrained encoders, from the Hugging Face hub or a folder. No code from a model's repository is run."""
+"""Pretrained encoders, from the Hugging Face hub or a folder. No program in a model's repository is run."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,20 +12,29 @@ import numpy as np
 from hashbench.core.devices import has_device
 from hashbench.core.errors import InputError
 
-_LONGEST_TEXT = 512
+_DEFAULT_MAX_TOKENS = 512
+_MEAN_POOLING = "pooling_mode_mean_tokens"
+_FIRST_TOKEN_POOLING = "pooling_mode_cls_token"
 
 
 class Encoder:
-    """Of images or of texts.
+    """A model that turns images or texts into vectors.
+
+    Args:
+        name: A name on the Hugging Face hub, or the absolute path of a folder.
+        kind: `image` or `text`.
+        revision: The revision on the hub. For a folder, it is only recorded in `about`.
+        device: Where the model runs, such as cpu or cuda.
+        download: Whether files that are not on this machine may be downloaded.
 
     Attributes:
-        about: Its name, revision and preprocessing.
+        about: The encoder's name, revision and preprocessing.
+        has_two_towers: Whether the model encodes both images and texts, as CLIP does.
     """
 
     def __init__(
         self, name: str, kind: str, revision: str | None = None, device: str = "cpu", download: bool = True
     ):
-        """`kind` is image or text."""
         if not all(map(find_spec, ("torch", "transformers"))):
             raise InputError(
                 f"{name} needs the extra hashbench[extract]. In a clone, run: pip install '.[extract]'"
@@ -35,109 +44,135 @@ class Encoder:
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.kind, self.device, is_folder = kind, _checked_device(device), Path(name).is_absolute()
-        self._name, self._options = (
-            name,
-            {"revision": revision if not is_folder else None, "local_files_only": not download},
-        )
+        self.kind = kind
+        self.device = _checked_device(device)
+        is_folder = Path(name).is_absolute()
+        self._name = name
+        self._hub_options = {"revision": None if is_folder else revision, "local_files_only": not download}
         with _loading(name):
-            safe = self._options | {"trust_remote_code": False}
-            config = Path(transformers.utils.cached_file(name, "config.json", **self._options))
-            self.model, found = transformers.AutoModel.from_pretrained(
-                name, **safe, dtype=torch.float32, output_loading_info=True
+            safe_options = self._hub_options | {"trust_remote_code": False}
+            config_file = Path(transformers.utils.cached_file(name, "config.json", **self._hub_options))
+            self.model, loading_info = transformers.AutoModel.from_pretrained(
+                name, **safe_options, dtype=torch.float32, output_loading_info=True
             )
-            self.is_pair = hasattr(self.model, "get_image_features") and hasattr(
-                self.model, "get_text_features"
-            )
-            if not self.is_pair and (self.model.main_input_name == "pixel_values") != (kind == "image"):
-                raise InputError(f"{name} does not encode {kind}s. Name another model under `{kind}`.")
-            reader = transformers.AutoImageProcessor if kind == "image" else transformers.AutoTokenizer
-            self.reader = reader.from_pretrained(name, **safe)
-            steps = self._image_steps() if kind == "image" else self._text_steps()
-        # A classifier's checkpoint, such as ViT's, has no pooler. A random one would be made up for it.
-        self.has_pooler = not found["missing_keys"]
-        if any("pooler" not in key for key in found["missing_keys"]):
+            towers = "get_image_features", "get_text_features"
+            self.has_two_towers = all(hasattr(self.model, tower) for tower in towers)
+            if not self.has_two_towers:
+                takes_images = self.model.main_input_name == "pixel_values"
+                if takes_images != (kind == "image"):
+                    raise InputError(f"{name} does not encode {kind}s. Name another model under `{kind}`.")
+            if kind == "image":
+                self.processor = transformers.AutoImageProcessor.from_pretrained(name, **safe_options)
+                preprocessing = self._describe_image_steps()
+            else:
+                self.processor = transformers.AutoTokenizer.from_pretrained(name, **safe_options)
+                self.max_tokens = self._max_tokens()
+                self.uses_first_token = self._uses_first_token()
+                preprocessing = self._describe_text_steps()
+        # A classifier's checkpoint, such as ViT's, has no pooler. transformers then makes up a random one,
+        # which must not be used.
+        missing_weights = loading_info["missing_keys"]
+        self.has_pooler = not missing_weights
+        if any("pooler" not in key for key in missing_weights):
             raise InputError(
-                f"{name} lacks some of its weights, such as {min(found['missing_keys'])}. Name another model."
+                f"{name} lacks some of its weights, such as {min(missing_weights)}. Name another model."
             )
         self.model.eval().to(self.device)
         if kind == "image":
             self.model.to(memory_format=torch.channels_last)
         self.about = {
             "name": Path(name).name if is_folder else name,
-            "revision": revision if is_folder else config.parent.name,
-            "preprocessing": steps,
+            # The hub's cache keeps a model's files in a folder that is named for the revision.
+            "revision": revision if is_folder else config_file.parent.name,
+            "preprocessing": preprocessing,
         }
 
-    def _image_steps(self) -> str:
-        settings = self.reader.to_dict()
-        shown = ("size", "crop_size", "crop_pct", "resample", "image_mean", "image_std")
-        own = json.dumps({key: settings[key] for key in shown if settings.get(key) is not None}, default=str)
-        return f"upright RGB on white, then {type(self.reader).__name__} with {own}"
+    def _describe_image_steps(self) -> str:
+        settings = self.processor.to_dict()
+        keys = ("size", "crop_size", "crop_pct", "resample", "image_mean", "image_std")
+        shown = {key: settings[key] for key in keys if settings.get(key) is not None}
+        processor = type(self.processor).__name__
+        return f"upright RGB on white, then {processor} with {json.dumps(shown, default=str)}"
 
-    def _text_steps(self) -> str:
-        """A sentence encoder's own files state its pooling and its longest text."""
-        positions = getattr(self.model.config.get_text_config(), "max_position_embeddings", _LONGEST_TEXT)
-        stated = self._file("sentence_bert_config.json").get("max_seq_length") or positions
-        self.longest = min(stated, self.reader.model_max_length)
-        modes = [
-            key
-            for key, used in self._file("1_Pooling/config.json").items()
-            if key.startswith("pooling_mode_") and used
-        ]
-        has_layers = any("Dense" in module["type"] for module in self._file("modules.json"))
-        if has_layers or modes not in ([], ["pooling_mode_mean_tokens"], ["pooling_mode_cls_token"]):
+    def _describe_text_steps(self) -> str:
+        if self.has_two_towers:
+            pooling = "its text tower"
+        elif self.uses_first_token:
+            pooling = "the first token"
+        else:
+            pooling = "the tokens' mean"
+        return f"cut at {self.max_tokens} tokens, then {pooling}, at length 1"
+
+    def _max_tokens(self) -> int:
+        """Return the length at which texts are cut. A sentence encoder states it in a file of its own."""
+        text_config = self.model.config.get_text_config()
+        positions = getattr(text_config, "max_position_embeddings", _DEFAULT_MAX_TOKENS)
+        stated = self._read_json("sentence_bert_config.json").get("max_seq_length")
+        return min(stated or positions, self.processor.model_max_length)
+
+    def _uses_first_token(self) -> bool:
+        """Return whether a text's vector is that of its first token, and not the mean over its tokens."""
+        settings = self._read_json("1_Pooling/config.json")
+        modes = [key for key, is_used in settings.items() if key.startswith("pooling_mode_") and is_used]
+        has_more_layers = any("Dense" in module["type"] for module in self._read_json("modules.json"))
+        if has_more_layers or modes not in ([], [_MEAN_POOLING], [_FIRST_TOKEN_POOLING]):
             raise InputError(
                 f"{self._name} pools its tokens by neither their mean nor the first. Name another model."
             )
-        self.first_token = modes == ["pooling_mode_cls_token"]
-        pooling = (
-            "its text tower"
-            if self.is_pair
-            else "the first token"
-            if self.first_token
-            else "the tokens' mean"
-        )
-        return f"cut at {self.longest} tokens, then {pooling}, at length 1"
+        return modes == [_FIRST_TOKEN_POOLING]
 
-    def _file(self, name: str) -> Any:
+    def _read_json(self, name: str) -> Any:
+        """Return the content of one of the model's files, or an empty dictionary if it has no such file."""
         from transformers.utils import cached_file
 
         quiet = {
             "_raise_exceptions_for_missing_entries": False,
             "_raise_exceptions_for_connection_errors": False,
         }
-        path = cached_file(self._name, name, **self._options, **quiet)
+        path = cached_file(self._name, name, **self._hub_options, **quiet)
         return json.loads(Path(path).read_bytes()) if path else {}
 
     def prepared(self, items: Sequence[Any]) -> Any:
-        """The model's input for a batch of photographs or texts."""
+        """Return the model's input for a batch of photographs or texts."""
         if self.kind == "image":
-            return self.reader(images=list(items), return_tensors="pt")
+            return self.processor(images=list(items), return_tensors="pt")
         # SigLIP was trained on texts of one length, and gives other vectors for any other padding.
-        padding = "max_length" if self.is_pair else "longest"
-        return self.reader(
-            list(items), padding=padding, truncation=True, max_length=self.longest, return_tensors="pt"
+        padding = "max_length" if self.has_two_towers else "longest"
+        return self.processor(
+            list(items), padding=padding, truncation=True, max_length=self.max_tokens, return_tensors="pt"
         )
 
     def vectors(self, inputs: Any) -> np.ndarray:
+        """Return one vector for each item of a batch that `prepared` has made."""
         import torch
 
         with torch.inference_mode():
             inputs = inputs.to(self.device)
-            if self.is_pair:
-                values = getattr(self.model, f"get_{self.kind}_features")(**inputs).pooler_output
+            if self.has_two_towers:
+                tower = getattr(self.model, f"get_{self.kind}_features")
+                values = tower(**inputs).pooler_output
             elif self.kind == "image":
-                output = self.model(**inputs)
-                pooled = getattr(output, "pooler_output", None) if self.has_pooler else None
-                values = output.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
+                values = self._image_vectors(inputs)
             else:
-                tokens, mask = self.model(**inputs).last_hidden_state, inputs["attention_mask"][:, :, None]
-                values = tokens[:, 0] if self.first_token else (tokens * mask).sum(dim=1)
-            at_length_1 = self.is_pair or self.kind == "text"
-            return np.asarray(
-                (torch.nn.functional.normalize(values) if at_length_1 else values).cpu().numpy()
-            )
+                values = self._text_vectors(inputs)
+            if self.has_two_towers or self.kind == "text":
+                values = torch.nn.functional.normalize(values)
+            return np.asarray(values.cpu().numpy())
+
+    def _image_vectors(self, inputs: Any) -> Any:
+        output = self.model(**inputs)
+        pooled = getattr(output, "pooler_output", None)
+        if self.has_pooler and pooled is not None:
+            return pooled.flatten(1)
+        return output.last_hidden_state[:, 0]
+
+    def _text_vectors(self, inputs: Any) -> Any:
+        tokens = self.model(**inputs).last_hidden_state
+        is_token = inputs["attention_mask"][:, :, None]
+        if self.uses_first_token:
+            return tokens[:, 0]
+        # The sum serves as the mean, because the vector is scaled to length 1 afterwards.
+        return (tokens * is_token).sum(dim=1)
 
 
 def _checked_device(device: str) -> str:
@@ -150,13 +185,15 @@ def _checked_device(device: str) -> str:
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
+    """Turn any failure to load the model into an InputError that says what to check."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:  # The hub's client and transformers raise many kinds.
+        cause = " ".join(str(error).split())[:300]
         raise InputError(
-            f"cannot load the encoder {name}: {' '.join(str(error).split())[:300]}\nCheck the name on the "
+            f"cannot load the encoder {name}: {cause}\nCheck the name on the "
             "Hugging Face hub, and this machine's network. With none, copy the model here and give its "
             "folder. A model that needs code of its own is not supported."
         ) from None
