@@ -42,3 +42,10 @@ def zip_up(folder, name, files):
         for path in files:
             archive.write(path, path.relative_to(folder))
             path.unlink()
+
+
+def files(folder):
+    return [path for path in sorted(folder.rglob("*")) if path.is_file()]
+
+
+MAKERS = {"nuswide": nuswide, "mirflickr25k": mirflickr}

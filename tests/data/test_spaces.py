@@ -6,6 +6,7 @@ from hashbench.baselines import SharedITQ
 from hashbench.data.dataset import Facts, assemble
 from hashbench.data.files.file_loader import File
 from hashbench.data.spaces import why_spaces_differ
+from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
 
 
@@ -46,3 +47,17 @@ def test_shared_itq_is_refused_until_the_space_is_stated():
 def test_real_encoders(file, differ):
     data = File(path=str(real(file)), views=["image", "text"], labels="labels").load()
     assert bool(why_spaces_differ(data)) == differ
+
+
+def test_shared_itq_closes_the_gap_between_views_with_no_pair():
+    (X,), classes = separated(300, 5, [16], 1.5)
+    views, observed = (
+        [X, 3 * X + np.random.default_rng(1).normal(size=X.shape) + 20],
+        np.eye(2, dtype=bool)[np.arange(300) % 2],
+    )
+    hasher = fit(SharedITQ(), views, 16, observed=observed)
+    assert (
+        evaluate(hasher.encode(views[0], 0), hasher.encode(views[1], 1), classes, classes, "map")["map"]
+        > 0.85
+    )
+    assert "76 and 64 features" in cli("run", config(methods="shared-itq"), status=2).stderr

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import dataset
+from helpers import clusters, dataset
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,8 +12,8 @@ from hashbench.data.missingness import Missingness
 from hashbench.data.split import draw_split
 from hashbench.experiment.protocol.tuning import folds
 
-ROWS = 300
 SEEDS = st.integers(0, 10**6)
+ROWS = 300
 
 
 def grouped_data(seed, views=2):
@@ -84,3 +84,22 @@ def test_without_groups_each_draw_is_a_plain_permutation_of_the_rows(seed):
     for turn, row in enumerate(order[: round(0.5 * len(order))]):
         observed[row, turn % 2] = False
     assert np.array_equal(split.observed, observed)
+
+
+@given(st.integers(0, 1000), st.floats(0, 1), st.floats(0, 1))
+def test_splits_are_nested_and_even(seed, a, b):
+    data = dataset(*clusters())
+    low, high = (draw_split(data, 0.2, seed, Missingness(pdr)) for pdr in sorted([a, b]))
+    assert sorted([*low.train, *low.queries]) == list(range(200))
+    assert np.array_equal(low.queries, high.queries) and len(low.queries) == 40
+    assert (high.observed <= low.observed).all() and high.observed.any(axis=1).all()
+    lost = (~high.observed).sum(axis=0)
+    assert lost.sum() == round(160 * max(a, b)) and abs(lost[0] - lost[1]) <= 1
+
+
+def test_really_missing_views_are_never_queries():
+    views, classes = clusters()
+    views[0][:50] = np.nan
+    split = draw_split(dataset(views, classes), 0.2, 0, Missingness(0.5))
+    assert split.queries.min() >= 50 and len(split.queries) == 30
+    assert split.observed.all(axis=1).sum() == 60

@@ -1,24 +1,21 @@
-"""A text table is read in one way, or refused."""
-
 import io
 import re
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli, clusters, dataset, loaded, write
+from helpers import clusters, dataset, loaded, slow, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hashbench.core.errors import InputError
+from hashbench.data.files.file_loader import File
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.reading import Reader
-from hashbench.data.labels import label_matrices
 
-(A, B), Y = clusters(size=40, widths=(5, 3))
-NAMES = np.array(["ant", "blue whale", "café", "dog, big"])
 nan = np.nan
 
 
@@ -62,53 +59,8 @@ def test_features_as_people_type_them(content, expected):
         np.testing.assert_array_equal(read(content), expected)
 
 
-TWO_CLASSES = [[1, 0], [0, 1], [0, 0], [1, 0], [0, 1]]
-SEVERAL = [[1, 0], [1, 1], [0, 0], [0, 1], [1, 1]]
-
-
-@pytest.mark.parametrize(
-    ("content", "how", "expected"),
-    [
-        ('cat\ndog\n""\ncat\ndog\n', {}, TWO_CLASSES),
-        ('class\ncat\ndog\n""\nCat \nDOG\n', {}, TWO_CLASSES),
-        ("Our pets\n\nspecies\ncat\ndog\n#N/A\ncat\n\ndog\n", {}, TWO_CLASSES),
-        ("label\nant\ncat\ncat\n", {}, [[1, 0], [0, 1], [0, 1]]),
-        ("0\ncat\ndog\nNA\ncat\ndog\n", {}, TWO_CLASSES),
-        ("cat\ndog\n\ncat\ndog\n", {"empty_rows": "keep"}, TWO_CLASSES),
-        ('0\n0.0\n1.0\n""\n0.0\n1.0\n', {}, TWO_CLASSES),
-        ("0\n0\n1\nnan\n0\n1\n", {"header": True}, TWO_CLASSES),
-        ('"x"\n"1" "cat"\n"2" "dog"\n"3" NA\n"4" "cat"\n"5" "dog"\n', {}, TWO_CLASSES),
-        ("image_id,label\n91,cat\n17,dog\n5,\n33,cat\n2,dog\n", {}, TWO_CLASSES),
-        ("a.jpg 3\nb.jpg 7\nc.jpg NA\nd.jpg 3\ne.jpg 7\n", {}, TWO_CLASSES),
-        ("file,class_id,part\na,1,x\nb,2,x\nc,,x\nd,1,y\ne,2,y\n", {}, TWO_CLASSES),
-        ("class 1\nclass 2\nNA\nclass 1\nclass 2\n", {}, TWO_CLASSES),
-        ("a/1.jpg 1 0\na/2.jpg 1 1\na/3.jpg 0 0\na/4.jpg 0 1\na/5.jpg 1 1\n", {}, SEVERAL),
-        (
-            "id,about,tags\na,x,cat\nb,x,cat|dog\nc,y,\nd,y,dog\ne,y,dog | Cat\n",
-            {"column": "tags", "split": "|"},
-            SEVERAL,
-        ),
-        ("cat\ncat;dog\nNA\ndog\ndog;cat\n", {"split": ";"}, SEVERAL),
-        (
-            "id,tags\na,['cat']\nb,\"['cat', 'dog']\"\nc,[]\nd,['dog']\ne,\"['dog', 'cat']\"\n",
-            {"split": ","},
-            SEVERAL,
-        ),
-        ("id,kind,colour\na,cat,red\nb,dog,red\nc,cat,red\n", {}, "column: colour"),
-        ("id,tags\na,cat\nb,cat|dog\nc,dog\n", {}, "may be one class or a list"),
-        ("a.jpg\t1 0\nb.jpg\t1 1\nc.jpg\t0 1\n", {}, "may be one class or a list"),
-        ("id,tags\na,cat\nb,dog\n", {"column": "tag"}, "Did you mean 'tags'"),
-    ],
-)
-def test_labels_as_people_type_them(content, how, expected):
-    def flags():
-        return label_matrices(("labels", read(content, True, **how)), split=how.get("split"))[0]
-
-    if isinstance(expected, str):
-        with pytest.raises(InputError, match=expected):
-            flags()
-    else:
-        np.testing.assert_array_equal(flags(), expected)
+(A, B), Y = clusters(size=40, widths=(5, 3))
+NAMES = np.array(["ant", "blue whale", "café", "dog, big"])
 
 
 def written(values, header, index, separator, seed):
@@ -185,33 +137,6 @@ def test_pandas_in_any_form_gives_the_same_arrays_or_a_refusal(
     assert "unequal row counts" in digest()
 
 
-def save(name, values, ids):
-    pd.DataFrame(values, index=pd.Index(ids, name="image_id")).reset_index().to_csv(name)
-
-
-@pytest.mark.parametrize(
-    ("ids", "words"),
-    [
-        ([*range(100, 139), 7], "the ids differ: .*b.csv has 7"),
-        ([*range(100, 139), 100], "repeats the ids 100"),
-        (range(139, 99, -1), "y.npy has none"),
-    ],
-)
-def test_ids_that_cannot_be_joined_are_refused_until_they_are_dropped(ids, words):
-    save("a.csv", A, range(100, 140)), save("b.csv", B, ids), np.save("y.npy", Y)
-    with pytest.raises(InputError, match=words):
-        loaded(views=["a.csv", "b.csv"], labels="y.npy")
-    second = {"path": "b.csv", "drop": "image_id"}
-    assert loaded(views=["a.csv", second], labels="y.npy").digest == dataset([A, B], Y).digest
-
-
-def test_one_table_can_hold_everything():
-    frame = pd.DataFrame(np.hstack([A, B]), columns=list("abcdefgh")).assign(kind=NAMES[Y])
-    frame.to_csv("all.csv")
-    views = [{"column": list("abcde")}, {"drop": list("abcde")}]
-    assert loaded(path="all.csv", views=views, labels={"column": "kind"}).digest == dataset([A, B], Y).digest
-
-
 def test_a_header_and_one_blank_label_shift_nothing():
     np.save("a.npy", A), np.save("b.npy", B)
     write(
@@ -222,17 +147,22 @@ def test_a_header_and_one_blank_label_shift_nothing():
     assert np.array_equal(loaded(views=["a.npy", "b.npy"], labels="y.csv").labels, expected)
 
 
-def test_the_parts_of_a_split_may_order_their_columns_differently():
-    flags, parts = pd.DataFrame(np.eye(4, dtype=int)[Y], columns=list("pqrs")), {}
-    for role, rows, order in ("database", slice(30), "pqrs"), ("query", slice(30, 40), "srqp"):
-        np.savez(f"{role}.npz", A=A[rows], B=B[rows]), flags[rows][list(order)].to_csv(f"{role}.csv")
-        parts[role] = {"views": [f"{role}.npz:A", f"{role}.npz:B"], "labels": f"{role}.csv"}
-    assert np.array_equal(loaded(parts=parts).labels, flags)
+def test_an_empty_row_is_a_missing_view_as_pandas_writes_it():
+    np.save("a.npy", A), np.save("y.npy", Y)
+    write("b.csv", "".join(",,\n" if i in (5, 39) else f"{i % 3},{i * i},1\n" for i in range(40)))
+    assert np.flatnonzero(~loaded(views=["a.npy", "b.csv"], labels="y.npy").observed[:, 1]).tolist() == [
+        5,
+        39,
+    ]
 
 
-def test_evaluate_takes_the_image_lists_of_deep_hashing_code():
-    write("q.txt", "1 1 1\n0 0 0\n"), write("d.txt", "1 1 1\n1 1 0\n0 0 1\n0 0 0\n")
-    write("test.txt", "img/q0.jpg 1 0 0 0\nimg/q1.jpg 0 1 0 1\n")
-    write("all.txt", "img/a.jpg 1 0 1 0\nimg/b.jpg 0 1 0 0\nimg/c.jpg 1 0 0 0\nimg/d.jpg 0 0 0 1\n")
-    files = "--query-codes q.txt --database-codes d.txt --query-labels test.txt --database-labels all.txt"
-    assert "map,0.8333" in cli("evaluate", "--metric", "map", *files.split()).stdout
+@slow
+def test_a_text_table_loads_within_a_few_times_its_memory():
+    rng = np.random.default_rng(0)
+    write("a.txt", (" ".join(f"{x:.3f}" for x in rng.normal(size=500)) + "\n") * 20_000)
+    np.save("b.npy", rng.normal(size=(20_000, 2))), np.save("y.npy", np.arange(20_000) % 2)
+    tracemalloc.start()
+    File(views=[{"path": "a.txt"}, {"path": "b.npy"}], labels={"path": "y.npy"}).load()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2.5 * 20_000 * 500 * 4

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import clusters, loaded
+from scipy.sparse import csr_array, save_npz
 
 from hashbench.core.errors import InputError
 
@@ -44,3 +45,10 @@ def test_a_view_that_only_describes_the_classes_is_called_so():
     np.savez("d.npz", A=A[Y], B=B, Y=Y)
     with pytest.raises(InputError, match="is the same for all the rows of a class"):
         loaded(path="d.npz", views=["A", "B"], labels="Y")
+
+
+def test_a_class_column_is_found_in_a_sparse_view():
+    save_npz("t.npz", csr_array(np.c_[np.eye(40), np.eye(40), Y[:40]]))
+    np.savez("d.npz", B=B[:40], Y=Y[:40])
+    with pytest.raises(InputError, match=r"column 81 .* equals the labels"):
+        loaded(path="d.npz", views=["t.npz", "B"], labels="Y")
