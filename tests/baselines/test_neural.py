@@ -13,6 +13,7 @@ from helpers import (
     finish,
     means,
     needs_torch,
+    planned,
     python,
     real,
     slow,
@@ -23,8 +24,6 @@ from helpers import (
 from hashbench.baselines import DCMH, UCCH
 from hashbench.baselines.neural import training, ucch
 from hashbench.experiment import fit
-from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.planning.planner import plan_experiment
 from hashbench.experiment.running import resources
 
 
@@ -39,10 +38,9 @@ def test_without_pytorch_the_message_says_what_to_install(monkeypatch, name):
 def test_the_default_is_one_worker_for_each_gpu(monkeypatch, device, workers):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 3)
     monkeypatch.setattr(resources, "_cores", lambda: 8)
-    recipes = plan_experiment(
-        *load_config(config(methods=["cvh", {"method": "egich", "device": device}]))
-    ).recipes
-    assert resources.default_workers(1, list(recipes.values())) == workers
+    monkeypatch.setattr(resources, "_free_memory", lambda: 1e12)
+    plan, jobs = planned(config(methods=["cvh", {"method": "egich", "device": device}]))
+    assert resources.default_workers(plan, jobs) == workers
 
 
 @needs_torch

@@ -1,5 +1,6 @@
 """Hash functions as data: one code for an item however it arrives, in this process or another."""
 
+import errno
 import pickle
 import pydoc
 import subprocess
@@ -160,3 +161,15 @@ def test_help_explains_each_parameter(kind):
     for name, field in kind.model_fields.items():
         text = explanation(field)
         assert f"{name} (default" in kind.__doc__ and text and text[:20] in pydoc.render_doc(kind)
+
+
+def test_a_sound_model_is_never_called_damaged(monkeypatch):
+    def failing(*arguments):
+        raise OSError(errno.EIO, "")
+
+    fit(CVH(), clusters()[0], 8).save("m.h5")
+    with h5py.File("m.h5"):
+        assert load("m.h5").bits == 8
+    monkeypatch.setattr(Path, "open", failing)
+    with pytest.raises(ValueError, match=r"^cannot read m\.h5: Input/output error"):
+        load("m.h5")

@@ -55,7 +55,7 @@ def test_an_installed_plug_in_records_its_libraries_and_not_its_own_name(monkeyp
 
 
 def made(trained_with="", cpu="x86", **versions):
-    rest = {"blas": "", "data_digest": "", "code_digest": "", "started": ""}
+    rest = {"blas": "", "data_digest": "", "source_digest": "", "started": ""}
     return Provenance(versions={"numpy": "2"} | versions, cpu=cpu, trained_with=trained_with, **rest)
 
 

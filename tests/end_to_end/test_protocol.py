@@ -280,7 +280,7 @@ def test_tuning_on_a_large_subset_takes_the_cheaper_lists_and_gives_the_same_num
     )
     cli("run", "c.yaml", "--out", "plain")
     assert not list(Path("cache").glob("neighbours-*"))
-    monkeypatch.setattr("hashbench.experiment.planning.planner._WORTH_LISTS", 800)
+    monkeypatch.setattr("hashbench.experiment.running.jobs._MIN_ROWS_FOR_LISTS", 800)
     cli("run", "c.yaml", "--out", "listed")
     assert [len(read_archive(path)[1]["rows"]) for path in Path("cache").glob("neighbours-*")] == [listed] * 2
     assert Path("plain/runs.csv").read_bytes() == Path("listed/runs.csv").read_bytes()

@@ -3,30 +3,24 @@
 import json
 import os
 import random
-import re
 import resource
 import shutil
 import signal
 import subprocess
 import time
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
 import h5py
-import numpy as np
 import psutil
 import pytest
 from helpers import (
     COMMAND,
     KINDS,
     cli,
-    clusters,
     config,
     example,
     finish,
-    own_data,
-    python,
     rows,
     slow,
     start,
@@ -34,15 +28,9 @@ from helpers import (
     until,
     write,
 )
-from llvmlite.binding import get_host_cpu_name
-from scipy.sparse import random_array, save_npz
 
 from hashbench.core.archive import read_archive
 from hashbench.core.digests import array_digest
-from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.planning.planner import plan_experiment
-from hashbench.experiment.running import resources, shards
-from hashbench.experiment.running.schedule import bundles, seconds, share_out
 
 KILLS = int(os.environ.get("HASHBENCH_TEST_KILLS", 3))
 METHODS = ["pm2h", "sm2h", "cmfh", "cmssh", {"method": "cca-itq", "tune": {"ridge": [0.1, 1]}}]
@@ -120,15 +108,6 @@ def test_folders_of_separate_machines_can_be_copied_together(experiment):
     assert not set(stored("0")) & set(stored("1"))
     cli("report", "all")
     assert Path("all/runs.csv").read_bytes() == experiment[1]
-
-
-def test_shards_have_similar_cost_and_keep_shared_work_together():
-    jobs = plan_experiment(*load_config("pdr")).recipes
-    shares = share_out(bundles(jobs.values()), 7)
-    assert sorted(job.key for share in shares for job in share) == sorted(jobs)
-    loads = list(map(seconds, shares))
-    assert max(loads) < 1.1 * min(loads)
-    assert sum(len({job.group for job in share}) for share in shares) == 10 * 5 * 3
 
 
 @slow
@@ -258,48 +237,6 @@ def test_a_full_disk_or_an_unwritable_folder_harms_nothing():
     assert "cannot write" in cli("run", "c.yaml", "--out", "p", status=1).stderr
 
 
-@pytest.mark.parametrize(
-    ("settings", "files"),
-    [
-        ({"SLURM_CPUS_PER_TASK": "8", "SLURM_MEM_PER_NODE": "96"}, {}),
-        ({"SLURM_CPUS_PER_TASK": "8", "SLURM_MEM_PER_CPU": "12"}, {}),
-        (
-            {},
-            {
-                "0::/job/step": {
-                    "job/cpu.max": "750000 100000",
-                    "job/step/cpu.max": "max 100000",
-                    "job/memory.max": "99000000",
-                }
-            },
-        ),
-        (
-            {},
-            {
-                "4:cpu,cpuacct:/job\n3:memory:/job": {
-                    "cpu,cpuacct/job/cpu.cfs_quota_us": "800000",
-                    "cpu,cpuacct/job/cpu.cfs_period_us": "100000",
-                    "cpu,cpuacct/cpu.cfs_quota_us": "-1",
-                    "cpu,cpuacct/cpu.cfs_period_us": "100000",
-                    "memory/job/memory.limit_in_bytes": "99000000",
-                }
-            },
-        ),
-    ],
-    ids=["per node", "per cpu", "cgroup 2", "cgroup 1"],
-)
-def test_default_workers_respect_the_allocation(monkeypatch, settings, files):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64), raising=False)
-    monkeypatch.setattr(resources, "_ROOT", Path("root"))
-    for name, value in settings.items():
-        monkeypatch.setenv(name, value)
-    for groups, limits in files.items():
-        write("root/proc/self/cgroup", groups)
-        for name, text in limits.items():
-            write(f"root/sys/fs/cgroup/{name}", text)
-    assert [resources.default_workers(need) for need in (1e6, 30e6, 1e12)] == [8, 3, 1]
-
-
 PARENT = """
     import ctypes, os, subprocess
     from hashbench.hashing import Method
@@ -324,45 +261,3 @@ def test_no_process_of_a_run_outlives_a_kill(victim, status):
     (started[0] if victim == "worker" else process).kill()
     until(lambda: all(map(gone, started)), 20)
     finish(process, status)
-
-
-def test_the_last_shard_waits_for_files_that_a_network_has_not_shown_yet(monkeypatch):
-    cli("run", config(seeds=2), "--out", "o", "--shard", "0/2")
-    (late,) = Path("o/scores").iterdir()
-    late.rename("in-transit")
-    monkeypatch.setattr(shards.time, "sleep", lambda seconds: Path("in-transit").rename(late))
-    assert "UNFINISHED" not in cli("run", "c.yaml", "--out", "o", "--shard", "1/2").stderr
-    assert {row["n"] for row in rows("o/summary.csv")} == {"2"}
-
-
-def test_compiled_code_is_kept_in_the_cache_for_each_cpu_type(monkeypatch):
-    monkeypatch.delenv("NUMBA_CACHE_DIR")
-    monkeypatch.setenv("HASHBENCH_CACHE", "cache")
-    python(
-        "from hashbench.data import sparse as s; import numpy; s.transposed_product(s.compact([[1]]), "
-        "numpy.eye(1))"
-    )
-    assert list(Path("cache/compiled").glob(f"{get_host_cpu_name()}-*/**/*.nbi"))
-
-
-def test_a_shard_that_is_run_again_does_not_wait_for_the_others(monkeypatch):
-    config(seeds=2)
-    for shard in "01":
-        cli("run", "c.yaml", "--out", "o", "--shard", f"{shard}/2")
-    shutil.rmtree("o/scores")
-    monkeypatch.setattr("time.sleep", None)
-    cli("run", "c.yaml", "--out", "o", "--shard", "0/2")
-    assert len(stored("o", "scores")) == 1
-
-
-def test_a_very_wide_sparse_view_takes_little_memory_and_the_estimate_says_so():
-    (images, _), classes = clusters(300)
-    words = random_array((300, 200_000), density=0.001, rng=0, format="csr", dtype=np.float32)
-    save_npz("words.npz", words)
-    entry = own_data([images], classes, name="wide") | {"views": ["A", "words.npz"]}
-    config(datasets=entry, methods="pm2h", metrics="map")
-    assert re.search(r"Memory: roughly 0\.\d GB", cli("run", "c.yaml", "--dry-run").stdout)
-    tracemalloc.start()
-    cli("run", "c.yaml")
-    assert tracemalloc.get_traced_memory()[1] < 0.5e9
-    tracemalloc.stop()

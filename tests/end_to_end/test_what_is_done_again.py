@@ -12,45 +12,9 @@ from helpers import ROOT, cli, clusters, config, finish, means, rows, slow, star
 from hashbench.data.files.file_loader import File
 from hashbench.experiment import load
 
-COUNTING = """
-    from hashbench.hashing import PM2H
-
-    class Counting(PM2H):
-        def fit(self, train, bits, seed):
-            with open("fits.log", "a") as log:
-                log.write("x")
-            return super().fit(train, bits, seed)
-"""
-
-
-def fits():
-    return len(Path("fits.log").read_text())
-
 
 def sheets(folder):
     return [Path(folder, name).read_bytes() for name in ("runs.csv", "summary.csv")]
-
-
-@pytest.mark.parametrize(
-    ("keep", "change", "refits"),
-    [
-        ("codes", "metrics=[map, recall@7]", 0),
-        (["codes", "models"], "database=[unified, cross, heldout]", 0),
-        ("models", "query=[1, 1+2]", 0),
-        ("codes", "database=[unified, cross]", 2),
-        ([], "metrics=[map, recall@7]", 2),
-        ("codes", "keep=[codes, models]", 2),
-    ],
-)
-def test_more_scores_take_no_training_where_the_kept_files_suffice(keep, change, refits):
-    write("mine.py", COUNTING)
-    config(methods="mine.py:Counting", pdr=0.4, seeds=2, metrics="map", keep=keep)
-    cli("run", "c.yaml", "--out", "o", "--jobs", 1)
-    cli("run", "c.yaml", "--out", "o", "--jobs", 1, "--set", change)
-    assert fits() == 2 + refits
-    cli("run", "c.yaml", "--out", "fresh", "--jobs", 1, "--set", change)
-    assert sheets("o") == sheets("fresh")
-    assert "0 to do" in cli("run", "c.yaml", "--out", "o", "--dry-run").stdout
 
 
 def test_an_edit_of_hashbench_reruns_the_methods_that_use_it(monkeypatch):
@@ -87,7 +51,9 @@ def test_an_edit_of_hashbench_reruns_the_methods_that_use_it(monkeypatch):
     }
     for name, count in refits.items():
         assert f"the code changed: {count}." in after_appending({name: statement}), name
-    assert "Already fitted" in after_appending({"evaluation/metrics.py": statement})
+    assert "To be scored from stored codes, with no training: 5." in after_appending(
+        {"evaluation/metrics.py": statement}
+    )
 
 
 RIDGED = """

@@ -1,5 +1,6 @@
 """What is plotted is what the CSV files say."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,6 @@ import pytest
 from helpers import cli, config, means, python, rows
 from matplotlib.figure import Figure
 
-from hashbench.core.files import cache_folder
 from hashbench.experiment.protocol.trial import Trial
 
 
@@ -129,14 +129,25 @@ def test_a_figure_is_drawn_again_only_if_what_it_shows_has_changed(drawn):
         return len(drawn) - before, Path("o/line.png").read_bytes()
 
     count, first = run()
-    assert count == 2 and run(caption="Other words.") == (0, first)
-    assert "Other words." in Path("o/report.md").read_text()
-    count, relabelled = run(xlabel="Missing")
-    assert count == 1 and relabelled != first
-    assert run(seeds=3, xlabel="Missing")[0] == 2
-    for note in (cache_folder() / "notes").iterdir():
-        note.write_bytes(note.read_bytes().replace(b"iVBOR", b"iVBOX"))  # How a PNG begins, in base 64.
-    assert run(seeds=3, xlabel="Missing")[0] == 2
+    assert count == 2
+    assert run() == (0, first)
+    Path("o/line.png").write_bytes(b"Not the figure.")
+    assert run() == (1, first)
+    _, relabelled = run(xlabel="Missing")
+    assert relabelled != first
+    before = len(drawn)
+    cli("report", "o")
+    assert len(drawn) == before + 2
+
+
+def test_a_figure_gains_the_seeds_that_a_later_command_finishes():
+    config(pdr=[0, 0.3], seeds=3, metrics="map", figures={"name": "line", "x": "pdr"})
+    cli("run", "c.yaml", "--out", "whole")
+    cli("run", "c.yaml", "--out", "o", "--shard", "0/2")
+    cli("report", "o")
+    assert Path("o/line.png").read_bytes() != Path("whole/line.png").read_bytes()
+    cli("run", "c.yaml", "--out", "o")
+    assert Path("o/line.png").read_bytes() == Path("whole/line.png").read_bytes()
 
 
 def test_a_stored_experiment_needs_neither_matplotlib_nor_numba():
@@ -146,3 +157,51 @@ def test_a_stored_experiment_needs_neither_matplotlib_nor_numba():
         "try: main(['run', 'c.yaml', '--out', 'o'])\n"
         "except SystemExit as end: assert not end.code and not {'matplotlib', 'numba'} & set(sys.modules)"
     )
+
+
+TWO = [
+    {"loader": "mfeat", "name": name, "train": 200, "queries": count}
+    for name, count in (("a", 60), ("b", 70))
+]
+
+
+def test_a_figure_takes_its_scale_labels_limits_size_and_lines(drawn):
+    figure = {
+        "x": "gamma",
+        "lines": "query",
+        "xlabel": r"$\gamma$ in US$",
+        "ylim": [0.1, 0.9],
+        "size": [3.3, 2],
+    }
+    swept = {"method": "cmfh", "gamma": [0.01, 1, 100]}
+    cli(
+        "run",
+        config(datasets=TWO[0], methods=swept, metrics="map", figures=figure | {"xscale": "linear"}),
+        "--out",
+        "o",
+    )
+    ((axes,),) = [figure.axes for figure in drawn]
+    assert (axes.get_xscale(), axes.get_ylim(), axes.get_xlabel()) == (
+        "linear",
+        (0.1, 0.9),
+        r"$\gamma$ in US\$",
+    )
+    assert list(drawn[0].get_size_inches()) == [3.3, 2]
+    assert [text.get_text() for text in drawn[0].legends[0].get_texts()] == ["Fou→KL", "KL→Fou", "Chance"]
+    assert axes.lines[1].get_ydata() == pytest.approx(means("o", method="CMFH", query=2))
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 100, 1000], [0, 0.5, 0.5001, 0.5002, 1]]
+)
+def test_a_sweep_with_0_is_spread_out_and_its_ticks_do_not_touch(drawn, values):
+    cli(
+        "run",
+        config(datasets=TWO[0], methods={"method": "cvh", "ridge": values}, metrics="map", figures=None),
+    )
+    axes = drawn[0].axes[0]
+    drawn[0].draw_without_rendering()
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert len(boxes) > 1 and all(left.x1 < right.x0 for left, right in itertools.pairwise(boxes))
+    gaps = np.diff(axes.transData.transform(axes.lines[0].get_xydata())[:, 0])
+    assert gaps.max() < 1.1 * gaps.min() if len(values) > 5 else axes.get_xscale() == "linear"

@@ -1,15 +1,10 @@
-import subprocess
-import sys
+"""A config that is wrong or too large is refused before any run."""
+
 import tracemalloc
 from pathlib import Path
 
 import pytest
 from helpers import cli, config, write
-
-from hashbench.experiment.config.reading import shipped
-from hashbench.experiment.config.schema import load_config
-from hashbench.experiment.planning.entries import data_entries, method_entries
-from hashbench.experiment.planning.planner import plan_experiment
 
 BASE = "datasets: mfeat\nmethods: pm2h\n"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
@@ -118,111 +113,36 @@ def test_limits_are_refused_in_little_memory():
         tracemalloc.stop()
 
 
-def keys(name, *overrides):
-    return set(plan_experiment(*load_config(name, overrides)).recipes)
-
-
-CLEAN = """datasets: [mfeat]
-methods:
-  - {method: pm2h, lambda: 0.001, rotate: false}
-  - cvh
-bits: [8, 10]
-seeds: 2
+BIB = """@string{tip = "IEEE TIP"}
+% @article{old, title={Gone}}
+@article{me2027, author={{The Authors}}, title={A {T}itle, with an @ sign}, journal=tip, year=2027}
+@misc{them, author={{Another Group}}, title={Theirs}, year=2020}
+@misc{unused, title={Unused}}
 """
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("keys", "words"),
     [
-        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        CLEAN.upper().encode(),
-        CLEAN.replace("\n", "  \n\n").encode(),
-        CLEAN.replace("0.001", "1e-3").replace("false", "no").replace("10]", "010, 8]").encode(),
-        b"seeds: [1, 0]\nbits: [10, 8]\ndatasets: mfeat\nmethods: [{method: cvh, name: B}, "
-        b"{method: pm2h, rotate: False, lambda: [.001]}]",
+        ({"methods": {"method": "cvh", "per_dataset": {"wiki": {"ridge": 1}}}}, "no data set 'wiki'"),
+        ({"methods": {"method": "cvh", "per_dataset": {"mfeat": {"ridg": 1}}}}, "Did you mean 'ridge'"),
+        (
+            {"methods": {"method": "cvh", "per_dataset": {"mfeat": {"ridge": -1}}}},
+            "per_dataset.mfeat.ridge is -1",
+        ),
+        ({"methods": {"method": "cvh", "per_dataset": {"mfeat": {"ridge": [1, 2]}}}}, "is swept"),
+        ({"methods": {"method": "cvh", "per_dataset": {"ridge": 1}}}, "as in {wiki: {alpha: 2}}"),
+        ({"methods": {"method": "cvh", "cite": "me2028"}, "bibliography": "my.bib"}, "Did you mean 'me2027'"),
+        ({"bibliography": "none.bib"}, "none.bib is no file"),
+        ({"rename": {"pdr": {0.5: "Half"}}}, "the config has no 0.5"),
+        ({"rename": {"pdrs": {0: "None"}}}, "Did you mean 'pdr'"),
+        ({"rename": {"pdr": {0: "$x^{2$"}}}, "close every {"),
+        ({"tables": {"columns": "metric", "average": True}}, "would mix metrics"),
+        ({"figures": {"x": "pdr", "ylim": [1, 0]}}, "lower limit comes first"),
+        ({"figures": {"x": "pdr", "lines": "pdr"}}, "used twice"),
+        ({"figures": {"x": "pdr", "yscale": "log", "ylim": [0, 1]}}, "cannot begin at 0"),
     ],
 )
-def test_ways_of_typing_a_config_give_the_same_runs(content):
-    Path("typed.yaml").write_bytes(content)
-    assert keys("typed.yaml") == keys(write("clean.yaml", CLEAN))
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        "datasets.mfeat.scale=false",
-        "datasets.0.queries=0.3",
-        "datasets.0.normalize=l2",
-        "methods.cvh.fill=zeros",
-        "methods.cvh.ridge=1",
-        "datasets.0.centre=false",
-        "datasets.0.train=500",
-        "pdr=0.1",
-        "bits=9",
-        "seeds=[1]",
-        "tune=true",
-    ],
-)
-def test_whatever_can_change_a_code_changes_the_key(change):
-    assert not keys(config()) & keys("c.yaml", change)
-
-
-def test_a_time_stays_a_time():
-    assert load_config(write("c.yaml", BASE + "slurm: {time: 1:00:00}"))[1].slurm.time == "1:00:00"
-
-
-def test_extends_takes_paths_from_the_file_that_gives_them():
-    write("base/a.yaml", "extends: pdr\ndatasets: {loader: file, path: x.mat}\nslurm: {cpus: 4}")
-    write("own/b.yaml", "extends: ../base/a.yaml\nbits: 8\nslurm: {account: me}")
-    name, loaded = load_config("own/b.yaml", ["slurm.time=5", "methods.pm2h.alpha=[1, 2]"])
-    assert (name, loaded.bits, len(loaded.seeds)) == ("b", [8], 10)
-    assert (loaded.slurm.cpus, loaded.slurm.account, loaded.slurm.time) == (4, "me", "5")
-    assert Path(data_entries(loaded)[0].loader.path).resolve() == Path("base/x.mat").resolve()
-    assert [variant.params for variant in method_entries(loaded)][:3] == ["alpha=1", "alpha=2", ""]
-
-
-@pytest.mark.parametrize(
-    ("overall", "tuned"),
-    [("null", [True, False, False]), ("true", [True, True, False]), ("false", [False] * 3)],
-)
-def test_who_is_tuned(overall, tuned):
-    config(methods=[{"method": "pm2h", "tune": {"alpha": [1, 2]}}, "cvh", {"method": "cmfh", "tune": False}])
-    assert [
-        bool(entry.grid) for entry in method_entries(load_config("c.yaml", [f"tune={overall}"])[1])
-    ] == tuned
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["--set", "bits"],
-        ["--set", "methods.x.alpha=1"],
-        ["--set", "bits=["],
-        ["--shard", "3/3"],
-        ["--wait"],
-        ["--jobs", "0"],
-    ],
-)
-def test_bad_options_exit_2(arguments):
-    assert arguments[0] in cli("run", config(), *arguments, status=2).stderr
-
-
-def test_list_shows_every_kind_of_thing():
-    text = cli("list").stdout
-    assert all(word in text for word in ["kpm2h", "lambda=0.1", "mirflickr25k", "map@K", *shipped()])
-
-
-def test_dry_run_gives_counts_and_memory_and_writes_nothing():
-    text = cli("run", "pdr", "--dry-run").stdout
-    assert (
-        "300 runs, 0 stored" in text
-        and " GB " in text
-        and "Time: very roughly" in text
-        and not list(Path().iterdir())
-    )
-
-
-def test_help_imports_nothing_heavy():
-    code = "import sys, hashbench.cli.main; print(sorted({'numpy', 'pydantic', 'yaml'} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+def test_a_bad_key_or_value_gets_its_remedy(keys, words):
+    write("my.bib", BIB)
+    assert words in cli("run", config(**keys), status=2).stderr

@@ -1,0 +1,27 @@
+"""The command's options and its help."""
+
+import subprocess
+import sys
+
+import pytest
+from helpers import cli, config
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--set", "bits"],
+        ["--set", "methods.x.alpha=1"],
+        ["--set", "bits=["],
+        ["--shard", "3/3"],
+        ["--wait"],
+        ["--jobs", "0"],
+    ],
+)
+def test_bad_options_exit_2(arguments):
+    assert arguments[0] in cli("run", config(), *arguments, status=2).stderr
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, hashbench.cli.main; print(sorted({'numpy', 'pydantic', 'yaml'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
