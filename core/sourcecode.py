@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from hashbench.core.digests import digest, file_digest
-from hashbench.core.notes import noted
+from hashbench.core.json_cache import cached_json
 
 PACKAGE = Path(__file__).parent.parent
 _RULES_DIGEST = file_digest(Path(__file__))
@@ -260,7 +260,7 @@ def _read(module: str) -> _Module:
         return asdict(_Module(content_digest(source), imported_names(source, package), exports))
 
     version = [hashlib.sha256(source).hexdigest(), _RULES_DIGEST]
-    return _Module(**noted(["source", str(file)], version, parse))
+    return _Module(**cached_json(["source", str(file)], version, parse))
 
 
 def _exports(source: bytes, package: str) -> dict[str, str] | None:
