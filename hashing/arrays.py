@@ -133,7 +133,10 @@ def _dataset(views: Sequence[Any], observed: Any, zero_is_missing: bool | None) 
 def _check_enough_examples(method: Method, observed: np.ndarray) -> None:
     empty_rows = np.flatnonzero(~observed.any(axis=1))
     if len(empty_rows):
-        raise InputError(f"row {empty_rows[0]} has no view. Remove such rows.")
+        raise InputError(
+            f"row {empty_rows[0]} has no view. Remove such rows or, if a row of zeros is real data, pass "
+            "zero_is_missing=False."
+        )
     complete = observed.all(axis=1).sum()
     if method.needs_pairs and complete < MIN_ROWS:
         raise InputError(f"{complete} examples have every view, and {method.title} needs {MIN_ROWS}.")

@@ -75,7 +75,7 @@ def test_cvh_is_low_on_the_digits_because_the_signs_of_plain_cca_are():
     codes = X[queries] @ np.linalg.solve(Rx, U[:, :32]), Y[queries] @ np.linalg.solve(Ry, Vt[:32].T)
     labels = split.dataset.labels[queries]
     ours, _ = scored(split, split.fit(CVH(), 32, 0), "heldout")["heldout", "1"]
-    assert ours == pytest.approx(evaluate(*codes, labels, labels, "map")["map"], abs=0.02)
+    assert ours == pytest.approx(evaluate(codes[0] > 0, codes[1] > 0, labels, labels, "map")["map"], abs=0.02)
 
 
 def test_stmhs_image_function_predicts_its_final_codes():

@@ -51,9 +51,9 @@ def test_an_edit_of_hashbench_reruns_the_methods_that_use_it(monkeypatch):
     }
     for name, count in refits.items():
         assert f"the code changed: {count}." in after_appending({name: statement}), name
-    assert "To be scored from stored codes, with no training: 5." in after_appending(
-        {"evaluation/metrics.py": statement}
-    )
+    said = after_appending({"evaluation/metrics.py": statement})
+    assert "To be scored from stored codes, with no training: 4." in said
+    assert "To be trained, hashed and scored: 1." in said  # Tuning chooses by a metric.
 
 
 RIDGED = """

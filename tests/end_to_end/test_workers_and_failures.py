@@ -153,17 +153,18 @@ FLAKY = """
     class Flaky(CVH):
         def fit(self, train, bits, seed):
             assert all(pool["num_threads"] == 1 for pool in threadpool_info())
-            if os.path.exists("trouble") and (bits, seed) == (8, 0):
+            if os.environ.get("TROUBLE") and (bits, seed) == (8, 0):
                 print("last words")
                 os.kill(os.getpid(), signal.SIGKILL)
-            if os.path.exists("trouble") and (bits, seed) == (8, 1):
+            if os.environ.get("TROUBLE") and (bits, seed) == (8, 1):
                 raise ZeroDivisionError("no luck")
             return super().fit(train, bits, seed)
 """
 
 
-def test_a_run_that_raises_or_is_killed_fails_alone_and_is_retried():
-    write("flaky.py", FLAKY), write("trouble", "")
+def test_a_run_that_raises_or_is_killed_fails_alone_and_is_retried(monkeypatch):
+    write("flaky.py", FLAKY)
+    monkeypatch.setenv("TROUBLE", "1")
     config(methods=["flaky.py:Flaky", "cvh"], bits=[8, 16], seeds=3)
     out, _ = finish(start("run", "c.yaml", "--out", "o"), status=1)
     assert "last words" not in out and "UNFINISHED" in out
@@ -171,7 +172,7 @@ def test_a_run_that_raises_or_is_killed_fails_alone_and_is_retried():
     assert "10 done, 2 failed" in text and "signal 9" in text and "ZeroDivisionError: no luck" in text
     logs = [Path(line.split("log: ")[1]).read_text() for line in text.splitlines() if "log: " in line]
     assert "last words" in logs[0] and "flaky.py" in logs[1]
-    os.remove("trouble")
+    monkeypatch.delenv("TROUBLE")
     assert "2 to do" in finish(start("run", "c.yaml", "--out", "o", "--jobs", 1))[1]
     cli("status", "o")
 

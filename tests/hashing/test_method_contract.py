@@ -114,7 +114,7 @@ def test_awkward_features_give_useful_codes_of_the_asked_length(method, kind):
     views, classes = clusters(size=120)
     views = [AWKWARD[kind](view) for view in views]
     observed = np.arange(120)[:, None] % 7 != [0, 1]
-    hasher = fit(method, views, 32, observed=observed, labels=classes)
+    hasher = fit(method, views, 32, observed=observed, labels=classes, zero_is_missing=False)
     assert hasher.codes.bits <= 32 if isinstance(method, SM2H) else hasher.codes.bits == 32
     assert evaluate(hasher.encode(views[1], 1), hasher.codes_for(1), classes, classes, "map")["map"] > 0.3
 

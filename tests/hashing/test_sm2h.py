@@ -84,8 +84,9 @@ def test_both_views_end_about_equally_sparse_with_short_atoms(digits, sparsity, 
 
 def test_without_any_link_between_the_views_cross_retrieval_falls_toward_chance(digits):
     def above_chance(method):
-        value, chance = scored(digits, digits.fit(method, 32, 0), "cross")["cross", "1"]
-        return value - chance
+        """Unlinked codes agree or disagree by luck, so this is the mean of several random starts."""
+        scores = [scored(digits, digits.fit(method, 32, seed), "cross")["cross", "1"] for seed in range(4)]
+        return np.mean([value - chance for value, chance in scores])
 
     unlinked = above_chance(SM2H(pair_weight=0, start="independent"))
     assert unlinked < 0.04 and above_chance(SM2H()) > 0.25
