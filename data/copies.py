@@ -26,6 +26,10 @@ MAX_SHARE_UNCHECKED = 0.0025
 NEARLY_ALL = 0.9
 MAX_CHANCE_SHARE = 0.01
 """A view's equal rows are copies only if chance explains less than this share of them."""
+MIN_REGULAR_SETS = 30
+"""With fewer sets of equal rows than this, chance could give most of them one size."""
+MAX_MEAN_TAGS = 24
+"""A 0/1 view with more ones in a row holds binary features. Two items may share their tags, but not those."""
 SAMPLE_ROWS = 500
 
 
@@ -52,9 +56,13 @@ def copies_in_view(view: Matrix, labels: np.ndarray) -> np.ndarray:
     rows = np.flatnonzero(~zero_rows(view))
     copies = _copies([view], rows, labels)
     # People give the same tags to different photographs. A file that repeats its rows does so throughout.
-    if holds_tags(view) and not is_mostly_repeated(copies):
+    if _holds_few_tags(view, len(rows)) and not is_mostly_repeated(copies):
         return np.arange(len(labels))
     return copies
+
+
+def _holds_few_tags(view: Matrix, present_rows: int) -> bool:
+    return holds_tags(view) and view.sum(dtype=np.float64) <= MAX_MEAN_TAGS * present_rows
 
 
 def copies_in_all_views(views: Sequence[Matrix], observed: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -88,10 +96,13 @@ def _copies(views: Sequence[Matrix], rows: np.ndarray, labels: np.ndarray) -> np
     equal[rows] = rows[first_rows(row_hashes(views)[rows])]
     distinct = rows[equal[rows] == rows]
     repeats = len(rows) - len(distinct)
-    if not repeats or _pairs_equal_by_chance(views, distinct) > MAX_CHANCE_SHARE * repeats:
+    if not repeats:
+        return alone
+    sizes = group_sizes(equal)
+    could_be_chance = _pairs_equal_by_chance(views, distinct) > MAX_CHANCE_SHARE * repeats
+    if could_be_chance and not _repeat_regularly(sizes[distinct]):
         return alone
 
-    sizes = group_sizes(equal)
     is_copy = sizes <= largest_plausible_group(len(labels))
     is_large = is_copy & (sizes > MAX_COPIES_UNCHECKED)
     if is_large.mean() < 1 - NEARLY_ALL:
@@ -99,6 +110,17 @@ def _copies(views: Sequence[Matrix], rows: np.ndarray, labels: np.ndarray) -> np
     if is_large.any():
         is_copy &= ~is_large | _are_part_of_one_class(equal, labels)
     return np.where(is_copy, equal, alone)
+
+
+def _repeat_regularly(set_sizes: np.ndarray) -> bool:
+    """Return whether most distinct rows stand the same few times, as images do that have five captions each.
+
+    Rows that are equal by chance form sets of many different sizes.
+    """
+    counts = np.bincount(set_sizes)
+    usual_size = int(counts.argmax())
+    is_usual_for_most = counts[usual_size] >= max(MIN_REGULAR_SETS, len(set_sizes) / 2)
+    return bool(is_usual_for_most and 2 <= usual_size <= MAX_COPIES_UNCHECKED)
 
 
 def _pairs_equal_by_chance(views: Sequence[Matrix], rows: np.ndarray) -> float:

@@ -120,3 +120,20 @@ def test_every_repeated_title_of_a_real_catalogue_is_in_one_small_group():
     data = File(path=str(real("large/fashion41k.npz")), views=["image", "text"], labels="labels").load()
     assert [len(np.unique(copies)) for copies in data.copies] == [40_245, 28_634]
     assert group_sizes(data.groups).max() == 82
+
+
+def test_rows_of_a_few_common_tags_that_stand_five_times_are_groups():
+    rng = np.random.default_rng(0)
+    popularity = 1 / np.arange(1, 1001)
+    tags = (rng.random((200, 1000)) < 2 * popularity / popularity.sum()).astype(float)
+    tags[np.arange(200), rng.choice(1000, 200, p=popularity / popularity.sum())] = 1
+    groups = groups_of(tags[IMAGE], noise(ROWS, 8)).reshape(200, 5)
+    assert (groups == groups[:, :1]).all(axis=1).mean() > 0.95
+
+
+def test_copies_among_binary_features_are_groups_though_most_rows_have_none():
+    bits = (noise(ROWS, 256) > 1).astype(float)
+    bits[100:200] = bits[:100]
+    groups = groups_of(bits, noise(ROWS, 8))
+    assert np.array_equal(groups[100:200], groups[:100])
+    assert len(np.unique(groups)) == ROWS - 100
