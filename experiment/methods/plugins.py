@@ -84,6 +84,7 @@ def _run_file(path: Path) -> Plugin:
     source = path.read_bytes()
     file_digest = content_state(path)
     used = UsedFiles(path.parent)
+    used.add_files_named_in(path)
     with _importing(str(path)), used.watching():
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return Plugin(module, file_digest, used)

@@ -1,7 +1,9 @@
 """The user's files that a plug-in imported, read or looked for. Its fits hold while those are unchanged."""
 
+import ast
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -55,8 +57,10 @@ class UsedFiles:
         self._is_users = cache(self._ownership.is_users)
         self._is_users_file = cache(self._names_users_file)
         self._current = CurrentStates(self._home, self._ownership)
+        self._started = time.time()
         self._helpers: dict[str, ModuleType] = {}
         self._imported: set[str] = set()
+        self._named: set[Path] = set()
         self._opened: set[Path] = set()
         self._searched: dict[str, list[Path]] = {}
         self._written: set[Path] = set()
@@ -93,8 +97,23 @@ class UsedFiles:
             elif self._is_users(path):
                 self._existence.setdefault(path, ABSENT)
 
+    def add_files_named_in(self, module_file: Path) -> None:
+        """Count the files that a module's source names, since a C library may read them unheard.
+
+        A name is looked for beside the module and in the working folder.
+        """
+        for text in _strings_in(module_file):
+            for folder in module_file.parent, Path():
+                path = os.path.join(folder, os.path.expanduser(text))
+                if os.path.isfile(path):
+                    self._named.add(Path(os.path.abspath(path)))
+
     def digests(self) -> dict[str, str]:
         """Return the state of all that the plug-in depends on, by keys that name no file."""
+        for path in self._named:
+            with suppress(OSError):
+                if path.stat().st_mtime <= self._started:  # A file that has changed since is an output.
+                    self._record_content(path)
         states = {}
         for path, state in self._contents.items():
             if self._is_input(path):
@@ -210,6 +229,8 @@ class UsedFiles:
             if places and all(os.path.exists(place) and self._is_users_file(place) for place in places):
                 self._helpers[name] = module
                 self._opened.update(Path(os.path.abspath(place)) for place in places)
+                if file:
+                    self.add_files_named_in(Path(file))
         _HELPER_NAMES.update(self._helpers)
         while self._searched:
             name, paths = self._searched.popitem()
@@ -232,3 +253,13 @@ class UsedFiles:
             if path.is_relative_to(home):
                 return hidden_way(self._home, self._home / path.relative_to(home))
         return hidden_way(self._home, Path(os.path.realpath(path.parent), path.name))
+
+
+def _strings_in(module_file: Path) -> set[str]:
+    """Return the strings that a module's source spells out, and that could name a file."""
+    try:
+        tree = ast.parse(module_file.read_bytes())
+    except (OSError, SyntaxError, ValueError):  # It may be a compiled module.
+        return set()
+    constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    return {text for text in constants if isinstance(text, str) and "." in text and text.isprintable()}

@@ -6,11 +6,13 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import config, needs_torch, write
+from safetensors.numpy import save_file
 
 from hashbench.core.files import ResultsFolder
-from hashbench.experiment.methods import ownership
+from hashbench.experiment.methods import ownership, plugins
 from hashbench.experiment.methods.used_files import UsedFiles
 
 PRELUDE = """
@@ -242,3 +244,26 @@ def test_watched_functions_still_serve_shutil_and_pickle():
         "import pickle; shutil.copy2('app/a', 'b', follow_symlinks=False); pickle.dumps(os.path.exists)"
     )
     assert Path("b").exists()
+
+
+def record_of_file(source):
+    """The same as `record_of`, for source that is loaded from its file as a config's plug-in is."""
+    plugins._run_file.cache_clear()
+    path = Path(write("app/mine.py", f"{PRELUDE}\nimport h5py, safetensors.numpy\n{source}")).absolute()
+    return plugins.from_file(path, "home").used.digests()
+
+
+@pytest.mark.parametrize("loading", ["home / 'w.safetensors'", "'app/w.safetensors'"])
+def test_weights_that_a_compiled_library_reads_count_if_the_source_names_them(loading):
+    os.mkdir("app")
+    save_file({"w": np.zeros(3)}, "app/w.safetensors")
+    record = record_of_file(f"safetensors.numpy.load_file({loading})")
+    assert not is_due(record)
+    save_file({"w": np.ones(4)}, "app/w.safetensors")
+    assert is_due(record)
+
+
+def test_a_named_file_that_a_compiled_library_writes_does_not_count():
+    source = "import time; time.sleep(0.05); file = h5py.File('log.h5', 'w'); file['x'] = {}; file.close()"
+    records = [record_of_file(source.format(number)) for number in range(3)]
+    assert not any(map(is_due, records))
