@@ -1,5 +1,6 @@
 """`hashbench encode`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,17 @@ from hashbench.core.errors import InputError
 from hashbench.core.files import writing
 from hashbench.core.options import explaining
 from hashbench.data.files.formats.arrays import split_reference
+from hashbench.data.files.formats.headings import are_counting_numbers
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Variable
-from hashbench.data.files.reading import Reader
+from hashbench.data.files.reading import Array, Reader
 from hashbench.data.modalities import view_named
 from hashbench.evaluation import Bits
 from hashbench.experiment import load
 from hashbench.experiment.protocol.export import write_arrays
 
 _SUFFIXES = (".mat", ".h5", ".hdf5", ".npz", ".npy", ".csv", ".tsv", ".txt")
+_MAX_AMBIGUOUS_COLUMNS = 4
 
 
 def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -> str:
@@ -28,18 +31,40 @@ def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -
         raise InputError(
             f"{model} gives {hasher.codes.describe()}, and only bits can be packed. Remove --packed."
         )
+    numbers = [str(t + 1) for t in range(len(hasher.preprocessors))]
     with explaining("--modality"):
-        view = view_named(modality, hasher.modalities or [str(t + 1) for t in range(len(hasher.normalize))])
+        view = view_named(modality, hasher.modalities or numbers)
     path, variable = split_reference(features)
-    array = Reader().read(Source(Path(path)), Variable(variable=variable))
+    source = Source(Path(path))
+    array = Reader().read(source, Variable(variable=variable))
+    if hasher.headings and _begins_with_headings(array, hasher.headings[view]):
+        array = Reader().read(source, Variable(variable=variable, header=True))
     with explaining(array.name):
-        codes = hasher.encode(hasher.in_trained_order(array.values, array.column_names, view), view)
+        values = hasher.in_trained_order(array.values, array.column_names, view)
+        codes = hasher.encode(values, view)
 
     if isinstance(codes, Bits):
         _write(out, codes.packed() if packed else np.asarray(codes, np.uint8))
     else:
         _write(out, np.asarray(codes))
     return f"Wrote {len(codes):,} codes ({codes.describe()}{', packed' if packed else ''}) to {out}"
+
+
+def _begins_with_headings(array: Array, trained_headings: Sequence[str]) -> bool:
+    """Return whether a table's first row of numbers is really the header that the model was trained with.
+
+    Headings such as the wavelengths 400, 410, 420 look like data to the reader.
+    """
+    is_table_with_no_header = array.headings and not array.has_header
+    if not (is_table_with_no_header and trained_headings):
+        return False
+    if len(trained_headings) <= _MAX_AMBIGUOUS_COLUMNS and are_counting_numbers(trained_headings):
+        return False  # A row such as 0, 1, 2 may well be an item.
+    try:
+        headings = np.array(trained_headings, np.float32)
+    except ValueError:
+        return False
+    return bool(np.isin(headings, np.asarray(array.values[0], np.float32)).all())
 
 
 def _write(path: Path, codes: np.ndarray) -> None:

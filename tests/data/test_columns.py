@@ -51,3 +51,13 @@ def test_data_frames_are_matched_in_python_too():
         assert np.array_equal(hasher.encode(table, 0), hasher.encode(A, 0))
     with pytest.raises(ValueError, match="input lacks: f0"):
         hasher.encode(TABLE.add_prefix("x"), 0)
+
+
+@pytest.mark.parametrize("headings", [range(400, 520, 10), np.arange(1, 13) / 10, range(12)])
+def test_headings_that_are_numbers_are_not_hashed_as_an_item(headings):
+    table = TABLE.set_axis([str(heading) for heading in headings], axis=1)
+    model = trained_on(table, header=True)
+    expected = load(model).encode(A, 0)
+    for given in table, table.sort_index(axis=1), table.iloc[:, ::-1]:
+        assert np.array_equal(encoded(model, given), expected)
+    assert np.array_equal(encoded(model, table, header=False), expected)
