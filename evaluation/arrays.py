@@ -67,7 +67,12 @@ def refuse_ternary(name: str, values: np.ndarray) -> None:
 def _given_codes(name: str, values: Any) -> Codes:
     if isinstance(values, Codes):
         return values
-    array = values.toarray() if issparse(values) else np.asarray(values)
+    try:
+        array = values.toarray() if issparse(values) else np.asarray(values)
+    except (RuntimeError, TypeError):
+        raise InputError(
+            f"{name} cannot be read as an array. For a PyTorch tensor, give `({name} > 0).cpu().numpy()`."
+        ) from None
     codes = Bits(array)
     if not len(codes):
         raise InputError(f"{name} has no rows. Give at least one code.")

@@ -13,7 +13,7 @@ from hashbench.core.errors import InputError
 from hashbench.data.view import blocks
 
 MAX_BITS = 16_384
-LARGEST_CODESET = 64
+MAX_CODESET_SIZE = 64
 
 
 class Codes(ABC):
@@ -126,9 +126,9 @@ class Codesets(Codes):
 
     def __init__(self, coefficients: Any, size: int):
         A = np.asarray(coefficients)
-        if A.ndim != 2 or A.dtype.kind not in "biuf" or not 1 <= size <= min(A.shape[1], LARGEST_CODESET):
+        if A.ndim != 2 or A.dtype.kind not in "biuf" or not 1 <= size <= min(A.shape[1], MAX_CODESET_SIZE):
             raise InputError(
-                f"codesets need a real matrix and a size from 1 to its columns (at most {LARGEST_CODESET}), "
+                f"codesets need a real matrix and a size from 1 to its columns (at most {MAX_CODESET_SIZE}), "
                 f"but have shape {A.shape} and size {size}."
             )
         if not np.isfinite(A).all():

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from hashbench.data.view import blocks
-from hashbench.evaluation.codes import LARGEST_CODESET, Codesets
+from hashbench.evaluation.codes import MAX_CODESET_SIZE, Codesets
 from hashbench.evaluation.overlaps import Masks
 from hashbench.evaluation.ties import Labels, OwnRows, Ties
 
@@ -55,8 +55,8 @@ def _rank_by_sizes(
     query_sizes = np.column_stack([members.sum(axis=1) for members in query_members])
     item_sizes = np.column_stack([members.sum(axis=1) for members in item_members])
     # Items with equally many members of each sign form a class.
-    kinds, item_class = np.unique(item_sizes @ [LARGEST_CODESET + 1, 1], return_inverse=True)
-    classes = np.column_stack(np.divmod(kinds, LARGEST_CODESET + 1))
+    kinds, item_class = np.unique(item_sizes @ [MAX_CODESET_SIZE + 1, 1], return_inverse=True)
+    classes = np.column_stack(np.divmod(kinds, MAX_CODESET_SIZE + 1))
     masks = Masks(np.hstack(item_members), item_class, labels)
 
     def group_of(groups: np.ndarray, query_rows: np.ndarray, item_rows: np.ndarray) -> np.ndarray:

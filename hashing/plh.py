@@ -101,10 +101,10 @@ class PLH(Method):
 
     def trained_networks(
         self, predictors: list[Predictor], bits: int, rng: np.random.Generator
-    ) -> list["Network"]:
+    ) -> list["TwoLayerNetwork"]:
         """Step 2: train a network for each view. Each view draws its own batches, so no pair is needed."""
         start = _first_weights(predictors[0].labels.shape[1], bits, rng)
-        networks = [Network(start) for _ in predictors]
+        networks = [TwoLayerNetwork(start) for _ in predictors]
         for done in range(self.steps):
             slope = _FIRST_SLOPE + (_LAST_SLOPE - _FIRST_SLOPE) * done / self.steps
             U = []
@@ -195,7 +195,7 @@ def _first_weights(labels: int, bits: int, rng: np.random.Generator) -> list[np.
     return weights
 
 
-class Network:
+class TwoLayerNetwork:
     """The function tanh(slope (relu(P A + a) B + b)), with its gradient and Adam's two moments."""
 
     def __init__(self, start: list[np.ndarray]):

@@ -21,7 +21,7 @@ from hashbench.core.saveable import saveable
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet, complete_examples
 from hashbench.data.view import View
-from hashbench.evaluation.codes import LARGEST_CODESET, Codesets, storage_bits
+from hashbench.evaluation.codes import MAX_CODESET_SIZE, Codesets, storage_bits
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Method, Model, SeparateCodes
@@ -86,7 +86,7 @@ class SM2H(Method):
 
     atoms: int | None = Field(None, ge=1, le=4096)
     """The size K of each dictionary. By default it follows from the bits."""
-    codeset: int | None = Field(None, ge=1, le=LARGEST_CODESET)
+    codeset: int | None = Field(None, ge=1, le=MAX_CODESET_SIZE)
     """The most indices in a code. By default it follows from the bits."""
     sparsity: float = Field(0.85, gt=0, lt=1)
     """The share of the training coefficients that are not zero. It sets each lambda_t."""

@@ -19,6 +19,7 @@ from hashbench.experiment.axes import (
     AXES,
     NUMERIC_AXES,
     SHARE_AXES,
+    TASK_SHARE_AXES,
     Coordinates,
     combinations,
     plain,
@@ -216,6 +217,12 @@ def _places(item: Quotation, config: Config, datasets: Sequence[PlannedData]) ->
     places: list[Coordinates] = [
         at for at in combinations(values, AXES) if _has_target(item, data.task(at), data)
     ]
+    for axis in TASK_SHARE_AXES:
+        has_no_effect = [
+            at for at in places if plain(at, axis) and data.task(at) == data.task({**at, axis: 0.0})
+        ]
+        if has_no_effect and 0 in data.axes[axis]:  # Tables show such a task once, at 0.
+            return f"{AXES[axis].heading} {spelled(stated[axis])}, which does not affect that task"
     if not places:
         database = data.spelled(values["database"][0])
         return f"query {item.at['query']}→{item.target} on the database {database}"

@@ -216,18 +216,40 @@ class Loader(Options):
 
         no_view = "neither view" if len(dataset.views) == 2 else "no view"
         kept_unlabelled = unlabelled & keep & ~is_query
+        # Each case has its rows, the words for one row, and the words for several.
         cases = [
-            (empty, f"examples with {no_view} were dropped"),
-            (dropped_as_unlabelled, "examples with no label were dropped"),
-            (is_query & keep & unlabelled, "queries with no label were left out"),
+            (empty, f"example with {no_view} was dropped", f"examples with {no_view} were dropped"),
+            (
+                dropped_as_unlabelled,
+                "example with no label was dropped",
+                "examples with no label were dropped",
+            ),
+            (
+                is_query & keep & unlabelled,
+                "query with no label was left out",
+                "queries with no label were left out",
+            ),
             (
                 is_query & partial & ~unlabelled,
+                "query really lacks a view, and is hashed from what it has",
                 "queries really lack a view, and are hashed from what they have",
             ),
-            (~is_query & partial & keep, "examples really lack a view, and the PDR applies to the others"),
-            (kept_unlabelled, "examples have no label, and are never queries"),
+            (
+                ~is_query & partial & keep,
+                "example really lacks a view, and the PDR applies to the others",
+                "examples really lack a view, and the PDR applies to the others",
+            ),
+            (
+                kept_unlabelled,
+                "example has no label, and is never a query",
+                "examples have no label, and are never queries",
+            ),
         ]
-        caveats = [f"{rows.sum():,} {text}" for rows, text in cases if rows.any()]
+        caveats = []
+        for rows, singular, plural in cases:
+            count = int(rows.sum())
+            if count:
+                caveats.append(f"{count:,} {singular if count == 1 else plural}")
         notes = []
         if kept_unlabelled.any():
             notes.append("`drop_unlabelled: true` removes the examples with no label.")

@@ -74,6 +74,9 @@ class Panels:
         if self._layout.bands and any(value.low is not None for value in y):
             lows = [value.mean if value.low is None else value.low for value in y]
             highs = [value.mean if value.high is None else value.high for value in y]
+            if self._layout.kind != "time":  # An interval from a few seeds can reach past any possible score.
+                lows = [max(low, 0) for low in lows]
+                highs = [min(high, 1) for high in highs]
             band = (lows, highs)
         latex = None
         if row.latex and name.startswith(row.name):

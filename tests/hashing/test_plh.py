@@ -28,7 +28,7 @@ def test_the_gradient_is_that_of_the_loss_as_it_is_written():
         rows = [(e[r], e[~r].sum() / r.sum()) for e, r in zip(E, relevant, strict=True) if r.any()]
         return sum(-np.log(own / (own + c)).mean() for own, c in rows) / len(E)
 
-    network = plh.Network(start)
+    network = plh.TwoLayerNetwork(start)
     found = network.gradients(plh.loss_gradient(np.exp(network(P, 0.7) @ V.T), relevant.astype(float)) @ V)
     for place, gradient in enumerate(found):
         assert gradient.ravel() == pytest.approx(

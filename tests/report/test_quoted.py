@@ -107,3 +107,13 @@ def test_a_quoted_score_with_no_pdr_stands_at_pdr_0():
     write("q.csv", "dataset,bits,query,metric,value\nmfeat,8,Fou→KL,map,0.9\n")
     cli("run", quoting(bits=8, seeds=1, pdr=[0, 0.5], database="unified", query=1), "--out", "o")
     assert line("Theirs")[1:] == ["textbf{0.900}", "--"]
+
+
+def test_a_quoted_share_that_cannot_affect_its_task_is_pointed_out():
+    lines = ["dataset,bits,query,metric,value,database,database_pdr"]
+    lines += ["mfeat,8,1,map,0.9,cross,0.5", "mfeat,8,1,map,0.8,heldout,0.5"]
+    methods = ["cvh", {"method": "quoted", "name": "Old", "scores": write("q.csv", "\n".join(lines))}]
+    config(methods=methods, metrics="map", database=["heldout", "cross"], database_pdr=[0, 0.5])
+    warnings = cli("run", "c.yaml", "--dry-run").stderr
+    assert "line 3 (Database PDR 0.5, which does not affect that task)" in warnings
+    assert "line 2" not in warnings
