@@ -15,7 +15,8 @@ from benchmarks.deep_features import deep_features, intrinsic_dimension
 from hashbench.data.neighbours import approximate, exact
 from hashbench.data.view import Matrix
 
-K, SAMPLE = 7, np.arange(1024)
+K = 7
+SAMPLE = np.arange(1024)
 REAL = "corel_deep", "iaprtc12_test", "mirflickr_deep", "nus_resnet_bow", "coco_siglip", "coco_resnet_minilm"
 
 

@@ -44,8 +44,10 @@ def _cheaper_forms(rows: int) -> None:
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
     import plain_forms
 
-    rng, G = np.random.default_rng(0), unit_rows(generated(rows).labels.astype(float))
-    B, K = random_signs(rng, rows, BITS), View(rng.standard_normal((rows, 1500), np.float32))
+    rng = np.random.default_rng(0)
+    G = unit_rows(generated(rows).labels.astype(float))
+    B = random_signs(rng, rows, BITS)
+    K = View(rng.standard_normal((rows, 1500), np.float32))
     A = B[:200].T @ B[:200]
 
     def compare(part: str, ours: Callable[..., Any], plain: Callable[..., Any], *arguments: Any) -> None:

@@ -59,7 +59,8 @@ def _compare(config: str, steps: dict[str, str]) -> None:
                 costs.append(hashbench(folder, *arguments, command=command, NUMBA_CACHE_DIR=compiled))
             words = [f"{title}: {costs[0].seconds:.1f} s, {costs[0].gigabytes:.1f} GB"]
             for other, folder in zip(costs[1:], folders[1:], strict=True):
-                ours, theirs = means(folders[0] / out), means(folder / out)
+                ours = means(folders[0] / out)
+                theirs = means(folder / out)
                 fall, case = max((theirs[case] - ours[case], case) for case in ours)
                 words += [f"baseline: {other.seconds:.1f} s, {other.gigabytes:.1f} GB"]
                 words += [f"{other.seconds / costs[0].seconds:.2f}x", f"largest fall {fall:.4f} in {case}"]

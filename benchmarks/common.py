@@ -14,7 +14,11 @@ from hashbench.data.view import blocks
 from hashbench.experiment.protocol.trial import Setting, Trial
 
 T = TypeVar("T")
-LABELS, WORDS, TAGS, TAGS_A_ROW, LATENT = 81, 500, 2000, 13, 48
+LABELS = 81
+WORDS = 500
+TAGS = 2000
+TAGS_A_ROW = 13
+LATENT = 48
 
 
 @lru_cache(maxsize=1)
@@ -27,7 +31,8 @@ def generated(rows: int) -> Dataset:
     labels = np.zeros((rows, LABELS), bool)
     np.put_along_axis(labels, topics, True, 1)
 
-    centres, basis = rng.normal(size=(LABELS, LATENT)), rng.normal(size=(LATENT, WORDS)) / LATENT**0.5
+    centres = rng.normal(size=(LABELS, LATENT))
+    basis = rng.normal(size=(LATENT, WORDS)) / LATENT**0.5
     words = np.empty((rows, WORDS), np.float32)
     for block in blocks(rows):
         z = centres[topics[block]].mean(axis=1) + 1.5 * rng.normal(size=(block.stop - block.start, LATENT))

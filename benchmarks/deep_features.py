@@ -7,7 +7,9 @@ import numpy as np
 from hashbench.data.neighbours import exact
 from hashbench.data.view import blocks
 
-LATENT, CLASSES, WIDTH = 20, 81, 500
+LATENT = 20
+CLASSES = 81
+WIDTH = 500
 
 
 def deep_features(rows: int) -> np.ndarray:

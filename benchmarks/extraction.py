@@ -20,8 +20,10 @@ MODEL = "microsoft/resnet-50"
 
 def run(rows: int) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, rng = Path(name), np.random.default_rng(0)
-        os.environ["HASHBENCH_DATA"], paths = name, [f"{name}/{i}.jpg" for i in range(256)]
+        folder = Path(name)
+        rng = np.random.default_rng(0)
+        os.environ["HASHBENCH_DATA"] = name
+        paths = [f"{name}/{i}.jpg" for i in range(256)]
         for path in paths:
             Image.fromarray(rng.integers(256, size=(12, 16, 3), dtype=np.uint8)).resize((640, 480)).save(path)
         for count in 32, 256:
@@ -45,7 +47,9 @@ def _plain(paths: list[str]) -> np.ndarray:
     import torch
     from transformers import AutoImageProcessor, AutoModel
 
-    processor, model, parts = AutoImageProcessor.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL), []
+    processor = AutoImageProcessor.from_pretrained(MODEL)
+    model = AutoModel.from_pretrained(MODEL)
+    parts = []
     with torch.no_grad():
         for start in range(0, len(paths), 32):
             images = [Image.open(path).convert("RGB") for path in paths[start : start + 32]]

@@ -31,7 +31,8 @@ FEW_EPOCHS = {
 
 def run(rows: int) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, real = Path(name), Path(os.environ.get("HASHBENCH_DATA", ""), "small/mirflickr_deep.npz")
+        folder = Path(name)
+        real = Path(os.environ.get("HASHBENCH_DATA", ""), "small/mirflickr_deep.npz")
         if real.exists():
             data = {"path": str(real.absolute()), "views": ["image", "tags"], "labels": "labels"}
             seconds = {method: _measure(folder, data, 400, method, {}) for method in WIDTHS}
@@ -93,7 +94,8 @@ def _cheaper_forms(labels: np.ndarray) -> None:
     widths = [1386 + sum(1386 // block for block in cich._BLOCKS), 6 * 1386]
     seconds = []
     for width in widths:
-        first, X = modules.layer(width, 256), torch.randn(64, width)
+        first = modules.layer(width, 256)
+        X = torch.randn(64, width)
         adam = modules.Adam(first.parameters(), 1e-3)
         seconds.append(timed(lambda adam=adam, first=first, X=X: adam.descend(first(X).sum()), 20)[0])
     show(

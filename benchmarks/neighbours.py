@@ -8,21 +8,28 @@ from hashbench.data.missingness import Missingness
 from hashbench.data.neighbours.exact import search
 from hashbench.data.split import draw_split
 
-K, SEEDS, PDRS, SAMPLE = 7, 10, (0, 0.2, 0.4, 0.6, 0.8), 2048
+K = 7
+SEEDS = 10
+PDRS = (0, 0.2, 0.4, 0.6, 0.8)
+SAMPLE = 2048
 
 
 def run(rows: int) -> None:
     dataset = generated(rows)
-    X, index = dataset.views[0], dataset.indexes[0]
+    X = dataset.views[0]
+    index = dataset.indexes[0]
     search(X[:100], np.arange(100), np.arange(100), K)  # Compiles.
     splits = [draw_split(dataset, 0.1, seed, Missingness(pdr)) for seed in range(SEEDS) for pdr in PDRS]
     subsets = [split.train[split.observed[:, 0]] for split in splits]
     deep, _ = timed(index.deep_list)
     filtering, found = timed(lambda: [index.nearest(among, among, K) for among in subsets])
 
-    theirs, wrong, same = 0.0, 0.0, []
+    theirs = 0.0
+    wrong = 0.0
+    same = []
     for among, (nearest, distances) in zip(subsets[: len(PDRS)], found, strict=False):
-        flat, queries = faiss.IndexFlatL2(X.shape[1]), X[among[:SAMPLE]]
+        flat = faiss.IndexFlatL2(X.shape[1])
+        queries = X[among[:SAMPLE]]
         flat.add(X[among])
         seconds, (squared, places) = timed(lambda flat=flat, queries=queries: flat.search(queries, K + 1))
         theirs += SEEDS * seconds * len(among) / len(queries)

@@ -10,22 +10,27 @@ from hashbench.evaluation import Bits, evaluate
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.score import score
 
-BITS, SAMPLE = 64, 1000
+BITS = 64
+SAMPLE = 1000
 
 
 def run(rows: int) -> None:
-    labels, rng = generated(rows).labels, np.random.default_rng(0)
+    labels = generated(rows).labels
+    rng = np.random.default_rng(0)
     codes = labels @ rng.normal(size=(labels.shape[1], BITS)) + 2 * rng.normal(size=(rows, BITS)) > 0
     count = rows // 10
     sample = min(SAMPLE, count)
-    database, known = codes[count:], labels[count:]
+    database = codes[count:]
+    known = labels[count:]
     expected = evaluate(codes[:sample], database, labels[:sample], known)
     ours, everyone = timed(lambda: evaluate(codes[:count], database, labels[:count], known), 3)
 
     _extras(Bits(codes[:count]), Bits(database), labels[:count], known)
 
-    signs, flags = np.where(codes, np.float32(1), np.float32(-1)), labels.astype(np.float32)
-    words, label_words = np.packbits(codes, axis=1).view(np.uint64)[:, 0], _words(labels)
+    signs = np.where(codes, np.float32(1), np.float32(-1))
+    flags = labels.astype(np.float32)
+    words = np.packbits(codes, axis=1).view(np.uint64)[:, 0]
+    label_words = _words(labels)
 
     def usual(q: int) -> np.ndarray:
         return (flags[count:] @ flags[q] > 0)[np.argsort(0.5 * (BITS - signs[count:] @ signs[q]))]

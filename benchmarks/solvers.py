@@ -31,7 +31,8 @@ def run(rows: int) -> None:
 def _product(rows: int) -> None:
     L = trial(rows, 0.4).training_set().shared(laplacian, PM2H().neighbours)
     V = np.random.default_rng(0).standard_normal((L.shape[0], BITS), np.float32)
-    (ours, found), (theirs, expected) = timed(lambda: product(L, V), 9), timed(lambda: L @ V, 9)
+    ours, found = timed(lambda: product(L, V), 9)
+    theirs, expected = timed(lambda: L @ V, 9)
     show(
         "Laplacian times codes, with prefetching",
         ours,
@@ -46,7 +47,8 @@ def _pm2h(rows: int) -> None:
     train.shared(laplacian, PM2H().neighbours)
     traces = {}
     for solver in "cg", "lbfgs":
-        ends, rebalance = [time.perf_counter()], pm2h._rebalance
+        ends = [time.perf_counter()]
+        rebalance = pm2h._rebalance
 
         def clocked(*arguments: Any, ends: list[float] = ends, rebalance: Any = rebalance) -> Any:
             result = rebalance(*arguments)
@@ -63,7 +65,8 @@ def _pm2h(rows: int) -> None:
 
 
 def _cmfh(rows: int) -> None:
-    method, train = CMFH(), trial(rows, 0).training_set()
+    method = CMFH()
+    train = trial(rows, 0).training_set()
     ours, model = timed(lambda: method.fit(train, BITS, 0))
     again, _ = timed(lambda: method.fit(train, BITS, 0))
     X = [np.asarray(view, np.float64) for view in train.views]
@@ -72,10 +75,13 @@ def _cmfh(rows: int) -> None:
     )
 
     def textbook() -> np.ndarray:
-        V, identity = initial_codes(train.size, BITS, 0).astype(np.float64), np.eye(BITS)
+        V = initial_codes(train.size, BITS, 0).astype(np.float64)
+        identity = np.eye(BITS)
         weights = method.lambda_, 1 - method.lambda_
         for _ in model.objective:
-            left, right, VV = (2 * method.mu + method.gamma) * identity, np.zeros_like(V), V.T @ V
+            left = (2 * method.mu + method.gamma) * identity
+            right = np.zeros_like(V)
+            VV = V.T @ V
             for Xt, weight, factor in zip(X, weights, factors, strict=True):
                 VX = V.T @ Xt
                 U = np.linalg.solve(VV + method.gamma / weight * identity, VX)
@@ -98,7 +104,8 @@ def _coding(rows: int) -> None:
     ours = theirs = worst = 0.0
     for t, D in enumerate(dictionaries):
         X = train.preprocessors[t](split.dataset.views[t][split.split.queries])
-        weight, dense = lasso_weight(train.views[t], D, method.active), np.asarray(X, np.float64)
+        weight = lasso_weight(train.views[t], D, method.active)
+        dense = np.asarray(X, np.float64)
         seconds, A = timed(lambda X=X, D=D, weight=weight: lasso(D @ D.T, X @ D.T, weight), 3)
         ours += seconds
         seconds, B = timed(lambda X=dense, D=D, weight=weight: sparse_encode(X, D, alpha=weight / 2))

@@ -30,8 +30,10 @@ def run(rows: int) -> None:
 
 
 def _compare(method: str, name: str, dataset: Dataset, sample: int) -> None:
-    kind, trial = METHODS[method], Setting(0.2, 0, 0.4).trial(dataset)
-    split, labelled = trial.split, dataset.labels.any(axis=1)
+    kind = METHODS[method]
+    trial = Setting(0.2, 0, 0.4).trial(dataset)
+    split = trial.split
+    labelled = dataset.labels.any(axis=1)
     truth = _scores(kind, trial, folds(split, labelled, len(split.train), 5, seed=1)[:1])
     verdicts = []
     for full_size in sorted({False, kind.tunes_at_full_size}):

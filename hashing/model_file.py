@@ -24,7 +24,7 @@ def write_model(path: Path, header: Header, content: dict[str, Any]) -> None:
 
 
 def _is_model(path: Path) -> bool:
-    """Whether this is a model just as it was saved. Saving replaces such a file, and no other."""
+    """Return whether this is a model just as it was saved. Saving replaces such a file, and no other."""
     with suppress(InputError):
         return read_header(path, MODEL_FORMAT).get("holds") == "model" and bool(read_archive(path))
     return False

@@ -19,9 +19,9 @@ from hashbench.experiment.protocol.external import split_id
 from hashbench.experiment.protocol.tasks import Items
 from hashbench.experiment.protocol.trial import Trial
 
-_LARGEST_MAT_VARIABLE = 2**31
+_MAX_MAT_VARIABLE_BYTES = 2**31
 _MAT_HEADER = b"MATLAB 5.0 MAT-file, written by hashbench".ljust(116)
-"""SciPy's has the time, so that the same arrays would never give the same bytes."""
+"""This replaces SciPy's header, which has the time, so that the same arrays give the same bytes."""
 
 
 def write_data(path: Path, dataset: Dataset, results: ResultsFolder | None) -> Path:
@@ -34,27 +34,32 @@ def write_split(path: Path, dataset: Dataset, split: Split, results: ResultsFold
     observed = dataset.observed.copy()
     observed[split.train] = split.observed
     masks = {name: mask[:, None] for name, mask in split.masks(len(dataset)).items()}
-    return write_arrays(
-        path, masks | {"observed": observed, "split_id": np.float64(split_id(dataset, split))}, results
-    )
+    identity = np.float64(split_id(dataset, split))
+    return write_arrays(path, masks | {"observed": observed, "split_id": identity}, results)
 
 
 def write_sources(path: Path, trial: Trial, hidden: Sequence[Items], results: ResultsFolder | None) -> Path:
-    """The views that queries and database items are hashed from, once some of theirs are hidden."""
-    names = [replace(items, hiding=Missingness()).name.replace("codes", "observed") for items in hidden]
-    return write_arrays(path, dict(zip(names, map(trial.sources, hidden), strict=True)), results)
+    """Write which views the queries and database items are hashed from, once some of theirs are hidden."""
+    arrays = {}
+    for items in hidden:
+        name = replace(items, hiding=Missingness()).name.replace("codes", "observed")
+        arrays[name] = trial.sources(items)
+    return write_arrays(path, arrays, results)
 
 
 def write_arrays(path: Path, arrays: dict[str, Any], results: ResultsFolder | None = None) -> Path:
-    """As a .mat file if the path ends so, and otherwise as HDF5."""
+    """Write a .mat file if the path ends in .mat, and otherwise an HDF5 file."""
     with writing(path, results) as temporary, temporary.open("w+b") as stream:
-        (_write_mat if path.suffix.lower() == ".mat" else _write_hdf5)(stream, arrays)
+        if path.suffix.lower() == ".mat":
+            _write_mat(stream, arrays)
+        else:
+            _write_hdf5(stream, arrays)
     return path
 
 
 def _write_mat(stream: Any, arrays: dict[str, Any]) -> None:
     arrays = {name: csc_array(A, dtype=np.float64) if issparse(A) else A for name, A in arrays.items()}
-    if any((A.data if issparse(A) else A).nbytes >= _LARGEST_MAT_VARIABLE for A in arrays.values()):
+    if any((A.data if issparse(A) else A).nbytes >= _MAX_MAT_VARIABLE_BYTES for A in arrays.values()):
         raise InputError("an array is too large for a .mat file's 2 GB. Write HDF5 (h5) instead.")
     scipy.io.savemat(stream, arrays)
     stream.seek(0)

@@ -18,11 +18,12 @@ from hashbench.evaluation.codes import Bits, Codes, placed
 from hashbench.evaluation.files import checked_bits
 from hashbench.experiment.protocol.tasks import Items
 from hashbench.experiment.protocol.trial import Trial
+from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Described
 
 
 def split_id(dataset: Dataset, split: Split) -> int:
-    """A number, exact as a double, that differs between any two data sets, splits or masks."""
+    """Return a number, exact as a double, that differs between any two data sets, splits or masks."""
     arrays = {"data": np.array(dataset.digest, "S"), "queries": split.queries, "observed": split.observed}
     if not np.array_equal(split.train, split.database):
         arrays |= {"train": split.train, "database": split.database}
@@ -34,7 +35,7 @@ class External(Described):
 
     many_modalities = True
     needs_pairs = False
-    pace = 0.01, 0.1
+    pace = Pace(digits_seconds=0.01, nus_wide_seconds=0.1)
 
     codes: str
     """The path of each run's file, with {dataset}, {pdr}, {seed}, {bits}, {missing} and {train} to
@@ -57,7 +58,9 @@ class CodeFile:
     """One run's codes, checked against its split."""
 
     def __init__(self, source: Source, trial: Trial, bits: int):
-        self._file, self._trial, self._bits = ArrayFile(source), trial, bits
+        self._file = ArrayFile(source)
+        self._trial = trial
+        self._bits = bits
         if np.ravel(self._file["split_id"]).tolist() != [split_id(trial.dataset, trial.split)]:
             raise InputError(
                 f"{source} has the split_id of another data set, seed, PDR or training set. Check the "
@@ -67,14 +70,15 @@ class CodeFile:
 
     def read(self, items: Items) -> Codes:
         """An item that loses views takes its code from the array for the views that it has left."""
-        whole = replace(items, hiding=Missingness())
-        touched = (self._trial.sources(items) != self._trial.sources(whole)).any(axis=1)
-        parts: list[tuple[Any, Codes]] = [(slice(None), self._array(whole))]
+        unhidden = replace(items, hiding=Missingness())
+        loses_a_view = (self._trial.sources(items) != self._trial.sources(unhidden)).any(axis=1)
+        parts: list[tuple[Any, Codes]] = [(slice(None), self._array(unhidden))]
         for places, views in self._trial.by_views(items):
-            if len(places := places[touched[places]]):
-                left = Items("query" if items.side == "query" else "database", views)
-                parts.append((places, self._array(left)[places]))
-        return placed(parts, len(touched))
+            changed = places[loses_a_view[places]]
+            if len(changed):
+                with_views_left = Items("query" if items.side == "query" else "database", views)
+                parts.append((changed, self._array(with_views_left)[changed]))
+        return placed(parts, len(loses_a_view))
 
     def _array(self, items: Items) -> Bits:
         rows = len(self._trial.rows(items))

@@ -15,13 +15,13 @@ from hashbench.hashing.hasher import Hasher
 
 
 def metrics_of(task: Task, names: Sequence[str]) -> list[str]:
-    """The metrics that have a meaning. A query's own partner is only among the queries' other modalities."""
+    """Return the metrics that have a meaning in a task. Only `heldout` holds a query's own partner."""
     has_partners = task.database == HELDOUT and not task.among_queries
     return [name for name in names if has_partners or not Metric.parse(name).needs_partners]
 
 
 def fewest_ranked(trial: Trial, task: Task, item_rows: np.ndarray) -> int:
-    """The fewest of these items that any query ranks. Queries that search each other skip their own group."""
+    """Return the fewest items that any query ranks. Queries that search each other skip their own group."""
     if task.among_queries and len(item_rows):
         return len(item_rows) - int(group_sizes(trial.dataset.group_numbers[item_rows]).max())
     return len(item_rows)
@@ -35,7 +35,10 @@ def score_task(
     metrics: Sequence[str],
     curves: Sequence[str] = (),
 ) -> Scores:
-    """`codes` are by the names of their items. A metric that the database is too small for is left out."""
+    """Score one task. `codes` holds each set of codes under the name of its items.
+
+    A metric that the database is too small for is left out.
+    """
     dataset = trial.dataset
     queries, database = task.items(separate)
 
@@ -79,7 +82,7 @@ def score_task(
 def score_hasher(
     trial: Trial, hasher: Hasher, tasks: Sequence[Task], metrics: Sequence[str]
 ) -> dict[Task, Scores]:
-    """The scores of each task that has a meaning for the method."""
+    """Return the scores of each task that has a meaning for the method."""
     separate = bool(hasher.separate)
     codes = {items.name: trial.codes(hasher, items) for items in needed_items(tasks, separate)}
     return {task: score_task(trial, codes, separate, task, metrics) for task in tasks if task.items(separate)}

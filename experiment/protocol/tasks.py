@@ -14,14 +14,19 @@ NO_MODALITIES = Modalities()
 
 @dataclass(frozen=True, order=True)
 class Database:
-    """One of the conventions or, with none, every item that is no query, hashed from these modalities."""
+    """What the queries search.
+
+    This is one of the conventions `heldout`, `cross` and `unified`. With no convention, it is every item that
+    is no query, hashed from the `modalities`.
+    """
 
     convention: str = ""
     modalities: Modalities = NO_MODALITIES
 
     @classmethod
     def named(cls, given: object, names: Sequence[str]) -> "Database":
-        if (text := str(given).lower()) in _CONVENTIONS:
+        text = str(given).lower()
+        if text in _CONVENTIONS:
             return cls(text)
         try:
             return cls("", Modalities.named(text, names))
@@ -37,7 +42,9 @@ class Database:
         return self.convention or self.modalities.spelled(names)
 
 
-HELDOUT, CROSS, UNIFIED = map(Database, _CONVENTIONS)
+HELDOUT = Database("heldout")
+CROSS = Database("cross")
+UNIFIED = Database("unified")
 
 
 @dataclass(frozen=True, order=True)
@@ -54,10 +61,14 @@ class Items:
 
     @property
     def name(self) -> str:
-        """Of their codes in a file."""
-        words = [f"{self.side}_codes", *(str(view + 1) for view in self.views)]
-        if self.side == "learned":
-            words[0] = "database_codes_for" if self.views else "database_codes"
+        """The name of their codes in a file, such as query_codes_1."""
+        if self.side != "learned":
+            words = [f"{self.side}_codes"]
+        elif self.views:
+            words = ["database_codes_for"]
+        else:
+            words = ["database_codes"]
+        words += [str(view + 1) for view in self.views]
         if self.hiding.share:
             words += [f"pdr{self.hiding.share:.9g}", self.hiding.losses.spelled()]
         return "_".join(words)
@@ -74,20 +85,33 @@ class Task:
     database_hiding: Missingness = NOTHING_HIDDEN
 
     def with_hiding(self, queries: Missingness, database: Missingness, all_trained: bool) -> "Task":
-        """Hiding that cannot touch the task is left out. `all_trained` is whether the whole database did."""
-        losses = [lost for lost, _ in database.losses.shares]
-        elsewhere = losses and not any(set(lost.views) & set(self.target.views) for lost in losses)
-        untouched = all_trained if self.database == UNIFIED else self.database == HELDOUT or elsewhere
-        database = NOTHING_HIDDEN if untouched else database
+        """Return the task with views hidden from its queries and its database, where that can touch them.
+
+        `all_trained` says whether every item of the database trained.
+        """
+        if not self._can_lose_views(database, all_trained):
+            database = NOTHING_HIDDEN
         return replace(self, query_hiding=queries.among(self.query.views), database_hiding=database)
+
+    def _can_lose_views(self, hiding: Missingness, all_trained: bool) -> bool:
+        """Return whether this hiding takes any view from the database."""
+        if self.database == HELDOUT:
+            return False
+        if self.database == UNIFIED:
+            return not all_trained  # A learned code stays as it is.
+        lost_views = {view for lost, _ in hiding.losses.shares for view in lost.views}
+        any_view_may_be_lost = not hiding.losses.shares
+        return any_view_may_be_lost or bool(lost_views & set(self.target.views))
 
     @property
     def target(self) -> Modalities:
         """The modalities that are searched. Under `cross`, a query of them all leaves none."""
+        if not self.database.convention:
+            return self.database.modalities
         unused = self.query.others(self.count)
-        if self.database == CROSS or (unused.views and self.database.convention):
+        if unused.views or self.database == CROSS:
             return unused
-        return self.query if self.database.convention else self.database.modalities
+        return self.query
 
     @property
     def among_queries(self) -> bool:
@@ -95,19 +119,29 @@ class Task:
         return self.database == HELDOUT and self.target == self.query
 
     def direction(self, names: Sequence[str] = ()) -> str:
-        return (
-            f"{self.query.spelled(names)}→{'all' if self.database == UNIFIED else self.target.spelled(names)}"
-        )
+        """Return text such as I→T."""
+        target = "all" if self.database == UNIFIED else self.target.spelled(names)
+        return f"{self.query.spelled(names)}→{target}"
 
     def items(self, separate: bool = False) -> tuple[Items, ...]:
-        """The queries and what they search. Neither, if the task has no meaning for such a method."""
+        """Return the queries and the items that they search, or nothing if the task has no meaning.
+
+        `separate` says whether the method learns one code for each modality. A joint query then has no
+        learned codes to search.
+        """
         queries = Items("query", self.query.views, self.query_hiding)
         if self.database == UNIFIED:
-            learned = Items("learned", self.query.views if separate else (), self.database_hiding)
-            return () if len(learned.views) > 1 else (queries, learned)
+            if not separate:
+                return queries, Items("learned", (), self.database_hiding)
+            if len(self.query.views) > 1:
+                return ()
+            return queries, Items("learned", self.query.views, self.database_hiding)
+        if not self.target.views:
+            return ()
         side: Literal["query", "database"] = "query" if self.database == HELDOUT else "database"
-        return (queries, Items(side, self.target.views, self.database_hiding)) if self.target.views else ()
+        return queries, Items(side, self.target.views, self.database_hiding)
 
 
 def needed_items(tasks: Sequence[Task], separate: bool) -> list[Items]:
+    """Return all that must be hashed for these tasks."""
     return sorted({items for task in tasks for items in task.items(separate)})

@@ -22,18 +22,21 @@ from hashbench.hashing.hasher import Hasher
 from hashbench.hashing.method import Method, uses_labels
 
 Lists = Literal["data set", "split", "none"]
-"""Whose rows have cached lists of their neighbours. It changes the time that a run takes, and no number."""
+"""Which rows have cached lists of their neighbours: the data set's, one split's training rows, or none.
+
+This changes the time that a run takes, and no number.
+"""
 
 
 @dataclass(frozen=True)
 class Setting:
-    """All that decides what a method sees of a data set."""
+    """All that decides what a method sees of a data set. Every field is part of a fit's key."""
 
     queries: float
     seed: int
     pdr: float
     train: int | None = None
-    """How many rows are drawn to train on; None for all."""
+    """How many rows are drawn to train on. With None, all the trainable rows train."""
     missing: Losses = EVEN
     centre: bool = True
     scale: Scaling = True
@@ -41,9 +44,8 @@ class Setting:
     unseen: float | None = None
 
     def split(self, dataset: Dataset) -> Split:
-        return draw_split(
-            dataset, self.queries, self.seed, Missingness(self.pdr, self.missing), self.train, self.unseen
-        )
+        hiding = Missingness(self.pdr, self.missing)
+        return draw_split(dataset, self.queries, self.seed, hiding, self.train, self.unseen)
 
     def usual_lists(self, separate_train: bool) -> Lists:
         """For a small training set, the data set's lists would cost more than its own search.
@@ -51,8 +53,8 @@ class Setting:
         An approximate search depends on all the rows that it is given, so it must be given the visible
         training rows alone.
         """
-        whole = self.train is None and not (separate_train or self.unseen)
-        return "data set" if whole and self.can_use_lists else "none"
+        trains_on_whole_database = self.train is None and not (separate_train or self.unseen)
+        return "data set" if trains_on_whole_database and self.can_use_lists else "none"
 
     @property
     def can_use_lists(self) -> bool:
@@ -64,8 +66,8 @@ class Setting:
         lists = lists or self.usual_lists(bool(dataset.train_only.any()))
         if lists == "split":
             trial.indexes = [
-                index.of_some(split.train[has])
-                for index, has in zip(dataset.indexes, split.observed.T, strict=True)
+                index.of_some(split.train[has_view])
+                for index, has_view in zip(dataset.indexes, split.observed.T, strict=True)
             ]
         elif lists == "none":
             trial.indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
@@ -73,28 +75,36 @@ class Setting:
 
 
 class Trial:
+    """A data set with one of its splits. Methods are fitted on it, and their codes are made from it."""
+
     def __init__(self, dataset: Dataset, split: Split, seed: int, preprocessing: Preprocessing):
-        self.dataset, self.split, self.seed, self.preprocessing = dataset, split, seed, preprocessing
+        self.dataset = dataset
+        self.split = split
+        self.seed = seed
+        self.preprocessing = preprocessing
         self.indexes = dataset.indexes
         self.present = dataset.observed
         """The views that each example can be hashed from. Those that training hid are among them."""
-        self._prepared: dict[Preprocessing, TrainingSet] = {}
+        self._training_sets: dict[Preprocessing, TrainingSet] = {}
         self._sources: dict[Items, np.ndarray] = {}
 
     def fold(self, split: Split) -> Trial:
-        """A trial inside this one's training rows. Hidden views stay hidden there."""
+        """Return a trial inside this one's training rows. Hidden views stay hidden there."""
         fold = Trial(self.dataset, split, self.seed, self.preprocessing)
-        fold.indexes, fold.present = self.indexes, np.zeros_like(self.present)
+        fold.indexes = self.indexes
+        fold.present = np.zeros_like(self.present)
         fold.present[self.split.train] = self.split.observed
         return fold
 
     def training_set(self, steps: Preprocessing | None = None) -> TrainingSet:
+        """Return the preprocessed training rows. Only the latest preprocessing is kept in memory."""
         steps = steps or self.preprocessing
-        if steps not in self._prepared:
-            self._prepared.clear()
-            rows, observed = self.split.train, self.split.observed
-            self._prepared[steps] = prepare(self.dataset.views, self.indexes, rows, observed, steps)
-        return self._prepared[steps]
+        if steps not in self._training_sets:
+            self._training_sets.clear()
+            self._training_sets[steps] = prepare(
+                self.dataset.views, self.indexes, self.split.train, self.split.observed, steps
+            )
+        return self._training_sets[steps]
 
     def fit(self, method: Method, bits: int, seed: int | None = None) -> Hasher:
         """Train a method. Its random start comes from the trial's own seed, unless another is given."""
@@ -103,10 +113,11 @@ class Trial:
         return learn(method, train, labels, bits, self.seed if seed is None else seed)
 
     def rows(self, items: Items) -> np.ndarray:
+        """Return the items' rows in the data set."""
         return self.split.queries if items.side == "query" else self.split.database
 
     def sources(self, items: Items) -> np.ndarray:
-        """Booleans, items x views: what each one is hashed from. Nothing, if it has a learned code."""
+        """Return which views each item is hashed from, as items x views. A learned code needs none."""
         if items not in self._sources:
             self._sources[items] = self._find_sources(items)
         return self._sources[items]
@@ -114,41 +125,47 @@ class Trial:
     def _find_sources(self, items: Items) -> np.ndarray:
         rows = self.rows(items)
         groups = self.dataset.group_numbers[rows]
-        named = np.isin(np.arange(self.present.shape[1]), items.views)
+        is_named = np.isin(np.arange(self.present.shape[1]), items.views)
         shown = self.present[rows]
         hide = items.hiding.hide
         if items.side == "query":
-            shown[:, named] = hide(shown[:, named], self.seed, "/queries", groups)
-            return shown & named
+            shown[:, is_named] = hide(shown[:, is_named], self.seed, "/queries", groups)
+            return shown & is_named
         trained = np.isin(rows, self.split.train)
         shown[trained] = hide(shown[trained], self.seed, "", groups[trained])  # The draw that `pdr` makes.
         shown[~trained] = hide(shown[~trained], self.seed, "/database", groups[~trained])
         if items.side == "database":
-            return shown & named
+            return shown & is_named
         # With one code for each modality, the query's own is left out, unless an item has no other.
-        others = shown & ~named
-        return np.where(others.any(axis=1, keepdims=True), others, shown) & ~trained[:, None]
+        others = shown & ~is_named
+        has_other = others.any(axis=1, keepdims=True)
+        return np.where(has_other, others, shown) & ~trained[:, None]
 
     def coded(self, items: Items) -> np.ndarray:
-        """Whether each item has a code. One that has none of the views takes no part in a task."""
-        return np.asarray(self.sources(items).any(axis=1)) | (items.side == "learned")
+        """Return whether each item has a code. An item with none of the views takes no part in a task."""
+        if items.side == "learned":
+            return np.ones(len(self.rows(items)), bool)
+        return np.asarray(self.sources(items).any(axis=1))
 
     def by_views(self, items: Items) -> Iterator[tuple[np.ndarray, tuple[int, ...]]]:
-        """The places of the items that are hashed from each set of views, and those views."""
+        """For each set of views, yield the places of the items that are hashed from it, and the views."""
         sources = self.sources(items)
-        pattern = patterns(sources)
-        for kind in np.unique(pattern[pattern > 0]):
-            places = np.flatnonzero(pattern == kind)
-            yield places, tuple(np.flatnonzero(sources[places[0]]).tolist())
+        pattern_of_item = patterns(sources)
+        for pattern in np.unique(pattern_of_item[pattern_of_item > 0]):
+            places = np.flatnonzero(pattern_of_item == pattern)
+            views = np.flatnonzero(sources[places[0]])
+            yield places, tuple(views.tolist())
 
     def codes(self, hasher: Hasher, items: Items) -> Codes:
-        """One for each of the items. It is empty for those that are not `coded`."""
-        rows, matrices = self.rows(items), self.dataset.views
-        parts = [
-            (places, hasher.hash_rows({t: matrices[t] for t in views}, rows[places]))
-            for places, views in self.by_views(items)
-        ]
+        """Return one code for each item. It is empty for an item that is not `coded`."""
+        rows = self.rows(items)
+        parts = []
+        for places, views in self.by_views(items):
+            matrices = {t: self.dataset.views[t] for t in views}
+            parts.append((places, hasher.hash_rows(matrices, rows[places])))
         if items.side == "learned":
             learned = hasher.codes_for(items.views[0]) if items.views else hasher.codes
-            parts.append((np.isin(rows, self.split.train), learned[np.isin(self.split.train, rows)]))
+            has_trained = np.isin(rows, self.split.train)
+            is_in_database = np.isin(self.split.train, rows)
+            parts.append((has_trained, learned[is_in_database]))
         return placed(parts, len(rows))

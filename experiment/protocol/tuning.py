@@ -21,7 +21,7 @@ from hashbench.hashing.method import Method
 Grid = dict[str, list[Any]]
 
 MIN_PAIRS = 50
-"""In the sample. With fewer, a fold has too few complete rows to tell one point of a grid from another."""
+"""With fewer complete rows in the sample, a fold cannot tell one point of a grid from another."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Search:
 
 
 def points(grid: Grid) -> list[dict[str, Any]]:
+    """Return every combination of a grid's values."""
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
 
@@ -50,7 +51,7 @@ def folds(
     full_size: bool = False,
     groups: np.ndarray | None = None,
 ) -> list[Split]:
-    """Splits of a sample of the training rows, in which a fold's complete rows are the queries.
+    """Return splits of a sample of the training rows, in which a fold's complete rows are the queries.
 
     Where pairs are few, the partial rows are queries too. The sample and the folds take whole groups.
 
@@ -90,10 +91,11 @@ def has_few_pairs(trials: Sequence[Trial]) -> bool:
 
 
 def validation_tasks(search: Search, trials: Sequence[Trial]) -> Sequence[Task]:
-    """The config's own or, with few pairs, each view against the validation rows that show another."""
+    """Return the config's own tasks. With few pairs, each view searches the rows with another view."""
+    if not has_few_pairs(trials):
+        return search.tasks
     count = search.tasks[0].count
-    each_view = [Task(Modalities((view,)), HELDOUT, count) for view in range(count)]
-    return each_view if has_few_pairs(trials) else search.tasks
+    return [Task(Modalities((view,)), HELDOUT, count) for view in range(count)]
 
 
 def best_place(scores: Sequence[float]) -> int:
@@ -114,11 +116,12 @@ def method_with(kind: type[Method], *parameters: dict[str, Any]) -> Method:
 
 
 def at_size(method: Method, share: float) -> Method:
-    """The method that acts on a share of the rows as `method` does on all of them."""
-    fields = {method.field_named(key): power for key, power in method.growth.items()}
-    return method.model_copy(
-        update={name: getattr(method, name) * share**power for name, power in fields.items()}
-    )
+    """Return the method that acts on a share of the rows as `method` does on all of them."""
+    scaled = {}
+    for key, power in method.growth.items():
+        name = method.field_named(key)
+        scaled[name] = getattr(method, name) * share**power
+    return method.model_copy(update=scaled)
 
 
 def validation_trials(whole: Trial, search: Search) -> list[Trial]:
@@ -126,27 +129,32 @@ def validation_trials(whole: Trial, search: Search) -> list[Trial]:
     splits = folds(
         whole.split, dataset.labelled, search.rows, search.folds, whole.seed, search.full_size, dataset.groups
     )
-    return list(map(whole.fold, splits))
+    return [whole.fold(split) for split in splits]
 
 
 def cross_validate(
     kind: type[Method], given: dict[str, Any], search: Search, trials: Sequence[Trial], rows: int
 ) -> list[float]:
-    """The mAP of each of the grid's points, over the folds and the tasks.
+    """Return the mean mAP of each of the grid's points, over the folds and the tasks.
 
     `given` holds the parameters that are not tuned, and `rows` is the size of the whole training set.
     """
-    grid, candidates = search.grid, points(search.grid)
+    grid = search.grid
+    candidates = points(grid)
 
     def position(place: int) -> list[int]:
         """Parameters vary in the order of the method's own grid, whose last ones are cheapest to change."""
         return [grid[key].index(candidates[place][key]) for key in kind.grid if key in grid]
 
-    tasks, scores = validation_tasks(search, trials), np.zeros((len(candidates), len(trials)))
+    tasks = validation_tasks(search, trials)
+    order = sorted(range(len(candidates)), key=position)
+    scores = np.zeros((len(candidates), len(trials)))
     for fold, trial in enumerate(trials):
-        for done, place in enumerate(sorted(range(len(candidates)), key=position)):
+        share_of_rows = len(trial.split.train) / rows
+        for done, place in enumerate(order):
             report_progress(f"Tuning {kind.title}", fold * len(candidates) + done, scores.size)
-            method = at_size(method_with(kind, given, candidates[place]), len(trial.split.train) / rows)
-            results = score_hasher(trial, trial.fit(method, search.bits), tasks, ["map"])
+            method = at_size(method_with(kind, given, candidates[place]), share_of_rows)
+            hasher = trial.fit(method, search.bits)
+            results = score_hasher(trial, hasher, tasks, ["map"])
             scores[place, fold] = np.mean([result.values["map"] for result in results.values()])
     return scores.mean(axis=1).tolist()
