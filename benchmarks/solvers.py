@@ -48,14 +48,14 @@ def _pm2h(rows: int) -> None:
     traces = {}
     for solver in "cg", "lbfgs":
         ends = [time.perf_counter()]
-        rebalance = pm2h._rebalance
+        rebalance = pm2h.rebalance
 
         def clocked(*arguments: Any, ends: list[float] = ends, rebalance: Any = rebalance) -> Any:
             result = rebalance(*arguments)
             ends.append(time.perf_counter())
             return result
 
-        with mock.patch.object(pm2h, "_rebalance", clocked):
+        with mock.patch.object(pm2h, "rebalance", clocked):
             objective = pm2h.factorise(train, PM2H(solver=solver, tolerance=3e-5).factorisation(), BITS, 0)[2]
         traces[solver] = np.array(objective), np.array(ends[1:]) - ends[0]
     best, worst = sorted(objective[-1] for objective, _ in traces.values())

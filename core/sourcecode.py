@@ -31,7 +31,7 @@ def content_digest(source: str | bytes) -> str:
 def _remove_messages(tree: ast.AST) -> None:
     """A message is the text of an `assert`, or text that is the first argument of a raised exception."""
     carrying_data = _exceptions_that_are_read(tree)
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         match node:
             case ast.Raise(ast.Call(exception, [first, *_] as arguments)):
                 if _last_name(exception) not in carrying_data:
@@ -40,10 +40,18 @@ def _remove_messages(tree: ast.AST) -> None:
                 node.msg = _without_text(message)
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield all the statements and `except` clauses. This is quicker than a walk through every expression."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.stmt | ast.ExceptHandler | ast.match_case):
+            yield child
+            yield from _statements(child)
+
+
 def _exceptions_that_are_read(tree: ast.AST) -> set[str]:
     """Return the names of the exceptions that the module catches and reads, other than to raise again."""
     names: set[str] = set()
-    for handler in ast.walk(tree):
+    for handler in _statements(tree):
         if isinstance(handler, ast.ExceptHandler) and handler.type and handler.name:
             statements = [statement for statement in handler.body if not isinstance(statement, ast.Raise)]
             nodes = [node for statement in statements for node in ast.walk(statement)]
@@ -112,17 +120,18 @@ def imported_names(source: str | bytes, package: str = "") -> list[str]:
     `from hashbench.a import b` gives `hashbench.a.b`. So does that name as an expression, and as a string,
     which `import_module` may be given. Relative imports start from `package`.
     """
-    tree = ast.parse(source)
-    inner_parts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
     names: set[str] = set()
-    for node in ast.walk(tree):
+    inner_parts = set()
+    for node in ast.walk(ast.parse(source)):  # The walk meets `a.b.c` before its inner part `a.b`.
         match node:
             case ast.Import(aliases):
                 names.update(alias.name for alias in aliases)
             case ast.ImportFrom():
                 names.update(_bound_names(node, package).values())
-            case ast.Attribute() if node not in inner_parts:
-                names.add(_dotted(node))
+            case ast.Attribute(inner_part):
+                inner_parts.add(inner_part)
+                if node not in inner_parts:
+                    names.add(_dotted(node))
             case ast.Constant(str(text)) if _OWN_NAME.fullmatch(text):
                 names.add(text)
     return sorted(name for name in names if name.partition(".")[0] == "hashbench")

@@ -36,7 +36,7 @@ def draw(make_figure: Callable[[], "Figure"], stamps: Sequence[str] = ()) -> Dra
 
 def drawn_from(content: str, drawn: Drawn) -> str:
     """Return what the listing records of a figure: its width, and a digest of its content and files."""
-    source = source_digest(__name__, "hashbench.report.figures.heatmap")
+    source = source_digest("hashbench.report.figures.drawing", "hashbench.report.figures.heatmap")
     files = [hashlib.sha256(file).hexdigest() for file in (drawn.pdf, drawn.png)]
     width = "wide" if drawn.is_wide else "narrow"
     return f"{width} {digest([content, source, version('matplotlib'), files])[:32]}"
