@@ -36,7 +36,7 @@ def work_lines(plan: Plan, statuses: Statuses, outdated: Collection[str], earlie
 
     if earlier and earlier.migrated_from:
         lines.append(
-            f"The folder's runs are of format {earlier.migrated_from}. They stay, and these are made anew."
+            f"The folder's runs are of format {earlier.migrated_from}. They are kept, but cannot be reused."
         )
         earlier = None
     earlier_keys = {earlier.describe(run): run.key for run in earlier.runs} if earlier and to_do else {}
@@ -54,7 +54,9 @@ def _reason(status: RunStatus, outdated: Collection[str], earlier_keys: dict[str
     if status.state == "done":
         return "To be done again for the files that `keep` asks for"
     if status.fit:
-        return None
+        if status.need != "training":
+            return None
+        return "To be trained again because neither the codes that are needed nor the model were kept"
     run = status.plan.runs_by_key[status.key][0]
     earlier_key = earlier_keys.get(status.plan.describe(run), status.key)
     if earlier_key == status.key or not status.store.path(Fit, earlier_key).exists():

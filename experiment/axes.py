@@ -32,6 +32,7 @@ class Axis:
         heading: What stands over a numeric axis in a table, and beside it in a figure. Other axes have none.
         default: The value where a stored plan or a quoted score lacks the axis.
         is_share: Whether the values lie between 0 and 1.
+        hides_views: Whether a value above 0 takes views away, in the way that the axis `missing` says.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Axis:
     heading: str = ""
     default: Any = None
     is_share: bool = False
+    hides_views: bool = False
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:
@@ -58,18 +60,37 @@ _TABLE = [
     Axis("dataset", str, "data"),
     Axis("database", Database, "task"),
     Axis("metric", str, "score"),
-    Axis("pdr", float, "split", "PDR {}", "PDR", default=0.0, is_share=True),
+    Axis("pdr", float, "split", "PDR {}", "PDR", default=0.0, is_share=True, hides_views=True),
     Axis("bits", int, "fit", "{} bits", "Bits"),
     Axis("query", Modalities, "task"),
     Axis("missing", Losses, "split", "{} missing", default=EVEN),
     Axis("train", int, "split", "{} training rows", "Training rows"),
-    Axis("query_pdr", _ShareOrSame, "task", "query PDR {}", "Query PDR", default=0.0, is_share=True),
-    Axis("database_pdr", _ShareOrSame, "task", "database PDR {}", "Database PDR", default=0.0, is_share=True),
+    Axis(
+        "query_pdr",
+        _ShareOrSame,
+        "task",
+        "query PDR {}",
+        "Query PDR",
+        default=0.0,
+        is_share=True,
+        hides_views=True,
+    ),
+    Axis(
+        "database_pdr",
+        _ShareOrSame,
+        "task",
+        "database PDR {}",
+        "Database PDR",
+        default=0.0,
+        is_share=True,
+        hides_views=True,
+    ),
 ]
 
 AXES = {axis.name: axis for axis in _TABLE}
 NUMERIC_AXES = [axis.name for axis in _TABLE if axis.heading]
 SHARE_AXES = [axis.name for axis in _TABLE if axis.is_share]
+HIDING_AXES = [axis.name for axis in _TABLE if axis.hides_views]
 SPLIT_AXES = [axis.name for axis in _TABLE if axis.changes == "split"]
 FIT_AXES = [axis.name for axis in _TABLE if axis.changes in ("split", "fit")]
 """Each combination of these axes' values is a run, for each method and seed."""

@@ -6,7 +6,8 @@ their neighbour graph. The objective is Eq. 7:
     min  sum_t |X_t - V_t B_t|^2 + alpha sum_t tr(V_t' L_t V_t) + lambda (|V|^2 + sum_t |B_t|^2)
 
 V and the bases B_t are improved by turns. V is then rotated toward its signs, and each view's
-hash function is a ridge regression onto the rotated V. The sums run over any number of views.
+hash function is a ridge regression onto the rotated V. The sums run over any number of views. The
+parameter `balance` can weigh the views' errors, which the paper weighs alike.
 """
 
 from collections.abc import Sequence
@@ -132,6 +133,7 @@ def factorise(
     while True:
         B, VX = update_B(train, X, scales, V, lam)
         error = error_at_ridge_solution(energy, B, VX, lam)
+        # This step is not in the paper. It leaves every V_t B_t as it is, and saves rounds.
         V, B, penalty = rebalance(V, B, P, lam)
         objective.append(float(error + penalty))
         if V.size == 0 or len(objective) >= settings.rounds or has_converged(objective, settings.tolerance):

@@ -6,7 +6,7 @@ The rest of the protocol goes in the note below it, which `notes.py` writes.
 from collections.abc import Sequence
 
 from hashbench.data.missingness import EVEN
-from hashbench.experiment.axes import AXES, NUMERIC_AXES, SHARE_AXES, plain
+from hashbench.experiment.axes import AXES, HIDING_AXES, NUMERIC_AXES, plain
 from hashbench.experiment.config.layout import TIMES
 from hashbench.experiment.protocol.tasks import HELDOUT, UNIFIED
 from hashbench.experiment.storage.plans import PlannedData
@@ -45,7 +45,7 @@ def _measures_and_settings(points: Sequence[Point]) -> str:
     stated = [axis for axis in dict.fromkeys(["bits", "pdr", *unusual]) if axis not in changing]
     if stated:
         text += f" at {joined([label_in_sentence(axis, points) for axis in stated])}"
-    hides_views = any(plain(point.at, axis) for point in points for axis in SHARE_AXES)
+    hides_views = any(plain(point.at, axis) for point in points for axis in HIDING_AXES)
     if hides_views and "missing" not in changing and at["missing"] != EVEN:
         text += f" ({label('missing', points)})"
     if "train" not in changing and any(point.at["train"] != point.data.database for point in points):

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hashbench.data.missingness import EVEN
-from hashbench.experiment.axes import TASK_SHARE_AXES, plain
+from hashbench.experiment.axes import AXES, plain
 from hashbench.report.captions import caption
 from hashbench.report.cells import cell, legend
 from hashbench.report.csv_files import csv_text, place_columns
@@ -46,8 +45,10 @@ def published(results: Results) -> dict[Point, float]:
 
 
 def _is_as_in_paper(point: Point) -> bool:
-    hides_in_tasks = any(point.at[axis] for axis in TASK_SHARE_AXES)
-    return point.at["missing"] == EVEN and not (point.row.supervised or point.row.swept or hides_in_tasks)
+    """The paper's methods use no labels, and every axis that its tables lack must be at its default."""
+    others = [axis for axis in AXES.values() if axis.name not in _PUBLISHED_AXES and axis.default is not None]
+    has_defaults = all(point.at[axis.name] == axis.default for axis in others)
+    return has_defaults and not (point.row.supervised or point.row.swept)
 
 
 def _chance(results: Results, point: Point) -> float:

@@ -44,7 +44,7 @@ def csv_text(
     columns = header.split()
     if lines:
         columns += sorted({f"param_{name}" for row in rows for name in row.swept})
-        columns += [name for name in last if name in lines[0] and name not in columns]
+        columns += [name for name in dict.fromkeys(last) if name in lines[0] and name not in columns]
     sort_columns = [name for name in columns if name in _SORTED_BY]
     in_order = sorted(lines, key=lambda line: [line[name] for name in sort_columns])
     records = [tuple(_field(line.get(name)) for name in columns) for line in in_order]
@@ -110,7 +110,7 @@ def summary(results: Results) -> str:
     header = _SUMMARY
     if any(Metric.parse(name).by_radius for name in plan.metrics):
         header += " empty_balls"
-    return csv_text(header, lines, plan.rows, [*AXES, "perfect"])
+    return csv_text(header, lines, plan.rows, ["query_pdr", "database_pdr", "perfect", *AXES])
 
 
 def curves(results: Results) -> str | None:

@@ -103,7 +103,7 @@ def _check_axes(layout: FigureLayout, rows: Sequence[PlannedRow]) -> None:
         axes = [*NUMERIC_AXES, *sorted(numbers)]
         if not matching(layout.along, axes):
             raise InputError(
-                f"x: '{layout.along}' is not pdr, bits, train or a swept number. "
+                f"x: '{layout.along}' is not {', '.join(NUMERIC_AXES)} or a swept number. "
                 f"{suggest(layout.along, axes)}"
             )
     if layout.kind == "heatmap":

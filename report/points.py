@@ -128,7 +128,7 @@ def split_up(name: str, points: Sequence[Point], used: Sequence[str]) -> list[tu
                 words.append(_file_word(axis, value))
         for axis in TASK_SHARE_AXES:
             if axis in idle or varying(inside, [axis]):
-                inside = _with_true_shares(inside, axis)
+                inside = _merge_unaffected_points(inside, axis)
         files.setdefault(" ".join(words), inside)
     return list(files.items())
 
@@ -140,8 +140,8 @@ def _can_hide(point: Point, axis: str) -> bool:
     return point.data.task({**point.at, axis: 1.0}) != point.data.task({**point.at, axis: 0.0})
 
 
-def _with_true_shares(points: Sequence[Point], axis: str) -> list[Point]:
-    """A point that this share cannot affect stands once, at 0. Equal scores would look like robustness."""
+def _merge_unaffected_points(points: Sequence[Point], axis: str) -> list[Point]:
+    """If a share cannot change a task, show one point at the share 0. Equal points would look robust."""
     kept: dict[tuple[Any, ...], Point] = {}
     for point in points:
         if not _can_hide(point, axis):

@@ -17,6 +17,7 @@ from hashbench.data.files.formats.sources import Source
 from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.axes import (
     AXES,
+    HIDING_AXES,
     NUMERIC_AXES,
     SHARE_AXES,
     TASK_SHARE_AXES,
@@ -237,7 +238,7 @@ def _check_needs_no_column(axis: str, values: list[Any], stated: dict[str, Any],
             "Add a `database` column, with `cross`, `unified` or `heldout` as the paper has it, and run "
             "the config on that database."
         )
-    has_no_effect = axis == "missing" and not any(stated[share] for share in SHARE_AXES)
+    has_no_effect = axis == "missing" and not any(stated[share] for share in HIDING_AXES)
     if len(values) > 1 and not has_no_effect:
         known = ", ".join(map(data.spelled, values))
         raise InputError(f"it states no {axis}, and the experiment has {known}. Add a `{axis}` column.")

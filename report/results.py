@@ -13,7 +13,7 @@ from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.storage.plans import Plan, PlannedData, PlannedRow, PlannedRun
 from hashbench.experiment.storage.records import Fit, Scoring
-from hashbench.experiment.storage.status import Statuses
+from hashbench.experiment.storage.status import Statuses, are_all_done
 from hashbench.report.points import NO_TASK, Point, place_of
 from hashbench.report.significance import Comparison, Sample, compare
 
@@ -47,7 +47,7 @@ class Results:
 
     @property
     def is_complete(self) -> bool:
-        return len(self.finished) == len(self.plan.runs)
+        return are_all_done(self.statuses)
 
     def select(self, measures: Sequence[str], only: Only | None = None, chance: bool = True) -> list[Point]:
         """Return the points of these measures that a layout's `only` and `chance` keep."""
@@ -149,7 +149,8 @@ class Results:
         if all_scores and name not in CURVES and not Metric.parse(name).has_chance:
             blank = "recall within a radius has no chance level"
         else:
-            blank = "" if unfinished else max(point.blank for point in others)
+            reasons = [point.blank for point in others if point.blank]
+            blank = reasons[0] if reasons and not unfinished else ""
         return Point(self.plan.rows[-1], data, at, by_seed, unfinished, blank, perfect=perfect)
 
     def _run_points(

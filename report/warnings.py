@@ -44,10 +44,11 @@ def _about_data(data: PlannedData) -> Iterator[str]:
 
 def _about_missing_runs(results: Results) -> Iterator[str]:
     if not results.is_complete:
+        done = runs_that_are("done", results.plan, results.statuses)
         failed = runs_that_are("failed", results.plan, results.statuses)
         missing = runs_that_are("missing", results.plan, results.statuses)
         yield (
-            f"UNFINISHED: {len(results.finished)} of {len(results.plan.runs)} runs are done; {len(failed)} "
+            f"UNFINISHED: {len(done)} of {len(results.statuses)} runs are done; {len(failed)} "
             f"failed and {len(missing)} are missing. Marked cells have fewer seeds than planned."
         )
     for path in damaged_records(results.statuses):

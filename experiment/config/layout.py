@@ -150,7 +150,7 @@ class TableLayout(_Layout):
 class FigureLayout(_Layout):
     """One entry of `figures:`. Each method is a line.
 
-    The key `x` is pdr, bits, train or a swept parameter. The first axis in `panels` gives the rows of
+    The key `x` is a numeric axis or a swept parameter. The first axis in `panels` gives the rows of
     panels, and the second axis gives the columns.
     """
 
@@ -202,7 +202,9 @@ class FigureLayout(_Layout):
 
     def _check_keys_suit_kind(self) -> None:
         if self.kind == "lines" and not self.x:
-            raise ValueError("`x` is missing. Give pdr, bits, train or a swept parameter, or another `kind`.")
+            raise ValueError(
+                f"`x` is missing. Give {', '.join(NUMERIC_AXES)} or a swept parameter, or another `kind`."
+            )
         if self.x and self.kind not in ("lines", "time", "heatmap"):
             raise ValueError(f"a figure of kind {self.kind} has its own x axis. Remove `x`.")
         if self.y and self.kind != "heatmap":

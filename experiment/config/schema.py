@@ -25,7 +25,7 @@ _SingleLine = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
 
 def _check_share(given: float) -> float:
     if not 0 <= given <= 1:
-        raise ValueError(f"{given:g} is outside 0..1. Give the share that loses a view, as in 0.4 for 40%.")
+        raise ValueError(f"{given:g} is outside 0..1. Give a share, as in 0.4 for 40%.")
     return round(abs(given), 9)  # Taking the absolute value turns -0.0 into 0.0.
 
 

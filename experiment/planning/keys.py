@@ -1,7 +1,8 @@
 """The keys of fits and of tuning's searches. A key names the stored files, so equal keys share their work.
 
 A key covers all that can change a fit's codes. It is three digests, joined by hyphens: of the settings, of
-the data and of the source. What the fit is scored on is not part of it.
+the data and of the source. The tasks and metrics that a fit is scored on are no part of its key, except for
+the tasks by which tuning chooses its parameters.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from hashbench.core.digests import digest
 from hashbench.core.files import slug
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.files.formats.sources import Source
-from hashbench.experiment.axes import Coordinates, spelled
+from hashbench.experiment.axes import FIT_AXES, Coordinates, spelled
 from hashbench.experiment.methods.registry import method_digest
 from hashbench.experiment.planning.variant import Variant
 from hashbench.experiment.protocol import tuning
@@ -74,8 +75,8 @@ def source_part(variant: Variant) -> str:
 
 def external_file(method: External, at: Coordinates, seed: int) -> Source:
     """Return the file that holds one run's external codes."""
-    words = {axis: spelled(value) for axis, value in at.items()}
-    return method.source(words | {"dataset": slug(at["dataset"]), "seed": str(seed)})
+    words = {axis: spelled(at[axis]) for axis in FIT_AXES}
+    return method.source({"dataset": slug(at["dataset"]), "seed": str(seed)} | words)
 
 
 def _validated_tasks(tasks: Sequence[Task], separate: bool) -> list[Task]:

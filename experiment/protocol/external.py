@@ -46,10 +46,10 @@ class External(Described):
     def source(self, values: dict[str, str]) -> Source:
         path = Path(re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), self.codes))
         if not path.is_file():
+            placeholders = ", ".join(f"{{{name}}}" for name in values)
             raise InputError(
-                f"{path} does not exist. `codes` must name one file for each run, with {{dataset}}, {{pdr}}, "
-                "{seed}, {bits}, {missing} and {train} standing for the run's values. `hashbench export` "
-                "writes the splits."
+                f"{path} does not exist. `codes` must name one file for each run, in which these stand for "
+                f"the run's values: {placeholders}. `hashbench export` writes the splits."
             )
         return Source(path)
 

@@ -49,7 +49,7 @@ UNIFIED = Database("unified")
 
 @dataclass(frozen=True, order=True)
 class Items:
-    """The queries or the database, each hashed from what `hiding` leaves it of `views`.
+    """The queries or the database. Each item is hashed from the `views` that `hiding` does not remove.
 
     The `learned` ones are the database under the `unified` convention. They have `views` only where a
     method learns one code for each modality, and are then the codes that queries from that view search.

@@ -21,7 +21,7 @@ from hashbench.hashing.fitting import learn
 from hashbench.hashing.hasher import Hasher
 from hashbench.hashing.method import Method, uses_labels
 
-Lists = Literal["data set", "split", "none"]
+NeighbourCache = Literal["data set", "split", "none"]
 """Which rows have cached lists of their neighbours: the data set's, one split's training rows, or none.
 
 This changes the time that a run takes, and no number.
@@ -47,29 +47,29 @@ class Setting:
         hiding = Missingness(self.pdr, self.missing)
         return draw_split(dataset, self.queries, self.seed, hiding, self.train, self.unseen)
 
-    def usual_lists(self, separate_train: bool) -> Lists:
-        """For a small training set, the data set's lists would cost more than its own search.
+    def usual_neighbour_cache(self, separate_train: bool) -> NeighbourCache:
+        """Return which rows' neighbours are cached, unless tuning makes another choice cheaper.
 
-        An approximate search depends on all the rows that it is given, so it must be given the visible
-        training rows alone.
+        For a small training set, the data set's lists would cost more than its own search. An approximate
+        search depends on all the rows that it is given, so it must be given the visible training rows alone.
         """
         trains_on_whole_database = self.train is None and not (separate_train or self.unseen)
-        return "data set" if trains_on_whole_database and self.can_use_lists else "none"
+        return "data set" if trains_on_whole_database and self.can_cache_neighbours else "none"
 
     @property
-    def can_use_lists(self) -> bool:
+    def can_cache_neighbours(self) -> bool:
         return self.exact_neighbours and self.scale != "columns"
 
-    def trial(self, dataset: Dataset, lists: Lists | None = None) -> Trial:
+    def trial(self, dataset: Dataset, cache: NeighbourCache | None = None) -> Trial:
         split = self.split(dataset)
         trial = Trial(dataset, split, self.seed, Preprocessing.asked(self.centre, self.scale))
-        lists = lists or self.usual_lists(bool(dataset.train_only.any()))
-        if lists == "split":
+        cache = cache or self.usual_neighbour_cache(bool(dataset.train_only.any()))
+        if cache == "split":
             trial.indexes = [
                 index.of_some(split.train[has_view])
                 for index, has_view in zip(dataset.indexes, split.observed.T, strict=True)
             ]
-        elif lists == "none":
+        elif cache == "none":
             trial.indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
         return trial
 
@@ -132,7 +132,8 @@ class Trial:
             shown[:, is_named] = hide(shown[:, is_named], self.seed, "/queries", groups)
             return shown & is_named
         trained = np.isin(rows, self.split.train)
-        shown[trained] = hide(shown[trained], self.seed, "", groups[trained])  # The draw that `pdr` makes.
+        # The items that trained get the same random draw as in training, so they lose the same views.
+        shown[trained] = hide(shown[trained], self.seed, groups=groups[trained])
         shown[~trained] = hide(shown[~trained], self.seed, "/database", groups[~trained])
         if items.side == "database":
             return shown & is_named

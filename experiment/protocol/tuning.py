@@ -59,30 +59,32 @@ def folds(
         labelled: Which of the data set's rows have a label, as a query must.
         rows: The size of the sample.
         count: The number of folds.
-        full_size: Whether the rows outside the sample train too. The queries stay the same. Folds are then
-            held out together, as far as that takes no more than the usual share of the training set.
+        full_size: Whether the rows outside the sample train too. The queries stay the same. Fewer folds
+            are then used, each of which holds out at most 1 / `count` of the training set.
         groups: The data set's groups, if it has any.
     """
     train = split.train
+    # Each row's turn is the place of its group in a random order of the groups.
     turns = random_turns(train if groups is None else groups[train], stream(seed, "folds"))
     # Groups with different views are shared out apart, so that each fold has the training set's PDR.
     _, first_rows = np.unique(turns, return_index=True)
     order = np.argsort(patterns(split.observed[first_rows]), kind="stable")
     size = min(len(order), math.ceil(rows * len(order) / len(train)))
-    sample = order[np.arange(size) * len(order) // size]
+    evenly_spaced = np.arange(size) * len(order) // size
+    sample = order[evenly_spaced]
     in_sample = np.isin(turns, sample)
 
     is_complete = split.observed.all(axis=1)
-    can_ask = labelled[train]
-    if np.count_nonzero(in_sample & is_complete & can_ask) >= MIN_PAIRS:
-        can_ask = can_ask & is_complete
+    can_be_query = labelled[train]
+    if np.count_nonzero(in_sample & is_complete & can_be_query) >= MIN_PAIRS:
+        can_be_query = can_be_query & is_complete
     if full_size:
         count = math.ceil(count * size / len(order))
     splits = []
     for fold in range(count):
         held = np.isin(turns, sample[fold::count])
         kept = ~held if full_size else in_sample & ~held
-        splits.append(Split(train[kept], train[held & can_ask], split.observed[kept], train[kept]))
+        splits.append(Split(train[kept], train[held & can_be_query], split.observed[kept], train[kept]))
     return splits
 
 

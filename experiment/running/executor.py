@@ -118,7 +118,7 @@ class Executor:
         dataset = self._dataset_of(job)
         if self._trial is None or self._shared_work != job.shared_work or self.plan.timing:
             self._forget_split()
-            self._trial = job.setting.trial(dataset, job.neighbour_lists)
+            self._trial = job.setting.trial(dataset, job.neighbour_cache)
             self._shared_work = job.shared_work
             gc.collect(generation=1 if len(dataset) < _LARGE_DATA_ROWS else 2)
         return self._trial

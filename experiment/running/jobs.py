@@ -11,7 +11,7 @@ from hashbench.experiment.methods.registry import method_digest, used_files
 from hashbench.experiment.planning.datasets import setting_of
 from hashbench.experiment.planning.keys import search_of
 from hashbench.experiment.planning.variant import Variant
-from hashbench.experiment.protocol.trial import Lists, Setting
+from hashbench.experiment.protocol.trial import NeighbourCache, Setting
 from hashbench.experiment.protocol.tuning import Search
 from hashbench.experiment.running.estimates import Estimate, estimate
 from hashbench.experiment.storage.plans import Plan, PlannedData, PlannedRun
@@ -31,7 +31,7 @@ class Job:
     variant: Variant
     setting: Setting
     search: Search | None
-    neighbour_lists: Lists
+    neighbour_cache: NeighbourCache
     family: str
     """The jobs of one family on one split share work, such as a graph or filled-in views."""
     estimate: Estimate
@@ -68,7 +68,7 @@ def make_jobs(plan: Plan, loaders: dict[str, Loader], variants: Sequence[Variant
                 variant=variant,
                 setting=setting,
                 search=search,
-                neighbour_lists=_neighbour_lists(plan, run, setting, is_tuned=bool(search)),
+                neighbour_cache=_neighbour_cache(plan, run, setting, is_tuned=bool(search)),
                 family=_family(variant),
                 estimate=estimate(run, data, variant, search),
             )
@@ -90,14 +90,14 @@ def outdated_records(jobs: Iterable[Job], store: Store) -> list[Fit | Choice]:
     return list(outdated.values())
 
 
-def _neighbour_lists(plan: Plan, run: PlannedRun, setting: Setting, is_tuned: bool) -> Lists:
+def _neighbour_cache(plan: Plan, run: PlannedRun, setting: Setting, is_tuned: bool) -> NeighbourCache:
     """Tuning searches a large training subset again and again, so that gets whichever lists cost less."""
     if plan.timing:
         return "none"
     data = plan.data_of(run)
     training_rows = run.at["train"]
-    usual = setting.usual_lists(data.separate_train)
-    is_worth_lists = is_tuned and setting.can_use_lists and training_rows >= _MIN_ROWS_FOR_LISTS
+    usual = setting.usual_neighbour_cache(data.separate_train)
+    is_worth_lists = is_tuned and setting.can_cache_neighbours and training_rows >= _MIN_ROWS_FOR_LISTS
     if usual == "data set" or not is_worth_lists:
         return usual
     splits = len(plan.seeds) * len(data.axes["pdr"])

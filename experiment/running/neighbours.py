@@ -16,7 +16,7 @@ class NeighbourSearch:
     threads: int = 1
 
     def fill_cache(self, dataset: Dataset) -> None:
-        if self.job.neighbour_lists == "split":
+        if self.job.neighbour_cache == "split":
             indexes = self.job.setting.trial(dataset, "split").indexes
         else:
             indexes = dataset.indexes
@@ -26,7 +26,7 @@ class NeighbourSearch:
 def neighbour_searches(jobs: Sequence[Job]) -> list[NeighbourSearch]:
     distinct = {}
     for job in jobs:
-        if job.estimate.needs_neighbours and job.neighbour_lists != "none":
-            split = job.setting if job.neighbour_lists == "split" else None
+        if job.estimate.needs_neighbours and job.neighbour_cache != "none":
+            split = job.setting if job.neighbour_cache == "split" else None
             distinct[job.data.identity, split] = job
     return [NeighbourSearch(job, view) for job in distinct.values() for view in range(len(job.data.features))]

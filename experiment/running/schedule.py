@@ -47,7 +47,7 @@ def estimated_duration(jobs: Sequence[Job], workers: int) -> str:
     search_seconds = [
         search.job.data.rows**2 / _NEIGHBOUR_PAIRS_A_SECOND
         for search in neighbour_searches(jobs)
-        if search.job.neighbour_lists == "data set"
+        if search.job.neighbour_cache == "data set"
     ]
     batch_seconds = [estimated_seconds(batch) for batch in batches(jobs)]
     total = _START_SECONDS + _in_parallel(search_seconds, workers) + _in_parallel(batch_seconds, workers)

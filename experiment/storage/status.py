@@ -117,8 +117,10 @@ def run_status(store: Store, plan: Plan, key: str) -> RunStatus:
 
 
 def runs_that_are(state: State, plan: Plan, statuses: Statuses) -> list[PlannedRun]:
-    """Return the runs in this state, among those that have a status here."""
-    return [run for run in plan.runs if run.key in statuses and statuses[run.key].state == state]
+    """Return the runs that are in this state. Runs that share a key count as one."""
+    return [
+        runs[0] for key, runs in plan.runs_by_key.items() if key in statuses and statuses[key].state == state
+    ]
 
 
 def are_all_done(statuses: Statuses) -> bool:

@@ -59,7 +59,7 @@ BAD = [
     (BASE + 'slurm: {partition: "a\\nrm x"}', "slurm.partition"),
     (BASE + "tables: {columns: [bitz]}", "tables.0.columns"),
     (BASE + "tables: {only: {pdr: 0.3}}", "the config has no 0.3"),
-    (BASE + "figures: {x: alpha}", "not pdr, bits, train or a swept number"),
+    (BASE + "figures: {x: alpha}", "not pdr, bits, train, query_pdr, database_pdr or a swept number"),
     (BASE + "extends: nowhere.yaml", "nowhere.yaml"),
     (BASE + "pdr: 0.9\ntune: true\ntuning: {rows: 50}", "tuning.rows"),
     (method("pm2"), "Did you mean 'pm2h'"),
