@@ -108,13 +108,13 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
 def status(folder: Path) -> None:
     """Show the runs done, failed and missing. Exits 0 only when all are done."""
     from hashbench.cli.output import show_status
-    from hashbench.experiment.storage.status import are_all_done, run_statuses
+    from hashbench.experiment.storage.status import are_all_well, run_statuses
     from hashbench.experiment.storage.store import open_experiment
 
     store, plan = open_experiment(folder)
     statuses = run_statuses(store, plan)
     show_status(store, plan, statuses)
-    sys.exit(0 if are_all_done(statuses) else 1)
+    sys.exit(0 if are_all_well(statuses) else 1)
 
 
 @main.command()

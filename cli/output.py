@@ -9,11 +9,10 @@ import click
 from hashbench.core.files import cache_folder
 from hashbench.evaluation.score import Scores
 from hashbench.experiment.running.slurm import slurm_folder
-from hashbench.experiment.storage.plans import Plan, PlannedRun
-from hashbench.experiment.storage.records import Failure
+from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.status import (
     Statuses,
-    are_all_done,
+    are_all_well,
     damaged_records,
     run_statuses,
     runs_that_are,
@@ -51,22 +50,18 @@ def show_status(
     missing = runs_that_are("missing", plan, statuses)
     total = len(done) + len(failed) + len(missing)
     say(f"{total} runs: {len(done)} done, {len(failed)} failed, {len(missing)} missing")
-    for run in failed:
-        failure = statuses[run.key].failure
-        assert failure
-        show_failure(store, plan, run, failure, say)
+    for key, status in statuses.items():
+        if status.failure and status.has_failed:
+            what = "failed to make a kept file" if status.state == "done" else "failed"
+            say(f"{what}: {plan.describe(plan.runs_by_key[key][0])}")
+            say(f"  cause: {status.failure.cause}")
+            say(f"  log: {store.log_path(key)}")
     _list_some(say, "damaged", damaged_records(statuses))
     _list_some(say, "missing", [plan.describe(run) for run in missing])
-    if not are_all_done(statuses):
+    if not are_all_well(statuses):
         say("Run the config again to do these.")
         if slurm_folder(store).is_dir():
             say(f"SLURM's logs are in {slurm_folder(store)}.")
-
-
-def show_failure(
-    store: Store, plan: Plan, run: PlannedRun, failure: Failure, say: Callable[[str], None]
-) -> None:
-    say(f"failed: {plan.describe(run)}\n  cause: {failure.cause}\n  log: {store.log_path(run.key)}")
 
 
 def _list_some(say: Callable[[str], None], kind: str, items: Sequence[object]) -> None:

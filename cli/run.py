@@ -1,13 +1,13 @@
 """`hashbench run`, from the config to the report. docs/architecture.md walks through its steps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import click
 
 from hashbench.cli import work
-from hashbench.cli.output import show_failure, show_report, show_status, tell
+from hashbench.cli.output import show_report, show_status, tell
 from hashbench.cli.progress import progress
 from hashbench.core.errors import StorageError
 from hashbench.experiment.config.reading import locate
@@ -26,7 +26,7 @@ from hashbench.experiment.running.workers import terminable
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.records import Choice, Fit
 from hashbench.experiment.storage.report_folder import forget_progress, switch_plan
-from hashbench.experiment.storage.status import Statuses, are_all_done, run_statuses
+from hashbench.experiment.storage.status import Statuses, are_all_well, damaged_records, run_statuses
 from hashbench.experiment.storage.store import Store
 from hashbench.report.rows import with_report_rows
 
@@ -91,7 +91,7 @@ def run_experiment(
     tell("\n".join(lines))
 
     # 5. Do the jobs.
-    _take_folder(plan, store, outdated)
+    _take_folder(plan, store, statuses, outdated)
     if to_do and slurm:
         _run_on_cluster(plan, store, to_do, config.slurm, wait)
         if not wait:
@@ -112,7 +112,10 @@ def run_experiment(
     else:
         tell(f"The shard that ends last writes the report; so does: hashbench report {store.folder}")
     own_statuses = {key: statuses[key] for key in own_keys}
-    return _exit_status(plan, store, own_statuses, {job.key for job in to_do})
+    if are_all_well(own_statuses):
+        return 0
+    show_status(store, plan, own_statuses, tell)
+    return 1
 
 
 def _headline(plan: Plan, store: Store, shard: tuple[int, int] | None, total: int, to_do: int) -> str:
@@ -129,15 +132,19 @@ def _show_warnings(plan: Plan) -> None:
             tell(f"Warning: {warning}")
 
 
-def _take_folder(plan: Plan, store: Store, outdated: Sequence[Fit | Choice]) -> None:
+def _take_folder(plan: Plan, store: Store, statuses: Statuses, outdated: Sequence[Fit | Choice]) -> None:
+    """Save the plan, and move aside what can no longer be used."""
     moved_to = switch_plan(store, plan)
     if moved_to:
         tell(
-            f"The folder showed another config, or other settings. Its plan and tables are now in {moved_to}"
+            f"The folder showed another config, other settings or another release's runs. Its plan and "
+            f"tables are now in {moved_to}"
         )
     for record in outdated:
         store.move_to_outdated(record)
         forget_progress(store)
+    for path in damaged_records(statuses):
+        store.move_damaged(path)
 
 
 def _run_here(plan: Plan, store: Store, jobs: Sequence[Job], workers: int) -> None:
@@ -162,14 +169,3 @@ def _run_on_cluster(plan: Plan, store: Store, jobs: Sequence[Job], settings: Slu
 
     with progress(len(jobs)) as bar:
         cluster.wait(submission, lambda: bar.reach(count_done()))
-
-
-def _exit_status(plan: Plan, store: Store, statuses: Statuses, tried: Collection[str]) -> int:
-    if not are_all_done(statuses):
-        show_status(store, plan, statuses, tell)
-        return 1
-    # A run that had its scores, and was tried again for a kept file, can fail too.
-    failures = [status.failure for key, status in statuses.items() if status.failure and key in tried]
-    for failure in failures:
-        show_failure(store, plan, plan.runs_by_key[failure.key][0], failure, tell)
-    return 1 if failures else 0

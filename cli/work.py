@@ -39,14 +39,14 @@ def work_lines(plan: Plan, statuses: Statuses, outdated: Collection[str], earlie
             f"The folder's runs are of format {earlier.migrated_from}. They are kept, but cannot be reused."
         )
         earlier = None
-    earlier_keys = {earlier.describe(run): run.key for run in earlier.runs} if earlier and to_do else {}
-    reasons = Counter(_reason(status, outdated, earlier_keys) for status in to_do)
+    changes = _changed_keys(plan, earlier) if earlier and to_do else {}
+    reasons = Counter(_reason(status, outdated, changes) for status in to_do)
     lines += [f"{reason}: {count}." for reason, count in reasons.items() if reason]
     return lines
 
 
-def _reason(status: RunStatus, outdated: Collection[str], earlier_keys: dict[str, str]) -> str | None:
-    """Say why a run is done again. `earlier_keys` has the last plan's keys, by their runs' descriptions."""
+def _reason(status: RunStatus, outdated: Collection[str], changes: dict[str, tuple[str, str]]) -> str | None:
+    """Say why a run is done again. `changes` is what `_changed_keys` gives."""
     if status.key in outdated:
         return "To be done again because a module or a file that the method used has changed"
     if status.failure:
@@ -57,13 +57,29 @@ def _reason(status: RunStatus, outdated: Collection[str], earlier_keys: dict[str
         if status.need != "training":
             return None
         return "To be trained again because neither the codes that are needed nor the model were kept"
-    run = status.plan.runs_by_key[status.key][0]
-    earlier_key = earlier_keys.get(status.plan.describe(run), status.key)
-    if earlier_key == status.key or not status.store.path(Fit, earlier_key).exists():
-        return None
-    parts = zip(KEY_PARTS, earlier_key.split("-"), status.key.split("-"), strict=False)
-    changed = [name for name, before, now in parts if before != now]
-    return f"To be done again because the {' and '.join(changed)} changed"
+    if status.key in changes:
+        earlier_key, what = changes[status.key]
+        if status.store.path(Fit, earlier_key).exists():
+            return f"To be done again because the {what} changed"
+    return None
+
+
+def _changed_keys(plan: Plan, earlier: Plan) -> dict[str, tuple[str, str]]:
+    """For each run that had another key in the earlier plan, return that key and words for what changed."""
+    earlier_runs = {earlier.describe(run): run for run in earlier.runs}
+    changes = {}
+    for run in plan.runs:
+        before = earlier_runs.get(plan.describe(run))
+        if before is None or before.key == run.key:
+            continue
+        parts = zip(KEY_PARTS, before.key.split("-"), run.key.split("-"), strict=True)
+        changed = [name for name, old, new in parts if old != new]
+        if plan.is_external(run.key) and changed == ["settings"]:
+            changed = ["external codes or their settings"]
+        elif plan.rows[run.row].is_tuned != earlier.rows[before.row].is_tuned:
+            changed = [name for name in changed if name != "code"] or changed  # Tuning adds its own source.
+        changes[run.key] = (before.key, " and ".join(changed))
+    return changes
 
 
 def data_line(data: PlannedData) -> str:
@@ -83,12 +99,16 @@ def tuning_lines(plan: Plan, store: Store, training: Sequence[Job], outdated: Co
     """Say how many searches these jobs need that are not stored yet."""
     keys = {job.search.key for job in training if job.search}
     searches = sum(key in outdated or store.find(Choice, key) is None for key in keys)
-    return [f"Tuning: {searches} searches of {plan.tuning.folds} folds."] if searches else []
+    if not searches:
+        return []
+    noun = "search" if searches == 1 else "searches"
+    return [f"Tuning: {searches} {noun} of {plan.tuning.folds} folds."]
 
 
 def estimate_lines(to_do: Sequence[Job], all_jobs: Collection[Job], workers: int) -> list[str]:
     gigabytes = memory_need(to_do or all_jobs) / 1e9
-    lines = [f"Memory: roughly {gigabytes:.1f} GB for each of {workers} workers."]
+    whom = "one worker" if workers == 1 else f"each of {workers} workers"
+    lines = [f"Memory: roughly {gigabytes:.1f} GB for {whom}."]
     if to_do:
         lines.append(f"Time: very roughly {estimated_duration(to_do, workers)}, if no neighbours are cached.")
     return lines

@@ -2,6 +2,7 @@
 
 from hashbench.data.preprocessing import Preprocessing as Preprocessing
 from hashbench.data.training import TrainingSet as TrainingSet
+from hashbench.hashing.costs import Cost as Cost
 from hashbench.hashing.costs import Pace as Pace
 from hashbench.hashing.kpm2h import KPM2H as KPM2H
 from hashbench.hashing.method import Fused as Fused

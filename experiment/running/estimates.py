@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hashbench.core.errors import InputError
 from hashbench.experiment.planning.variant import Variant
 from hashbench.experiment.protocol.tasks import HELDOUT
 from hashbench.experiment.protocol.tuning import Search, points
@@ -43,7 +44,10 @@ def estimate(run: PlannedRun, data: PlannedData, variant: Variant, search: Searc
 def _fit_cost(data: PlannedData, variant: Variant, rows: int, bits: int) -> Cost:
     labels = data.labels if uses_labels(variant.method) else 0
     shape = Shape(rows, tuple(data.used_features), data.numbers / data.rows, labels)
-    return variant.method.cost(shape, bits)
+    cost = variant.method.cost(shape, bits)
+    if not (isinstance(cost, tuple) and len(cost) == len(Cost._fields)):
+        raise InputError(f"its `cost` returned {cost!r}. Return hashbench.hashing.Cost(seconds, bytes).")
+    return Cost(*cost)
 
 
 def _search_seconds(data: PlannedData, variant: Variant, search: Search, training_rows: int) -> float:

@@ -63,6 +63,11 @@ class RunStatus:
             return "hashing"
         return "training"
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the last try failed. A run that is done can fail too, in a try to make a kept file."""
+        return self.failure is not None and self.need != "nothing"
+
     @cached_property
     def missing_files(self) -> list[Path]:
         """The files that `keep` asks for, and that are absent, damaged or out of date."""
@@ -125,6 +130,11 @@ def runs_that_are(state: State, plan: Plan, statuses: Statuses) -> list[PlannedR
 
 def are_all_done(statuses: Statuses) -> bool:
     return all(status.state == "done" for status in statuses.values())
+
+
+def are_all_well(statuses: Statuses) -> bool:
+    """Return whether every run is done, and no try at a kept file has failed."""
+    return are_all_done(statuses) and not any(status.has_failed for status in statuses.values())
 
 
 def damaged_records(statuses: Statuses) -> list[Path]:

@@ -19,6 +19,7 @@ Keyed = TypeVar("Keyed", Fit, Choice, Failure)
 """A key has at most one record of each of these kinds. It may have several of the kind `Scoring`."""
 
 _FOLDERS = {Fit: "fits", Choice: "tuning", Failure: "failures", Scoring: "scores"}
+_OUTDATED = "outdated"
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,14 @@ class Store:
     def move_to_outdated(self, record: Fit | Choice) -> None:
         """Keep a record that no longer holds in a place where no plan finds it."""
         text = as_text(record)
-        write_text(self.folder / "outdated" / f"{record.key}.{digest(text)[:12]}.json", text)
+        write_text(self.folder / _OUTDATED / f"{record.key}.{digest(text)[:12]}.json", text)
         (self.folder_of(type(record)) / f"{record.key}.json").unlink(missing_ok=True)
+
+    def move_damaged(self, path: Path) -> None:
+        """Put a file that cannot be read where it is not found, and not reported, again."""
+        with suppress(OSError):  # Another shard may have moved it.
+            (self.folder / _OUTDATED).mkdir(exist_ok=True)
+            path.replace(self.folder / _OUTDATED / f"damaged-{path.name}")
 
     def forget_failure(self, key: str) -> None:
         with suppress(OSError):

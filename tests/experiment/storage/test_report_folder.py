@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from helpers import cli, config, finish, start, until, write
+from helpers import cli, config, finish, rows, start, until, write
 
 HELD = """
     import os, time
@@ -59,3 +59,12 @@ def test_a_folder_can_be_moved_with_or_without_its_config(monkeypatch):
     cli("status", "there/o")
     assert "0 to do" in cli("run", "there/c.yaml", "--out", "there/o").stderr
     assert Path("there/o/runs.csv").read_bytes() == expected and not Path("there/o/earlier").exists()
+
+
+def test_a_report_under_earlier_keeps_its_index_of_models():
+    cli("run", config(keep="models"), "--out", "o")
+    expected = rows("o/models/index.csv")
+    cli("run", "c.yaml", "--out", "o", "--set", "bits=9")
+    (folder,) = Path("o/earlier").iterdir()
+    cli("report", folder)
+    assert rows(folder / "models/index.csv") == expected

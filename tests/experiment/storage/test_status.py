@@ -82,7 +82,7 @@ def check_promise(observed, expected, searches=0):
     observed.clear()
     dry_run = cli("run", "c.yaml", "--out", "o", "--dry-run").stdout
     assert promised(dry_run) == expected
-    assert re.findall(r"Tuning: (\d+) searches", dry_run) == ([str(searches)] if searches else [])
+    assert re.findall(r"Tuning: (\d+) search", dry_run) == ([str(searches)] if searches else [])
     assert promised(cli("run", "c.yaml", "--out", "o").stderr) == expected
     assert observed == Counter(expected, tuning=searches)
     assert ", 0 to do" in cli("run", "c.yaml", "--out", "o", "--dry-run").stdout
@@ -182,4 +182,4 @@ def test_a_failure_to_make_a_kept_file_is_not_passed_over(monkeypatch):
     monkeypatch.setattr(Trial, "fit", lambda *arguments: 1 / 0)
     result = cli("run", small_config(keep=BOTH), "--out", "o", status=1)
     assert result.stderr.count("cause: ZeroDivisionError") == SEEDS
-    cli("status", "o")
+    assert cli("status", "o", status=1).stdout.count("failed to make a kept file") == SEEDS
