@@ -8,7 +8,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: run torch test lint bench reference
+.PHONY: run torch test test-docs lint bench reference
 
 run: .venv/installed
 	$(BIN)/hashbench run $(CONFIG)
@@ -19,6 +19,10 @@ torch: .venv/dev-installed
 
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal
+
+# These are the slow tests that check a figure or a script in the docs.
+test-docs: .venv/dev-installed
+	HASHBENCH_TEST_SLOW=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal -m documented
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@ authors' code."""
 import numpy as np
 import plain_forms
 import pytest
-from helpers import cli, config, means, real, slow, trial
+from helpers import cli, config, documented, means, real, slow, trial
 from hypothesis import given
 from hypothesis import strategies as st
 from reference.scores import wiki_scores
@@ -117,7 +117,18 @@ def test_regressions_and_kernels_are_scikit_learns():
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param("LSSH", marks=slow), "STMH", "FSH", "JIMFH", "SCM", "DLFH", "BATCH", "GSPH", "AMSH"]
+    "name",
+    [
+        pytest.param("LSSH", marks=[slow, documented]),
+        "STMH",
+        "FSH",
+        "JIMFH",
+        "SCM",
+        "DLFH",
+        "BATCH",
+        "GSPH",
+        "AMSH",
+    ],
 )
 def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
     theirs = wiki_scores("SCM-seq" if name == "SCM" else name, 32)
@@ -137,6 +148,7 @@ def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
 
 
 @slow
+@documented
 @pytest.mark.parametrize(
     ("name", "file", "seeds"), [("cmfh", "wiki", 10), ("dlfh", "mat/mirflickr25k-yall.mat", 1)]
 )

@@ -15,6 +15,7 @@ from helpers import (
     cli,
     clusters,
     config,
+    documented,
     example,
     means,
     needs_torch,
@@ -56,6 +57,7 @@ def test_sm2h_is_no_worse_with_more_bits():
 
 
 @slow
+@documented
 def test_wiki_agrees_with_other_implementations(monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     cli("run", shipped()["wiki"], "--out", "o", "--set", "methods=[sm2h, cmfh, cca-itq, cvh, cmssh]")

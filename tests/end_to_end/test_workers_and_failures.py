@@ -19,6 +19,7 @@ from helpers import (
     KINDS,
     cli,
     config,
+    documented,
     example,
     finish,
     rows,
@@ -90,7 +91,7 @@ def test_a_run_does_not_depend_on_the_rest_of_its_config(experiment):
 
 @pytest.mark.parametrize(
     "extras",
-    [pytest.param([[], []], marks=slow), [["--shard", f"{i}/2"] for i in range(2)]],
+    [pytest.param([[], []], marks=[slow, documented]), [["--shard", f"{i}/2"] for i in range(2)]],
     ids=["race", "shards"],
 )
 def test_commands_at_once_on_one_folder_with_a_cold_cache(experiment, monkeypatch, extras):
@@ -111,6 +112,7 @@ def test_folders_of_separate_machines_can_be_copied_together(experiment):
 
 
 @slow
+@documented
 def test_the_shell_script_of_the_docs(experiment):
     path = f"{Path(COMMAND).parent}:{os.environ['PATH']}"
     subprocess.run(
