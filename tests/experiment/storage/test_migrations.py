@@ -41,7 +41,7 @@ def test_a_run_on_a_folder_of_format_1_destroys_nothing():
     assert new == pytest.approx(old, abs=0.02)
 
 
-@pytest.mark.parametrize(("version", "fits"), [(2, 4), (3, 3)])
+@pytest.mark.parametrize(("version", "fits"), [(2, 4), (3, 3), (4, 3)])
 def test_stored_codes_and_models_belong_together(version, fits):
     folder, digits = ROOT / f"tests/stored/format-{version}", Mfeat().load().views[0]
     names = [path.name for path in folder.glob("codes/*.h5")]
