@@ -29,7 +29,8 @@ def test_a_stored_experiment_gives_the_same_rows(fixture):
 def test_a_run_on_a_folder_of_format_1_destroys_nothing():
     fixture = ROOT / "tests/stored/format-1"
     shutil.copytree(fixture, "o")
-    config("small.yaml", methods=["pm2h"], pdr=0.4, seeds=3, database="unified")
+    digits = {"loader": "mfeat", "groups": False}  # The stored runs split the digits by row.
+    config("small.yaml", datasets=digits, methods=["pm2h"], pdr=0.4, seeds=3, database="unified")
     assert "format 1" in cli("run", "small.yaml", "--out", "o").stderr
     kept = {path.read_bytes() for path in Path("o").rglob("*") if path.is_file()}
     assert {path.read_bytes() for path in fixture.rglob("*") if path.is_file()} <= kept
