@@ -1,7 +1,10 @@
 """A bag of words, which needs no model."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +16,13 @@ _STOP_WORDS = re.compile(
     r"an?|the|and|or|but|of|in|on|at|to|by|for|from|with|as|into|onto|is|are|was|were|be|been|being|has|have|"
     r"had|its?|this|that|these|those|there|s?he|they|his|her|their|some|while|who|which|s"
 )
+_SCRIPTS_WITHOUT_SPACES = (
+    *("HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR"),
+    *("TAI ", "NEW TAI", "JAVANESE", "BALINESE", "YI "),
+)
+"""The Unicode names of these scripts' letters begin with these words."""
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+"""Persian and the Indic scripts have these inside words."""
 
 
 class Bow(Options):
@@ -25,7 +35,48 @@ def words_of(texts: Sequence[str], are_tags: bool) -> list[str]:
     text = " ".join(texts).casefold()
     if are_tags:
         return text.split()
-    return [word for word in re.findall(r"\w+", text) if not _STOP_WORDS.fullmatch(word)]
+    text = unicodedata.normalize("NFC", text)
+    words = []
+    # Each character's kind stands at the same place as the character, so a match in one is a span of both.
+    kinds = "".join(map(_kind, text))
+    for match in re.finditer(r"w[wm]*|(?:[iu]m*)+", kinds):
+        run = text[match.start() : match.end()]
+        if match[0].startswith("w"):
+            words.append(run)
+        else:
+            words += _pieces(run, match[0])
+    return [word for word in words if not _STOP_WORDS.fullmatch(word)]
+
+
+@cache
+def _kind(character: str) -> str:
+    """Return a letter for the kind of a character, or a space if it belongs to no word.
+
+    The kinds are m for a combining mark, i for an ideograph, u for another letter of a script that is written
+    with no spaces, and w for any other letter or digit.
+    """
+    if unicodedata.category(character).startswith("M") or character in _JOINERS:
+        return "m"
+    if not (character.isalnum() or character == "_"):
+        return " "
+    name = unicodedata.name(character, "")
+    if name.startswith(("CJK", "IDEOGRAPHIC")):
+        return "i"
+    return "u" if name.startswith(_SCRIPTS_WITHOUT_SPACES) else "w"
+
+
+def _pieces(run: str, kinds: str) -> list[str]:
+    """Return what stands for the words of a run of text that has no spaces.
+
+    Those are every two neighbouring characters, and each ideograph, since one alone is often a word. A
+    character keeps its marks.
+    """
+    matches = list(re.finditer(".m*", kinds))
+    characters = [run[match.start() : match.end()] for match in matches]
+    if len(characters) == 1:
+        return characters
+    ideographs = [character for character, match in zip(characters, matches, strict=True) if "i" in match[0]]
+    return ideographs + [first + second for first, second in pairwise(characters)]
 
 
 def bag_of_words(words: Sequence[Sequence[str]], vocabulary: Sequence[str]) -> csr_array:
