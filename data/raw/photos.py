@@ -1,25 +1,114 @@
 """Reading a photograph as a person sees it."""
 
+import warnings
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hashbench.core.errors import InputError
 
+_UNREAD_SUFFIXES = (".heic", ".heif", ".jxl", ".dng", ".cr2", ".nef", ".arw")
+"""Photographs of these types are found, so that they are refused and not passed over."""
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".jp2"),
+    *(".ppm", ".pgm", ".pbm", *_UNREAD_SUFFIXES),
+)
+MAX_ASPECT_RATIO = 50
+"""A thinner image is cut to its middle. A processor enlarges the short side, which could take gigabytes."""
+_EXIF_ORIENTATION = 0x0112
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
+"""For each value of the EXIF orientation, this is Pillow's name for the step that sets the image upright."""
+_MIN_USED_SHARE = 1 / 8
+"""An image of over 8 bits is stretched if it uses less than this share of its range."""
+
 
 def photo(path: str) -> Any:
     """Return the image at this path, upright and in RGB, with white under whatever is transparent."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
     try:
-        with Image.open(path) as opened:
-            image = ImageOps.exif_transpose(opened)
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as opened:
+            has_deep_colour = _has_deep_colour(opened)
+            opened.load()
+            image = _upright(opened)
     except Exception as error:  # Each of Pillow's decoders has its own ways to fail.
-        raise InputError(f"cannot read the image {path} ({error})") from None
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
-        high_bytes = np.asarray(image).clip(0, 65535) >> 8
-        image = Image.fromarray(high_bytes.astype(np.uint8))
+        suffix = Path(path).suffix.lower()
+        cause = f"hashbench does not read {suffix[1:].upper()}" if suffix in _UNREAD_SUFFIXES else error
+        raise InputError(f"cannot read the image {path} ({cause})") from None
+    if _has_deep_grey(image):
+        image = Image.fromarray(_in_eight_bits(np.asarray(image, np.float64)))
+    if has_deep_colour and np.asarray(image.convert("RGB")).max() < _MIN_USED_SHARE * 256:
+        # Pillow keeps only the upper 8 bits of each colour, so the picture cannot be stretched afterwards.
+        raise InputError(f"cannot read the image {path} (its colours use only the lowest of their 16 bits)")
+    image = _not_too_thin(image)
     if image.has_transparency_data:
         background = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(background, image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def is_plain(path: str) -> bool:
+    """Return whether an image has 8 bits and an ordinary shape. Only its header is read."""
+    from PIL import Image
+
+    with suppress(Exception), warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        is_thin = max(image.size) > MAX_ASPECT_RATIO * min(image.size)
+        return not (is_thin or _has_deep_grey(image) or _has_deep_colour(image))
+    return False
+
+
+def _has_deep_grey(image: Any) -> bool:
+    return bool(image.mode.startswith(("I", "F")))
+
+
+def _has_deep_colour(image: Any) -> bool:
+    """Return whether the file of an image that is not loaded yet has 16 bits for each colour."""
+    return not _has_deep_grey(image) and ";16" in str(image.tile[:1])
+
+
+def _upright(image: Any) -> Any:
+    """Turn the image as its EXIF data says. Pillow's own function fails if any other tag there is odd."""
+    from PIL import Image
+
+    with suppress(Exception):  # An image whose EXIF data cannot be parsed is taken as it is.
+        orientation = image.getexif().get(_EXIF_ORIENTATION)
+        if orientation in _TURNS:
+            return image.transpose(Image.Transpose[_TURNS[orientation]])
+    return image
+
+
+def _in_eight_bits(values: np.ndarray) -> np.ndarray:
+    """Scale floats, or integers of over 8 bits, to the grey levels 0 to 255.
+
+    White is 1, or else the lowest power of two from 256 that lies above every value. An image with negative
+    values, or with little contrast on that scale, is stretched from its lowest value to its highest.
+    """
+    finite = values[np.isfinite(values)]
+    lowest = finite.min() if finite.size else 0
+    highest = finite.max() if finite.size else 0
+    black = 0
+    white = 1 if highest <= 1 else max(256, 2 ** np.ceil(np.log2(highest + 1)))
+    if lowest < highest and (lowest < 0 or highest - lowest < _MIN_USED_SHARE * white):
+        black = lowest
+        white = highest
+    levels = np.nan_to_num(256 * (values - black) / (white - black))
+    return np.asarray(levels.clip(0, 255).astype(np.uint8))
+
+
+def _not_too_thin(image: Any) -> Any:
+    longest = MAX_ASPECT_RATIO * min(image.size)
+    width = min(image.width, longest)
+    height = min(image.height, longest)
+    left = (image.width - width) // 2
+    top = (image.height - height) // 2
+    return image.crop((left, top, left + width, top + height))
