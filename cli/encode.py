@@ -5,14 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from hashbench.cli.arrays import with_options
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
 from hashbench.core.options import explaining
+from hashbench.data.files.array import Array
 from hashbench.data.files.formats.arrays import split_reference
 from hashbench.data.files.formats.headings import are_counting_numbers
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Variable
-from hashbench.data.files.reading import Array, Reader
+from hashbench.data.files.reading import Reader, with_chosen_columns
 from hashbench.data.modalities import view_named
 from hashbench.evaluation import Bits
 from hashbench.experiment import load
@@ -34,11 +36,7 @@ def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -
     numbers = [str(t + 1) for t in range(len(hasher.preprocessors))]
     with explaining("--modality"):
         view = view_named(modality, hasher.modalities or numbers)
-    path, variable = split_reference(features)
-    source = Source(Path(path))
-    array = Reader().read(source, Variable(variable=variable))
-    if hasher.headings and _begins_with_headings(array, hasher.headings[view]):
-        array = Reader().read(source, Variable(variable=variable, header=True))
+    array = _read_features(features, hasher.headings[view] if hasher.headings else [])
     with explaining(array.name):
         values = hasher.in_trained_order(array.values, array.column_names, view)
         codes = hasher.encode(values, view)
@@ -48,6 +46,36 @@ def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -
     else:
         _write(out, np.asarray(codes))
     return f"Wrote {len(codes):,} codes ({codes.describe()}{', packed' if packed else ''}) to {out}"
+
+
+def _read_features(reference: str, trained_headings: Sequence[str]) -> Array:
+    how = with_options(reference)
+    if isinstance(how, str):
+        path, variable = split_reference(how)
+        how = Variable(path=path, variable=variable)
+    if not how.path:
+        raise InputError(f"{reference} names no file. Add its `path`.")
+    source = Source(Path(how.path))
+    array = Reader().read(source, how)
+    if how.header is None and not how.examples and _begins_with_headings(array, trained_headings):
+        array = Reader().read(source, how.model_copy(update={"header": True}))
+    elif how.header is None and _may_have_lost_a_row(array, trained_headings):
+        raise InputError(
+            f"the first row of {source} may number the columns or may be an item. Say which, by giving the "
+            f"file as '{array.with_option('header: true')}' or as '{array.with_option('header: false')}'."
+        )
+    return with_chosen_columns(array.with_examples_in_rows())
+
+
+def _may_have_lost_a_row(array: Array, trained_headings: Sequence[str]) -> bool:
+    """Return whether a first row such as 0, 1, 2, 3, 4 was taken for a header, above other whole numbers.
+
+    A config's other files would show that by their row counts, but `encode` has only one file.
+    """
+    headings = array.column_names
+    if not headings or array.ids or headings == list(trained_headings) or not are_counting_numbers(headings):
+        return False
+    return bool((array.values == np.round(array.values)).all())
 
 
 def _begins_with_headings(array: Array, trained_headings: Sequence[str]) -> bool:

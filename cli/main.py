@@ -184,6 +184,9 @@ def encode(**options: Any) -> None:
 
     MODEL is a file from `keep: models` or from Hasher.save. FILE holds raw features, with one row for each
     item. The codes are 0/1, with one column for each bit, under the name `codes`.
+
+    A table's VARIABLE is one of its columns. A FILE that needs options is written as in a config:
+    '{path: new.csv, header: false}'.
     """
     from hashbench.cli.encode import encode as write_codes
 
@@ -202,14 +205,17 @@ def encode(**options: Any) -> None:
 def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -> None:
     """Score codes made elsewhere, as CSV.
 
-    Each X is a variable of FILE, or OTHER_FILE[:VARIABLE]. Files are .mat, .h5, .npz, .npy or text, with
-    one row for each item. Codes are 0/1 or -1/+1. Labels are a column of classes or a 0/1 matrix.
+    Each X is a variable of FILE, or OTHER_FILE[:VARIABLE]. Files are arrays or tables, with one row for each
+    item. Codes are 0/1 or -1/+1. Labels are a column of classes or a 0/1 matrix. An X that needs options is
+    written as in a config: '{path: y.csv, header: true}'.
     """
+    from hashbench.cli.arrays import with_options
     from hashbench.cli.output import show_scores
     from hashbench.evaluation.files import score_files
     from hashbench.evaluation.score import DEFAULT_METRICS
 
-    show_scores(*score_files(file, names, metrics or DEFAULT_METRICS))
+    arrays = {role: with_options(name) if name else None for role, name in names.items()}
+    show_scores(*score_files(file, arrays, metrics or DEFAULT_METRICS))
 
 
 @main.command()
@@ -258,7 +264,8 @@ def data() -> None:
 def info(name: str) -> None:
     """Show a data set's files, sizes, labels and chance precision.
 
-    NAME may also be the path of a file. Its variables are then listed, with any entry that they settle.
+    NAME may also be the path of a file, or of a folder of photographs. Its content is then listed, with any
+    entry for a config that the content settles.
     """
     from hashbench.data.loaders.info import describe
 

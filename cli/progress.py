@@ -15,9 +15,10 @@ _BAR_REFRESH_SECONDS = 0.2
 
 
 class Progress:
-    def __init__(self, total: int):
+    def __init__(self, total: int, unit: str):
+        self._unit = unit
         self._is_terminal = sys.stderr.isatty()
-        self.bar = tqdm(total=total, unit="run", disable=not self._is_terminal, smoothing=0)
+        self.bar = tqdm(total=total, unit=unit, disable=not self._is_terminal, smoothing=0)
         self._total = total
         self._done = 0
         self._printed_count = 0
@@ -25,9 +26,9 @@ class Progress:
         self._count_printed_at = self._start
         self._step_shown_at = self._start
 
-    def advance(self) -> None:
+    def advance(self, count: int = 1) -> None:
         self.bar.postfix = None
-        self.reach(self._done + 1)
+        self.reach(self._done + count)
 
     def show_step(self, text: str) -> None:
         """Show the progress of a long step inside a run. A log gets fewer such lines as time passes."""
@@ -51,13 +52,16 @@ class Progress:
         has_advanced = done - self._printed_count >= self._total / _MAX_COUNT_LINES
         has_waited = now - self._count_printed_at >= _MIN_SECONDS_BETWEEN_COUNTS
         if (has_advanced and has_waited) or done == self._total:
-            click.echo(f"{done}/{self._total} runs after {tqdm.format_interval(now - self._start)}", err=True)
+            click.echo(
+                f"{done}/{self._total} {self._unit}s after {tqdm.format_interval(now - self._start)}",
+                err=True,
+            )
             self._printed_count = done
             self._count_printed_at = now
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Progress]:
-    shown = Progress(total)
+def progress(total: int, unit: str = "run") -> Iterator[Progress]:
+    shown = Progress(total, unit)
     with shown.bar:
         yield shown

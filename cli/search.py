@@ -11,7 +11,7 @@ from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import matching
 from hashbench.data.loaders import photo_locations
 from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.raw.encoders import Encoder
+from hashbench.data.raw.encoders import load_encoder
 from hashbench.data.raw.photos import photo
 from hashbench.data.raw.words import bag_of_words, words_of
 from hashbench.evaluation.nearest import nearest
@@ -85,6 +85,6 @@ def _features(loader: PhotoLoader, about: dict[str, Any], text: str | None, imag
             )
         return bag
     item = photo(str(image)) if image else text
-    name, kind = (loader.image, "image") if image else (loader.text, "text")
-    encoder = Encoder(str(name), kind, about["revision"], download=False)
+    store = loader.stores()[_IMAGE_VIEW if image else _TEXT_VIEW]
+    encoder = load_encoder(store, download=False)
     return encoder.vectors(encoder.prepared([item]))

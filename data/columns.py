@@ -31,7 +31,8 @@ def matched_columns(given: Sequence[str], trained: Sequence[str]) -> list[int] |
     if absent:
         raise InputError(
             f"the model was trained on columns that the input lacks: {abridged(absent)}. The input has "
-            f"{abridged(list(given))}. Check the modality, or give the columns the same headings."
+            f"{abridged(list(given))}. Check the modality, or give the columns the same headings. "
+            "A table with a row for each feature needs `examples: columns` beside its `path`."
         )
     raise InputError(
         "some headings stand twice, so the columns cannot be matched with those that the model was trained "

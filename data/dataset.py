@@ -40,9 +40,19 @@ class Facts:
     """For photographs and words: the name, the revision and the preprocessing of each view's encoder."""
     headings: list[list[str]] = field(default_factory=list)
     """The names of each view's columns, if the view was read from a table with a header."""
+    column_numbers: list[list[int]] = field(default_factory=list)
+    """The file's numbers for each view's columns, if these have no names and some were left out."""
+    own_split: str = ""
+    """The value of `queries` that would use the row numbers in a user's file, if the file has some."""
     synthetic: bool = False
     paper: str | None = None
     """The data set's name in the results of the PM2H paper, if its size and options are the paper's."""
+
+    def column_labels(self, view: int) -> list[str]:
+        """Return what the user calls each column of a view. It is empty if that is just its number."""
+        if self.headings and self.headings[view]:
+            return self.headings[view]
+        return list(map(str, self.column_numbers[view])) if self.column_numbers else []
 
     def adding(self, **more: list[str]) -> Facts:
         """Return a copy with more texts in some of the lists, as in `facts.adding(notes=["..."])`."""

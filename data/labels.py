@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
+from hashbench.data.lists import is_list, list_items
 from hashbench.data.sparse import as_dense
 
 NO_LABEL = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "?")
@@ -17,6 +19,7 @@ LABEL_HEADING = re.compile(
     r"(?i)(label|class|classe|category|categorie|tag|target|concept)s?([_ ]?(id|name))?|[xy]|v1"
 )
 """This matches the usual headings of a column of labels."""
+_FLAGS = {"0": False, "1": True, "-1": False, "false": False, "true": True}
 _MAX_CELLS = 2_000_000_000
 _LIST_PUNCTUATION = " []{}()'\""
 """These characters are stripped from each name in a list such as ['cat', 'dog']."""
@@ -32,7 +35,8 @@ def label_matrices(
 
     Args:
         named: Pairs of a name, for messages, and an array.
-        split: The text between several names in one cell. False says that no cell holds several names.
+        split: The text between several names in one cell. False says that no cell holds several names,
+            not even one such as ['cat', 'dog'].
         unlabelled: The class that means "no label". False says that no class means that.
     """
     arrays = [_checked(name, given) for name, given in named]
@@ -82,15 +86,19 @@ def _checked(name: str, given: Any) -> np.ndarray:
 def _from_numbers(name: str, column: np.ndarray, unlabelled: object) -> np.ndarray:
     classes = np.unique(column[~np.isnan(column)])
     if unlabelled is None and len(classes) > 2 and classes[0] == -1:
-        raise InputError(
-            f"in {name}, -1 may be a class or mean that there is no label. In a config, say which with "
-            "`unlabelled: -1` or `unlabelled: false` beside the labels' `variable` or `path`. Elsewhere, "
-            "put NaN for no label, or add 1 to every class."
-        )
+        raise _unclear_minus_one(name)
     if type(unlabelled) is int:
         classes = classes[classes != unlabelled]
     _check_size(name, len(column), len(classes))
     return column[:, None] == classes
+
+
+def _unclear_minus_one(name: str) -> InputError:
+    return InputError(
+        f"in {name}, -1 may be a class or mean that there is no label. In a config, say which with "
+        "`unlabelled: -1` or `unlabelled: false` beside the labels' `variable` or `path`. Elsewhere, "
+        "put NaN for no label, or add 1 to every class."
+    )
 
 
 def _from_names(
@@ -99,54 +107,80 @@ def _from_names(
     """Return the flags for a column of texts. Each distinct text is parsed only once."""
     distinct, cell_of_row = np.unique(np.char.strip(column), return_inverse=True)
     cells = distinct.tolist()
+    lists = [_names_in(cell, split) for cell in cells]
     if split is None:
-        _refuse_lists(name, cells)
-    lists = [_names_in(cell, split) if split else [cell] for cell in cells]
-    if _are_rows_of_flags(lists):
-        return np.asarray(np.array(lists) == "1")[cell_of_row]
+        _refuse_lists(name, cells, lists)
+    rows_of_flags = _as_rows_of_flags(lists)
+    if rows_of_flags is not None:
+        return rows_of_flags[cell_of_row]
 
-    no_label = set(NO_LABEL)
+    no_label = {""} if unlabelled is False else set(NO_LABEL)
     if unlabelled is not None and unlabelled is not False:
-        no_label.add(normalised_name(str(unlabelled)))
+        no_label.add(_class_name(str(unlabelled)))
     spellings = sorted({spelling for names in lists for spelling in names})
     column_of_class: dict[str, int] = {}
-    for class_name in map(normalised_name, spellings):
+    for class_name in map(_class_name, spellings):
         if class_name not in no_label:
             column_of_class.setdefault(class_name, len(column_of_class))
+    if unlabelled is None and len(column_of_class) > 2 and "-1" in column_of_class:
+        raise _unclear_minus_one(name)
     _check_size(name, len(column), len(column_of_class))
 
     flags = np.zeros((len(cells), len(column_of_class)), bool)
     for row, names in enumerate(lists):
-        for class_name in map(normalised_name, names):
+        for class_name in map(_class_name, names):
             if class_name in column_of_class:
                 flags[row, column_of_class[class_name]] = True
     return flags[cell_of_row]
 
 
-def _names_in(cell: str, separator: str) -> list[str]:
-    return [part.strip(_LIST_PUNCTUATION) for part in cell.split(separator)]
+def _names_in(cell: str, split: Literal[False] | str | None) -> list[str]:
+    """Return the names in a cell. Unless `split` is False, a cell in square brackets is a list."""
+    if split is False:
+        return [cell]
+    names = list_items(cell) if is_list(cell) else [cell]
+    if split:
+        return [part for name in names for part in _parts(name, split)]
+    return names
 
 
-def _are_rows_of_flags(lists: list[list[str]]) -> bool:
-    """Return whether each cell held a whole row of flags, such as "0 1 1", and not a list of names."""
-    have_one_length = len({len(parts) for parts in lists}) == 1
-    return have_one_length and len(lists[0]) > 1 and set(np.ravel(lists)) <= {"0", "1"}
+def _parts(text: str, separator: str) -> list[str]:
+    return [part.strip(_LIST_PUNCTUATION) for part in text.split(separator)]
+
+
+def _as_rows_of_flags(lists: list[list[str]]) -> np.ndarray | None:
+    """Return the flags if each cell held a whole row of them, such as "0 1 1", and not a list of names."""
+    rows = [[_FLAGS.get(_class_name(part)) for part in parts] for parts in lists]
+    is_filled = [any(normalised_name(part) not in NO_LABEL for part in parts) for parts in lists]
+    filled = list(compress(rows, is_filled))
+    widths = set(map(len, filled))
+    if len(widths) != 1 or widths == {1} or any(None in row for row in filled):
+        return None
+    flags = np.zeros((len(lists), len(filled[0])), bool)
+    flags[is_filled] = filled
+    return flags
 
 
 def normalised_name(name: str) -> str:
-    """Return a class's name without differences of case, spacing, Unicode form or closing punctuation."""
+    """Return a name without differences of case, spacing, Unicode form or closing punctuation."""
     words = unicodedata.normalize("NFKC", name).casefold().split()
     return " ".join(words).rstrip(".,;")
 
 
-def _refuse_lists(name: str, cells: list[str]) -> None:
+def _class_name(spelling: str) -> str:
+    """Return the normalised name, without the .0 that pandas adds to whole numbers in a column with gaps."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", normalised_name(spelling))
+
+
+def _refuse_lists(name: str, cells: list[str], names_of_cells: list[list[str]]) -> None:
     """Refuse cells that look like lists of names, such as "cat|dog", when the user has not said so.
 
     If "cat|dog" were read as one class, it would not be relevant to "cat".
     """
-    classes = {normalised_name(cell) for cell in cells} - set(NO_LABEL)
+    classes = {normalised_name(one) for names in names_of_cells for one in names} - set(NO_LABEL)
+    unbracketed = {normalised_name(cell) for cell in cells if not is_list(cell)}
     for separator in "|;, ":
-        lists = {cell: set(_names_in(cell, separator)) - {""} for cell in sorted(classes)}
+        lists = {cell: set(_parts(cell, separator)) - {""} for cell in sorted(classes)}
         counts = Counter(part for parts in lists.values() for part in parts)
         for cell, parts in lists.items():
             is_shared = any(counts[part] > 1 for part in parts)
@@ -154,7 +188,7 @@ def _refuse_lists(name: str, cells: list[str]) -> None:
             like_tags = (
                 separator != " " or parts <= classes or len(lists) > len(counts) or parts <= {"0", "1"}
             )
-            if len(parts) > 1 and is_shared and like_tags:
+            if cell in unbracketed and len(parts) > 1 and is_shared and like_tags:
                 raise InputError(
                     f"in {name}, '{cell}' may be one class or a list of several. In a config, say which with "
                     f'`split: "{separator}"` or `split: false` beside the labels\' `variable` or `path`. '

@@ -1,5 +1,7 @@
 """Refusing a view in which a few columns hold nearly all the variance, as a price does among fractions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hashbench.core.errors import InputError
@@ -14,7 +16,7 @@ _MIN_VARIANCE_RATIO = 16
 _SAMPLE_ROWS = 20_000
 
 
-def check_units(name: str, view: Matrix, present: np.ndarray) -> None:
+def check_units(name: str, view: Matrix, present: np.ndarray, headings: Sequence[str] = ()) -> None:
     """Refuse a view that has dominant columns.
 
     Such columns may really matter most, or may only be in other units. Only the user knows which is true.
@@ -30,10 +32,10 @@ def check_units(name: str, view: Matrix, present: np.ndarray) -> None:
         share = variances[dominant].sum() / variances.sum()
         stands_out = variances[dominant[-1]] >= _MIN_VARIANCE_RATIO * variances[largest_first[count]]
         if share >= _MIN_DOMINANT_SHARE and stands_out:
-            numbers = ", ".join(str(column + 1) for column in sorted(dominant))
-            which = f"column {numbers} of {name} holds" if count == 1 else f"columns {numbers} of {name} hold"
+            names = ", ".join(headings[place] if headings else str(place + 1) for place in sorted(dominant))
+            which = f"column {names} of {name} holds" if count == 1 else f"columns {names} of {name} hold"
             raise InputError(
                 f"{which} {min(share, 0.999):.1%} of its variance, so methods would see little else. If the "
                 "columns are in different units, set `scale: columns`. To keep them as they are, set "
-                "`scale: true`."
+                "`scale: true`. In a config, that key stands beside `loader`."
             )

@@ -8,10 +8,13 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.files.aligning import aligned
+from hashbench.data.files.array import Array
 from hashbench.data.files.formats.arrays import is_file_name, split_reference
 from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.tables import is_table
 from hashbench.data.files.formats.variables import Variable
-from hashbench.data.files.reading import Array, Reader
+from hashbench.data.files.reading import Reader
+from hashbench.data.files.table_columns import ADVICE_ON_BITS
 from hashbench.data.labels import label_matrices
 from hashbench.data.sparse import as_dense
 from hashbench.evaluation.arrays import refuse_ternary
@@ -22,6 +25,8 @@ from hashbench.evaluation.score import Scores, score
 def checked_bits(name: str, values: Any) -> Bits:
     """Return a matrix of 0/1 or -1/+1 as codes, and refuse any other. Messages call the matrix `name`."""
     values = as_dense(values)
+    if values.shape[1:] == (1,) and not np.isin(values, (-1, 0, 1)).all():
+        raise InputError(f"{name} has one number for each item. {ADVICE_ON_BITS} Unpack packed bytes.")
     if values.ndim != 2 or not values.size or not np.isin(values, (-1, 0, 1)).all():
         raise InputError(
             f"{name} must be a matrix of 0/1 or -1/+1, with one row an item and one column a "
@@ -32,15 +37,15 @@ def checked_bits(name: str, values: Any) -> Bits:
 
 
 def score_files(
-    path: Path | None, names: dict[str, str | None], metrics: Sequence[str]
+    path: Path | None, names: dict[str, str | Variable | None], metrics: Sequence[str]
 ) -> tuple[Scores, list[str]]:
     """Read four arrays, and return their scores and any warnings.
 
     Args:
         path: A file that holds some or all of the arrays.
         names: Where to find `query_codes`, `query_labels`, `database_codes` and `database_labels`. Each
-            value is a variable of the file at `path`, or FILE[:VARIABLE]. None means that the variable
-            is named like its key.
+            value is a variable of the file at `path`, or FILE[:VARIABLE], or an array with
+            its options. None means that the variable is named like its key.
         metrics: The names of the metrics.
     """
     reader = Reader()
@@ -50,7 +55,12 @@ def score_files(
         sides.append([_read_array(reader, path, role, names[role]) for role in roles])
     codes, labels = zip(*aligned(sides, rows_by_default=True), strict=True)
     queries, items = (checked_bits(array.name, array.values) for array in codes)
-    query_labels, database_labels = label_matrices(*((array.name, array.values) for array in labels))
+    stated = labels[0].how.model_dump() | labels[1].how.model_dump(exclude_none=True)
+    query_labels, database_labels = label_matrices(
+        *((array.name, array.values) for array in labels),
+        split=stated["split"],
+        unlabelled=stated["unlabelled"],
+    )
 
     warnings = []
     for array in codes:
@@ -61,15 +71,22 @@ def score_files(
     return score(queries, items, query_labels, database_labels, metrics), warnings
 
 
-def _read_array(reader: Reader, path: Path | None, role: str, name: str | None) -> Array:
+def _read_array(reader: Reader, path: Path | None, role: str, name: str | Variable | None) -> Array:
     """Read the array that has this role, such as `query_codes`. `name` is where the user says it is."""
-    reference = name or role
-    file, variable = split_reference(reference)
-    if path and (not is_file_name(file) or reader.opened(Source(path)).has(reference)):
-        file = str(path)
-        variable = reference
-    elif not name:
+    how = name if isinstance(name, Variable) else _located(reader, path, name or role)
+    file = how.path or path
+    if not file:
         raise InputError(
             f"give FILE, or say where the {role.replace('_', ' ')} are with --{role.replace('_', '-')}."
         )
-    return reader.read(Source(Path(file)), Variable(variable=variable), as_labels=role.endswith("labels"))
+    return reader.read(Source(Path(file)), how, as_labels=role.endswith("labels"))
+
+
+def _located(reader: Reader, path: Path | None, reference: str) -> Variable:
+    """Return the array that a text names, which is a variable of the file at `path` or FILE[:VARIABLE]."""
+    file, variable = split_reference(reference)
+    if not is_file_name(file):
+        return Variable(path=file) if not path and Path(file).suffix else Variable(variable=reference)
+    if path and not is_table(path.name) and reader.opened(Source(path)).has(reference):
+        return Variable(variable=reference)
+    return Variable(path=file, variable=variable)

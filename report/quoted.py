@@ -12,8 +12,10 @@ from pydantic import TypeAdapter
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import Name, check_distinct_names, explaining
-from hashbench.data.files.formats.cells import named_rows
 from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.tables import read_table
+from hashbench.data.files.formats.variables import Encoding, Variable, column_places
+from hashbench.data.files.text_columns import legible_texts
 from hashbench.evaluation.metrics import Metric
 from hashbench.experiment.axes import (
     AXES,
@@ -33,7 +35,8 @@ from hashbench.experiment.protocol.tasks import HELDOUT, UNIFIED, Task
 from hashbench.experiment.storage.plans import CHANCE, PlannedData, PlannedRow
 
 _COLUMNS = ("dataset", "bits", "query", "metric", "value")
-_GAPS = ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "nan")
+_DASHES = ("--", "\N{EN DASH}", "\N{EM DASH}")
+"""Papers print these where they have no score."""
 _MAX_BYTES = 2_000_000
 
 
@@ -41,11 +44,19 @@ class Quoted(Shown):
     """Scores from another paper, marked with a dagger and left out of significance tests."""
 
     scores: str
-    """A CSV file with dataset, bits, query, metric and value, and optionally method and any other axis."""
+    """A table with dataset, bits, query, metric and value, and optionally method and any other axis."""
     name: Name | None = None
     """The row's name, which also picks from a `method` column. Without it, each method there gets a row."""
     supervised: bool = False
     """Whether the method used labels."""
+    sheet: str | None = None
+    """The sheet to read, if the file is a workbook with several."""
+    encoding: Encoding | None = None
+    """The file's encoding, such as cp1252. By default it is UTF-8."""
+
+
+class _ScoresFile(Variable):
+    path_key = "scores"
 
 
 @dataclass(frozen=True)
@@ -61,19 +72,36 @@ class Quotation:
     value: float
 
 
-def read_quotations(path: Path) -> list[Quotation]:
+def read_quotations(path: Path, sheet: str | None = None, encoding: str | None = None) -> list[Quotation]:
     """The lines that have a value."""
-    if not path.is_file():
-        raise InputError(f"{path} does not exist. Paths in a config are relative to that config.")
+    source = Source(path)
+    source.check_is_file()
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(
             f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for quoted scores. Is it those?"
         )
+    how = _ScoresFile(sheet=sheet, encoding=encoding)
+    table = read_table(source, how, headed=_COLUMNS)
+    names = table.columns.names
+    found_headings = [name.lower() for name in names.values() if name]
+    lacking = [heading for heading in _COLUMNS if heading not in found_headings]
+    if lacking:
+        raise InputError(
+            f"{table.name} needs the columns {', '.join(_COLUMNS)}, and lacks {', '.join(lacking)}. Its "
+            f"headings are {abridged(found_headings, 20)}. Correct its header."
+        )
+    headings = [
+        heading for heading in dict.fromkeys([*_COLUMNS, "method", *AXES]) if heading in found_headings
+    ]
+    places = column_places(headings, names, table.name)
+    columns = [legible_texts(source, table, how, place) for place in places]
+
     found = []
-    for line, row in named_rows(Source(path), _COLUMNS):
-        if row["value"].lower() not in _GAPS:
-            with explaining(f"{path}, line {line}"):
-                found.append(_quotation(line, {key: " ".join(cell.split()) for key, cell in row.items()}))
+    for line, cells in zip(table.lines, zip(*columns, strict=True), strict=True):
+        row = {heading: " ".join(cell.split()) for heading, cell in zip(headings, cells, strict=True)}
+        if row["value"] and row["value"] not in _DASHES:
+            with explaining(f"{table.name}, {table.unit} {line}"):
+                found.append(_quotation(line, row))
     return found
 
 
@@ -137,7 +165,7 @@ def quoted_rows(
 
 def _by_method(entry: Quoted) -> dict[str, list[Quotation]]:
     """Return the lines of each row that an entry gives, by the row's name."""
-    quotations = read_quotations(Path(entry.scores))
+    quotations = read_quotations(Path(entry.scores), entry.sheet, entry.encoding)
     found = defaultdict(list)
     for item in quotations:
         if entry.name:

@@ -5,10 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import write
+from helpers import cli, config, write
 from PIL import Image
 
-needs_extra = pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra `extract`")
+from hashbench.experiment.config import yamlfile
+from hashbench.experiment.config.schema import load_config
+from hashbench.experiment.planning.entries import data_entries
+
+needs_extra = pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the extra `extract`")
 
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 220)}
@@ -30,3 +34,28 @@ def album(count=45):
 
 def entry(models, **options):
     return {"loader": "manifest", "path": "items.csv", "image": models["vit"], "text": {"bow": 7}} | options
+
+
+def items_of(entry):
+    """The items of a config's entry, which need not name its encoders."""
+    _, read = load_config(config(datasets=entry | BOTH))
+    (loader,) = data_entries(read).values()
+    return loader.items()
+
+
+def proposal(path):
+    """The entry that `data info` proposes."""
+    said = cli("data", "info", path).stdout
+    (entry,) = yamlfile.parse(said[said.index("datasets:") :])["datasets"]
+    return entry
+
+
+def sentence_model(network, folder, pooling, prompt=None):
+    """Save a sentence encoder as its own library does, and return it."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+
+    prompts = {"prompts": {"query": prompt}, "default_prompt_name": "query"} if prompt else {}
+    model = SentenceTransformer(modules=[Transformer(network), Pooling(16, pooling)], device="cpu", **prompts)
+    model.save(folder, create_model_card=False)
+    return model

@@ -3,18 +3,20 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import StrictBool, field_validator, model_validator
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import Name
 from hashbench.data.dataset import Dataset
+from hashbench.data.files.array import Array
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.tables import SUFFIXES
-from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.formats.tables import is_table, is_text
+from hashbench.data.files.formats.variables import Encoding, Variable
 from hashbench.data.files.parts import (
     Named,
     Part,
@@ -26,7 +28,7 @@ from hashbench.data.files.parts import (
     usual_parts,
     variable_of_part,
 )
-from hashbench.data.files.reading import Array, Reader
+from hashbench.data.files.reading import Reader
 from hashbench.data.files.row_numbers import Rows, queries_option
 from hashbench.data.files.stacking import dataset_from_parts
 from hashbench.data.loaders.loader import Last, Loader
@@ -37,10 +39,9 @@ _PART_ENDING = re.compile(r"(?i)(?<=.)_(tr|te|db|re)$")
 
 
 class File(Loader):
-    """Your own .mat, .h5, .npz, .npy, .safetensors, .csv, .tsv or .txt files."""
+    """Your own features, as arrays (.mat, .h5, .npz, .npy, .safetensors) or as tables."""
 
     title = "File"
-    parsed_by = ("queries",)
 
     queries: float | Last | Rows | None = None  # type: ignore[assignment]
     """A share, a count, {last: N}, or row numbers as in {rows: indexQuery, from: 1}."""
@@ -52,6 +53,10 @@ class File(Loader):
     """A column of class numbers or names, or a 0/1 matrix."""
     observed: Named | None = None
     """A 0/1 variable, examples x views, that is 0 where a view is really missing."""
+    absent: Literal["missing"] | None = None
+    """`missing` states that an id which a view's table lacks is a missing view."""
+    encoding: Encoding | None = None
+    """The encoding of its text tables, such as cp1252. By default they are UTF-8."""
     zero_is_missing: bool | None = None
     """Whether an all-zero example is a missing view. By default it is, except among tags or small counts."""
     groups: StrictBool | Name | Variable = True  # type: ignore[assignment]
@@ -59,6 +64,15 @@ class File(Loader):
     variable or column with each row's group, or a modality, or write `false` to let each row stand alone."""
     parts: Parts | None = None
     """A fixed split: the `views` and `labels` of `query`, and of `database` or `train` or both."""
+
+    @classmethod
+    def field_named(cls, key: object) -> str:
+        if str(key).lower() in Variable.model_fields.keys() - cls.model_fields.keys():
+            raise InputError(
+                f"`{key}` belongs to one view or to the labels. Write it beside that array's `path` or "
+                f"`variable`, as in labels: {{path: y.csv, {key}: ...}}."
+            )
+        return super().field_named(key)
 
     @field_validator("queries", mode="before")
     @classmethod
@@ -111,8 +125,11 @@ class File(Loader):
             return None
         labels_path = self.labels.path if self.labels else None
         path = self.path or labels_path
-        if path and path.lower().endswith(SUFFIXES):
-            return Variable(path=path, column=[self.groups])
+        if path and is_table(path):
+            is_labels_table = self.labels and labels_path in (path, None)
+            shared = {"sheet", "encoding", "header", "empty_rows", "id"}
+            options = self.labels.model_dump(include=shared) if self.labels and is_labels_table else {}
+            return Variable(path=path, column=[self.groups], **options)
         return Variable(path=None if self.path else path, variable=self.groups)
 
     def view_names(self) -> list[str]:
@@ -129,31 +146,49 @@ class File(Loader):
     def sources(self) -> dict[str, Source]:
         paths = [self.path] if self.path else []
         paths += [variable.path for variable in self._variables() if variable.path]
-        for path in paths:
-            if not Path(path).is_file():
-                raise InputError(f"{path} does not exist. Paths in a config are relative to that config.")
-        return {path: Source(Path(path)) for path in paths}
+        sources = {path: Source(Path(path)) for path in paths}
+        for source in sources.values():
+            source.check_is_file()
+        return sources
+
+    def parse_options(self) -> dict[str, Any]:
+        """`queries` changes what is parsed only if the views are those of one part, such as I_tr."""
+        names_a_part = any(role_of(variable.short_name) for variable in self.views or [])
+        return super().parse_options() | {"keeps_its_split": names_a_part and self.queries is None}
+
+    def _read(self, reader: Reader, variable: Variable, as_labels: bool = False) -> Array:
+        source = Source(Path(str(variable.path or self.path)))
+        if self.encoding and not variable.encoding and is_text(source.name):
+            variable = variable.model_copy(update={"encoding": self.encoding})
+        return reader.read(source, variable, as_labels)
 
     def parse(self, sources: dict[str, Source]) -> Dataset:
         reader = Reader()
-
-        def read(variable: Variable, as_labels: bool = False) -> Array:
-            path = variable.path or self.path
-            return reader.read(sources[str(path)], variable, as_labels)
-
         file = None
-        if self.path and not self.path.lower().endswith(SUFFIXES):
+        if self.path and not is_table(self.path):
             file = reader.opened(sources[self.path])
         parts = self._parts(file)
-        dataset = dataset_from_parts(parts, read, self.zero_is_missing)
+        read = partial(self._read, reader)
+        dataset = dataset_from_parts(parts, read, self.zero_is_missing, absent_is_missing=bool(self.absent))
+        facts = dataset.facts
         if file and "query" in parts:
-            notes = _check_unread_matrices(file, parts, are_stated=bool(self.parts))
-            dataset = replace(dataset, facts=dataset.facts.adding(notes=notes))
-        if isinstance(self.queries, Rows):
-            return self.queries.applied(dataset, read)
-        if file and "all" in parts and self.queries is None:
-            _refuse_unused_split(file, len(dataset))
-        return dataset
+            facts = facts.adding(notes=_check_unread_matrices(file, parts, are_stated=bool(self.parts)))
+        elif file:
+            rows = queries_option(file, len(dataset))
+            facts = replace(facts, own_split=json.dumps(rows) if rows else "")
+        return replace(dataset, facts=facts)
+
+    def with_queries(self, dataset: Dataset) -> Dataset:
+        if self.queries is None and dataset.facts.own_split:
+            raise InputError(
+                f"{self.path} holds a split as row numbers. To use it, write queries: "
+                f"{dataset.facts.own_split}. To draw the queries at random, write `queries: 0.2`."
+            )
+        if not isinstance(self.queries, Rows):
+            return super().with_queries(dataset)
+        if dataset.has_fixed_split:
+            raise InputError("the file has a fixed split. Name its `parts`, or remove `queries`.")
+        return self.queries.applied(dataset, partial(self._read, Reader()))
 
     def _parts(self, file: ArrayFile | None) -> dict[str, Part]:
         """Return the arrays to read for each part. A data set with no fixed split has the one part `all`."""
@@ -169,7 +204,7 @@ class File(Loader):
                 f"name both the `views` and the `labels` in {self.path}, as in "
                 f"views: [X1, X2], labels: Y. {file.contents() if file else ''}"
             )
-        if "all" not in parts and (self.observed or isinstance(self.queries, Rows)):
+        if "all" not in parts and self.observed:
             raise InputError(
                 "the file has a fixed split. Name its `parts`, each with any `observed` of its own."
             )
@@ -225,12 +260,3 @@ def _check_unread_matrices(file: ArrayFile, parts: dict[str, Part], are_stated: 
             f"{file.source} also holds {abridged(suspects)}, which may be the database. Name its `parts`."
         )
     return [f"{file.source.name} also holds {abridged(unread)}, left unread."]
-
-
-def _refuse_unused_split(file: ArrayFile, size: int) -> None:
-    rows = queries_option(file, size)
-    if rows:
-        raise InputError(
-            f"{file.source} holds a split as row numbers. To use it, write queries: {json.dumps(rows)}. "
-            "To draw the queries at random, write `queries: 0.2`."
-        )

@@ -1,42 +1,112 @@
 """Putting the rows of several tables in one order, by their ids."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
 from hashbench.core.errors import InputError, abridged
-from hashbench.data.files.formats.headings import are_counting_numbers
-from hashbench.data.files.reading import Array
+from hashbench.data.files.array import Array
+from hashbench.data.files.formats.headings import are_counting_numbers, are_made_up
+from hashbench.data.files.id_checks import (
+    check_distinct,
+    check_spellings,
+    check_unnamed_ids,
+    ids_of,
+    shared_share,
+)
 
 
-def joined_by_id(arrays: list[Array]) -> list[Array]:
-    """Return the arrays with their rows in one order, which is the order that most of them have already."""
-    has_ids = _which_have_ids(arrays)
+def oriented_by_ids(arrays: list[Array]) -> list[Array]:
+    """State for each table whether its examples are its rows or its columns, if the labels' ids show that."""
+    labels = next((array for array in arrays if array.is_labels), None)
+    if not labels or not labels.ids or labels.how.examples == "columns":
+        return arrays
+    shared_lengths = set.intersection(*(set(array.values.shape) for array in arrays))
+    if not labels.ids.are_names and shared_lengths - {1}:
+        return arrays  # Row counters are weaker evidence than the shapes are.
+    layouts = [None if array is labels else _layout_by_ids(array, labels) for array in arrays]
+    if not any(layouts):
+        return arrays
+    oriented = []
+    for array, layout in zip(arrays, layouts, strict=True):
+        if array is labels:
+            oriented.append(array.stating("rows"))
+        elif layout and not array.how.examples:
+            oriented.append(array.stating(layout))
+        else:
+            oriented.append(array)
+    return oriented
+
+
+def _layout_by_ids(array: Array, labels: Array) -> str | None:
+    """Return `rows` or `columns`, whichever of the two bear the labels' ids, or None if neither does."""
+    known = ids_of(labels)
+    if array.how.id is False or array.values.ndim != 2:
+        return None
+    rows, columns = array.values.shape
+    in_rows = shared_share(ids_of(array), known)
+    in_columns = shared_share(array.column_names, known)
+    # Mere numbers, such as a count of the features or their wavelengths, may equal some ids by chance.
+    if array.ids and not array.ids.are_names and columns == len(known) != rows:
+        in_rows = 0
+    if are_made_up(array.column_names) or (
+        all(map(str.isdecimal, array.column_names)) and rows == len(known)
+    ):
+        in_columns = 0
+    if max(in_rows, in_columns) <= 0.5:
+        return None
+    return "columns" if in_columns > in_rows else "rows"
+
+
+def joined_by_id(arrays: list[Array], absent_is_missing: bool) -> list[Array]:
+    """Return arrays whose rows are the same examples in one order. Each has a row for each example already.
+
+    With `absent_is_missing`, a table gets an empty row for each id that it lacks.
+    """
+    check_unnamed_ids(arrays)
+    if _are_columns_of_one_table(arrays):
+        return arrays
+    lengths = {array.values.shape[0] for array in arrays}
+    if len(lengths) > 1:
+        _check_all_have_names(arrays)
+    has_ids = _which_have_ids(arrays) if len(lengths) == 1 else [True] * len(arrays)
     with_ids = [array for array, has in zip(arrays, has_ids, strict=True) if has]
     without_ids = [array for array, has in zip(arrays, has_ids, strict=True) if not has]
     if len(with_ids) > 1:
-        _check_ids(with_ids)
-    orders = Counter(tuple(array.ids) for array in with_ids)
+        for array in with_ids:
+            check_distinct(array)
+    if len({frozenset(ids_of(array)) for array in with_ids}) > 1:
+        return _joined_with_gaps(with_ids, without_ids, absent_is_missing)
+
+    orders = Counter(tuple(ids_of(array)) for array in with_ids)
     if without_ids and (len(orders) > 1 or any(map(_are_shuffled_row_numbers, orders))):
         raise InputError(
             f"the ids of {' and '.join(array.name for array in with_ids)} are not in one rising order, and "
-            f"{without_ids[0].name} has none. Give it the same ids or, to pair the rows as they stand, "
-            "`drop` each id column."
+            f"{without_ids[0].name} has none. Give it the same ids. {_how_to_pair_by_position(with_ids[0])}"
         )
     if len(orders) < 2:
         return arrays
+    # The order that most of the tables have already is kept.
     order = max(orders, key=lambda ids: (orders[ids], are_counting_numbers(ids)))
-    return [_in_order(array, order) for array in arrays]
+    return [array.reordered(order) for array in arrays]
+
+
+def _are_columns_of_one_table(arrays: list[Array]) -> bool:
+    """Return whether the arrays have the same rows of one file, so that an id may stand in several rows."""
+    first = arrays[0]
+    origins = {(array.source, array.how.sheet) for array in arrays}
+    return len(origins) == 1 and all(
+        array.lines == first.lines and array.ids == first.ids for array in arrays
+    )
 
 
 def _which_have_ids(arrays: list[Array]) -> list[bool]:
-    """Return whether each array has ids by which its rows can be joined.
+    """Return whether each of some arrays of one length has ids by which its rows can be joined.
 
-    Row numbers, and the headings of a transposed table, may not be meant as ids. They count only if an array
-    with real ids has the same ones. Where no array has real ids, they count if two arrays have the same ones.
+    Row numbers may not be meant as ids. They count only if an array with other ids has the same ones. Where
+    no array has other ids, they count if two arrays have the same ones.
     """
-    id_sets = [frozenset(array.ids) for array in arrays]
-    accepted = {frozenset(array.ids) for array in arrays if _has_real_ids(array)}
+    id_sets = [frozenset(ids_of(array)) for array in arrays]
+    accepted = {frozenset(array.ids.texts) for array in arrays if array.ids and not array.ids.only_count}
     if not accepted:
         repeated = {ids for ids in id_sets if ids and id_sets.count(ids) > 1}
         if len(repeated) == 1:
@@ -44,34 +114,61 @@ def _which_have_ids(arrays: list[Array]) -> list[bool]:
     return [ids in accepted for ids in id_sets]
 
 
-def _has_real_ids(array: Array) -> bool:
-    return bool(array.ids) and not array.transposed and not are_counting_numbers(array.ids)
-
-
 def _are_shuffled_row_numbers(ids: tuple[str, ...]) -> bool:
     rising = tuple(sorted(ids, key=lambda text: (len(text), text)))
     return ids != rising and are_counting_numbers(rising)
 
 
-def _in_order(array: Array, order: Sequence[str]) -> Array:
-    row_of = {row_id: row for row, row_id in enumerate(array.ids)}
-    return replace(array, values=array.values[[row_of[row_id] for row_id in order]])
-
-
-def _check_ids(arrays: list[Array]) -> None:
-    """Refuse an id that is repeated within an array, and an id that the first array lacks."""
-    first = arrays[0]
+def _check_all_have_names(arrays: list[Array]) -> None:
+    """Refuse arrays of unequal length unless their ids name the examples. A row counter names none."""
+    sizes = "; ".join(f"{array.name} has {array.values.shape[0]:,}" for array in arrays)
+    start = f"unequal row counts: {sizes}. Check whether a file is cut short."
+    all_only_count = all(array.ids and array.ids.only_count for array in arrays)
     for array in arrays:
-        repeated = [row_id for row_id, count in Counter(array.ids).items() if count > 1]
-        if repeated:
-            raise InputError(
-                f"{array.name} repeats the ids {abridged(repeated)}. Give each example one row, with any "
-                "several labels in one cell. If that column holds no ids, name the `id` column, or `drop` "
-                "this one."
+        if not array.ids:
+            cause = f"The tables cannot be joined by id, because {array.name} has no ids. {array.remark}"
+        elif array.ids.is_index or all_only_count or (array.transposed and array.ids.only_count):
+            cause = f"The tables are not joined, because the ids of {array.name} may only count its rows."
+            if not array.transposed:
+                stated = array.with_option(f"id: {array.ids.heading}")
+                cause += f" If they name the same examples in every table, say so, as in {stated}."
+        else:
+            continue
+        raise InputError(f"{start} {cause}".strip())
+
+
+def _joined_with_gaps(arrays: list[Array], without_ids: list[Array], absent_is_missing: bool) -> list[Array]:
+    """Join tables whose ids differ. The labels' examples come first, in the labels' order."""
+    main = next((array for array in arrays if array.is_labels), arrays[0])
+    others = [array for array in arrays if array is not main]
+    for array in others:
+        check_spellings(array, main, _how_to_pair_by_position(array))
+    order = list(dict.fromkeys(text for array in [main, *others] for text in ids_of(array)))
+    gaps = []
+    for array in arrays:
+        own = set(ids_of(array))
+        lacking = [text for text in order if text not in own]
+        if lacking:
+            gaps.append(
+                f"{array.source.name} lacks {len(lacking):,} of the {len(order):,} ids ({abridged(lacking)})"
             )
-        unknown = sorted(set(array.ids) - set(first.ids))
-        if unknown:
-            raise InputError(
-                f"the ids differ: {array.name} has {abridged(unknown)}, and {first.name} has not. Give "
-                "them the same ids or, to pair the rows as they stand, `drop` each id column."
-            )
+    gaps = list(dict.fromkeys(gaps))
+    if without_ids:
+        remedy = f"They cannot be joined, because {without_ids[0].name} has no ids. Give it some."
+        raise InputError(f"the ids differ: {'; '.join(gaps)}. {remedy} {_how_to_pair_by_position(others[0])}")
+    if not absent_is_missing:
+        raise InputError(
+            f"the ids differ: {'; '.join(gaps)}. Check whether a file is cut short. If those examples really "
+            "lack that view or their label, write `absent: missing` beside `loader: file`."
+        )
+    joined = [array.reordered(order) for array in arrays]
+    joined[0] = replace(
+        joined[0], notes=[*joined[0].notes, f"The tables were joined by id: {'; '.join(gaps)}."]
+    )
+    return joined
+
+
+def _how_to_pair_by_position(array: Array) -> str:
+    assert array.ids
+    option = "id: false" if array.transposed else f"drop: {array.ids.heading}"
+    return f"To pair the rows as they stand, leave out each table's ids, as in {array.with_option(option)}."

@@ -5,7 +5,7 @@ from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import Dataset
-from hashbench.data.files.reading import Array
+from hashbench.data.files.array import Array
 from hashbench.data.sparse import as_dense
 from hashbench.data.view import Matrix, sample_rows
 

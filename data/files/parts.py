@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from hashbench.core.errors import InputError
-from hashbench.core.options import Options
+from hashbench.core.options import Options, listed
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.modalities import MAX_MODALITIES
@@ -33,8 +33,16 @@ def _as_variable(given: Any) -> Any:
     return {"variable": given} if isinstance(given, str) else given
 
 
+def _has_two_or_more(given: Any) -> Any:
+    if len(listed(given)) < 2:
+        raise ValueError("hashbench needs two or more views, as in `views: [images.npy, texts.npy]`.")
+    if len(listed(given)) > MAX_MODALITIES:
+        raise ValueError(f"hashbench takes at most {MAX_MODALITIES} views. Remove some.")
+    return given
+
+
 Named = Annotated[Variable, BeforeValidator(_as_variable)]
-Views = Annotated[list[Named], Field(min_length=2, max_length=MAX_MODALITIES)]
+Views = Annotated[list[Named], BeforeValidator(_has_two_or_more)]
 
 
 class Part(Options):

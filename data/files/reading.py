@@ -1,50 +1,28 @@
 """Reading one array of a user's file, as features or as labels."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
-from typing import Any
+
+import numpy as np
 
 from hashbench.core.errors import InputError, abridged
+from hashbench.data.files.array import Array, Ids
 from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.headings import are_made_up
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.tables import SUFFIXES, read_table
+from hashbench.data.files.formats.table import Table
+from hashbench.data.files.formats.tables import is_table, read_table
 from hashbench.data.files.formats.variables import Variable, column_places
+from hashbench.data.files.list_columns import vector_matrix
 from hashbench.data.files.table_columns import (
-    column_values,
     feature_columns,
-    id_columns,
+    first_column_as_ids,
+    id_column,
+    is_row_counter,
     label_columns,
-    row_ids,
+    label_texts,
 )
-
-
-@dataclass(frozen=True)
-class Array:
-    """The values of one array, and what is known about where they came from."""
-
-    name: str
-    """What messages call the array."""
-    values: Any
-    how: Variable
-    """What the config says about the array."""
-    ids: Sequence[str] = ()
-    """The id of each row, if the array is from a table that has ids."""
-    headings: Sequence[str] = ()
-    """The heading of each column. A column with no heading has its number in the file instead."""
-    remark: str = ""
-    """A sentence about how a table was read, for when its number of rows turns out to be wrong."""
-    notes: list[str] = field(default_factory=list)
-    """Sentences for the report."""
-    transposed: bool = False
-    """Whether the file has a column for each example, so that `values` is its transpose."""
-    has_header: bool = False
-    """Whether the `headings` come from the table's header."""
-
-    @property
-    def column_names(self) -> list[str]:
-        """The headings if they come from the table's header, and otherwise an empty list."""
-        return list(self.headings) if self.has_header and not self.transposed else []
 
 
 class Reader:
@@ -54,24 +32,23 @@ class Reader:
         self.opened: Callable[[Source], ArrayFile] = cache(ArrayFile)
 
     def read(self, source: Source, how: Variable, as_labels: bool = False) -> Array:
-        if source.name.lower().endswith(SUFFIXES):
+        if is_table(source.name):
             return _from_table(source, how, as_labels)
         file = self.opened(source)
-        for key in "header", "empty_rows", "id":
+        for key in "header", "empty_rows", "id", "sheet", "encoding":
             if getattr(how, key) is not None:
-                raise InputError(
-                    f"`{key}` is for text tables, and {source} is none. Remove it, or use `drop`."
-                )
-        return Array(file.describe(how.variable), file[how.variable], how)
+                advice = "Remove it, or use `drop`." if key == "id" else "Remove it."
+                raise InputError(f"`{key}` is for text tables, and {source} is none. {advice}")
+        return Array(file.describe(how.variable), file[how.variable], source, how, is_labels=as_labels)
 
 
 def with_chosen_columns(array: Array) -> Array:
     """Apply `column` and `drop` to an array that has one row for each example.
 
-    An array from a text table is returned as it is, because reading the table has applied both options.
+    An array from a table is returned as it is, because reading the table has applied both options.
     """
     how = array.how
-    if array.headings or not (how.column or how.drop) or array.values.ndim != 2:
+    if is_table(array.source.name) or not (how.column or how.drop) or array.values.ndim != 2:
         return array
     names = dict.fromkeys(range(array.values.shape[1]), "")
     chosen = column_places(how.column or [], names, array.name) or list(names)
@@ -82,23 +59,76 @@ def with_chosen_columns(array: Array) -> Array:
 
 def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
     table = read_table(source, how)
-    chosen = column_places(how.column or [], table.names, source)
-    ids = id_columns(table, chosen, may_be_unnamed=as_labels and how.id is not False)
-    candidates = chosen or [place for place in sorted([*table.numeric, *table.texts]) if place not in ids]
+    columns = table.columns
+    id_place, ids = id_column(table, may_be_unnamed=as_labels and how.id is not False)
+    others = sorted({*columns.numeric, *columns.texts} - {*columns.ids, id_place})
+    candidates = columns.chosen or [place for place in others if place is not None]
     if as_labels:
-        places = label_columns(source, table, candidates)
+        places = label_columns(source, table, how, candidates)
+        values, headings = _labels(source, table, how, places), table.headings(places)
     else:
-        places = feature_columns(source, table, candidates)
+        places = feature_columns(source, table, how, candidates)
+        values, headings = _features(table, places)
 
     left_out = table.headings([place for place in candidates if place not in places])
-    notes = [f"Columns of {source.name} that were left out: {abridged(left_out)}."] if left_out else []
+    is_one_column = len(columns.chosen) == 1
     return Array(
-        name=str(source),
-        values=column_values(table, places),
+        name=f"the column {table.headings(places)[0]} of {table.name}" if is_one_column else table.name,
+        values=values,
+        source=source,
         how=how,
-        ids=row_ids(list(ids.values())),
-        headings=table.headings(places),
+        is_labels=as_labels,
+        ids=_row_ids(table, how, id_place, ids),
+        possible_ids={} if how.id is False else _possible_ids(table, places),
+        lines=[f"{table.unit} {line}" for line in table.lines],
+        headings=headings,
+        has_header=bool(headings) and any(columns.names[place] for place in places),
         remark=table.remark,
-        notes=notes,
-        has_header=any(table.names[place] for place in places),
+        notes=[f"Columns of {source.name} that were left out: {abridged(left_out)}."] if left_out else [],
     )
+
+
+def _labels(source: Source, table: Table, how: Variable, places: list[int]) -> np.ndarray:
+    if places[0] in table.cells:
+        return np.array([label_texts(source, table, how, place) for place in places]).T
+    return table.values(places)
+
+
+def _features(table: Table, places: list[int]) -> tuple[np.ndarray, list[str]]:
+    """Return the matrix of these columns, and its headings. A single column of lists has no headings."""
+    if not any(place in table.cells for place in places):
+        return table.values(places), table.headings(places)
+    if len(places) == 1:
+        return vector_matrix(table, places[0]), []
+    parts = []
+    headings = []
+    for place, heading in zip(places, table.headings(places), strict=True):
+        if place in table.cells:
+            parts.append(vector_matrix(table, place))
+            headings += [f"{heading}[{j}]" for j in range(parts[-1].shape[1])]
+        else:
+            parts.append(table.values([place]))
+            headings.append(heading)
+    return np.hstack(parts), headings
+
+
+def _row_ids(table: Table, how: Variable, place: int | None, cells: list[str]) -> Ids | None:
+    if place is None:
+        return None
+    is_stated = how.id is not None
+    (heading,) = table.headings([place])
+    return Ids(
+        texts=cells,
+        heading=heading,
+        is_index=not is_stated and is_row_counter(table.columns.names[place], cells),
+        only_count=not is_stated and are_made_up(cells),
+    )
+
+
+def _possible_ids(table: Table, used: list[int]) -> dict[str, list[str]]:
+    """Return the columns that are not taken for ids but may hold them, by their headings."""
+    columns = {place: table.texts(place) for place in table.columns.distinct if place not in used}
+    numbers = first_column_as_ids(table)
+    if numbers and not table.columns.chosen:
+        columns[table.columns.numeric[0]] = numbers
+    return dict(zip(table.headings(list(columns)), columns.values(), strict=True))

@@ -10,10 +10,10 @@ from pydantic import Field
 from hashbench.core.errors import InputError
 from hashbench.core.options import Options
 from hashbench.data.dataset import Dataset
+from hashbench.data.files.array import Array
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.parts import Named, role_of
-from hashbench.data.files.reading import Array
 
 
 class Rows(Options):

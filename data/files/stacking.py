@@ -10,10 +10,10 @@ from hashbench.core.errors import InputError
 from hashbench.data.arrays import dataset_from_arrays
 from hashbench.data.dataset import Dataset
 from hashbench.data.files.aligning import aligned
+from hashbench.data.files.array import Array
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.leaks import check_columns
 from hashbench.data.files.parts import Part
-from hashbench.data.files.reading import Array
 from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.grouping import stated_groups
 from hashbench.data.sparse import as_dense
@@ -22,10 +22,12 @@ Read = Callable[[Variable, bool], Array]
 """A function that reads an array. Its second argument says whether the array is read as labels."""
 
 
-def dataset_from_parts(parts: dict[str, Part], read: Read, zero_is_missing: bool | None) -> Dataset:
+def dataset_from_parts(
+    parts: dict[str, Part], read: Read, zero_is_missing: bool | None, absent_is_missing: bool
+) -> Dataset:
     """Read and stack the parts. Their keys are `train`, `database` and `query`, or `all` for no split."""
     # Each part's arrays are in the order of `Part.arrays`: the views, the labels, `observed` and `groups`.
-    arrays = aligned([_read_part(part, read) for part in parts.values()])
+    arrays = aligned([_read_part(part, read) for part in parts.values()], absent_is_missing=absent_is_missing)
     first_part = next(iter(parts.values()))
     view_count = len(first_part.views)
 
@@ -38,7 +40,11 @@ def dataset_from_parts(parts: dict[str, Part], read: Read, zero_is_missing: bool
         unlabelled=first_part.labels.unlabelled,
     )
     role_of_row = np.repeat(list(parts), [len(part_labels) for part_labels in labels])
-    observed = np.vstack(list(map(_observed, parts.values(), arrays)))
+    masks = list(map(_observed, parts.values(), arrays))
+    for part_arrays, mask in zip(arrays, masks, strict=True):
+        for t in range(view_count):
+            _check_gaps(part_arrays[t], mask[:, t])
+    observed = np.vstack(masks)
     groups = _stacked_groups(of_every_part(-1)) if first_part.groups else None
     notes = [note for part_arrays in arrays for array in part_arrays for note in array.notes]
     views = [_stacked_view(of_every_part(t)) for t in range(view_count)]
@@ -49,11 +55,18 @@ def dataset_from_parts(parts: dict[str, Part], read: Read, zero_is_missing: bool
     for t, view in enumerate(views):
         check_columns(view, dataset, t)
     headings = [view.column_names for view in views]
+    numbers = [_column_numbers(view) for view in views]
+    facts = replace(
+        dataset.facts,
+        notes=notes,
+        headings=headings if any(headings) else [],
+        column_numbers=numbers if any(numbers) else [],
+    )
     return replace(
         dataset,
         fixed_queries=role_of_row == "query",
         train_only=(role_of_row == "train") & ("database" in parts),
-        facts=replace(dataset.facts, notes=notes, headings=headings if any(headings) else []),
+        facts=facts,
         groups=None if groups is None else dataset.grouped_by(stated_groups(groups)).groups,
     )
 
@@ -78,6 +91,31 @@ def _observed(part: Part, arrays: Sequence[Array]) -> np.ndarray:
             f"{mask.name} must hold 0 or 1 for each example and each of the {view_count} views. Correct it."
         )
     return values.astype(bool)
+
+
+def _check_gaps(view: Array, observed: np.ndarray) -> None:
+    """Refuse a table in which an example has some of its values and lacks others, and name the cell."""
+    if not view.lines:
+        return
+    with np.errstate(over="ignore", invalid="ignore"):
+        suspects = np.flatnonzero(observed & ~np.isfinite(view.values.sum(axis=1)))
+    for row in suspects.tolist():
+        is_bad = ~np.isfinite(view.values[row])
+        if is_bad.any() and not np.isnan(view.values[row]).all():
+            place = int(is_bad.argmax())
+            feature = (
+                f"the feature {view.headings[place]}" if view.headings else f"number {place + 1} of the list"
+            )
+            raise InputError(
+                f"{view.name}, {view.lines[row]}: {feature} is empty, NaN or infinite. Fill it in, or make "
+                "the whole example NaN to mark this view as missing."
+            )
+
+
+def _column_numbers(view: Array) -> list[int]:
+    """Return the file's number for each column that has no name, unless the numbers are 1, 2, 3, ..."""
+    numbers = [] if view.has_header else list(map(int, view.headings))
+    return [] if numbers == list(range(1, len(numbers) + 1)) else numbers
 
 
 def _stacked_groups(arrays: Sequence[Array]) -> np.ndarray:

@@ -15,10 +15,13 @@ from hashbench.data.files.file_loader import File
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.entries import ONLY
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.tables import SUFFIXES, read_table
+from hashbench.data.files.formats.table import Table
+from hashbench.data.files.formats.tables import is_table, read_table
 from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.list_columns import holds_vectors
 from hashbench.data.files.parts import role_of, stem_of, usual_parts
 from hashbench.data.files.row_numbers import queries_option
+from hashbench.data.labels import LABEL_HEADING
 
 _MASK_NAMES = ("present", "observed", "mask")
 _LABEL_NAME = re.compile(r"(?i)(.*[_.])?(\w*labels?|l|lall|gt|gnd|truth|class(es)?|targets?)(\[0\])?")
@@ -28,31 +31,55 @@ _BLANK_ENTRY = "datasets: {loader: file, views: [FIRST, SECOND], labels: LABELS}
 def describe_file(path: Path) -> Iterator[str]:
     """Yield lines that say what the file holds, and how a config can use it."""
     example = str(path)
-    if path.suffix.lower() in SUFFIXES:
-        yield from _describe_table(Source(path))
+    if is_table(path.name):
+        table = read_table(Source(path), Variable())
+        yield from _describe_table(table)
+        entry = _entry_for_lists(path, table)
     else:
         file = ArrayFile(Source(path))
         yield f"{path}. {file.contents()}"
         entry = _config_entry(file) if len(file.entries) > 2 else None
-        if entry:
-            yield "\nAn entry to paste. Remove any view that you do not want:\n\ndatasets:\n  - loader: file"
-            for key, value in entry.items():
-                yield f"    {key}: {json.dumps(value, ensure_ascii=False)}"
-            return
         if ONLY not in file.entries:
             example += ":VARIABLE"
-    yield f"\nThis alone does not settle a data set. Name each array, as {example}, in:\n\n{_BLANK_ENTRY}"
+    if not entry:
+        yield f"\nThis alone does not settle a data set. Name each array, as {example}, in:\n\n{_BLANK_ENTRY}"
+        return
+    yield "\nAn entry to paste. Remove any view that you do not want:\n\ndatasets:\n  - loader: file"
+    for key, value in entry.items():
+        yield f"    {key}: {json.dumps(value, ensure_ascii=False)}"
 
 
-def _describe_table(source: Source) -> Iterator[str]:
-    table = read_table(source, Variable())
-    yield f"{source}. It holds {len(table.lines):,} rows, with {len(table.numeric):,} columns of numbers."
-    if table.ids:
-        yield f"Ids in the columns: {abridged(table.headings(table.ids))}."
-    texts = [place for place in table.texts if place not in table.ids]
-    if texts:
-        yield f"Text in the columns: {abridged(table.headings(texts))}."
-    yield table.remark
+def _describe_table(table: Table) -> Iterator[str]:
+    columns = table.columns
+    rows = len(table.lines)
+    yield f"{table.name}. It holds {rows:,} rows, with {len(columns.numeric):,} columns of numbers."
+    lists = [place for place in columns.texts if holds_vectors(table, place)]
+    texts = [place for place in columns.texts if place not in columns.ids and place not in lists]
+    for kind, places in ("Ids", columns.ids), ("Lists of numbers", lists), ("Text", texts):
+        if places:
+            yield f"{kind} in the columns: {abridged(table.headings(places), 10)}."
+    if table.remark:
+        yield table.remark
+
+
+def _entry_for_lists(path: Path, table: Table) -> dict[str, Any] | None:
+    """Guess the entry for a table that has a column of lists for each view. Return None unless it loads."""
+    names = {place: name for place, name in table.columns.names.items() if place not in table.columns.ids}
+    labels = [name for name in names.values() if LABEL_HEADING.fullmatch(name)]
+    views = [name for place, name in names.items() if holds_vectors(table, place) and name not in labels]
+    labels = labels or [name for name in names.values() if name not in views]
+    if len(labels) != 1 or len(views) < 2:
+        return None
+    entry = {"path": str(path), "views": views, "labels": labels[0]}
+    with suppress(InputError, ValueError):
+        _check_loads(entry)
+        return entry
+    return None
+
+
+def _check_loads(entry: dict[str, Any]) -> None:
+    loader = File.model_validate(entry)
+    loader.with_queries(loader.parse(loader.sources()))
 
 
 def _config_entry(file: ArrayFile) -> dict[str, Any] | None:
@@ -68,8 +95,7 @@ def _config_entry(file: ArrayFile) -> dict[str, Any] | None:
             queries = queries_option(file, max(file.entry(labels).shape))
             if queries:
                 entry["queries"] = queries
-        loader = File.model_validate(entry)
-        loader.parse(loader.sources())
+        _check_loads(entry)
         return entry
     return None
 

@@ -8,6 +8,7 @@ from hashbench.data.loaders.manifest import Manifest
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.data.loaders.mirflickr import MirFlickr
 from hashbench.data.loaders.nuswide import NusWide
+from hashbench.data.loaders.photo_folder import PhotoFolder
 from hashbench.data.loaders.wiki import Wiki
 
 LOADERS: dict[str, type[Loader]] = {
@@ -18,6 +19,7 @@ LOADERS: dict[str, type[Loader]] = {
     "mirflickr25k": MirFlickr,  # type: ignore[type-abstract]
     "coco": Coco,
     "manifest": Manifest,
+    "folder": PhotoFolder,
     "file": File,
 }
 

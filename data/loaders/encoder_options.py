@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from hashbench.core.errors import InputError
+from hashbench.core.options import Options
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.raw.words import Bow
 
@@ -14,20 +15,38 @@ NAME_BOTH_ENCODERS = (
 )
 
 
+class TextModel(Options):
+    model: str = Field(min_length=1)
+    """A name on the Hugging Face hub, or a folder."""
+    prompt: str | None = None
+    """What is put before each text. By default, it is the model's own default prompt."""
+
+
 class EncoderOptions(Loader):
     """A loader that takes the keys `image`, `text` and `captions`."""
 
     image: str | None = Field(None, min_length=1)
     """The image encoder: a name on the Hugging Face hub, or a folder."""
-    text: str | Bow | None = None
-    """The text encoder, or {bow: N} for the N commonest words."""
+    text: str | TextModel | Bow | None = None
+    """The text encoder, or {model: NAME, prompt: TEXT}, or {bow: N} for the N commonest words."""
     captions: Literal["mean", "first"] = "mean"
     """Whether an item's text is the mean of all its captions, or the first alone."""
 
     @field_validator("text", mode="before")
     @classmethod
     def _encoder_or_bag(cls, given: Any) -> Any:
-        return Bow.model_validate(given) if isinstance(given, dict) else given
+        if not isinstance(given, dict):
+            return given
+        keys = {str(key).lower() for key in given}
+        if not keys & {"bow", "model", "prompt"}:
+            raise ValueError("give an encoder's name, or {model: NAME, prompt: TEXT}, or {bow: 1000}.")
+        return Bow.model_validate(given) if "bow" in keys else TextModel.model_validate(given)
+
+    @classmethod
+    def field_named(cls, key: object) -> str:
+        if str(key).lower() == "prompt":
+            raise InputError('`prompt` goes under `text`, as in text: {model: NAME, prompt: "query: "}.')
+        return super().field_named(key)
 
     @model_validator(mode="after")
     def _has_both_encoders_or_neither(self) -> "EncoderOptions":

@@ -13,21 +13,27 @@ from hashbench.data.files.starter import describe_file
 from hashbench.data.loaders.catalog import LOADERS, loader_named
 from hashbench.data.loaders.downloads import Download, Folder
 from hashbench.data.loaders.loader import Loader
+from hashbench.data.loaders.proposals import describe_folder, describe_manifest, manifest_columns
 from hashbench.data.split import query_count
 from hashbench.data.view import blocks
 
 
 def describe(name: str) -> Iterator[str]:
-    """Yield lines about the data set of this name, or about the variables of the file at this path."""
-    if name.lower() not in LOADERS and Path(name).is_file():
-        yield from describe_file(Path(name))
+    """Yield lines about the data set of this name, or about the file or the folder at this path."""
+    path = Path(name)
+    if name.lower() not in LOADERS and path.is_dir():
+        yield from describe_folder(path)
+        return
+    if name.lower() not in LOADERS and path.is_file():
+        columns = manifest_columns(path)
+        yield from describe_manifest(path, columns) if columns else describe_file(path)
         return
     if is_file_name(name):
         raise InputError(f"{name} does not exist. Check the path.")
     if name.lower() == "file":
         raise InputError("give the file's path to see its variables: hashbench data info mine.mat")
     kind = loader_named(name)
-    if name.lower() in ("coco", "manifest"):
+    if name.lower() in ("coco", "manifest", "folder"):
         yield f"{kind.__doc__} Name its encoders in a config, and run `hashbench extract`."
         return
     yield f"{kind.title}: {kind.__doc__}"

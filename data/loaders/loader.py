@@ -34,8 +34,6 @@ class Loader(Options):
     citation: ClassVar[str] = ""
     default_queries: ClassVar[float] = 0.2
     default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
-    parsed_by: ClassVar[tuple[str, ...]] = ()
-    """The options of this base class that `parse` reads. A change to one of them means parsing again."""
     downloads: ClassVar[tuple[Download, ...]] = ()
 
     queries: float | Last | None = None
@@ -135,7 +133,7 @@ class Loader(Options):
     def load(self) -> Dataset:
         """Return the data set, with all the options applied."""
         dataset = self._parsed()
-        dataset = self._with_queries(dataset)
+        dataset = self.with_queries(dataset)
         dataset = self._filtered(dataset)
         dataset = self._normalised(dataset)
         if self._changes_the_protocol() or dataset.facts.synthetic:
@@ -146,13 +144,17 @@ class Loader(Options):
     def _parsed(self) -> Dataset:
         """Return what `parse` returns, from the cache if the files have not changed."""
         sources = self.sources()
-        ignored = set(Loader.model_fields) - set(self.parsed_by)
-        if self.reads_groups():
-            ignored.discard("groups")
-        options = self.model_dump(mode="json", exclude=ignored)
-        identity = [type(self).__name__, options, [str(source) for source in sources.values()]]
+        first_file = str(next(iter(sources.values()), ""))
+        identity = [type(self).__name__, self.parse_options(), first_file]
         arrays = cached("data", identity, self._version(sources), lambda: self.parse(sources).pack())
         return Dataset.unpack(arrays)
+
+    def parse_options(self) -> dict[str, Any]:
+        """Return the options that `parse` reads. Each set of them has its own copy in the cache."""
+        ignored = set(Loader.model_fields)
+        if self.reads_groups():
+            ignored.discard("groups")
+        return self.model_dump(mode="json", exclude=ignored)
 
     def _normalised(self, dataset: Dataset) -> Dataset:
         kinds = self.normalisations()
@@ -186,7 +188,7 @@ class Loader(Options):
             raise InputError(f"groups: this data set has no modality '{self.groups}'. {choices}")
         return dataset.grouped_by(equal_in_view(dataset, view))
 
-    def _with_queries(self, dataset: Dataset) -> Dataset:
+    def with_queries(self, dataset: Dataset) -> Dataset:
         """Apply the option `queries`. A share or a count undoes a fixed split, and {last: N} makes one."""
         if not isinstance(self.queries, int | float | Last):
             return dataset

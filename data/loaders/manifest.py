@@ -1,69 +1,183 @@
-"""A user's own photographs and texts, listed in a CSV file."""
+"""A user's own photographs and texts, listed in a table."""
 
+import json
+import posixpath
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
+from pydantic import StrictBool
 
-from hashbench.core.errors import InputError
-from hashbench.data.files.formats.cells import named_rows
+from hashbench.core.errors import InputError, abridged
+from hashbench.core.options import Many, Options, matching
+from hashbench.data.files.formats.cells import is_word, parse_number
 from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.table import Table
+from hashbench.data.files.formats.tables import read_table
+from hashbench.data.files.formats.variables import Column, Encoding, Variable, column_places
+from hashbench.data.files.table_columns import label_texts
+from hashbench.data.files.text_columns import captions_in, legible_texts
 from hashbench.data.labels import label_matrices
+from hashbench.data.lists import is_list
+from hashbench.data.loaders.manifest_guesses import as_yaml, folder_of_images, guess_columns
 from hashbench.data.loaders.photo_loader import PhotoLoader
 from hashbench.data.raw.items import PhotoItems
 
 
+class Headings(Options):
+    """The option `columns`, which gives the heading of each column that a manifest needs."""
+
+    image: str = "image"
+    text: Many[str] = ["text"]  # noqa: RUF012
+    """With several columns, each holds a caption."""
+    labels: Many[str] = ["labels"]  # noqa: RUF012
+    """With several columns, each holds a 0 or a 1 for one label."""
+
+
 class Manifest(PhotoLoader):
-    """Your own photographs: a CSV file with the columns image, text and labels."""
+    """Your own photographs: a table with the columns image, text and labels."""
 
     title = "Manifest"
 
     path: str
-    """The CSV file. Its images' paths are relative to it, and | stands between an item's labels."""
+    """The table: a .csv, .tsv, .jsonl, .xlsx or .parquet file."""
+    columns: Headings = Headings()
+    """Other headings for the three columns, as in {image: file_name, text: caption, labels: category}."""
+    images: str | None = None
+    """The folder where the images' paths start. By default it is the table's own folder."""
+    absent: Literal["missing"] | None = None
+    """`missing` states that an image which is named and is not there is a missing view."""
+    split: Literal[False] | str | None = None
+    """The text between an item's labels, or `false` if each has one. By default it is |."""
+    unlabelled: StrictBool | Column | None = None
+    """The class that means "no label", or `false` if even NA is a class."""
+    sheet: str | None = None
+    """The sheet to read, if the file is a workbook with several."""
+    encoding: Encoding | None = None
+    """The table's encoding, such as cp1252. By default it is UTF-8."""
 
     def item_sources(self) -> dict[str, Source]:
-        if not Path(self.path).is_file():
-            raise InputError(f"{self.path} does not exist. Paths in a config are relative to that config.")
-        return {"manifest": Source(Path(self.path))}
+        if Path(self.path).is_dir():
+            raise InputError(
+                f"{self.path} is a folder, and a manifest is a table. For a folder of photographs, write "
+                "`loader: folder`."
+            )
+        source = Source(Path(self.path))
+        source.check_is_file()
+        return {"manifest": source}
 
     def reads_groups(self) -> bool:
         """Return whether `groups` names a column, as any name does that is not a modality's."""
         return isinstance(self.groups, str) and self.grouping_view() is None
 
+    def check_absent_images(self, items: PhotoItems, absent: list[str]) -> None:
+        count = sum(map(bool, items.images))
+        if self.absent and len(absent) < count:
+            return
+        message = (
+            f"{len(absent):,} of its {count:,} images are absent from {items.folder}: {abridged(absent)}."
+        )
+        elsewhere = folder_of_images(Path(self.path).parent, absent)
+        if len(absent) < count:
+            remedy = (
+                f"Correct their paths in {self.path}. If those items really have no image, write "
+                "`absent: missing` beside `path`."
+            )
+        elif elsewhere:
+            remedy = f"They seem to be in {elsewhere}. Name that folder with `images`, beside `path`."
+        else:
+            remedy = "Unpack any archive, and name the images' folder with `images`, beside `path`."
+        raise InputError(f"{message} {remedy}")
+
     def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
         """Return the items. All rows that name one image are one item, so no split can separate them."""
-        columns = ["image", "text", "labels"]
-        if self.reads_groups():
-            columns.append(str(self.groups).lower())
-        # An item's key is the path of its image or, if it has no image, the number of its line.
-        rows_by_item: dict[str | int, list[dict[str, str]]] = {}
-        for line, row in named_rows(sources["manifest"], columns):
-            if row["image"] or row["text"]:
-                key = row["image"].replace("\\", "/") or line
-                rows_by_item.setdefault(key, []).append(row)
-        if not rows_by_item:
-            raise InputError(f"{self.path} lists no item. Add a line for each, below the header.")
+        source = sources["manifest"]
+        how = Variable(sheet=self.sheet, encoding=self.encoding, split=self.split, unlabelled=self.unlabelled)
+        table = self._table(source, how)
 
-        texts = []
-        label_cells = []
-        for rows in rows_by_item.values():
-            texts.append([row["text"] for row in rows])
-            # The closing | keeps classes that are called 0 and 1 from being read as a row of flags.
-            label_cells.append("|".join(row["labels"] for row in rows) + "|")
-        (labels,) = label_matrices((f"the column `labels` of {self.path}", np.array(label_cells)), split="|")
+        def column(heading: str) -> list[str]:
+            (place,) = column_places([heading], table.columns.names, table.name)
+            return legible_texts(source, table, how, place)
+
+        images = [_tidy_path(name) for name in column(self.columns.image)]
+        captions: list[list[str]] = [[] for _ in images]
+        for heading in self.columns.text:
+            for own, cell in zip(captions, column(heading), strict=True):
+                own += captions_in(cell)
+        # An item's key is the path of its image or, if it has no image, the number of its row.
+        rows_by_item: dict[str | int, list[int]] = {}
+        for row, image in enumerate(images):
+            if image or captions[row]:
+                rows_by_item.setdefault(image or row, []).append(row)
+        if not rows_by_item:
+            raise InputError(f"{table.name} lists no item. Add a line for each, below the header.")
+
+        items = list(rows_by_item.values())
+        labels = self._labels(source, table, how)
+        labels = np.array([labels[rows].any(axis=0) for rows in items])
         return PhotoItems(
-            folder=str(Path(self.path).parent),
-            images=[key if isinstance(key, str) else "" for key in rows_by_item],
-            texts=texts,
-            labels=labels,
-            groups=[self._group_of(rows) for rows in rows_by_item.values()] if self.reads_groups() else [],
+            folder=self.images or str(Path(self.path).parent),
+            images=[images[rows[0]] for rows in items],
+            texts=[[caption for row in rows for caption in captions[row]] for rows in items],
+            labels=labels[:, labels.any(axis=0)],
+            groups=self._groups(table, column(str(self.groups)), items) if self.reads_groups() else [],
         )
 
-    def _group_of(self, rows: list[dict[str, str]]) -> str:
-        """Return the group that the rows of one item name, or an empty string if they name none."""
-        names = sorted({row[str(self.groups).lower()] for row in rows} - {""})
-        if len(names) > 1:
+    def _table(self, source: Source, how: Variable) -> Table:
+        """Read the table, and refuse it if it lacks one of the columns."""
+        wanted = [self.columns.image, *self.columns.text, *self.columns.labels]
+        table = read_table(source, how, headed=wanted)
+        found = [heading for heading in table.columns.names.values() if heading]
+        lacking = [heading for heading in wanted if not matching(heading, found)]
+        if lacking:
+            example = {"image": "HEADING", "text": "HEADING", "labels": "HEADING"} | guess_columns(table)
             raise InputError(
-                f"{self.path} puts {rows[0]['image']} in the groups {names[0]} and {names[1]}. Give all its "
-                f"lines one value in the column `{self.groups}`."
+                f"{table.name} has no column called {' or '.join(lacking)}. Its header has "
+                f"{abridged(found, 20)}. Say which columns to use beside `path`, as in "
+                f"`columns: {as_yaml(example)}`."
             )
-        return names[0] if names else ""
+        return table
+
+    def _labels(self, source: Source, table: Table, how: Variable) -> np.ndarray:
+        """Return the labels of each row of the table."""
+        places = column_places(self.columns.labels, table.columns.names, table.name)
+        name = f"the column `{'`, `'.join(self.columns.labels)}` of {table.name}"
+        if len(places) > 1:
+            values = np.array([_flags(table, place) for place in places]).T
+        else:
+            cells = label_texts(source, table, how, places[0])
+            values = np.array(cells if self.split is not None else list(map(_with_bars_as_list, cells)))
+        (labels,) = label_matrices((name, values), split=self.split, unlabelled=self.unlabelled)
+        return labels
+
+    def _groups(self, table: Table, cells: list[str], items: list[list[int]]) -> list[str]:
+        """Return the group that the rows of each item name, or an empty string if they name none."""
+        groups = []
+        for rows in items:
+            names = sorted({cells[row] for row in rows} - {""})
+            if len(names) > 1:
+                raise table.error(
+                    rows[0],
+                    f"this image is in the groups {names[0]} and {names[1]}. Give all its rows one value in "
+                    f"the column `{self.groups}`.",
+                )
+            groups.append(names[0] if names else "")
+        return groups
+
+
+def _tidy_path(name: str) -> str:
+    """Return a path with forward slashes, and with no needless part such as ./ at its start."""
+    return posixpath.normpath(name.replace("\\", "/")) if name else ""
+
+
+def _with_bars_as_list(cell: str) -> str:
+    """Write a cell such as cat|dog as a list. Other cells may still be refused as lists of another kind."""
+    return json.dumps(cell.split("|")) if "|" in cell and not is_list(cell) else cell
+
+
+def _flags(table: Table, place: int) -> list[float]:
+    cells = table.texts(place)
+    for row, cell in enumerate(cells):
+        if is_word(cell):
+            raise table.error(row, f"{cell[:60]!r} is not 0 or 1, which several columns of labels must hold.")
+    return list(map(parse_number, cells))

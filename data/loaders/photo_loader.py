@@ -1,7 +1,9 @@
 """The base class of the loaders of photographs and words. Their features come from `hashbench extract`."""
 
+import os
 from abc import abstractmethod
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from pydantic import model_validator
@@ -9,12 +11,13 @@ from scipy.sparse import csr_array
 
 from hashbench.core.cache import cached
 from hashbench.core.digests import digest
-from hashbench.core.errors import InputError
+from hashbench.core.errors import InputError, abridged
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset, Facts, assemble
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.loaders.encoder_options import NAME_BOTH_ENCODERS, EncoderOptions
+from hashbench.data.loaders.encoder_options import NAME_BOTH_ENCODERS, EncoderOptions, TextModel
 from hashbench.data.loaders.grouping import stated_groups
+from hashbench.data.raw.earlier_vectors import carry_over, earlier_store
 from hashbench.data.raw.items import PhotoItems, commonest
 from hashbench.data.raw.vectors import Vectors, image_stamp
 from hashbench.data.raw.words import Bow, bag_of_words, words_of
@@ -22,8 +25,6 @@ from hashbench.data.raw.words import Bow, bag_of_words, words_of
 
 class PhotoLoader(EncoderOptions):
     """A loader that turns photographs and words into features. A subclass lists the items."""
-
-    parsed_by = ("drop_unlabelled",)
 
     @model_validator(mode="after")
     def _has_encoders(self) -> "PhotoLoader":
@@ -42,10 +43,37 @@ class PhotoLoader(EncoderOptions):
     def sources(self) -> dict[str, Source]:
         return self.item_sources()
 
+    def parse_options(self) -> dict[str, Any]:
+        return super().parse_options() | {"drop_unlabelled": self.drop_unlabelled}
+
+    def check_absent_images(self, items: PhotoItems, absent: list[str]) -> None:
+        """Refuse the items if too many of their images are `absent`. A published set may lack a few."""
+        count = sum(map(bool, items.images))
+        if 2 * len(absent) >= count:
+            raise InputError(
+                f"{len(absent):,} of its {count:,} images are absent, such as "
+                f"{os.path.join(items.folder, absent[0])}. Check the paths, and unpack any archive."
+            )
+
+    def _with_absent_images_blank(self, items: PhotoItems) -> PhotoItems:
+        is_there = [bool(name and image_stamp(items.path(row))) for row, name in enumerate(items.images)]
+        absent = [name for name, there in zip(items.images, is_there, strict=True) if name and not there]
+        if not absent:
+            return items
+        self.check_absent_images(items, absent)
+        names = abridged([os.path.basename(name) for name in absent])
+        return replace(
+            items,
+            images=[name if there else "" for name, there in zip(items.images, is_there, strict=True)],
+            notes=[*items.notes, f"These images are absent, and count as missing views: {names}."],
+        )
+
     def items(self) -> PhotoItems:
         """Return one item for each of the data set's rows. An image that is absent has an empty name."""
-        items = _with_absent_images_blank(self._parsed_items())
+        items = self._with_absent_images_blank(self._parsed_items())
         items = replace(items, texts=[self._used_texts(texts) for texts in items.texts])
+        if not any(items.images):
+            raise InputError("none of its items has an image. Check its files.")
         if not any(items.texts):
             raise InputError("none of its items has a text. Check its files.")
         has_a_view = [bool(image or texts) for image, texts in zip(items.images, items.texts, strict=True)]
@@ -71,16 +99,26 @@ class PhotoLoader(EncoderOptions):
         filled = [text.strip() for text in texts if text.strip()]
         return filled[:1] if self.captions == "first" else filled
 
-    def to_encode(self, items: PhotoItems) -> list[tuple[Vectors, list[str]]]:
-        """Return each encoder's store of vectors, with the distinct paths or texts that it must hold."""
-        work = [(Vectors(str(self.image), "image"), _distinct(_image_paths(items)))]
+    def stores(self) -> list[Vectors]:
+        """Return the store of the images' vectors and, unless the texts are a bag of words, of the texts'."""
+        stores = [Vectors(str(self.image), "image")]
         if isinstance(self.text, str):
-            work.append((Vectors(self.text, "text"), _distinct(items.texts)))
-        return work
+            stores.append(Vectors(self.text, "text"))
+        elif isinstance(self.text, TextModel):
+            stores.append(Vectors(self.text.model, "text", self.text.prompt))
+        return stores
+
+    def to_encode(self, items: PhotoItems) -> list[tuple[Vectors, list[str]]]:
+        """Return each store, with the distinct paths or texts that it must hold."""
+        inputs = _distinct(_image_paths(items)), _distinct(items.texts)
+        return list(zip(self.stores(), inputs, strict=False))
 
     def _version(self, sources: dict[str, Source]) -> object:
         """The features also change when an encoder or one of the images does."""
         work = self.to_encode(self.items())
+        for store, distinct in work:
+            if not store.files():  # The first vectors that a store gets change its description.
+                carry_over(store, distinct)
         stores = [[store.folder.name, store.about()] for store, _ in work]
         _, paths = work[0]
         stamps = [[path, image_stamp(path)] for path in paths]
@@ -93,7 +131,7 @@ class PhotoLoader(EncoderOptions):
         views = []
         encoders = []
         for (store, distinct), lists in zip(self.to_encode(items), inputs, strict=False):
-            views.append(_averaging_matrix(lists, distinct) @ store.read(distinct))
+            views.append(_averaging_matrix(lists, distinct) @ _stored_vectors(store, distinct))
             encoders.append(store.about())
         descriptions = [f"{about['name']} at {about['revision'][:7]}" for about in encoders]
         notes = [f"Prepared for {about['name']}: {about['preprocessing']}." for about in encoders]
@@ -107,7 +145,7 @@ class PhotoLoader(EncoderOptions):
         caveats = [f"images by {descriptions[0]}", f"texts by {descriptions[1]}"]
         if self.captions == "first":
             caveats.append("the first caption")
-        facts = Facts(caveats=caveats + items.caveats, notes=notes, encoders=encoders)
+        facts = Facts(caveats=caveats + items.caveats, notes=notes + items.notes, encoders=encoders)
         observed = np.array([list(map(bool, lists)) for lists in inputs]).T
         named = list(zip(("the images", "the texts"), views, strict=True))
         dataset = assemble(named, items.labels, facts=facts, observed=observed)
@@ -116,17 +154,16 @@ class PhotoLoader(EncoderOptions):
         return dataset
 
 
-def _with_absent_images_blank(items: PhotoItems) -> PhotoItems:
-    """Blank the name of each image whose file is absent. If half or more are absent, the paths are wrong."""
-    named = [row for row, name in enumerate(items.images) if name]
-    absent = {row for row in named if not image_stamp(items.path(row))}
-    if 2 * len(absent) >= len(named):
-        example = f", such as {items.path(min(absent))}" if absent else ""
-        raise InputError(
-            f"{len(absent):,} of its {len(named):,} images are absent{example}. Check the paths, and "
-            "unpack any archive."
-        )
-    return replace(items, images=["" if row in absent else name for row, name in enumerate(items.images)])
+def _stored_vectors(store: Vectors, items: list[str]) -> np.ndarray:
+    if earlier_store(store).files():
+        carry_over(store, items)
+        if store.absent(items):
+            raise InputError(
+                f"the features that an earlier hashbench made with {store.encoder} cannot all be used as "
+                "they are. Run `hashbench extract` with this config. It checks them, and keeps those that "
+                "are right."
+            )
+    return store.read(items)
 
 
 def _image_paths(items: PhotoItems) -> list[list[str]]:

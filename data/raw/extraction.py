@@ -1,16 +1,15 @@
 """Running an encoder over the items that have no stored vector."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from hashbench.core.errors import InputError
-from hashbench.data.raw.encoders import Encoder
+from hashbench.data.raw.encoders import load_encoder
 from hashbench.data.raw.photos import photo
 from hashbench.data.raw.vectors import Vectors
 
@@ -21,14 +20,12 @@ _MAX_UNSAVED_SECONDS = 20
 _MAX_UNSAVED_ITEMS = 4096
 
 
-def extract(store: Vectors, items: Sequence[str], device: str, say: Callable[[str], None]) -> list[str]:
-    """Encode and store the items that the store lacks. Return a message for each unreadable item."""
-    todo = store.absent(items)
-    stored_count = len(items) - len(todo)
-    say(f"{store.kind.capitalize()}s, {store.encoder}: {stored_count:,} stored, {len(todo):,} to do.")
-    if not todo:
-        return []
-    encoder = Encoder(store.encoder, store.kind, store.about()["revision"], device)
+def extract(store: Vectors, todo: list[str], device: str, advance: Callable[[int], None]) -> list[str]:
+    """Encode and store some items, and return a message for each unreadable one.
+
+    `advance` is called with the number of items in each finished batch.
+    """
+    encoder = load_encoder(store, device)
     batches = _batches(todo, store.kind, device)
     faults: list[str] = []
     unsaved: dict[str, np.ndarray] = {}
@@ -51,7 +48,7 @@ def extract(store: Vectors, items: Sequence[str], device: str, say: Callable[[st
         unsaved.clear()
 
     # The next batch is read while the model works on this one.
-    with ThreadPoolExecutor(1) as reader, tqdm(total=len(todo), unit=store.kind, mininterval=1) as progress:
+    with ThreadPoolExecutor(1) as reader:
         reading = reader.submit(read_batch, batches[0])
         last_save = time.monotonic()
         try:
@@ -60,7 +57,7 @@ def extract(store: Vectors, items: Sequence[str], device: str, say: Callable[[st
                 reading = reader.submit(read_batch, next_batch)
                 if names:
                     unsaved.update(zip(names, encoder.vectors(inputs), strict=True))
-                progress.update(len(batch))
+                advance(len(batch))
                 if len(unsaved) >= _MAX_UNSAVED_ITEMS or time.monotonic() - last_save > _MAX_UNSAVED_SECONDS:
                     save()
                     last_save = time.monotonic()

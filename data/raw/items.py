@@ -27,6 +27,7 @@ class PhotoItems:
     labels: np.ndarray
     are_tags: bool = False
     caveats: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     """The name of each item's group, if the config states groups."""
 

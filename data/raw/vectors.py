@@ -24,7 +24,7 @@ from hashbench.core.errors import Damaged, InputError
 from hashbench.core.files import data_folder, replacing, slug
 from hashbench.data.files.formats.sources import Source
 
-_FORMAT = 1
+_FORMAT = 2
 """A change to how items are prepared or pooled needs a new number, and so a new folder."""
 
 
@@ -34,14 +34,19 @@ class Vectors:
     Args:
         encoder: A name on the Hugging Face hub, or the absolute path of a folder.
         kind: `image` if the items are paths of images, or `text` if they are texts.
+        prompt: What is put before each text. None means the model's own default.
+        version: The format. Only the migration opens an earlier one.
     """
 
-    def __init__(self, encoder: str, kind: str):
+    def __init__(self, encoder: str, kind: str, prompt: str | None = None, version: int = _FORMAT):
         self.encoder = encoder
         self.kind = kind
+        self.prompt = prompt
+        self.version = version
         # A model in a folder has no revision on the hub, so a digest of its files serves as one.
         self._folder_revision = _folder_digest(Path(encoder)) if Path(encoder).is_absolute() else None
-        identity = digest([self._folder_revision or encoder, _FORMAT])[:8]
+        prompts = [] if prompt is None else [prompt]
+        identity = digest([self._folder_revision or encoder, version, *prompts])[:8]
         self.folder = data_folder().absolute() / "features" / f"{kind}-{slug(Path(encoder).name)}-{identity}"
 
     def files(self) -> list[Path]:
@@ -57,12 +62,24 @@ class Vectors:
     def add(self, about: dict[str, Any], items: Sequence[str], vectors: np.ndarray) -> None:
         keys = np.array([[self._quick_key(item), self._content_key(item)] for item in items], "S32")
         path = self.folder / f"{uuid.uuid4().hex}.h5"
-        write_archive(replacing(path, "HASHBENCH_DATA"), _FORMAT, about, {"keys": keys, "vectors": vectors})
+        arrays = {"keys": keys, "vectors": vectors}
+        write_archive(replacing(path, "HASHBENCH_DATA"), self.version, about, arrays)
 
     def absent(self, items: Sequence[str]) -> list[str]:
         """Return the items that have no stored vector."""
         places = self._places(items, self.files())
         return [item for item, place in zip(items, places, strict=True) if place is None]
+
+    def descriptions(self, items: Sequence[str]) -> dict[str, str]:
+        """Return the preprocessing that made the vector of each item that has one."""
+        files = self.files()
+        stored = {
+            item: place[0] for item, place in zip(items, self._places(items, files), strict=True) if place
+        }
+        of_file = {
+            number: read_header(files[number], _FORMAT)["preprocessing"] for number in set(stored.values())
+        }
+        return {item: of_file[number] for item, number in stored.items()}
 
     def read(self, items: Sequence[str]) -> np.ndarray:
         """Return a matrix with each item's vector as a row."""

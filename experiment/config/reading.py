@@ -207,14 +207,21 @@ def _make_method_paths_absolute(entry: dict[str, Any], folder: Path) -> None:
 
 def _make_dataset_paths_absolute(entry: dict[str, Any], folder: Path) -> None:
     _make_absolute(entry, "path", folder)
+    _make_absolute(entry, "images", folder)
     if str(entry.get("loader")).strip().lower() == "file":
         _locate_arrays(entry, folder)
+    _locate_encoder(entry, "image", folder)
+    if isinstance(entry.get("text"), dict):
+        _locate_encoder(entry["text"], "model", folder)
+    else:
+        _locate_encoder(entry, "text", folder)
 
-    # An encoder is a folder if that folder exists. Otherwise it is the name of a published model.
-    for key in "image", "text":
-        encoder = entry.get(key)
-        if isinstance(encoder, str) and encoder and os.path.isdir(_absolute(encoder, folder)):
-            _make_absolute(entry, key, folder)
+
+def _locate_encoder(mapping: dict[str, Any], key: str, folder: Path) -> None:
+    """An encoder is a folder if that folder exists. Otherwise it is the name of a published model."""
+    encoder = mapping.get(key)
+    if isinstance(encoder, str) and encoder and os.path.isdir(_absolute(encoder, folder)):
+        _make_absolute(mapping, key, folder)
 
 
 def _locate_arrays(entry: dict[str, Any], folder: Path) -> None:
@@ -242,7 +249,10 @@ def _locate_array(array: Any, folder: Path, has_main_file: bool) -> Any:
     if isinstance(array, str):
         file, variable = split_reference(array)
         if not is_file_name(file):
-            return array
+            # With no main file, a name such as cells.h5ad:X must be a file, which is refused later.
+            file = array.rpartition(":")[0] or array
+            if has_main_file or not Path(file).suffix:
+                return array
         # If no file has the name, `data.txt` may be the field `txt` of a struct in the main file.
         if has_main_file and not variable and not os.path.isfile(_absolute(file, folder)):
             return array

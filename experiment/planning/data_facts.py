@@ -22,7 +22,7 @@ def describe(loader: Loader, dataset: Dataset, fingerprint: str) -> PlannedData:
     _check_query_count(dataset, query_count(dataset, loader.query_size))
     if loader.scale is None:
         for t, name in enumerate(loader.modality_names()):
-            check_units(name, dataset.views[t], dataset.observed[:, t])
+            check_units(name, dataset.views[t], dataset.observed[:, t], dataset.facts.column_labels(t))
     split = draw_split(dataset, loader.query_size, 0, NOTHING_HIDDEN, unseen=loader.unseen)
     _check_sizes(loader, dataset, split)
 

@@ -1,6 +1,7 @@
 """The entries under `datasets:` and `methods:`, as loaders and as variants."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -55,7 +56,12 @@ def _name_from_path(kind: str, loader: Loader) -> str | None:
     path = getattr(loader, "path", None)
     if not path or kind.lower() == "coco":
         return None
-    return _checked_name(Path(path).stem[:100])
+    name = (
+        os.path.basename(os.path.normpath(path))
+        if kind.lower() == "folder"
+        else Path(path.removesuffix(".gz")).stem
+    )
+    return _checked_name(name[:100])
 
 
 def method_entries(config: Config, datasets: Sequence[str] = ()) -> list[Variant]:

@@ -15,7 +15,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
-    """The folders of three tiny encoders with random weights."""
+    """The folders of tiny encoders with random weights."""
     import torch
     import transformers as tf
 
@@ -29,6 +29,16 @@ def models(tmp_path_factory):
         tower | {"vocab_size": len(words), "max_position_embeddings": 24},
         tower | {"image_size": 16, "patch_size": 8},
     )
+    tokens = ["<pad>", "<eos>", "<bos>", "<unk>", "<mask>", "\u2581", *string.ascii_letters]
+    keeps_case = tf.GemmaTokenizer(vocab={token: place for place, token in enumerate(tokens)}, merges=[])
+    cannot_pad = tf.BertTokenizer(vocab=tokenizer.get_vocab(), pad_token=None)
+    one_stage = {
+        "num_encoder_blocks": 1,
+        "depths": [1],
+        "hidden_sizes": [8],
+        "num_attention_heads": [1],
+        "sr_ratios": [1],
+    }
     made = {
         "clip": [
             tf.CLIPModel(
@@ -39,6 +49,18 @@ def models(tmp_path_factory):
         ],
         "vit": [tf.ViTForImageClassification(tf.ViTConfig(**vision)), processor],
         "bert": [tf.BertModel(tf.BertConfig(**text)), tokenizer],
+        "ijepa": [tf.IJepaModel(tf.IJepaConfig(**vision)), processor],
+        "mae": [tf.ViTMAEModel(tf.ViTMAEConfig(**vision)), processor],
+        "segformer": [tf.SegformerModel(tf.SegformerConfig(**one_stage)), processor],
+        "siglip2": [
+            tf.SiglipModel(tf.SiglipConfig(text_config=text, vision_config=vision)),
+            keeps_case,
+            processor,
+        ],
+        "gpt2": [
+            tf.GPT2Model(tf.GPT2Config(vocab_size=len(words), n_embd=16, n_layer=1, n_head=2)),
+            cannot_pad,
+        ],
     }
     for name, parts in made.items():
         for part in parts:

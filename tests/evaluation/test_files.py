@@ -82,3 +82,24 @@ def test_evaluate_takes_the_image_lists_of_deep_hashing_code():
     write("all.txt", "img/a.jpg 1 0 1 0\nimg/b.jpg 0 1 0 0\nimg/c.jpg 1 0 0 0\nimg/d.jpg 0 0 0 1\n")
     files = "--query-codes q.txt --database-codes d.txt --query-labels test.txt --database-labels all.txt"
     assert "map,0.8333" in cli("evaluate", "--metric", "map", *files.split()).stdout
+
+
+def test_codes_that_lie_otherwise_get_the_advice_that_works():
+    queries, items = np.array([[1, 1, 1], [0, 0, 0]]), np.array([[1, 1, 1], [1, 1, 0], [0, 0, 1], [0, 0, 0]])
+    flags = np.eye(5)[[0, 1, 0, 1]]
+    np.savez(
+        "c.npz",
+        query_codes=queries.T,
+        database_codes=items.T,
+        query_labels=flags[:2].T,
+        database_labels=flags.T,
+    )
+    assert "examples: columns" in cli("evaluate", "c.npz", status=2).stderr
+    stated = [
+        f"--{side}-codes={{variable: {side}_codes, examples: columns}}" for side in ("query", "database")
+    ]
+    assert "map,0.8333" in cli("evaluate", "c.npz", "--metric", "map", *stated).stdout
+    np.savetxt("q.txt", queries, "%d", "")
+    assert (
+        "between the bits" in cli("evaluate", "c.npz", "--query-codes", "q.txt", stated[1], status=2).stderr
+    )

@@ -64,7 +64,7 @@ def test_a_quoted_row_is_marked_cited_left_untested_and_has_gaps():
         (QUOTED.replace("0.9", "0.9%"), "in percent"),
         (QUOTED + "mfeat,8,1,map,0.8\n", "two values for a cell, on lines 2 and 4"),
         (QUOTED.replace(",8,", ",9,").replace(",16,", ",17,"), "line 2 (Bits 9)"),
-        ("dataset,bits,value\n", "no header line"),
+        ("dataset,bits,value\n", "lacks query, metric"),
         (
             "method,dataset,bits,query,metric,value\nOther,mfeat,8,1,map,0.9\n",
             "no score of Theirs. It has Other",

@@ -15,7 +15,7 @@ from hashbench.data.files.formats.hdf5 import hdf5
 from hashbench.data.files.formats.matlab import mat
 from hashbench.data.files.formats.numpy_files import npy, npz, safetensors
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.tables import SUFFIXES
+from hashbench.data.files.formats.tables import SUFFIXES, is_table
 
 READERS: dict[str, Callable[[Source], Iterator[Found]]] = {
     ".mat": mat,
@@ -34,7 +34,7 @@ _MAX_LISTED = 40
 
 def is_file_name(text: str) -> bool:
     """Return whether the text ends in the suffix of a known kind of data file."""
-    return text.lower().endswith((*READERS, *SUFFIXES, *_CONVERSIONS))
+    return is_table(text) or text.lower().endswith((*READERS, *_CONVERSIONS))
 
 
 class ArrayFile:
@@ -48,10 +48,14 @@ class ArrayFile:
                 f"{source} is a pickle, which can run any code, so it is never opened. If you trust it, "
                 f"convert it in Python: {_CONVERSIONS[suffix].format(source.name)}"
             )
-        if suffix not in READERS:
+        if is_table(source.name):
             raise InputError(f"{source} is no file of named arrays. Give a {', '.join(READERS)} file.")
-        if not source.path.is_file():
-            raise InputError(f"{source} does not exist. Check the path.")
+        source.check_is_file()
+        if suffix not in READERS:
+            raise InputError(
+                f"{source} is not of a type that hashbench reads. Save its content as one of "
+                f"{', '.join([*SUFFIXES, *READERS])}."
+            )
         with self._reading(str(source)):
             found = list(READERS[suffix](source))
         self.entries = {item.name: item for item in found if isinstance(item, Entry)}

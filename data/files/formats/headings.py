@@ -9,8 +9,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hashbench.data.files.formats.cells import is_absent, is_word, usual_width
+from hashbench.data.files.formats.cells import is_absent, is_long_integer, is_word, printable
+from hashbench.data.files.formats.records import usual_width
 from hashbench.data.labels import LABEL_HEADING, normalised_name
+from hashbench.data.lists import is_list
 
 ID_HEADING = re.compile(
     r"(?i)(.*[_ -]|image|img|item)?id|idx|index|unnamed: \d+|(\w*[_ ])?(file_?)?(name|path)|file|image|img"
@@ -19,50 +21,99 @@ _MAX_TOP_ROWS = 8
 
 
 @dataclass(frozen=True)
-class GuessedLayout:
+class Layout:
     top_rows: int
     """The number of titles and headers above the data."""
     names: dict[int, str]
     """The heading of each column that is in use, or an empty string, by the column's place."""
     has_header: bool
     texts: list[int]
-    """The columns that hold text."""
+    """The columns that hold text or lists."""
     ids: list[int]
     """The columns that hold ids."""
+    distinct: list[int]
+    """The columns that hold nearly distinct names or whole numbers, as ids do."""
 
 
-def guess_layout(sample: list[list[str]], header: bool | None) -> GuessedLayout:
-    """Guess the layout from the first rows that are not empty. `header` is the config's option."""
+def guess_layout(sample: list[list[str]], header: bool | None, wanted: Sequence[str]) -> Layout:
+    """Guess the layout from the first rows that are not empty.
+
+    `header` is the config's option, and `wanted` lists the headings that its other options name.
+    """
     body = sample[min(_MAX_TOP_ROWS, len(sample) // 2) :]
     width = usual_width(body)
     while width > 1 and not any(cell_at(cells, width - 1) for cells in sample):
         width -= 1  # A separator at the end of every line adds no column.
     texts = [place for place, column in enumerate(_columns(body, width)) if _is_text(column)]
     top_rows = 0 if header is False else _count_top_rows(sample, texts, width)
-    columns = _columns(sample[top_rows:], width)
-    used = [place for place, column in enumerate(columns) if any(column)]
+    if header is not False and wanted and _count_among(wanted, sample[top_rows]) == len(wanted):
+        top_rows += 1  # The header looks like data, but the options show which row it is.
+    first_rows = _columns(sample[top_rows:], width)
+    used = [place for place, column in enumerate(first_rows) if any(column)]
+    texts = [place for place, column in enumerate(first_rows) if place in texts or _is_text(column)]
 
     headings = sample[top_rows - 1] if top_rows else []
-    if len(headings) == width - 1 and _looks_like_ids(columns[0]):
+    if len(headings) == width - 1 and _looks_like_ids(first_rows[0]):
         headings = ["", *headings]  # R writes no heading above the rows' names.
     has_a_gap = any(headings[place] == "" for place in used[1:] if place < len(headings))
     if len(headings) < len(used) or has_a_gap:
         # The last top row was only a title, or there was none.
         headings = []
-        if header:
+        if header and top_rows < len(sample):
             headings = sample[top_rows]
             top_rows += 1
     named = [place for place, heading in enumerate(headings[:width]) if heading]
-    names = {place: cell_at(headings, place) for place in sorted({*used, *named})}
+    names = {place: printable(cell_at(headings, place)) for place in sorted({*used, *named})}
+    return _with_ids(top_rows, names, bool(headings), texts, _columns(sample[top_rows:], width))
 
-    columns = _columns(sample[top_rows:], width)
-    has_header = bool(headings)
+
+def layout_of_typed_columns(headings: list[str], texts: list[int], columns: list[list[str]]) -> Layout:
+    """Return the layout of a table whose format states its headings. `columns` holds the first cells."""
+    return _with_ids(0, dict(enumerate(headings)), True, texts, columns)
+
+
+def _with_ids(
+    top_rows: int, names: dict[int, str], has_header: bool, texts: list[int], columns: list[list[str]]
+) -> Layout:
+    filled = [place for place in names if any(columns[place])]
     ids = []
     if len(names) > 1:
-        for place, name in names.items():
-            if _is_id(name, columns[place], place == used[0], has_header):
-                ids.append(place)
-    return GuessedLayout(top_rows, names, has_header, texts, ids)
+        ids = [
+            place for place in filled if _is_id(names[place], columns[place], place == filled[0], has_header)
+        ]
+    distinct = [place for place in filled if _looks_like_ids(columns[place])]
+    return Layout(top_rows, names, has_header, texts, ids, distinct)
+
+
+def find_header(sample: list[list[str]], wanted: Sequence[str]) -> Layout:
+    """Return the layout of a table of records. Its header is the first row with the most `wanted` headings.
+
+    If no row has any of them, it is the first row that is as full as most rows are.
+    """
+    counts = [_count_among(wanted, cells) for cells in sample]
+    if any(counts):
+        row = counts.index(max(counts))
+    else:
+        filled = [[cell for cell in cells if cell] for cells in sample]
+        usual = usual_width(filled)
+        row = next(row for row, cells in enumerate(filled) if len(cells) >= usual)
+    headings = list(map(printable, sample[row]))
+    below = sample[row + 1 :]
+    has_extra_cell = below and all(len(cells) == len(headings) + 1 for cells in below)
+    if has_extra_cell and are_counting_numbers([cells[0] for cells in below]):
+        headings = ["", *headings]  # R writes no heading above the rows' numbers.
+    return layout_of_records(headings, top_rows=row + 1)
+
+
+def layout_of_records(headings: list[str], top_rows: int) -> Layout:
+    """Return the layout in which every column is text."""
+    names = dict(enumerate(headings))
+    return Layout(top_rows, names, has_header=True, texts=list(names), ids=[], distinct=[])
+
+
+def _count_among(wanted: Sequence[str], cells: list[str]) -> int:
+    headings = {cell.casefold() for cell in cells}
+    return sum(heading.casefold() in headings for heading in wanted)
 
 
 def cell_at(cells: list[str], place: int) -> str:
@@ -78,7 +129,7 @@ def _is_text(column: list[str]) -> bool:
     """Return whether a column holds text. One word among numbers is a mistake, which is reported later."""
     words = sum(map(is_word, column))
     filled = sum(not is_absent(cell) for cell in column)
-    return words > 1 or (words == 1 and filled == 1)
+    return words > 1 or (words == 1 and filled == 1) or any(map(is_long_integer, column))
 
 
 def _count_top_rows(sample: list[list[str]], texts: list[int], width: int) -> int:
@@ -92,7 +143,9 @@ def _count_top_rows(sample: list[list[str]], texts: list[int], width: int) -> in
     for number, cells in enumerate(sample[:-1][:_MAX_TOP_ROWS], 1):
         filled = sum(map(bool, cells))
         is_top_row = _has_unexpected_words(cells, texts, width)
-        if not is_top_row and not is_below_header:
+        if is_top_row and is_below_header:
+            is_top_row = _may_be_second_header(cells, texts)
+        elif not is_top_row and not is_below_header:
             is_top_row = _looks_like_header(cells, sample[number:], texts, width)
         if is_top_row:
             top_rows = number
@@ -115,14 +168,24 @@ def _has_unexpected_words(cells: list[str], texts: list[int], width: int) -> boo
     return 2 * words > len(expected_numbers) or (has_other_width and any(map(is_word, cells)))
 
 
+def _may_be_second_header(cells: list[str], texts: list[int]) -> bool:
+    """Return False for a row whose only word may be a class, among classes that are otherwise numbers."""
+    words = sum(map(is_word, _in_numeric_columns(cells, texts)))
+    has_usual_heading = any(ID_HEADING.fullmatch(cell) or LABEL_HEADING.fullmatch(cell) for cell in cells)
+    return words != 1 or not cells[0] or has_usual_heading
+
+
 def _looks_like_header(cells: list[str], below: list[list[str]], texts: list[int], width: int) -> bool:
     """Return whether a row has an empty corner, names that never recur below, or the numbers 0, 1, 2, ..."""
     first_column = [row[0] for row in below]
     if not cells[0] and _looks_like_ids(first_column):
         return True
-    if width == 1 or len(texts) == width:
-        columns = zip(cells, _columns(below, width), strict=False)
-        return any(_is_heading_of_classes(cell, column) for cell, column in columns)
+    columns = _columns(below, width)
+    if any(map(_is_heading_of_lists, cells, columns)):
+        return True
+    has_numbers = any(any(column) for place, column in enumerate(columns) if place not in texts)
+    if width == 1 or not has_numbers:
+        return any(map(_is_heading_of_classes, cells, columns))
     if ID_HEADING.fullmatch(cells[0]) or LABEL_HEADING.fullmatch(cells[0]):
         return cells[0] not in first_column
     return _numbers_the_columns(cells, below, texts, width)
@@ -149,6 +212,16 @@ def are_counting_numbers(texts: Sequence[str]) -> bool:
     return any(list(texts) == [str(first + n) for n in range(len(texts))] for first in (0, 1))
 
 
+def are_made_up(texts: Sequence[str]) -> bool:
+    """Return whether the texts only count, as the names V1, V2, ... or X0, X1, ... that R makes up do."""
+    return any(are_counting_numbers([text.removeprefix(prefix) for text in texts]) for prefix in "VX")
+
+
+def _is_heading_of_lists(cell: str, below: list[str]) -> bool:
+    filled = [other for other in below if not is_absent(other)]
+    return bool(filled) and all(map(is_list, filled)) and not is_list(cell) and not is_absent(cell)
+
+
 def _is_heading_of_classes(cell: str, below: list[str]) -> bool:
     """Return whether a cell above a column of classes is a heading, and not just the first class."""
     counts = Counter(normalised_name(other) for other in below if not is_absent(other))
@@ -169,7 +242,11 @@ def _is_heading_of_classes(cell: str, below: list[str]) -> bool:
 def _looks_like_ids(column: list[str]) -> bool:
     """Return whether a column holds nearly distinct names or whole numbers. Joining reports any repeats."""
     are_distinct = len(set(column)) > 0.8 * len(column)
-    return are_distinct and all(cell.isdecimal() or is_word(cell) for cell in column)
+    return are_distinct and all(map(_may_be_id, column))
+
+
+def _may_be_id(cell: str) -> bool:
+    return cell.isdecimal() or cell == "NA" or (is_word(cell) and not is_list(cell))
 
 
 def _is_id(name: str, column: list[str], is_first: bool, has_header: bool) -> bool:
@@ -178,6 +255,6 @@ def _is_id(name: str, column: list[str], is_first: bool, has_header: bool) -> bo
     if LABEL_HEADING.fullmatch(name):
         return False
     has_id_heading = bool(ID_HEADING.fullmatch(name))
-    if is_first and is_word(column[0]):
+    if is_first and (is_word(column[0]) or column[0] == "NA"):
         return has_id_heading or _looks_like_ids(column)
     return has_id_heading and _looks_like_ids(column)

@@ -40,7 +40,7 @@ def safetensors(source: Source) -> Iterator[Found]:
     with source.open() as stream:
         tensors = sorted(deserialize(stream.read()))
     for name, tensor in tensors:
-        number_type = re.fullmatch(r"([FIU])(\d+)", tensor["dtype"].replace("BOOL", "U8"))
+        number_type = re.fullmatch(r"([FIU])(8|16|32|64)", tensor["dtype"].replace("BOOL", "U8"))
         if tensor["dtype"] == "BF16":  # NumPy lacks this type, which is the upper half of a float32.
             upper_halves = np.frombuffer(tensor["data"], "<u2").astype(np.uint32)
             values = (upper_halves << 16).view(np.float32)

@@ -1,5 +1,7 @@
 """A file to read, which may lie inside a zip archive."""
 
+import codecs
+import gzip
 import io
 import zipfile
 import zlib
@@ -7,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from hashbench.core.digests import open_file_digest
 from hashbench.core.errors import InputError
@@ -48,9 +50,23 @@ class Source:
             return io.BytesIO(stream.read())
 
     @contextmanager
-    def text(self) -> Iterator[IO[str]]:
-        with self.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", errors="backslashreplace") as text:
-            yield text
+    def text(self, encoding: str | None = None, errors: str = "backslashreplace") -> Iterator[IO[str]]:
+        """Open the file as text, which is UTF-8 by default. A file whose name ends in .gz is unpacked."""
+        if encoding is None or codecs.lookup(encoding).name == "utf-8":
+            encoding = "utf-8-sig"  # This also drops the byte order mark that Excel writes.
+        try:
+            with self.open() as stream:
+                unpacked: Any = gzip.open(stream) if self.name.lower().endswith(".gz") else stream  # noqa: SIM115
+                with io.TextIOWrapper(unpacked, encoding, errors) as text:
+                    yield text
+        except UnicodeError as error:
+            raise InputError(f"{self} is not {encoding} text ({error}). Correct its `encoding`.") from None
+
+    def check_is_file(self) -> None:
+        if self.path.is_dir():
+            raise InputError(f"{self} is a folder. Name a file in it.")
+        if not self.path.is_file():
+            raise InputError(f"{self} does not exist. Check the path. In a config, it starts at that config.")
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield the number and the stripped text of each line that is not blank."""

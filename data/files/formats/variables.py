@@ -1,23 +1,41 @@
 """The part of a config that names one array, and says how to read it."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, StrictBool, StrictInt, field_validator
+from pydantic import AfterValidator, BeforeValidator, StrictBool, StrictInt, field_validator
 
-from hashbench.core.errors import InputError, suggest
+from hashbench.core.errors import InputError, abridged, suggest
 from hashbench.core.options import Options, listed, matching
+from hashbench.data.files.formats.sources import Source
 
+_MAX_LISTED = 40
 Column = StrictInt | str
 """A column is named by its heading, or by its number counted from 1."""
 Columns = Annotated[list[Column], BeforeValidator(listed)]
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"'{name}' is no encoding of text. Give one such as cp1252 or utf-16.") from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+
+
 class Variable(Options):
     """Where one array is, and whatever its file leaves unclear. docs/datasets.md explains each key."""
 
+    path_key: ClassVar[str] = "path"
+    """The key that names the file in a config."""
+
     variable: str | None = None
     path: str | None = None
+    sheet: str | None = None
+    encoding: Encoding | None = None
     examples: Literal["rows", "columns"] | None = None
     header: bool | None = None
     empty_rows: Literal["keep", "skip"] | None = None
@@ -37,9 +55,16 @@ class Variable(Options):
 
     @property
     def short_name(self) -> str:
-        """The name of the variable, or else of its one column, or else of its file."""
+        """The name of the variable, or else of its one column, of its sheet or of its file."""
         only_column = str(self.column[0]) if self.column and len(self.column) == 1 else ""
-        return self.variable or only_column or Path(self.path or "").stem
+        file = Path(self.path or "")
+        if file.suffix.lower() == ".gz":
+            file = file.with_suffix("")
+        return self.variable or only_column or self.sheet or file.stem
+
+    def example(self, source: Source, option: str) -> str:
+        """Return an entry for a message, which shows where an option such as `header: true` goes."""
+        return f"{{{self.path_key}: {source.name}, {option}}}"
 
 
 def column_places(columns: list[Any], names: dict[int, str], where: object) -> list[int]:
@@ -49,16 +74,25 @@ def column_places(columns: list[Any], names: dict[int, str], where: object) -> l
     """
     by_heading = {name: place for place, name in names.items() if name}
     by_number = {place + 1: place for place in names}
+    repeated = {name for place, name in names.items() if name and by_heading[name] != place}
     places = []
     for column in columns:
-        if isinstance(column, int):
-            place = by_number.get(column)
-        else:
-            place = by_heading.get(matching(column, by_heading) or "")
+        heading = matching(column, by_heading) if isinstance(column, str) else None
+        if heading in repeated:
+            raise InputError(f"{where} has several columns called '{heading}'. Rename all but one of them.")
+        place = by_number.get(column) if isinstance(column, int) else by_heading.get(heading or "")
         if place is None:
-            advice = suggest(str(column), by_heading) if by_heading else ""
+            advice = _advice_on_headings(str(column), list(by_heading))
             raise InputError(
                 f"{where} has no column {column!r}. {advice} Numbers go from 1 to {max(by_number)}."
             )
         places.append(place)
     return places
+
+
+def _advice_on_headings(wanted: str, headings: list[str]) -> str:
+    if not headings:
+        return "It was read with no header."
+    if len(headings) > _MAX_LISTED:
+        return f"Its headings are {abridged(headings, _MAX_LISTED)}."
+    return suggest(wanted, headings)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, clusters, config, loaded, real
+from helpers import cli, clusters, config, loaded, real, write
 from small_files import load
 
 from hashbench.core.errors import InputError
@@ -93,3 +93,35 @@ def test_the_three_ways_to_mark_a_missing_view_agree():
         {"path": "mask.npz", "observed": "M"},
     ]
     assert len({loaded(**names, **way).digest for way in marked}) == 1
+
+
+def test_changing_the_queries_puts_no_other_copy_in_the_cache(home):
+    np.savez("d.npz", A=A, B=B, Y=Y), np.save("q.npy", [0, 5, 9])
+    for queries in None, 0.3, 7, {"last": 5}, {"rows": "q.npy"}:
+        loaded(path="d.npz", views=["A", "B"], labels="Y", queries=queries)
+    assert len(list(Path("cache").glob("data-*"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ({"views": ["a.npy"]}, "needs two or more views"),
+        ({"header": True}, r"as in labels: \{path: y.csv, header"),
+        ({"encoding": "rot13"}, "no encoding of text"),
+        ({"views": ["a.h5ad:X", "a.npy"]}, "a.h5ad is not of a type"),
+        ({"labels": "y.csv"}, r"\{path: y.csv, header: true\} leaves it out"),
+    ],
+)
+def test_a_refusal_shows_where_the_option_goes(entry, words):
+    np.save("a.npy", A), np.save("y.npy", Y), np.savetxt("y.csv", [0, *Y], "%d"), Path("a.h5ad").touch()
+    with pytest.raises(InputError, match=words):
+        loaded(**{"views": ["a.npy", "a.npy"], "labels": "y.npy"} | entry)
+
+
+@pytest.mark.parametrize(("header", "words"), [("id,p,q,big,s,t,u", "column big of"), ("", "column 4 of")])
+def test_a_dominant_column_is_named_as_the_file_has_it(header, words):
+    values = np.random.default_rng(0).normal(size=(40, 6)) * [1, 1, 100, 1, 1, 1]
+    write("a.csv", "\n".join([header, *(f"s{i}," + ",".join(map(str, row)) for i, row in enumerate(values))]))
+    np.save("b.npy", B), np.save("y.npy", Y)
+    config(datasets={"loader": "file", "views": ["a.csv", "b.npy"], "labels": "y.npy"})
+    assert words in cli("run", "c.yaml", "--dry-run", status=2).stderr

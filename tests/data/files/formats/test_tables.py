@@ -41,6 +41,13 @@ def read(content, as_labels=False, **how):
         ("Features of 2024,,\n,,\n,a,b\n,1.5,2\n,3,4\n", [[1.5, 2], [3, 4]]),
         ('a,note,b\n1,"two\nlines",2\n3,5" disk,4\n5,plain,6\n', [[1, 2], [3, 4], [5, 6]]),
         ("a,b\n,\n1,2\n,\n3,4\n,\n", [[nan, nan], [1, 2], [nan, nan], [3, 4], [nan, nan]]),
+        ("# a,b\n" * 70 + '# 5" or, "so\n1,2\n3,4\n', [[1, 2], [3, 4]]),
+        ("x,y\n#1.5,2\n# note\n1,2\n3,4\n", [[1, 2], [3, 4]]),
+        ("#OTU ID,x,y\n#1,1,2\n#2,3,4\n", [[1, 2], [3, 4]]),
+        ("#1,1.5,2\nb,3,4\n#3,5,6\n", [[1.5, 2], [3, 4], [5, 6]]),
+        ("1,2\n# later\n3,4\n", "line 2: .* comment only above the first row of data"),
+        ('id,x\na,1\n"b,2\nc,3\n', "line 3: a cell begins with a quote that is never closed"),
+        ("1" * 20 + "\n" + "10" * 10, "put a separator such as a comma between the bits"),
         ("1,2\n3,x\n5,6\n7,8\n", "line 2: 'x' is not a number"),
         ("a,b\n" + "1,12%\n2,5%\n" * 9, "line 2: '12%' is not a number"),
         ("1,2\n" * 40 + "3\n", "line 41: it has 1 cells"),
@@ -134,7 +141,7 @@ def test_pandas_in_any_form_gives_the_same_arrays_or_a_refusal(
         return
     place = draw.draw(st.integers(0, 2))
     del files[place][draw.draw(st.integers(bool(hows[place][0]), len(files[place]) - 1))]
-    assert "unequal row counts" in digest()
+    assert "check whether a file is cut short" in digest().lower()
 
 
 def test_a_header_and_one_blank_label_shift_nothing():
@@ -166,3 +173,20 @@ def test_a_text_table_loads_within_a_few_times_its_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2.5 * 20_000 * 500 * 4
+
+
+@pytest.mark.parametrize(
+    ("content", "how", "words"),
+    [
+        ("1,2\n", {"header": True}, "no row below its header"),
+        ("a,b\n1,2\n3,4\n", {"column": "a", "drop": "a"}, "no column left"),
+        ("id,b\nx,2\ny,4\n", {"drop": "b"}, "no column left"),
+        ("id,b\nx,2\ny,4\n", {"column": "id"}, "line 2: 'x' is not a number"),
+        ("a,a\n1,2\n3,4\n", {"column": "a"}, "several columns called 'a'"),
+        ("1,2\n3,4\n", {"sheet": "a"}, "`sheet` does not apply"),
+        ("1,2\n3,4\n", {"encoding": "utf-16"}, "is not utf-16 text"),
+    ],
+)
+def test_options_that_do_not_suit_the_table_are_refused(content, how, words):
+    with pytest.raises(InputError, match=words):
+        read(content, **how)

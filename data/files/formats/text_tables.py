@@ -1,0 +1,271 @@
+"""Text tables and sheets, as people, pandas, R and spreadsheets save them. pandas reads the cells."""
+
+import io
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hashbench.core.errors import InputError
+from hashbench.data.features import needs_double_precision
+from hashbench.data.files.formats.cells import Cell, is_word, parse_number
+from hashbench.data.files.formats.headings import Layout, cell_at, find_header, guess_layout
+from hashbench.data.files.formats.lines import Line, in_blocks
+from hashbench.data.files.formats.records import Records
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.table import Columns, Table, plan_columns
+from hashbench.data.files.formats.variables import Variable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The layout is guessed from a sample that has at least this many cells and this many rows.
+_MIN_SAMPLE_CELLS = 60_000
+_MIN_SAMPLE_ROWS = 20
+_BLOCK_CELLS = 1_000_000
+_MAX_BLOCK_ROWS = 2000
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+ADVICE_ON_WORDS = "Correct it, or leave its column out with `drop` beside the table's `path`."
+_ABOUT_COMMENTS = "A line that starts with # is a comment only above the first row of data. Move it there."
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The beginning of a table."""
+
+    records: list[Line]
+    """All the records that were read, even comments and empty ones."""
+    rows: list[list[str]]
+    """The cells of each other record."""
+    lines: list[int]
+    """The line number of each of the `rows`."""
+
+
+def table_from_records(file: Records, source: Source, how: Variable, headed: Sequence[str] | None) -> Table:
+    """Read the records of a file. `read_table` explains the other arguments."""
+    records = iter(file)
+    sample = _read_sample(file, records)
+    if headed is None:
+        layout = guess_layout(sample.rows, how.header, _named_headings(how))
+        if layout.top_rows == len(sample.rows):
+            raise InputError(f"{file.name} has no row below its header. Add the data.")
+    else:
+        layout = find_header(sample.rows, headed)
+    columns = plan_columns(layout, how, file.name)
+
+    has_short_rows = headed is not None
+    empty_rows = "skip" if columns.ids or has_short_rows else how.empty_rows
+    row_filter = _RowFilter(file, list(layout.names), empty_rows, has_short_rows)
+    examples = row_filter.examples(_body(file, sample, layout, records))
+    numbers = _Numbers(file, columns.numeric, sample.rows[layout.top_rows :])
+    decimal_mark = "," if numbers.has_decimal_commas and file.separator != "," else "."
+    cells: dict[int, list[Cell]] = {place: [] for place in columns.texts}
+    lines: list[int] = []
+    for block in in_blocks(examples, min(_MAX_BLOCK_ROWS, 1 + _BLOCK_CELLS // row_filter.width)):
+        frame = _parse_block(block, file.separator, columns, decimal_mark)
+        block_lines = [line for line, _ in block]
+        lines += block_lines
+        numbers.add(frame[columns.numeric], block_lines)
+        for place in columns.texts:
+            cells[place] += [cell.strip() for cell in frame[place]]
+
+    if layout.top_rows:
+        last_top_row = f"{file.unit} {sample.lines[layout.top_rows - 1]}"
+        top = f"{last_top_row} as a header or title ({how.example(source, 'header: false')} reads it as data)"
+    else:
+        top = f"its first {file.unit} as data ({how.example(source, 'header: true')} leaves it out)"
+    remark = f"{source.name} was read with {top}{row_filter.remark()}."
+    return Table(file.name, columns, numbers.matrix(len(lines)), cells, lines, file.unit, remark)
+
+
+def _read_sample(file: Records, records: Iterator[Line]) -> _Sample:
+    """Take the first records from the iterator, which then goes on with the rest of the file."""
+    sample = _Sample(records=[], rows=[], lines=[])
+    cell_count = 0
+    for line, text in records:
+        sample.records.append((line, text))
+        cells = file.cells(text)
+        if any(cells) and not file.is_comment(text, is_at_top=not sample.rows):
+            sample.rows.append(cells)
+            sample.lines.append(line)
+            cell_count += len(cells)
+        if cell_count >= _MIN_SAMPLE_CELLS and len(sample.rows) >= _MIN_SAMPLE_ROWS:
+            break
+    if not sample.rows:
+        raise InputError(f"{file.name} is empty. Save it again.")
+    return sample
+
+
+def _named_headings(how: Variable) -> list[str]:
+    named = [*(how.column or []), *(how.drop or []), how.id]
+    return [column for column in named if isinstance(column, str)]
+
+
+def _body(file: Records, sample: _Sample, layout: Layout, rest: Iterator[Line]) -> Iterator[Line]:
+    """Return the records that follow the titles, the header and the comments."""
+    if layout.top_rows == len(sample.rows):
+        return rest
+    first_filled_line = sample.lines[layout.top_rows]
+    below = [record for record in sample.records if record[0] >= first_filled_line]
+    # Empty rows below a header, or at the very top, may be examples. Empty rows below a title are not.
+    if layout.top_rows and not layout.has_header:
+        return chain(below, rest)
+    last_top_line = sample.lines[layout.top_rows - 1] if layout.top_rows else 0
+    between = [record for record in sample.records if last_top_line < record[0] < first_filled_line]
+    empty = [(line, text) for line, text in between if not any(file.cells(text))]
+    return chain(empty, below, rest)
+
+
+def _parse_block(block: list[Line], separator: str, columns: Columns, decimal_mark: str) -> "pd.DataFrame":
+    import pandas as pd  # pandas takes long to import.
+
+    # In a column of text, NA may be an id or a class.
+    missing_marks: Any = {place: ["", "NA", "nan"] for place in columns.numeric}
+    return pd.read_csv(
+        io.BytesIO("".join(text for _, text in block).encode(errors="surrogateescape")),
+        sep=separator,
+        header=None,
+        usecols=sorted([*columns.numeric, *columns.texts]),
+        dtype=dict.fromkeys(columns.texts, object) or None,
+        decimal=decimal_mark,
+        na_values=missing_marks,
+        keep_default_na=False,
+        skipinitialspace=True,
+        low_memory=False,
+        encoding_errors="surrogateescape",
+    )
+
+
+class _RowFilter:
+    """Decides which empty rows are examples, and refuses a row with too few or too many cells.
+
+    A blank line is no example. A row of empty cells is an example that lacks this view, as pandas writes one.
+    But if all such rows stand at the end of the file, they are only a spreadsheet's padding.
+
+    Args:
+        file: The table.
+        used: The places of the columns that are in use.
+        empty_rows: `keep` or `skip` overrides the rules above.
+        allows_short_rows: Whether a row may leave out its last cells, as a row that was typed often does.
+    """
+
+    def __init__(self, file: Records, used: list[int], empty_rows: str | None, allows_short_rows: bool):
+        self.file = file
+        self.allows_short_rows = allows_short_rows
+        self.empty_rows = empty_rows
+        self.width = used[-1] + 1
+        self.unused = sorted(set(range(self.width)) - set(used))
+        self.empty_rows_kept = 0
+        self.empty_rows_skipped = 0
+
+    def examples(self, records: Iterator[Line]) -> Iterator[Line]:
+        """Yield the records that are examples. An empty one is yielded with all its cells."""
+        missing_row = self.file.separator.join(['""'] * self.width) + "\n"
+        waiting: list[Line] = []
+        for line, text in records:
+            if self._is_filled(text):
+                self.empty_rows_kept += len(waiting)
+                yield from waiting
+                waiting = []
+                yield line, self._checked(line, text)
+            elif self.empty_rows == "keep" or (text and self.empty_rows is None):
+                waiting.append((line, missing_row))
+            else:
+                self.empty_rows_skipped += 1
+        if self.empty_rows_kept or self.empty_rows == "keep":
+            self.empty_rows_kept += len(waiting)
+            yield from waiting
+        else:
+            self.empty_rows_skipped += len(waiting)
+
+    def _is_filled(self, text: str) -> bool:
+        if text.strip(f'{self.file.separator} "\n'):
+            return True
+        # In a table of one column, pandas writes a missing value as "".
+        return any(self.file.cells(text)) or (self.width == 1 and text == '""\n')
+
+    def _checked(self, line: int, text: str) -> str:
+        separator = self.file.separator
+        # Counting the separators is much faster than parsing the row, and is enough for most rows.
+        is_simple = '"' not in text and not self.unused and separator != " "
+        if is_simple and text.count(separator) + 1 == self.width:
+            return text
+        if text.startswith("#") and self.file.has_open_quote(text):
+            raise self.file.unclosed_quote(line)
+        cells = self.file.cells(text)
+        lacking = self.width - len(cells)
+        has_stray_cells = any(cells[self.width :]) or any(cell_at(cells, place) for place in self.unused)
+        if text.startswith("#") and (lacking > 0 or has_stray_cells):
+            raise self.file.error(line, f"it has {len(cells)} cells, and not {self.width}. {_ABOUT_COMMENTS}")
+        if has_stray_cells or (lacking > 0 and not self.allows_short_rows):
+            raise self.file.error(
+                line,
+                f"it has {len(cells)} cells, and other lines have {self.width}. The row is ragged or the "
+                "file is cut short: correct it, and quote any cell that holds a separator.",
+            )
+        if cells == [""] and self.width == 1:
+            return '""\n'
+        return text.removesuffix("\n") + f'{separator}""' * lacking + "\n"
+
+    def remark(self) -> str:
+        """Return the end of a sentence that says what was done with the empty rows."""
+        remark = ""
+        if self.empty_rows_kept:
+            remark += f", and {self.empty_rows_kept} empty rows as examples"
+            remark += " (`empty_rows: skip` beside its `path` leaves them out)"
+        if self.empty_rows_skipped:
+            remark += f", and without {self.empty_rows_skipped} empty rows"
+            remark += " (`empty_rows: keep` beside its `path` makes them examples)"
+        return remark
+
+
+class _Numbers:
+    """Gathers the cells of the numeric columns, block by block.
+
+    The values are held in single precision, unless the sample shows that they need double precision. One or
+    two columns always get double precision, because they may be long ids or class numbers.
+    """
+
+    def __init__(self, file: Records, places: list[int], sample: list[list[str]]):
+        self.file = file
+        self.places = places
+        rows = [[cell_at(cells, place) for place in places] for cells in sample]
+        numbers = {cell for cells in rows for cell in cells if not is_word(cell)}
+        has_points = any("." in cell and cell != "." for cell in numbers)
+        # A column that is not read can still show that a comma marks decimals in this file.
+        with_commas = {cell for cells in sample for cell in cells if "," in cell and not is_word(cell)}
+        has_commas = any(not _THOUSANDS.fullmatch(cell) for cell in with_commas)
+        self.has_decimal_commas = has_commas and not has_points
+
+        value_of = {cell: parse_number(cell) for cell in numbers}
+        first_values = np.array([[value_of.get(cell, np.nan) for cell in cells] for cells in rows])
+        is_double = len(places) < 3 or needs_double_precision(first_values)
+        self.values = array("d" if is_double else "f")
+
+    def add(self, frame: "pd.DataFrame", lines: list[int]) -> None:
+        # The columns that pandas could not read as numbers are parsed cell by cell.
+        for place in frame.select_dtypes(exclude=["number", "bool"]):
+            cells = map(str, frame[place])
+            frame[place] = [self._parse(line, cell) for line, cell in zip(lines, cells, strict=True)]
+        with np.errstate(over="ignore"):
+            self.values.frombytes(frame.to_numpy(self.values.typecode).tobytes())
+
+    def _parse(self, line: int, cell: str) -> float:
+        other_mark = "." if self.has_decimal_commas else ","
+        if other_mark in cell and re.fullmatch(r"-?\d[\d.,]+", cell):
+            raise self.file.error(
+                line,
+                f"in {cell!r} the '{other_mark}' may mark decimals or thousands. "
+                "Save the numbers with a decimal point and no thousands separator.",
+            )
+        if is_word(cell):
+            advice = _ABOUT_COMMENTS if cell.startswith("#") else ADVICE_ON_WORDS
+            raise self.file.error(line, f"{cell[:60]!r} is not a number. {advice}")
+        return parse_number(cell)
+
+    def matrix(self, rows: int) -> np.ndarray:
+        return np.frombuffer(self.values, self.values.typecode).reshape(rows, len(self.places))

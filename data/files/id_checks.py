@@ -1,0 +1,111 @@
+"""Refusing ids by which tables would be joined wrongly."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from hashbench.core.errors import InputError, abridged
+from hashbench.data.files.array import Array
+from hashbench.data.files.formats.cells import has_stray_bytes, printable
+
+
+def ids_of(array: Array) -> Sequence[str]:
+    return array.ids.texts if array.ids else ()
+
+
+def loosely(text: str) -> str:
+    """Return an id without what programs often change in one: case, accents, punctuation and padding.
+
+    For example, R turns S-07 into S.07 and 7a into X7a, and a spreadsheet turns 007 into 7.
+    """
+    text = unicodedata.normalize("NFKD", text).casefold()
+    text = re.sub(r"^x(?=\d)|(?<=\d)\.0$|\.(?:jpe?g|png)$", "", text)
+    return " ".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", text))
+
+
+def shared_share(first: Sequence[str], second: Sequence[str]) -> float:
+    """Return the share of the shorter list of ids that stands in the other, however it is spelt."""
+    smaller = min(len(set(first)), len(set(second)))
+    if not smaller:
+        return 0
+    shared = len(set(first) & set(second))
+    if 2 * shared <= smaller:
+        shared = max(shared, len(set(map(loosely, first)) & set(map(loosely, second))))
+    return shared / smaller
+
+
+def check_distinct(array: Array) -> None:
+    """Refuse an id that stands twice in a table."""
+    counts = Counter(ids_of(array))
+    repeated = [text or "(empty)" for text, count in counts.items() if count > 1]
+    if repeated:
+        raise InputError(
+            f"{array.name} repeats the ids {abridged(repeated)}. Give each example one row, with any several "
+            "labels in one cell. If that column holds no ids, name the `id` column beside the table's "
+            "`path`, or `drop` this one."
+        )
+
+
+def check_spellings(array: Array, other: Array, how_to_pair: str) -> None:
+    """Refuse two tables whose unmatched ids are likely to be the same ids, spelt in two ways."""
+    for one, another in (array, other), (other, array):
+        _check_unmatched_ids_are_legible(one, set(ids_of(another)))
+    shared = set(ids_of(array)) & set(ids_of(other))
+    own = [text for text in ids_of(array) if text not in shared]
+    others = {loosely(text): text for text in ids_of(other) if text not in shared}
+    alike = [text for text in own if loosely(text) in others]
+    if alike:
+        raise InputError(
+            f"the ids differ in spelling: {array.name} has {abridged(alike)}, where {other.name} has "
+            f"{abridged([others[loosely(text)] for text in alike])}. Spell them alike."
+        )
+    if 2 * len(shared) < min(len(ids_of(array)), len(ids_of(other))):
+        raise InputError(
+            f"the ids differ, and only {len(shared):,} stand in both tables: {array.name} has "
+            f"{abridged(own)}, and {other.name} has {abridged(list(others.values()))}. Give them the same "
+            f"ids. {how_to_pair}"
+        )
+
+
+def _check_unmatched_ids_are_legible(array: Array, known: set[str]) -> None:
+    for line, text in zip(array.lines, ids_of(array), strict=True):
+        if text in known:
+            continue
+        if not text:
+            raise InputError(f"{array.name}, {line}: the id is empty. Fill it in.")
+        if has_stray_bytes(text) or re.search(r"\\x[89a-f][0-9a-f]", text):
+            raise InputError(
+                f"{array.name}, {line}: the id {printable(text)} is not UTF-8. Save the file as UTF-8, or "
+                f"state its encoding, as in {array.with_option('encoding: cp1252')}."
+            )
+
+
+def check_unnamed_ids(arrays: list[Array]) -> None:
+    """Refuse a table that would be paired by position, although it holds the ids of another table."""
+    named = [array for array in arrays if array.ids and not array.ids.only_count]
+    for array in arrays:
+        if array.ids and not array.ids.only_count:
+            continue
+        for other in named:
+            if array.source != other.source:
+                _check_does_not_hold(array, other)
+
+
+def _check_does_not_hold(array: Array, other: Array) -> None:
+    known = ids_of(other)
+    for heading, cells in array.possible_ids.items():
+        is_feature = heading in array.headings
+        if shared_share(cells, known) > 0.5 and (is_feature or cells != list(known)):
+            raise InputError(
+                f"the column {heading} of {array.name} seems to hold the ids of {other.name}. To join the "
+                f"tables by it, write {array.with_option(f'id: {heading}')}. Otherwise write `id: false` "
+                "there."
+            )
+    if array.transposed and array.lines and not array.ids and array.how.id is not False:
+        first_line = [f"{value:.0f}" for value in array.values[:, 0] if value == round(value, 0)]
+        if len(set(first_line)) == array.values.shape[0] and shared_share(first_line, known) > 0.5:
+            raise InputError(
+                f"the first line of {array.name} seems to hold the ids of {other.name}. To join the tables "
+                f"by it, write {array.with_option('header: true')}. Otherwise write `id: false` there."
+            )

@@ -1,0 +1,32 @@
+"""Columns of a table whose text is used as it stands, such as file names and captions."""
+
+from hashbench.data.files.formats.cells import has_stray_bytes, is_absent, printable
+from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.table import Table
+from hashbench.data.files.formats.variables import Variable
+from hashbench.data.lists import quoted_items
+
+
+def legible_texts(source: Source, table: Table, how: Variable, place: int) -> list[str]:
+    """Return a column's cells, with an empty string for a mark such as NA. Undecoded bytes are refused."""
+    cells = table.texts(place)
+    for row, cell in enumerate(cells):
+        if has_stray_bytes(cell):
+            raise table.error(row, not_legible(cell, how.encoding, how.example(source, "encoding: cp1252")))
+    return ["" if is_absent(cell) else cell for cell in cells]
+
+
+def not_legible(text: str, encoding: str | None, example: str) -> str:
+    """Return the message that refuses a text. `example` shows where the option `encoding` goes."""
+    return (
+        f"'{printable(text[:60])}' is not {encoding or 'UTF-8'} text. Save the file as UTF-8, or state its "
+        f"encoding, as in {example}."
+    )
+
+
+def captions_in(cell: str) -> list[str]:
+    """Return the captions of a cell. Only a list in which every item has quotes holds several."""
+    captions = quoted_items(cell)
+    if captions is None:
+        captions = [cell]
+    return [caption for caption in captions if not is_absent(caption)]
