@@ -20,6 +20,7 @@ PARTS = (
     "stars",
     "groups",
     "extraction",
+    "tables",
     "missing_views",
     "estimates",
 )

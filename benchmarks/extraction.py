@@ -38,7 +38,7 @@ def run(rows: int) -> None:
         # Last, since a command's peak memory is at least that of what starts it.
         _plain(paths[:8])  # Imports, and downloads the model.
         theirs, expected = timed(lambda: _plain(paths[:64]))
-        ours, _ = timed(lambda: extract(Vectors(MODEL, "image"), paths[:64], "cpu", print))
+        ours, _ = timed(lambda: extract(Vectors(MODEL, "image"), paths[:64], "cpu", lambda count: None))
         check = agree("a feature", np.abs(Vectors(MODEL, "image").read(paths[:64]) - expected).max(), 1e-3)
         show("Extracting 64 photographs", ours, "a loop in batches of 32", theirs, check)
 

@@ -34,12 +34,15 @@ def export(config: Config, folder: Path, suffix: str, results: ResultsFolder | N
     for data in plan_datasets(config, loaders, earlier=None):
         loader = loaders[data.name]
         dataset = load_dataset(data.name, loader)
-        yield write_data(folder / f"{slug(data.name)}.{suffix}", dataset, results)
-        for at in combinations(data.axes, SPLIT_AXES):
+        splits = list(combinations(data.axes, SPLIT_AXES))
+        # A bag of words differs between the splits. The data's file has that of the first.
+        first_trial = setting_of(loader, data, splits[0], config.seeds[0]).trial(dataset, "none")
+        yield write_data(folder / f"{slug(data.name)}.{suffix}", first_trial.dataset, results)
+        for at in splits:
             stem = _split_name(data, at)
             for seed in config.seeds:
                 trial = setting_of(loader, data, at, seed).trial(dataset)
-                yield write_split(folder / f"{stem}_seed{seed}.{suffix}", dataset, trial.split, results)
+                yield write_split(folder / f"{stem}_seed{seed}.{suffix}", trial.dataset, trial.split, results)
                 for shares, items in _items_that_lose_views(data, at).items():
                     path = folder / f"{stem}_{shares}_seed{seed}.{suffix}"
                     yield write_sources(path, trial, sorted(items), results)

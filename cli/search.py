@@ -40,7 +40,10 @@ def search(folder: Path, text: str | None, image: Path | None, top: int, **wante
     loader, dataset = photo_locations.load(data.identity, data.digest)
     query_view = _IMAGE_VIEW if image else _TEXT_VIEW
     searched_view = _TEXT_VIEW if image else _IMAGE_VIEW
-    features = _features(loader, dataset.facts.encoders[query_view], text, image)
+    encoders = hasher.about["encoders"]
+    if dataset.words:
+        dataset = dataset.with_vocabulary(encoders[_TEXT_VIEW]["vocabulary"])
+    features = _features(loader, encoders[query_view], text, image)
     query = hasher.encode(features, query_view)
     rows = np.flatnonzero(dataset.observed[:, searched_view])
     database = hasher.hash_rows({searched_view: dataset.views[searched_view]}, rows)

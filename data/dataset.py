@@ -17,8 +17,10 @@ from hashbench.data.copies import copies_in_view
 from hashbench.data.features import features
 from hashbench.data.groups import first_rows, random_turns
 from hashbench.data.neighbours.index import NeighbourIndex
+from hashbench.data.preprocessing import normalise_rows
 from hashbench.data.sparse import compact
 from hashbench.data.view import Matrix
+from hashbench.data.vocabulary import Words
 
 BLOCKS = 20
 """Significance tests divide the examples into this many blocks."""
@@ -74,6 +76,8 @@ class Dataset:
     facts: Facts = field(default_factory=Facts)
     groups: np.ndarray | None = None
     """A number for each example, shared by those that must stay together. None if each stands alone."""
+    words: Words | None = None
+    """All the words, if a view is a bag of words. No method sees that view before `with_vocabulary`."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -115,7 +119,19 @@ class Dataset:
         """Return a data set of these rows only."""
         views = tuple(view[rows] for view in self.views)
         flags = {name: values[rows] for name, values in self._flags().items()}
-        return Dataset(views, **flags, facts=self.facts).grouped_by(self.group_numbers[rows])
+        words = self.words.take(rows) if self.words else None
+        return Dataset(views, **flags, facts=self.facts, words=words).grouped_by(self.group_numbers[rows])
+
+    def with_vocabulary(self, vocabulary: list[str]) -> Dataset:
+        """Return a copy whose bag of words has a column for each of these words."""
+        assert self.words
+        t = self.words.view
+        bag, _ = features(self.words.bag(vocabulary), "the bag of words")
+        views = list(self.views)
+        views[t] = normalise_rows(bag, self.words.normalize)
+        encoders = list(self.facts.encoders)
+        encoders[t] = encoders[t] | {"vocabulary": vocabulary}
+        return replace(self, views=tuple(views), facts=replace(self.facts, encoders=encoders))
 
     def _flags(self) -> Arrays:
         return {name: getattr(self, name) for name in ("labels", "observed", "fixed_queries", "train_only")}
@@ -142,6 +158,11 @@ class Dataset:
         """A digest of the groups, or an empty string if each example stands alone."""
         return "" if self.groups is None else array_digest({"groups": self.groups.astype(np.int64)})
 
+    @cached_property
+    def words_digest(self) -> str:
+        """A digest of all the words, or an empty string if no view is a bag of words."""
+        return array_digest(self.words.pack()) if self.words else ""
+
     def pack(self) -> Arrays:
         """Return the whole data set as named arrays, which the cache can hold. `unpack` is the reverse."""
         arrays = self._flags()
@@ -149,6 +170,8 @@ class Dataset:
             arrays |= {f"view{t}_{name}": part for name, part in _pack_view(view).items()}
         if self.groups is not None:
             arrays["groups"] = self.groups
+        if self.words:
+            arrays |= self.words.pack()
         arrays["facts"] = np.frombuffer(json.dumps(asdict(self.facts)).encode(), np.uint8)
         return arrays
 
@@ -162,6 +185,7 @@ class Dataset:
             train_only=arrays["train_only"],
             facts=Facts(**json.loads(arrays["facts"].tobytes())),
             groups=arrays.get("groups"),
+            words=Words.unpack(arrays) if "words" in arrays else None,
         )
 
 

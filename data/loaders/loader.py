@@ -160,7 +160,8 @@ class Loader(Options):
         kinds = self.normalisations()
         for name, offset, kind in zip(self.modality_names(), dataset.facts.offsets, kinds, strict=False):
             check_offset(name, offset, self.centre and kind == "none")
-        return replace(dataset, views=tuple(map(normalise_rows, dataset.views, kinds)))
+        words = replace(dataset.words, normalize=kinds[dataset.words.view]) if dataset.words else None
+        return replace(dataset, views=tuple(map(normalise_rows, dataset.views, kinds)), words=words)
 
     def _changes_the_protocol(self) -> bool:
         """Return whether an option changes which rows are queries, are searched or train."""

@@ -18,9 +18,10 @@ from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.encoder_options import NAME_BOTH_ENCODERS, EncoderOptions, TextModel
 from hashbench.data.loaders.grouping import stated_groups
 from hashbench.data.raw.earlier_vectors import carry_over, earlier_store
-from hashbench.data.raw.items import PhotoItems, commonest
+from hashbench.data.raw.items import PhotoItems
 from hashbench.data.raw.vectors import Vectors, image_stamp
 from hashbench.data.raw.words import Bow, bag_of_words, words_of
+from hashbench.data.vocabulary import Words
 
 
 class PhotoLoader(EncoderOptions):
@@ -135,12 +136,14 @@ class PhotoLoader(EncoderOptions):
             encoders.append(store.about())
         descriptions = [f"{about['name']} at {about['revision'][:7]}" for about in encoders]
         notes = [f"Prepared for {about['name']}: {about['preprocessing']}." for about in encoders]
+        words = None
         if isinstance(self.text, Bow):
-            words = [words_of(texts, items.are_tags) for texts in items.texts]
-            vocabulary = commonest(words, self.text.bow)
-            views.append(bag_of_words(words, vocabulary))
-            encoders.append({"name": "bag of words", "vocabulary": vocabulary, "are_tags": items.are_tags})
-            descriptions.append(f"the {len(vocabulary):,} commonest {'tags' if items.are_tags else 'words'}")
+            words = _all_words(items)
+            # This view gives the plan its sizes and its copies. Each split then chooses its own words.
+            views.append(words.bag(words.commonest(np.arange(len(items.texts)), self.text.bow)))
+            encoders.append({"name": "bag of words", "are_tags": items.are_tags})
+            kind = "tags" if items.are_tags else "words"
+            descriptions.append(f"the {views[-1].shape[1]:,} commonest {kind} of the training examples")
 
         caveats = [f"images by {descriptions[0]}", f"texts by {descriptions[1]}"]
         if self.captions == "first":
@@ -148,10 +151,18 @@ class PhotoLoader(EncoderOptions):
         facts = Facts(caveats=caveats + items.caveats, notes=notes + items.notes, encoders=encoders)
         observed = np.array([list(map(bool, lists)) for lists in inputs]).T
         named = list(zip(("the images", "the texts"), views, strict=True))
-        dataset = assemble(named, items.labels, facts=facts, observed=observed)
+        dataset = replace(assemble(named, items.labels, facts=facts, observed=observed), words=words)
         if items.groups:
             return dataset.grouped_by(stated_groups(np.array(items.groups)))
         return dataset
+
+
+def _all_words(items: PhotoItems) -> Words:
+    of_items = [words_of(texts, items.are_tags) for texts in items.texts]
+    names = sorted({word for own in of_items for word in own})
+    if not names:
+        raise InputError("its texts have no word but English stop words. Name a `text` encoder.")
+    return Words(view=1, names=names, flags=bag_of_words(of_items, names))
 
 
 def _stored_vectors(store: Vectors, items: list[str]) -> np.ndarray:

@@ -47,6 +47,7 @@ def describe(loader: Loader, dataset: Dataset, fingerprint: str) -> PlannedData:
         whole=bool(dataset.observed.all()),
         facts=dataset.facts.adding(caveats=_unseen_caveats(loader, dataset)),
         groups_digest=dataset.groups_digest,
+        words_digest=dataset.words_digest,
         groups=len(np.unique(dataset.group_numbers[sizes > 1])),
         grouped_rows=np.count_nonzero(sizes > 1),
         copied_queries=_copied_queries(loader, dataset, split),

@@ -35,7 +35,10 @@ def write_split(path: Path, dataset: Dataset, split: Split, results: ResultsFold
     observed[split.train] = split.observed
     masks = {name: mask[:, None] for name, mask in split.masks(len(dataset)).items()}
     identity = np.float64(split_id(dataset, split))
-    return write_arrays(path, masks | {"observed": observed, "split_id": identity}, results)
+    arrays = masks | {"observed": observed, "split_id": identity}
+    if dataset.words:
+        arrays[f"X{dataset.words.view + 1}"] = dataset.views[dataset.words.view]
+    return write_arrays(path, arrays, results)
 
 
 def write_sources(path: Path, trial: Trial, hidden: Sequence[Items], results: ResultsFolder | None) -> Path:

@@ -62,27 +62,41 @@ class Setting:
 
     def trial(self, dataset: Dataset, cache: NeighbourCache | None = None) -> Trial:
         split = self.split(dataset)
-        trial = Trial(dataset, split, self.seed, Preprocessing.asked(self.centre, self.scale))
         cache = cache or self.usual_neighbour_cache(bool(dataset.train_only.any()))
         if cache == "split":
-            trial.indexes = [
+            indexes = [
                 index.of_some(split.train[has_view])
                 for index, has_view in zip(dataset.indexes, split.observed.T, strict=True)
             ]
         elif cache == "none":
-            trial.indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
-        return trial
+            indexes = [NeighbourIndex(X, None, self.exact_neighbours) for X in dataset.views]
+        else:
+            indexes = list(dataset.indexes)
+        if dataset.words:
+            # A bag of words gets the commonest words of the training texts that the method may see.
+            t = dataset.words.view
+            visible = split.train[split.observed[:, t]]
+            dataset = dataset.with_vocabulary(dataset.words.commonest(visible, dataset.views[t].shape[1]))
+            indexes[t] = NeighbourIndex(dataset.views[t], None, self.exact_neighbours)
+        return Trial(dataset, split, self.seed, Preprocessing.asked(self.centre, self.scale), indexes)
 
 
 class Trial:
     """A data set with one of its splits. Methods are fitted on it, and their codes are made from it."""
 
-    def __init__(self, dataset: Dataset, split: Split, seed: int, preprocessing: Preprocessing):
+    def __init__(
+        self,
+        dataset: Dataset,
+        split: Split,
+        seed: int,
+        preprocessing: Preprocessing,
+        indexes: list[NeighbourIndex],
+    ):
         self.dataset = dataset
         self.split = split
         self.seed = seed
         self.preprocessing = preprocessing
-        self.indexes = dataset.indexes
+        self.indexes = indexes
         self.present = dataset.observed
         """The views that each example can be hashed from. Those that training hid are among them."""
         self._training_sets: dict[Preprocessing, TrainingSet] = {}
@@ -90,8 +104,7 @@ class Trial:
 
     def fold(self, split: Split) -> Trial:
         """Return a trial inside this one's training rows. Hidden views stay hidden there."""
-        fold = Trial(self.dataset, split, self.seed, self.preprocessing)
-        fold.indexes = self.indexes
+        fold = Trial(self.dataset, split, self.seed, self.preprocessing, self.indexes)
         fold.present = np.zeros_like(self.present)
         fold.present[self.split.train] = self.split.observed
         return fold

@@ -16,6 +16,8 @@ class NeighbourSearch:
     threads: int = 1
 
     def fill_cache(self, dataset: Dataset) -> None:
+        if dataset.words and self.view == dataset.words.view:
+            return  # Each split has its own words, and so its own neighbours.
         if self.job.neighbour_cache == "split":
             indexes = self.job.setting.trial(dataset, "split").indexes
         else:

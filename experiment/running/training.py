@@ -86,12 +86,12 @@ def train(
         provenance=provenance,
         uses=uses,
     )
-    return fit, _for_raw_features(hasher, job, fit), codes
+    return fit, _for_raw_features(hasher, job, trial, fit), codes
 
 
-def _for_raw_features(hasher: Hasher, job: Job, fit: Fit) -> Hasher:
+def _for_raw_features(hasher: Hasher, job: Job, trial: Trial, fit: Fit) -> Hasher:
     """Add what the loader did to the features, so that a saved model can do the same to new items."""
-    facts = job.data.facts
+    facts = trial.dataset.facts
     about = hasher.about | {FIT_DIGEST: fit.digest, "parameters": anonymous_text(hasher.about["parameters"])}
     if facts.encoders:
         about["encoders"] = facts.encoders

@@ -75,6 +75,8 @@ class PlannedData(Record):
     facts: Facts
     groups_digest: str = ""
     """A digest of its groups, which is empty if each row stands alone."""
+    words_digest: str = ""
+    """A digest of all its words, if a view is a bag of words."""
     groups: int = 0
     """How many groups have more than one row."""
     grouped_rows: int = 0
@@ -99,11 +101,13 @@ class PlannedData(Record):
 
     @property
     def identity(self) -> str:
-        """A digest of all in the data that can change a run: its content, and its groups."""
-        return digest([self.digest, self.groups_digest]) if self.groups_digest else self.digest
+        """A digest of all in the data that can change a run: its content, its groups and its words."""
+        others = [part for part in (self.groups_digest, self.words_digest) if part]
+        return digest([self.digest, *others]) if others else self.digest
 
     def describes(self, dataset: Dataset) -> bool:
-        return dataset.digest == self.digest and dataset.groups_digest == self.groups_digest
+        own = self.digest, self.groups_digest, self.words_digest
+        return own == (dataset.digest, dataset.groups_digest, dataset.words_digest)
 
     def task(self, at: Coordinates) -> Task:
         """Return the task at a place on the axes."""

@@ -80,8 +80,12 @@ def _photographs(point: Point, seed: int) -> tuple[PhotoItems, Trial]:
     loader, dataset = photo_locations.load(data.identity, data.digest)
     if not data.groups_digest:  # The codes are of a split that was drawn row by row.
         dataset = replace(dataset, groups=None)
+    if not data.words_digest:  # Any bag of words had the same words in every split.
+        dataset = replace(dataset, words=None)
     if not data.describes(dataset):
-        raise InputError("the groups of its photographs have changed. Run its config here again.")
+        raise InputError(
+            "the groups or the words of its photographs have changed. Run its config here again."
+        )
     return loader.items(), setting_of(loader, data, point.at, seed).trial(dataset)
 
 
