@@ -48,6 +48,17 @@ class Records:
     def cells(self, record: str) -> list[str]:
         return [cell.strip() for cell in next(_csv_reader([record], self.separator))]
 
+    def count_cells(self, record: str) -> int:
+        """Return the number of cells.
+
+        After the last quote, counting the separators is enough, and is much faster than parsing.
+        """
+        up_to_last_quote, quote, rest = record.rpartition('"')
+        if self.separator == " " and ("  " in rest or record.startswith(" ") or rest.endswith(" \n")):
+            return len(self.cells(record))
+        first_cells = len(self.cells(up_to_last_quote + quote)) if quote else 1
+        return first_cells + rest.count(self.separator)
+
     def error(self, number: int, message: str) -> InputError:
         return InputError(f"{self.name}, {self.unit} {number}: {message}")
 

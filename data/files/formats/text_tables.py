@@ -69,9 +69,9 @@ def table_from_records(file: Records, source: Source, how: Variable, headed: Seq
         frame = _parse_block(block, file.separator, columns, decimal_mark)
         block_lines = [line for line, _ in block]
         lines += block_lines
-        numbers.add(frame[columns.numeric], block_lines)
         for place in columns.texts:
-            cells[place] += [cell.strip() for cell in frame[place]]
+            cells[place] += [cell.strip() for cell in frame.pop(place)]
+        numbers.add(frame, block_lines)
 
     if layout.top_rows:
         last_top_row = f"{file.unit} {sample.lines[layout.top_rows - 1]}"
@@ -120,11 +120,13 @@ def _body(file: Records, sample: _Sample, layout: Layout, rest: Iterator[Line]) 
     return chain(empty, below, rest)
 
 
-def _parse_block(block: list[Line], separator: str, columns: Columns, decimal_mark: str) -> "pd.DataFrame":
+def _parse_block(block: list[Line], separator: str, columns: Columns, decimal_mark: str) -> Any:
+    """Return a pandas frame whose columns go by their places."""
     import pandas as pd  # pandas takes long to import.
 
-    # In a column of text, NA may be an id or a class.
-    missing_marks: Any = {place: ["", "NA", "nan"] for place in columns.numeric}
+    missing_marks: Any = ["", "NA", "nan"]
+    if columns.texts:  # In a column of text, NA may be an id or a class.
+        missing_marks = dict.fromkeys(columns.numeric, missing_marks)
     return pd.read_csv(
         io.BytesIO("".join(text for _, text in block).encode(errors="surrogateescape")),
         sep=separator,
@@ -190,9 +192,7 @@ class _RowFilter:
 
     def _checked(self, line: int, text: str) -> str:
         separator = self.file.separator
-        # Counting the separators is much faster than parsing the row, and is enough for most rows.
-        is_simple = '"' not in text and not self.unused and separator != " "
-        if is_simple and text.count(separator) + 1 == self.width:
+        if not self.unused and not text.startswith("#") and self.file.count_cells(text) == self.width:
             return text
         if text.startswith("#") and self.file.has_open_quote(text):
             raise self.file.unclosed_quote(line)
@@ -207,8 +207,6 @@ class _RowFilter:
                 f"it has {len(cells)} cells, and other lines have {self.width}. The row is ragged or the "
                 "file is cut short: correct it, and quote any cell that holds a separator.",
             )
-        if cells == [""] and self.width == 1:
-            return '""\n'
         return text.removesuffix("\n") + f'{separator}""' * lacking + "\n"
 
     def remark(self) -> str:
@@ -248,7 +246,8 @@ class _Numbers:
 
     def add(self, frame: "pd.DataFrame", lines: list[int]) -> None:
         # The columns that pandas could not read as numbers are parsed cell by cell.
-        for place in frame.select_dtypes(exclude=["number", "bool"]):
+        unread = [place for place, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
+        for place in unread:
             cells = map(str, frame[place])
             frame[place] = [self._parse(line, cell) for line, cell in zip(lines, cells, strict=True)]
         with np.errstate(over="ignore"):
