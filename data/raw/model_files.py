@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,10 @@ class ModelFiles:
 
         try:
             self._fetch(file)
-        except LocalEntryNotFoundError:
+        except LocalEntryNotFoundError as error:
+            answer = getattr(error.__cause__, "response", None)
+            if answer is not None and answer.status_code == HTTPStatus.NOT_FOUND:
+                return False  # A mirror has said that there is no such file, though not in the hub's own way.
             # The cache keeps a mark for each file that the hub has said does not exist.
             return try_to_load_from_cache(self.name, file, revision=self.revision) is None
         except EntryNotFoundError:

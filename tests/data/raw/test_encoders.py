@@ -2,6 +2,7 @@ import json
 import shutil
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from PIL import Image
 from hashbench.core.errors import InputError
 from hashbench.data.loaders.coco import Coco
 from hashbench.data.raw import encoders
+from hashbench.data.raw.model_files import ModelFiles
 from hashbench.data.raw.photos import photo
 from hashbench.data.raw.vectors import Vectors
 
@@ -191,6 +193,20 @@ def test_offline_a_file_that_was_never_fetched_is_not_taken_for_absent(models, m
         encoders.load_encoder(Vectors("me/encoder", "text"))
     write(f"hub/models--me--encoder/.no_exist/{revision}/modules.json", "")
     assert encoders.load_encoder(Vectors("me/encoder", "text")).about["revision"] == revision
+
+
+@needs_extra
+@pytest.mark.parametrize(("status", "is_unknown"), [(404, False), (503, True)])
+def test_only_a_mirrors_404_shows_that_a_file_does_not_exist(monkeypatch, status, is_unknown):
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    def fail(*arguments, **options):
+        cause = OSError()
+        cause.response = SimpleNamespace(status_code=status)
+        raise LocalEntryNotFoundError("not here") from cause
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fail)
+    assert ModelFiles("me/encoder", None, download=True).is_unknown("modules.json") == is_unknown
 
 
 def test_the_extra_admits_no_version_that_is_known_to_fail():
