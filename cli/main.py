@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help answers at once."""
 
 import atexit
+import codecs
 import gc
 import re
 import sys
@@ -52,9 +53,17 @@ def main() -> None:
     # Most of a command's objects last, so Python should seldom search for garbage, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    codecs.register_error("hashbench", _in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="hashbench")
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    """Write a character that the terminal lacks as an escape, or as -> if it is the tables' arrow."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].replace("→", "->")
+    return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) -> tuple[int, int] | None:

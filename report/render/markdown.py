@@ -51,7 +51,7 @@ def _cell(cell: Cell) -> str:
 
 def _table(table: Table) -> str:
     # A Markdown table has one row of headings, so a column's headings are stacked in one cell.
-    header = [table.corner]
+    header = [_escape(table.corner)]
     for column in table.columns:
         header.append("<br>".join(_escape(heading) for heading in column))
 
@@ -90,4 +90,5 @@ def _section(section: Section) -> list[str]:
     rows = []
     for row in section.rows:
         rows.append([_escape(text) for text in row])
-    return [_grid(section.header, rows), *paragraphs]
+    header = [_escape(heading) for heading in section.header]
+    return [_grid(header, rows), *paragraphs]

@@ -1,10 +1,11 @@
 """The command's options and its help."""
 
+import os
 import subprocess
 import sys
 
 import pytest
-from helpers import cli, config
+from helpers import cli, config, finish, start
 
 
 @pytest.mark.parametrize(
@@ -25,3 +26,11 @@ def test_bad_options_exit_2(arguments):
 def test_help_imports_nothing_heavy():
     code = "import sys, hashbench.cli.main; print(sorted({'numpy', 'pydantic', 'yaml'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_terminal_with_no_arrow_gets_a_plain_one():
+    cli("run", config(), "--out", "o")
+    table, _ = finish(
+        start("report", "o", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252")
+    )
+    assert "Fou->KL" in table and "u2192" not in table
