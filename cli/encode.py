@@ -11,7 +11,7 @@ from hashbench.core.files import writing
 from hashbench.core.options import explaining
 from hashbench.data.files.array import Array
 from hashbench.data.files.formats.arrays import split_reference
-from hashbench.data.files.formats.headings import are_counting_numbers
+from hashbench.data.files.formats.ids import are_counting_numbers
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.reading import Reader, with_chosen_columns

@@ -11,7 +11,8 @@ from dataclasses import replace
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.array import Array
 from hashbench.data.files.id_checks import ids_of
-from hashbench.data.files.joining import joined_by_id, oriented_by_ids
+from hashbench.data.files.joining import joined_by_id
+from hashbench.data.files.orienting import oriented_by_ids
 from hashbench.data.files.reading import with_chosen_columns
 
 _SAY_HOW = "Say how it lies, with {variable: ..., examples: rows} or `columns`."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hashbench.data.files.formats.cells import printable
-from hashbench.data.files.formats.headings import are_made_up
+from hashbench.data.files.formats.ids import are_made_up
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Variable
 

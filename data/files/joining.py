@@ -5,56 +5,14 @@ from dataclasses import replace
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.array import Array
-from hashbench.data.files.formats.headings import are_counting_numbers, are_made_up
+from hashbench.data.files.formats.cells import printable
+from hashbench.data.files.formats.ids import are_counting_numbers
 from hashbench.data.files.id_checks import (
     check_distinct,
     check_spellings,
     check_unnamed_ids,
     ids_of,
-    shared_share,
 )
-
-
-def oriented_by_ids(arrays: list[Array]) -> list[Array]:
-    """State for each table whether its examples are its rows or its columns, if the labels' ids show that."""
-    labels = next((array for array in arrays if array.is_labels), None)
-    if not labels or not labels.ids or labels.how.examples == "columns":
-        return arrays
-    shared_lengths = set.intersection(*(set(array.values.shape) for array in arrays))
-    if not labels.ids.are_names and shared_lengths - {1}:
-        return arrays  # Row counters are weaker evidence than the shapes are.
-    layouts = [None if array is labels else _layout_by_ids(array, labels) for array in arrays]
-    if not any(layouts):
-        return arrays
-    oriented = []
-    for array, layout in zip(arrays, layouts, strict=True):
-        if array is labels:
-            oriented.append(array.stating("rows"))
-        elif layout and not array.how.examples:
-            oriented.append(array.stating(layout))
-        else:
-            oriented.append(array)
-    return oriented
-
-
-def _layout_by_ids(array: Array, labels: Array) -> str | None:
-    """Return `rows` or `columns`, whichever of the two bear the labels' ids, or None if neither does."""
-    known = ids_of(labels)
-    if array.how.id is False or array.values.ndim != 2:
-        return None
-    rows, columns = array.values.shape
-    in_rows = shared_share(ids_of(array), known)
-    in_columns = shared_share(array.column_names, known)
-    # Mere numbers, such as a count of the features or their wavelengths, may equal some ids by chance.
-    if array.ids and not array.ids.are_names and columns == len(known) != rows:
-        in_rows = 0
-    if are_made_up(array.column_names) or (
-        all(map(str.isdecimal, array.column_names)) and rows == len(known)
-    ):
-        in_columns = 0
-    if max(in_rows, in_columns) <= 0.5:
-        return None
-    return "columns" if in_columns > in_rows else "rows"
 
 
 def joined_by_id(arrays: list[Array], absent_is_missing: bool) -> list[Array]:
@@ -94,24 +52,33 @@ def _are_columns_of_one_table(arrays: list[Array]) -> bool:
     """Return whether the arrays have the same rows of one file, so that an id may stand in several rows."""
     first = arrays[0]
     origins = {(array.source, array.how.sheet) for array in arrays}
-    return len(origins) == 1 and all(
-        array.lines == first.lines and array.ids == first.ids for array in arrays
-    )
+    have_same_rows = all(array.lines == first.lines and array.ids == first.ids for array in arrays)
+    return len(origins) == 1 and have_same_rows
 
 
 def _which_have_ids(arrays: list[Array]) -> list[bool]:
     """Return whether each of some arrays of one length has ids by which its rows can be joined.
 
-    Row numbers may not be meant as ids. They count only if an array with other ids has the same ones. Where
-    no array has other ids, they count if two arrays have the same ones.
+    Row numbers may not be meant as ids. They count if an array with other ids has the same ones, or if they
+    are no index and another array's ids are whole numbers too. Where no array has other ids, they count if
+    two arrays have the same ones.
     """
     id_sets = [frozenset(ids_of(array)) for array in arrays]
     accepted = {frozenset(array.ids.texts) for array in arrays if array.ids and not array.ids.only_count}
+    if any(all(map(str.isdecimal, ids)) for ids in accepted):
+        accepted |= {frozenset(ids_of(array)) for array in arrays if _has_numbered_ids(array)}
     if not accepted:
         repeated = {ids for ids in id_sets if ids and id_sets.count(ids) > 1}
         if len(repeated) == 1:
             accepted = repeated
     return [ids in accepted for ids in id_sets]
+
+
+def _has_numbered_ids(array: Array) -> bool:
+    """Return whether the array has whole numbers under a heading such as `id`."""
+    if not array.ids or array.ids.is_index or array.transposed:
+        return False
+    return all(map(str.isdecimal, array.ids.texts))
 
 
 def _are_shuffled_row_numbers(ids: tuple[str, ...]) -> bool:
@@ -144,28 +111,31 @@ def _joined_with_gaps(arrays: list[Array], without_ids: list[Array], absent_is_m
     for array in others:
         check_spellings(array, main, _how_to_pair_by_position(array))
     order = list(dict.fromkeys(text for array in [main, *others] for text in ids_of(array)))
-    gaps = []
-    for array in arrays:
-        own = set(ids_of(array))
-        lacking = [text for text in order if text not in own]
-        if lacking:
-            gaps.append(
-                f"{array.source.name} lacks {len(lacking):,} of the {len(order):,} ids ({abridged(lacking)})"
-            )
-    gaps = list(dict.fromkeys(gaps))
+    gaps = _describe_gaps(arrays, order)
     if without_ids:
         remedy = f"They cannot be joined, because {without_ids[0].name} has no ids. Give it some."
-        raise InputError(f"the ids differ: {'; '.join(gaps)}. {remedy} {_how_to_pair_by_position(others[0])}")
+        raise InputError(f"the ids differ: {gaps}. {remedy} {_how_to_pair_by_position(others[0])}")
     if not absent_is_missing:
         raise InputError(
-            f"the ids differ: {'; '.join(gaps)}. Check whether a file is cut short. If those examples really "
+            f"the ids differ: {gaps}. Check whether a file is cut short. If those examples really "
             "lack that view or their label, write `absent: missing` beside `loader: file`."
         )
     joined = [array.reordered(order) for array in arrays]
-    joined[0] = replace(
-        joined[0], notes=[*joined[0].notes, f"The tables were joined by id: {'; '.join(gaps)}."]
-    )
+    note = f"The tables were joined by id: {gaps}."
+    joined[0] = replace(joined[0], notes=[*joined[0].notes, note])
     return joined
+
+
+def _describe_gaps(arrays: list[Array], ids: list[str]) -> str:
+    """Return words that say how many of the ids each file lacks, and that name some of them."""
+    phrases = []
+    for array in arrays:
+        own = set(ids_of(array))
+        lacking = [printable(text) for text in ids if text not in own]
+        if lacking:
+            name = f"the sheet {array.how.sheet}" if array.how.sheet else array.source.name
+            phrases.append(f"{name} lacks {len(lacking):,} of the {len(ids):,} ids ({abridged(lacking)})")
+    return "; ".join(dict.fromkeys(phrases))
 
 
 def _how_to_pair_by_position(array: Array) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.array import Array, Ids
 from hashbench.data.files.formats.arrays import ArrayFile
-from hashbench.data.files.formats.headings import are_made_up
+from hashbench.data.files.formats.ids import are_made_up
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Table
 from hashbench.data.files.formats.tables import is_table, read_table
@@ -65,7 +65,8 @@ def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
     candidates = columns.chosen or [place for place in others if place is not None]
     if as_labels:
         places = label_columns(source, table, how, candidates)
-        values, headings = _labels(source, table, how, places), table.headings(places)
+        values = _labels(source, table, how, places)
+        headings = table.headings(places)
     else:
         places = feature_columns(source, table, how, candidates)
         values, headings = _features(table, places)

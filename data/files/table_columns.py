@@ -9,7 +9,7 @@ import numpy as np
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.formats.cells import is_absent, is_long_integer, is_word
-from hashbench.data.files.formats.headings import are_counting_numbers
+from hashbench.data.files.formats.ids import are_counting_numbers
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Table
 from hashbench.data.files.formats.text_tables import ADVICE_ON_WORDS
@@ -32,8 +32,8 @@ def id_column(table: Table, may_be_unnamed: bool) -> tuple[int | None, list[str]
     for place, cells in ids.items():
         if not is_row_counter(table.columns.names[place], cells) and not are_counting_numbers(cells):
             return place, cells
-    for place, cells in reversed(ids.items()):
-        return place, cells
+    if ids:
+        return max(ids), ids[max(ids)]  # An index stands before the table's own columns.
     if may_be_unnamed and not table.columns.chosen and len(table.columns.names) > 1:
         numbers = first_column_as_ids(table)
         if numbers:

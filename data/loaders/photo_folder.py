@@ -113,7 +113,8 @@ def _files_below(top: Path) -> list[str]:
     seen = set()
     for folder, subfolders, files in os.walk(top, onerror=_refuse_folder, followlinks=True):
         real_folder = os.path.realpath(folder)
-        if real_folder in seen:  # A link has led back to a folder that was listed already.
+        # A link may lead back to a folder that was listed already, and a results folder holds figures.
+        if real_folder in seen or "plan.json" in files:
             subfolders.clear()
             continue
         seen.add(real_folder)

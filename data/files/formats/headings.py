@@ -4,19 +4,16 @@ The rows above the data are called top rows. A top row is a title, or is the hea
 A column is known by its place in the file, counted from 0.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hashbench.data.files.formats.cells import is_absent, is_long_integer, is_word, printable
+from hashbench.data.files.formats.ids import ID_HEADING, are_counting_numbers, holds_ids, looks_like_ids
 from hashbench.data.files.formats.records import usual_width
 from hashbench.data.labels import LABEL_HEADING, normalised_name
 from hashbench.data.lists import is_list
 
-ID_HEADING = re.compile(
-    r"(?i)(.*[_ -]|image|img|item)?id|idx|index|unnamed: \d+|(\w*[_ ])?(file_?)?(name|path)|file|image|img"
-)
 _MAX_TOP_ROWS = 8
 
 
@@ -53,7 +50,7 @@ def guess_layout(sample: list[list[str]], header: bool | None, wanted: Sequence[
     texts = [place for place, column in enumerate(first_rows) if place in texts or _is_text(column)]
 
     headings = sample[top_rows - 1] if top_rows else []
-    if len(headings) == width - 1 and _looks_like_ids(first_rows[0]):
+    if len(headings) == width - 1 and looks_like_ids(first_rows[0]):
         headings = ["", *headings]  # R writes no heading above the rows' names.
     has_a_gap = any(headings[place] == "" for place in used[1:] if place < len(headings))
     if len(headings) < len(used) or has_a_gap:
@@ -77,11 +74,10 @@ def _with_ids(
 ) -> Layout:
     filled = [place for place in names if any(columns[place])]
     ids = []
-    if len(names) > 1:
-        ids = [
-            place for place in filled if _is_id(names[place], columns[place], place == filled[0], has_header)
-        ]
-    distinct = [place for place in filled if _looks_like_ids(columns[place])]
+    for place in filled:
+        if len(names) > 1 and holds_ids(names[place], columns[place], place == filled[0], has_header):
+            ids.append(place)
+    distinct = [place for place in filled if looks_like_ids(columns[place])]
     return Layout(top_rows, names, has_header, texts, ids, distinct)
 
 
@@ -178,7 +174,7 @@ def _may_be_second_header(cells: list[str], texts: list[int]) -> bool:
 def _looks_like_header(cells: list[str], below: list[list[str]], texts: list[int], width: int) -> bool:
     """Return whether a row has an empty corner, names that never recur below, or the numbers 0, 1, 2, ..."""
     first_column = [row[0] for row in below]
-    if not cells[0] and _looks_like_ids(first_column):
+    if not cells[0] and looks_like_ids(first_column):
         return True
     columns = _columns(below, width)
     if any(map(_is_heading_of_lists, cells, columns)):
@@ -207,16 +203,6 @@ def _numbers_the_columns(cells: list[str], below: list[list[str]], texts: list[i
     return not (are_whole and max(map(int, others), default=0) >= int(numbers[-1]))
 
 
-def are_counting_numbers(texts: Sequence[str]) -> bool:
-    """Return whether the texts are 0, 1, 2, ... or 1, 2, 3, ..."""
-    return any(list(texts) == [str(first + n) for n in range(len(texts))] for first in (0, 1))
-
-
-def are_made_up(texts: Sequence[str]) -> bool:
-    """Return whether the texts only count, as the names V1, V2, ... or X0, X1, ... that R makes up do."""
-    return any(are_counting_numbers([text.removeprefix(prefix) for text in texts]) for prefix in "VX")
-
-
 def _is_heading_of_lists(cell: str, below: list[str]) -> bool:
     filled = [other for other in below if not is_absent(other)]
     return bool(filled) and all(map(is_list, filled)) and not is_list(cell) and not is_absent(cell)
@@ -237,24 +223,3 @@ def _is_heading_of_classes(cell: str, below: list[str]) -> bool:
     # Every class must recur. But the first two texts may be further titles or a header, which do not.
     first_class = min(2, recurs.index(True))
     return all(recurs[first_class:])
-
-
-def _looks_like_ids(column: list[str]) -> bool:
-    """Return whether a column holds nearly distinct names or whole numbers. Joining reports any repeats."""
-    are_distinct = len(set(column)) > 0.8 * len(column)
-    return are_distinct and all(map(_may_be_id, column))
-
-
-def _may_be_id(cell: str) -> bool:
-    return cell.isdecimal() or cell == "NA" or (is_word(cell) and not is_list(cell))
-
-
-def _is_id(name: str, column: list[str], is_first: bool, has_header: bool) -> bool:
-    if is_first and has_header and name.lower() in ("", "id", "index", "unnamed: 0", "image_id"):
-        return True
-    if LABEL_HEADING.fullmatch(name):
-        return False
-    has_id_heading = bool(ID_HEADING.fullmatch(name))
-    if is_first and (is_word(column[0]) or column[0] == "NA"):
-        return has_id_heading or _looks_like_ids(column)
-    return has_id_heading and _looks_like_ids(column)

@@ -104,6 +104,14 @@ def test_a_row_counter_never_joins_tables_of_unequal_length(heading):
         loaded(**FILES, absent="missing")
 
 
+def test_ids_from_one_are_not_paired_by_position_with_as_many_other_numbers():
+    numbers = np.arange(1, 41)
+    table("a.csv", A, range(35), numbers, "id"), table("b.csv", B, range(5, 40), numbers, "id")
+    table("y.csv", Y, range(5, 40), numbers, "id")
+    with pytest.raises(InputError, match=r"a\.csv lacks 5 of the 40 ids"):
+        loaded(**FILES)
+
+
 def test_whole_numbers_with_gaps_are_ids():
     numbers = np.arange(1, 41)
     table("a.csv", A, range(5, 40), numbers, "id"), table("b.csv", B, range(32), numbers, "id")

@@ -26,7 +26,14 @@ def test_every_photograph_below_the_folder_with_its_captions():
         "loose.webp",
         "README.txt",
     )
-    tree("cat/._1.jpg", ".cache/3.jpg", "__MACOSX/cat/1.jpg", "cat/Thumbs.db")
+    tree(
+        "cat/._1.jpg",
+        ".cache/3.jpg",
+        "__MACOSX/cat/1.jpg",
+        "cat/Thumbs.db",
+        "results/a/plan.json",
+        "results/a/figure.png",
+    )
     Path("photos/NA/1.txt").write_bytes("\ufeffun café\r\n\r\n#second\r\nNA\r\n".encode())
     os.symlink("..", "photos/cat/loop")
     items = items_of(ENTRY)

@@ -48,6 +48,7 @@ def read(content, as_labels=False, **how):
         ("1,2\n# later\n3,4\n", "line 2: .* comment only above the first row of data"),
         ('id,x\na,1\n"b,2\nc,3\n', "line 3: a cell begins with a quote that is never closed"),
         ("1" * 20 + "\n" + "10" * 10, "put a separator such as a comma between the bits"),
+        ("a,b\nNA,NA\n1,2\n3,4\n", [[nan, nan], [1, 2], [3, 4]]),
         ("1,2\n3,x\n5,6\n7,8\n", "line 2: 'x' is not a number"),
         ("a,b\n" + "1,12%\n2,5%\n" * 9, "line 2: '12%' is not a number"),
         ("1,2\n" * 40 + "3\n", "line 41: it has 1 cells"),
