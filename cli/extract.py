@@ -70,6 +70,7 @@ def _about_unreadable_images(faults: list[str]) -> str:
         lines.append(f"and {len(faults) - _MAX_LISTED:,} more")
     lines.append(
         "All the others are stored. Convert each of these to an 8-bit JPEG or PNG, or copy it again if it is "
-        "damaged. To go on without one, empty its cell in the manifest or move it to another folder."
+        "damaged. To go on without one, empty its cell in the manifest. If you have no manifest, move it "
+        "to another folder."
     )
     return "\n".join(lines)

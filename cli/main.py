@@ -276,9 +276,10 @@ def info(name: str) -> None:
     NAME may also be the path of a file, or of a folder of photographs. Its content is then listed, with any
     entry for a config that the content settles.
     """
+    from hashbench.cli.arrays import with_options
     from hashbench.data.loaders.info import describe
 
-    for line in describe(name):
+    for line in describe(with_options(name)):
         click.echo(line)
 
 

@@ -1,5 +1,6 @@
 """Converting labels, in any of the forms in which files hold them, to one boolean matrix."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
@@ -19,6 +20,7 @@ LABEL_HEADING = re.compile(
     r"(?i)(label|class|classe|category|categorie|tag|target|concept)s?([_ ]?(id|name))?|[xy]|v1"
 )
 """This matches the usual headings of a column of labels."""
+_LIST_SEPARATORS = "|;,\n\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}\N{IDEOGRAPHIC COMMA} /"
 _FLAGS = {"0": False, "1": True, "-1": False, "false": False, "true": True}
 _MAX_CELLS = 2_000_000_000
 _LIST_PUNCTUATION = " []{}()'\""
@@ -78,7 +80,8 @@ def _checked(name: str, given: Any) -> np.ndarray:
     if labels.dtype.kind == "f" and (np.isinf(labels) | (np.abs(labels - np.round(labels)) > 0)).any():
         raise InputError(
             f"{name} holds fractions or infinite values, so it is not labels. Give whole class numbers, "
-            "class names or 0/1 flags. In a column of classes, NaN marks an example with no label."
+            "class names or 0/1 flags. If a table's cells such as 1,3 list several classes, write "
+            '`split: ","` beside its `path`.'
         )
     return labels.reshape(len(labels), -1)
 
@@ -178,22 +181,30 @@ def _refuse_lists(name: str, cells: list[str], names_of_cells: list[list[str]]) 
     If "cat|dog" were read as one class, it would not be relevant to "cat".
     """
     classes = {normalised_name(one) for names in names_of_cells for one in names} - set(NO_LABEL)
-    unbracketed = {normalised_name(cell) for cell in cells if not is_list(cell)}
-    for separator in "|;, ":
-        lists = {cell: set(_parts(cell, separator)) - {""} for cell in sorted(classes)}
+    plain_cells = [cell for cell in cells if not is_list(cell) and normalised_name(cell) in classes]
+    for separator in _LIST_SEPARATORS:
+        suspects = [cell for cell in plain_cells if separator in cell]
+        if not suspects:
+            continue
+        parts_of = {one: _distinct_parts(one, separator) for names in names_of_cells for one in names}
+        lists = {normalised_name(one): parts for one, parts in parts_of.items() if parts}
         counts = Counter(part for parts in lists.values() for part in parts)
-        for cell, parts in lists.items():
+        for cell in suspects:
+            parts = parts_of[cell]
             is_shared = any(counts[part] > 1 for part in parts)
             # Classes such as "red wine" and "white wine" share a word too, so a space needs more evidence.
-            like_tags = (
-                separator != " " or parts <= classes or len(lists) > len(counts) or parts <= {"0", "1"}
-            )
-            if cell in unbracketed and len(parts) > 1 and is_shared and like_tags:
+            like_tags = parts <= classes or len(lists) > len(counts) or parts <= {"0", "1"}
+            if len(parts) > 1 and is_shared and (like_tags or separator not in " /"):
                 raise InputError(
-                    f"in {name}, '{cell}' may be one class or a list of several. In a config, say which with "
-                    f'`split: "{separator}"` or `split: false` beside the labels\' `variable` or `path`. '
-                    "Elsewhere, give a 0/1 matrix or class numbers."
+                    f"in {name}, {cell!r} may be one class or a list of several. In a config, say which with "
+                    f"`split: {json.dumps(separator, ensure_ascii=False)}` or `split: false` beside the "
+                    "`path` or the `variable` that names the labels. Elsewhere, give a 0/1 matrix or class "
+                    "numbers."
                 )
+
+
+def _distinct_parts(text: str, separator: str) -> set[str]:
+    return {normalised_name(part) for part in _parts(text, separator)} - set(NO_LABEL)
 
 
 def _from_flags(name: str, values: np.ndarray) -> np.ndarray:

@@ -13,8 +13,13 @@ _NUMBERS = re.compile(r"(?i)(?:[-+.\de\s]|nan|inf|true|false)*")
 
 
 def is_list(cell: str) -> bool:
-    """Return whether the cell is one pair of square brackets around some text."""
-    return cell.startswith("[") and cell.endswith("]")
+    """Return whether the cell is in square brackets, or is like (0.5, 2) or R's c("cat", "dog")."""
+    is_tuple = cell.endswith(")") and "," in cell and re.match(r"c?\((?:[-\d'\"]|np\.)", cell)
+    return bool(is_tuple) or (cell.startswith("[") and cell.endswith("]"))
+
+
+def _inside(cell: str) -> str:
+    return cell.removeprefix("c")[1:-1]
 
 
 def list_items(cell: str) -> list[str]:
@@ -22,7 +27,7 @@ def list_items(cell: str) -> list[str]:
     quoted = quoted_items(cell)
     if quoted:
         return quoted
-    inside = _NUMPY_SCALAR.sub(r"\1", cell[1:-1])
+    inside = _NUMPY_SCALAR.sub(r"\1", _inside(cell))
     if "," in inside:
         return [item.strip().strip("'\"") for item in inside.split(",")]
     if _NUMBERS.fullmatch(inside):
@@ -34,7 +39,7 @@ def quoted_items(cell: str) -> list[str] | None:
     """Return the items of a list in which each item has quotes. Any other cell gives None."""
     if not is_list(cell):
         return None
-    between_items = _QUOTED.sub("", cell[1:-1])
+    between_items = _QUOTED.sub("", _inside(cell))
     if re.sub(r"[,\s]|np\.str_\(\)|None|null|nan", "", between_items):
         return None
     return [_without_quotes(item) for item in _QUOTED.findall(cell)]

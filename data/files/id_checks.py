@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.array import Array
@@ -82,30 +85,35 @@ def _check_unmatched_ids_are_legible(array: Array, known: set[str]) -> None:
 
 
 def check_unnamed_ids(arrays: list[Array]) -> None:
-    """Refuse a table that would be paired by position, although it holds the ids of another table."""
-    named = [array for array in arrays if array.ids and not array.ids.only_count]
-    for array in arrays:
-        if array.ids and not array.ids.only_count:
+    """Refuse tables that would be paired by position, although their ids show another pairing."""
+    entries = []
+    for array, other in permutations(arrays, 2):
+        is_same_table = array.source == other.source and array.how.sheet == other.how.sheet
+        if is_same_table or (array.ids and not array.ids.only_count):
             continue
-        for other in named:
-            if array.source != other.source:
-                _check_does_not_hold(array, other)
+        option = _option_to_join(array, other)
+        if option:
+            entries.append(array.with_option(option))
+    if entries:
+        raise InputError(
+            "some tables seem to hold the ids of the examples in a place where hashbench does not look for "
+            f"ids. To join the tables by those, write {' and '.join(dict.fromkeys(entries))}. To pair the "
+            "rows as they stand, write `id: false` there."
+        )
 
 
-def _check_does_not_hold(array: Array, other: Array) -> None:
-    known = ids_of(other)
-    for heading, cells in array.possible_ids.items():
-        is_feature = heading in array.headings
-        if shared_share(cells, known) > 0.5 and (is_feature or cells != list(known)):
-            raise InputError(
-                f"the column {heading} of {array.name} seems to hold the ids of {other.name}. To join the "
-                f"tables by it, write {array.with_option(f'id: {heading}')}. Otherwise write `id: false` "
-                "there."
-            )
-    if array.transposed and array.lines and not array.ids and array.how.id is not False:
-        first_line = [f"{value:.0f}" for value in array.values[:, 0] if value == round(value, 0)]
-        if len(set(first_line)) == array.values.shape[0] and shared_share(first_line, known) > 0.5:
-            raise InputError(
-                f"the first line of {array.name} seems to hold the ids of {other.name}. To join the tables "
-                f"by it, write {array.with_option('header: true')}. Otherwise write `id: false` there."
-            )
+def _option_to_join(array: Array, other: Array) -> str:
+    """Return the option with which an array gets the ids that the other has or may have, if there is one."""
+    others = list(other.possible_ids.values())
+    if other.ids and not other.ids.only_count:
+        others.append(list(other.ids.texts))
+    for known in others:
+        for heading, cells in array.possible_ids.items():
+            is_feature = heading in array.headings
+            if shared_share(cells, known) > 0.5 and (is_feature or cells != known):
+                return f"id: {heading}"
+        if array.transposed and array.lines and not array.ids and array.how.id is not False:
+            first_line = {f"{value:.0f}" for value in array.values[:, 0] if value == np.round(value)}
+            if len(first_line) == array.values.shape[0] and shared_share(list(first_line), known) > 0.5:
+                return "header: true"
+    return ""

@@ -117,8 +117,9 @@ def _joined_with_gaps(arrays: list[Array], without_ids: list[Array], absent_is_m
         raise InputError(f"the ids differ: {gaps}. {remedy} {_how_to_pair_by_position(others[0])}")
     if not absent_is_missing:
         raise InputError(
-            f"the ids differ: {gaps}. Check whether a file is cut short. If those examples really "
-            "lack that view or their label, write `absent: missing` beside `loader: file`."
+            f"the ids differ: {gaps}. Check whether a file is cut short, or has a total that is no example. "
+            "If those examples really lack that view or their label, a config can say so with `absent: "
+            "missing` beside `loader: file`."
         )
     joined = [array.reordered(order) for array in arrays]
     note = f"The tables were joined by id: {gaps}."

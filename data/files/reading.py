@@ -9,7 +9,7 @@ import numpy as np
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.array import Array, Ids
 from hashbench.data.files.formats.arrays import ArrayFile
-from hashbench.data.files.formats.ids import are_made_up
+from hashbench.data.files.formats.ids import are_made_up, is_row_counter
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Table
 from hashbench.data.files.formats.tables import is_table, read_table
@@ -17,12 +17,13 @@ from hashbench.data.files.formats.variables import Variable, column_places
 from hashbench.data.files.list_columns import vector_matrix
 from hashbench.data.files.table_columns import (
     feature_columns,
-    first_column_as_ids,
     id_column,
-    is_row_counter,
     label_columns,
     label_texts,
+    numbers_as_ids,
 )
+
+_MAX_POSSIBLE_IDS = 5
 
 
 class Reader:
@@ -80,7 +81,7 @@ def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
         how=how,
         is_labels=as_labels,
         ids=_row_ids(table, how, id_place, ids),
-        possible_ids={} if how.id is False else _possible_ids(table, places),
+        possible_ids=_possible_ids(table, how),
         lines=[f"{table.unit} {line}" for line in table.lines],
         headings=headings,
         has_header=bool(headings) and any(columns.names[place] for place in places),
@@ -126,10 +127,15 @@ def _row_ids(table: Table, how: Variable, place: int | None, cells: list[str]) -
     )
 
 
-def _possible_ids(table: Table, used: list[int]) -> dict[str, list[str]]:
+def _possible_ids(table: Table, how: Variable) -> dict[str, list[str]]:
     """Return the columns that are not taken for ids but may hold them, by their headings."""
-    columns = {place: table.texts(place) for place in table.columns.distinct if place not in used}
-    numbers = first_column_as_ids(table)
-    if numbers and not table.columns.chosen:
-        columns[table.columns.numeric[0]] = numbers
-    return dict(zip(table.headings(list(columns)), columns.values(), strict=True))
+    if how.id is not None:
+        return {}
+    possible = {}
+    # A table of counts may have many columns of distinct numbers, and ids would be among its first or last.
+    distinct = [place for place in table.columns.distinct if place not in table.columns.chosen]
+    for place in {*distinct[:_MAX_POSSIBLE_IDS], *distinct[-1:]}:
+        cells = table.texts(place) if place in table.cells else numbers_as_ids(table, place)
+        if cells:
+            possible[table.headings([place])[0]] = cells
+    return possible

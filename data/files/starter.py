@@ -28,11 +28,11 @@ _LABEL_NAME = re.compile(r"(?i)(.*[_.])?(\w*labels?|l|lall|gt|gnd|truth|class(es
 _BLANK_ENTRY = "datasets: {loader: file, views: [FIRST, SECOND], labels: LABELS}"
 
 
-def describe_file(path: Path) -> Iterator[str]:
+def describe_file(path: Path, how: Variable) -> Iterator[str]:
     """Yield lines that say what the file holds, and how a config can use it."""
     example = str(path)
     if is_table(path.name):
-        table = read_table(Source(path), Variable())
+        table = read_table(Source(path), how)
         yield from _describe_table(table)
         entry = _entry_for_lists(path, table)
     else:

@@ -9,10 +9,9 @@ import numpy as np
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.formats.cells import is_absent, is_long_integer, is_word
-from hashbench.data.files.formats.ids import are_counting_numbers
+from hashbench.data.files.formats.ids import are_counting_numbers, is_row_counter
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.table import Table
-from hashbench.data.files.formats.text_tables import ADVICE_ON_WORDS
+from hashbench.data.files.formats.table import Table, not_a_number
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.list_columns import holds_vectors
 from hashbench.data.labels import LABEL_HEADING, NO_LABEL
@@ -35,26 +34,16 @@ def id_column(table: Table, may_be_unnamed: bool) -> tuple[int | None, list[str]
     if ids:
         return max(ids), ids[max(ids)]  # An index stands before the table's own columns.
     if may_be_unnamed and not table.columns.chosen and len(table.columns.names) > 1:
-        numbers = first_column_as_ids(table)
-        if numbers:
-            return table.columns.numeric[0], numbers
+        first = min(table.columns.names)
+        if first in table.columns.numeric and (numbers := numbers_as_ids(table, first)):
+            return first, numbers
     return None, []
 
 
-def is_row_counter(heading: str, cells: list[str]) -> bool:
-    """Return whether a column holds whole numbers under the kind of heading that pandas gives its index."""
-    is_index = re.fullmatch(r"(?i)|index|idx|unnamed: \d+", heading)
-    return bool(is_index) and all(map(str.isdecimal, cells))
-
-
-def first_column_as_ids(table: Table) -> list[str]:
-    """Return the first column as texts if it holds distinct whole numbers, and otherwise an empty list."""
-    rows = len(table.lines)
-    first_is_numeric = table.columns.numeric[:1] == list(table.columns.names)[:1]
-    if not first_is_numeric or rows <= 3:
-        return []
-    numbers = table.numbers[:, 0]
-    if len(np.unique(numbers)) < rows or (numbers != np.round(numbers)).any():
+def numbers_as_ids(table: Table, place: int) -> list[str]:
+    """Return a numeric column as texts if it holds distinct whole numbers, and otherwise an empty list."""
+    numbers = table.values([place])[:, 0]
+    if len(numbers) <= 3 or (numbers != np.round(numbers)).any() or len(np.unique(numbers)) < len(numbers):
         return []
     return [f"{value:.0f}" for value in numbers]
 
@@ -62,8 +51,8 @@ def first_column_as_ids(table: Table) -> list[str]:
 def feature_columns(source: Source, table: Table, how: Variable, candidates: list[int]) -> list[int]:
     """Return the candidates that hold numbers or lists of numbers.
 
-    A column of text is left out. But it is refused if the config chose it, if it mostly holds badly written
-    numbers such as 12%, or if no other column remains.
+    A column of text is left out. But it is refused if it mostly holds badly written numbers such as 12%, if
+    it mixes words such as <LOD with measurements, or if no other column remains.
     """
     vectors = [place for place in candidates if holds_vectors(table, place)]
     features = [place for place in candidates if place not in table.cells or place in vectors]
@@ -85,13 +74,15 @@ def _check_can_be_left_out(table: Table, place: int, is_needed: bool) -> None:
     (heading,) = table.headings([place])
     if not filled and is_needed:
         raise InputError(f"the column {heading} of {table.name} is empty. Check the file and its `column`.")
-    if not filled or (not is_needed and 2 * amounts < len(filled)):
+    fractions = sum("." in cell and not is_word(cell) for _, cell in filled)
+    is_mostly_text = 2 * amounts < len(filled) and 10 * fractions < len(filled)
+    if not filled or (is_mostly_text and not is_needed):
         return
     words = [(row, cell) for row, cell in filled if is_word(cell)]
     if words:
         # The message shows a cell with a digit in it, if there is one.
         row, cell = max(words, key=lambda word: any(map(str.isdigit, word[1])))
-        raise table.error(row, f"{cell[:60]!r} is not a number. {ADVICE_ON_WORDS}")
+        raise table.error(row, not_a_number(cell, heading))
     row, cell = max(filled, key=lambda pair: is_long_integer(pair[1]))
     if is_long_integer(cell):
         raise table.error(
@@ -119,15 +110,23 @@ def label_columns(source: Source, table: Table, how: Variable, candidates: list[
     if numeric == candidates and np.array_equal(values[:, 1:], values[:, :-1], equal_nan=True):
         return candidates
     names = table.headings(candidates)
+    (likeliest,) = table.headings([min(candidates, key=lambda place: _count_classes(table, place))])
     raise InputError(
         f"{table.name} has the columns {abridged(names, 10)}, which are not all 0/1 flags. Say which holds "
-        f"the labels, as in {how.example(source, f'column: {names[-1]}')}."
+        f"the labels, as in {how.example(source, f'column: {likeliest}')}."
     )
+
+
+def _count_classes(table: Table, place: int) -> float:
+    """Return how many classes a column would give. A constant column counts as giving the most."""
+    values = table.texts(place) if place in table.cells else table.values([place])
+    count = len(np.unique(values))
+    return count if count > 1 else np.inf
 
 
 def label_texts(source: Source, table: Table, how: Variable, place: int) -> list[str]:
     """Return a column of labels. A text such as NA is refused where the format could have held a null."""
-    cells = table.texts(place)
+    cells = table.plain_texts(place)
     if table.has_nulls and how.unlabelled is None:
         for row, cell in enumerate(cells):
             if cell and cell.lower() in NO_LABEL:

@@ -9,7 +9,7 @@ from hashbench.data.lists import quoted_items
 
 def legible_texts(source: Source, table: Table, how: Variable, place: int) -> list[str]:
     """Return a column's cells, with an empty string for a mark such as NA. Undecoded bytes are refused."""
-    cells = table.texts(place)
+    cells = table.plain_texts(place)
     for row, cell in enumerate(cells):
         if has_stray_bytes(cell):
             raise table.error(row, not_legible(cell, how.encoding, how.example(source, "encoding: cp1252")))

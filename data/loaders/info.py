@@ -8,7 +8,8 @@ from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.dataset import Dataset
-from hashbench.data.files.formats.arrays import is_file_name
+from hashbench.data.files.formats.arrays import is_file_name, split_reference
+from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.starter import describe_file
 from hashbench.data.loaders.catalog import LOADERS, loader_named
 from hashbench.data.loaders.downloads import Download, Folder
@@ -18,15 +19,16 @@ from hashbench.data.split import query_count
 from hashbench.data.view import blocks
 
 
-def describe(name: str) -> Iterator[str]:
-    """Yield lines about the data set of this name, or about the file or the folder at this path."""
-    path = Path(name)
-    if name.lower() not in LOADERS and path.is_dir():
-        yield from describe_folder(path)
+def describe(name: str | Variable) -> Iterator[str]:
+    """Yield lines about the data set of this name, or about a file or a folder."""
+    if isinstance(name, Variable):
+        yield from _describe_path(name)
         return
-    if name.lower() not in LOADERS and path.is_file():
-        columns = manifest_columns(path)
-        yield from describe_manifest(path, columns) if columns else describe_file(path)
+    path, variable = split_reference(name)
+    if name.lower() not in LOADERS and Path(path).exists():
+        yield from _describe_path(
+            Variable(path=path, sheet=variable if path.lower().endswith(".xlsx") else None)
+        )
         return
     if is_file_name(name):
         raise InputError(f"{name} does not exist. Check the path.")
@@ -45,6 +47,18 @@ def describe(name: str) -> Iterator[str]:
         folder.require(kind.downloads)
     loader = kind.model_validate({})
     yield from _describe_dataset(loader, loader.load())
+
+
+def _describe_path(how: Variable) -> Iterator[str]:
+    if not how.path:
+        raise InputError("give the file's `path` between the braces.")
+    path = Path(how.path)
+    if path.is_dir():
+        yield from describe_folder(path)
+    elif columns := manifest_columns(path, how):
+        yield from describe_manifest(path, how, columns)
+    else:
+        yield from describe_file(path, how)
 
 
 def _describe_download(folder: Folder, download: Download) -> Iterator[str]:

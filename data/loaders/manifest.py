@@ -10,7 +10,7 @@ from pydantic import StrictBool
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import Many, Options, matching
-from hashbench.data.files.formats.cells import is_word, parse_number
+from hashbench.data.files.formats.cells import is_absent, is_word, parse_number
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Table
 from hashbench.data.files.formats.tables import read_table
@@ -19,7 +19,7 @@ from hashbench.data.files.table_columns import label_texts
 from hashbench.data.files.text_columns import captions_in, legible_texts
 from hashbench.data.labels import label_matrices
 from hashbench.data.lists import is_list
-from hashbench.data.loaders.manifest_guesses import as_yaml, folder_of_images, guess_columns
+from hashbench.data.loaders.manifest_guesses import as_yaml, folders_of_images, guess_columns, lacks_a_header
 from hashbench.data.loaders.photo_loader import PhotoLoader
 from hashbench.data.raw.items import PhotoItems
 
@@ -77,14 +77,18 @@ class Manifest(PhotoLoader):
         message = (
             f"{len(absent):,} of its {count:,} images are absent from {items.folder}: {abridged(absent)}."
         )
-        elsewhere = folder_of_images(Path(self.path).parent, absent)
         if len(absent) < count:
-            remedy = (
-                f"Correct their paths in {self.path}. If those items really have no image, write "
+            raise InputError(
+                f"{message} Correct their paths in {self.path}. If those items really have no image, write "
                 "`absent: missing` beside `path`."
             )
-        elif elsewhere:
+        elsewhere = " or ".join(map(str, folders_of_images(Path(self.path), absent)))
+        if elsewhere:
             remedy = f"They seem to be in {elsewhere}. Name that folder with `images`, beside `path`."
+        elif absent[0].startswith(("http:", "https:")):
+            remedy = "hashbench downloads no images. Save them in a folder, and list their paths."
+        elif not Path(absent[0]).suffix:
+            remedy = "Give each file's whole name, with its suffix."
         else:
             remedy = "Unpack any archive, and name the images' folder with `images`, beside `path`."
         raise InputError(f"{message} {remedy}")
@@ -99,7 +103,7 @@ class Manifest(PhotoLoader):
             (place,) = column_places([heading], table.columns.names, table.name)
             return legible_texts(source, table, how, place)
 
-        images = [_tidy_path(name) for name in column(self.columns.image)]
+        images = [tidy_path(name) for name in column(self.columns.image)]
         captions: list[list[str]] = [[] for _ in images]
         for heading in self.columns.text:
             for own, cell in zip(captions, column(heading), strict=True):
@@ -129,6 +133,11 @@ class Manifest(PhotoLoader):
         table = read_table(source, how, headed=wanted)
         found = [heading for heading in table.columns.names.values() if heading]
         lacking = [heading for heading in wanted if not matching(heading, found)]
+        if lacking and lacks_a_header(table):
+            raise InputError(
+                f"{table.name} has no header. Add a first row that names its columns, such as "
+                "image,text,labels."
+            )
         if lacking:
             example = {"image": "HEADING", "text": "HEADING", "labels": "HEADING"} | guess_columns(table)
             raise InputError(
@@ -165,7 +174,7 @@ class Manifest(PhotoLoader):
         return groups
 
 
-def _tidy_path(name: str) -> str:
+def tidy_path(name: str) -> str:
     """Return a path with forward slashes, and with no needless part such as ./ at its start."""
     return posixpath.normpath(name.replace("\\", "/")) if name else ""
 
@@ -178,6 +187,8 @@ def _with_bars_as_list(cell: str) -> str:
 def _flags(table: Table, place: int) -> list[float]:
     cells = table.texts(place)
     for row, cell in enumerate(cells):
-        if is_word(cell):
-            raise table.error(row, f"{cell[:60]!r} is not 0 or 1, which several columns of labels must hold.")
+        if is_word(cell) or not (is_absent(cell) or parse_number(cell) in (0, 1)):
+            raise table.error(
+                row, f"{cell[:60]!r} is not 0 or 1. With several columns of labels, each holds only those."
+            )
     return list(map(parse_number, cells))

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from string import digits
 from typing import Any
 
 from hashbench.data.files.formats.cells import is_absent, is_vector, is_word
@@ -13,12 +14,15 @@ from hashbench.data.raw import photos
 
 _TEXT_HEADING = re.compile(r"(?i).*(text|caption|descri|sentence|comment|title|prompt).*")
 _LABEL_HEADING = re.compile(r"(?i).*(label|class|categor|tag|target|concept|type|kind|genre|species).*")
+_IMAGE_NAME = re.compile(r"(?i)\.(jpe?g|png|tiff?|webp|bmp|gif)\b")
 _SAMPLE_ROWS = 200
 _MAX_DEPTH = 3
 
 
 def guess_columns(table: Table) -> dict[str, Any]:
     """Return the likely keys of the option `columns`, for a table that was read as text."""
+    if lacks_a_header(table):
+        return {}
     samples = {}
     for place, heading in table.columns.names.items():
         cells = [cell for cell in table.texts(place)[:_SAMPLE_ROWS] if not is_absent(cell)]
@@ -32,34 +36,53 @@ def guess_columns(table: Table) -> dict[str, Any]:
     texts = [heading for heading in wordy if _TEXT_HEADING.fullmatch(heading)]
     texts = texts or [heading for heading in wordy if not _LABEL_HEADING.fullmatch(heading)]
     if texts:
-        columns["text"] = max(texts, key=lambda heading: sum(cell.count(" ") for cell in others[heading]))
-        del others[columns["text"]]
+        longest = max(texts, key=lambda heading: sum(cell.count(" ") for cell in others[heading]))
+        # Headings such as caption_1 and caption_2 belong together.
+        texts = [heading for heading in texts if heading.rstrip(digits) == longest.rstrip(digits)]
+        columns["text"] = texts if len(texts) > 1 else longest
+        others = {heading: cells for heading, cells in others.items() if heading not in texts}
 
     flags = [heading for heading, cells in others.items() if set(cells) <= {"0", "1"}]
-    repeating = [heading for heading, cells in others.items() if len(set(cells)) <= len(cells) / 2]
+    repeating = [heading for heading in wordy if heading in others and _repeats(others[heading])]
     labels = [heading for heading in others if _LABEL_HEADING.fullmatch(heading) and heading not in flags]
     if labels:
         columns["labels"] = labels[0]
     elif len(flags) > 1:
         columns["labels"] = flags
-    elif len(repeating) == 1 or len(others) == 1:
-        columns["labels"] = (repeating or list(others))[0]
+    elif len(repeating) == 1:
+        columns["labels"] = repeating[0]
     return columns
+
+
+def lacks_a_header(table: Table) -> bool:
+    """Return whether the row that was taken for the header names an image, and so is an item."""
+    return any(_IMAGE_NAME.search(heading) for heading in table.columns.names.values())
+
+
+def _repeats(cells: list[str]) -> bool:
+    return len(set(cells)) <= len(cells) / 2
 
 
 def _are_mostly_images(cells: list[str]) -> bool:
     return 2 * sum(cell.lower().endswith(photos.SUFFIXES) for cell in cells) > len(cells)
 
 
-def folder_of_images(near: Path, names: Sequence[str]) -> Path | None:
-    """Return the folder in which the most of these images lie. The search starts at `near` and its parent."""
+def folders_of_images(manifest: Path, names: Sequence[str]) -> list[Path]:
+    """Return the likeliest folders where these images' paths start. There may be none, or several.
+
+    The search goes from the manifest's own folder to those below it, and then to those beside it.
+    """
     sample = names[:: 1 + len(names) // 20]
+    near = manifest.parent
     parent = Path(os.path.normpath(near / ".."))
-    folders = [near, parent, *sorted(parent.glob("*/"))]
-    for depth in range(1, _MAX_DEPTH + 1):
-        folders += sorted(near.glob("*/" * depth))
-    counts = [sum(os.path.isfile(folder / name) for name in sample) for folder in folders]
-    return folders[counts.index(max(counts))] if any(counts) else None
+    below = [folder for depth in range(1, _MAX_DEPTH + 1) for folder in sorted(near.glob("*/" * depth))]
+    for folders in [near], below, [parent, *sorted(parent.glob("*/"))]:
+        counts = {folder: sum(os.path.isfile(folder / name) for name in sample) for folder in folders}
+        best = [folder for folder, count in counts.items() if 0 < count == max(counts.values())]
+        named_alike = [folder for folder in best if folder.name == manifest.name.partition(".")[0]]
+        if best:
+            return named_alike or best
+    return []
 
 
 def as_yaml(value: Any) -> str:

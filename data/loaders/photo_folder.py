@@ -43,19 +43,18 @@ class PhotoFolder(PhotoLoader):
         return {"": Source(top)} | {name: Source(top / name) for name in _files_below(top)}
 
     def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
-        images = [name for name in sources if name.lower().endswith(photos.SUFFIXES)]
+        file_of_image = caption_files(list(sources))
+        images = list(file_of_image)
+        own_files = list(file_of_image.values())
         if not images:
             raise InputError(f"{self.path} holds no photograph. Check the path, and unpack any archive.")
-        # A text file goes by its path without .txt, which may be written in any letter case.
-        text_files = {name[:-4]: name for name in sources if name.lower().endswith(".txt")}
-        own_files = [text_files.get(os.path.splitext(name)[0]) or text_files.get(name) for name in images]
         if not any(own_files):
             raise InputError(
                 f"no photograph in {self.path} has captions. Put those of {printable(images[0])} in "
                 f"{printable(os.path.splitext(images[0])[0])}.txt, one on each line. If a table lists them, "
                 "write `loader: manifest` and give that table as `path`."
             )
-        unused = [printable(name) for name in sorted(set(text_files.values()) - set(own_files))]
+        unused = [printable(name) for name in sorted(set(sources) - {"", *images, *own_files})]
         return PhotoItems(
             folder=self.path,
             images=images,
@@ -105,6 +104,16 @@ class PhotoFolder(PhotoLoader):
                 f"{abridged(sorted(parents))} inside those. Say which with `level: 1` or `level: 2` beside "
                 "`path`."
             )
+
+
+def caption_files(names: list[str]) -> dict[str, str]:
+    """Return the text file of each photograph among these files, or an empty string if it has none.
+
+    The captions of 1.jpg are in 1.txt, or else in 1.jpg.txt. A suffix may be in any letter case.
+    """
+    by_stem = {name[: -len(".txt")]: name for name in names if name.lower().endswith(".txt")}
+    images = [name for name in names if name.lower().endswith(photos.SUFFIXES)]
+    return {name: by_stem.get(os.path.splitext(name)[0]) or by_stem.get(name, "") for name in images}
 
 
 def _files_below(top: Path) -> list[str]:

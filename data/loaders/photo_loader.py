@@ -161,7 +161,7 @@ def _all_words(items: PhotoItems) -> Words:
     of_items = [words_of(texts, items.are_tags) for texts in items.texts]
     names = sorted({word for own in of_items for word in own})
     if not names:
-        raise InputError("its texts have no word but English stop words. Name a `text` encoder.")
+        raise InputError("its texts have no word that a bag of words could count. Name a `text` encoder.")
     return Words(view=1, names=names, flags=bag_of_words(of_items, names))
 
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from hashbench.core.errors import InputError
+from hashbench.data.files.formats.cells import has_stray_bytes, is_absent
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.tables import is_table, read_table
-from hashbench.data.files.formats.variables import Variable
-from hashbench.data.loaders.manifest import Manifest
-from hashbench.data.loaders.manifest_guesses import as_yaml, folder_of_images, guess_columns
-from hashbench.data.loaders.photo_folder import PhotoFolder
-from hashbench.data.raw.items import PhotoItems
+from hashbench.data.files.formats.variables import Variable, column_places
+from hashbench.data.loaders.manifest import Manifest, tidy_path
+from hashbench.data.loaders.manifest_guesses import as_yaml, folders_of_images, guess_columns
+from hashbench.data.loaders.photo_folder import PhotoFolder, caption_files
+from hashbench.data.loaders.photo_loader import PhotoLoader
 
 _ENCODERS = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
 _MAX_BYTES = 100_000_000
@@ -21,41 +22,41 @@ _MAX_BYTES = 100_000_000
 _USUAL_HEADINGS = ("image", "text", "labels")
 
 
-def manifest_columns(path: Path) -> dict[str, Any]:
+def manifest_columns(path: Path, how: Variable) -> dict[str, Any]:
     """Return the likely `columns` of a table that lists photographs and texts. Any other file gives none."""
     with suppress(InputError):
-        if is_table(path.name) and path.stat().st_size <= _MAX_BYTES:
-            columns = guess_columns(read_table(Source(path), Variable(), _USUAL_HEADINGS))
+        if is_table(path.name) and path.is_file() and path.stat().st_size <= _MAX_BYTES:
+            columns = guess_columns(read_table(Source(path), how, _USUAL_HEADINGS))
             if "image" in columns and "text" in columns:
                 return columns
     return {}
 
 
-def describe_manifest(path: Path, columns: dict[str, Any]) -> Iterator[str]:
-    entry: dict[str, Any] = {"path": str(path)}
+def describe_manifest(path: Path, how: Variable, columns: dict[str, Any]) -> Iterator[str]:
+    options = how.model_dump(include={"sheet", "encoding", "split", "unlabelled"}, exclude_none=True)
+    entry = {"path": str(path)} | options
     if "labels" not in columns:
         yield f"{path} lists photographs and texts. Put the heading of its labels in place of LABELS."
-        yield _entry_text("manifest", entry | {"columns": columns | {"labels": "LABELS"}})
-        return
-    if any(str(heading).lower() != key for key, heading in columns.items()):
-        entry["columns"] = columns
-    loader = Manifest.model_validate(entry | _ENCODERS)
-    try:
-        items = loader.parse_items(loader.item_sources())
-    except InputError as error:
-        yield f"{path} lists photographs and texts, and needs one more option: {error}"
-        yield _entry_text("manifest", entry)
-        return
+        entry["columns"] = columns | {"labels": "LABELS"}
+    else:
+        if any(str(heading).lower() != key for key, heading in columns.items()):
+            entry["columns"] = columns
+        yield _try_reading(Manifest.model_validate(entry | _ENCODERS), path)
 
-    yield _summary(path, items)
-    names = [name for name in items.images if name]
-    folder = folder_of_images(path.parent, names) or path.parent
-    if folder != path.parent:
-        entry["images"] = str(folder)
-    absent = [name for name in names if not os.path.isfile(folder / name)]
-    if len(absent) == len(names):
-        yield f"None of its images, such as {absent[0]}, was found nearby. Name their folder with `images`."
-    elif absent:
+    table = read_table(Source(path), how, _USUAL_HEADINGS)
+    (place,) = column_places([columns["image"]], table.columns.names, table.name)
+    names = [tidy_path(cell) for cell in dict.fromkeys(table.texts(place)) if not is_absent(cell)]
+    names = [name for name in names if not has_stray_bytes(name)]
+    folders = folders_of_images(path, names)
+    if len(folders) != 1:
+        where = f"may be in {' or '.join(map(str, folders))}" if folders else "were not found nearby"
+        yield f"Its images {where}. Put their folder in place of FOLDER."
+        yield _entry_text("manifest", entry | {"images": "FOLDER"})
+        return
+    if folders != [path.parent]:
+        entry["images"] = str(folders[0])
+    absent = [name for name in names if not os.path.isfile(folders[0] / name)]
+    if absent:
         yield (
             f"{len(absent):,} of its images are absent, such as {absent[0]}. Keep `absent: missing` only if "
             "those items really have no image."
@@ -65,26 +66,35 @@ def describe_manifest(path: Path, columns: dict[str, Any]) -> Iterator[str]:
 
 
 def describe_folder(path: Path) -> Iterator[str]:
-    """Describe a folder of photographs, or the manifest that lies in it."""
+    """Describe a folder of photographs with captions, or else the manifest that lies in it."""
     loader = PhotoFolder.model_validate({"path": str(path)} | _ENCODERS)
-    try:
-        items = loader.parse_items(loader.item_sources())
-    except InputError:
+    sources = loader.item_sources()
+    if not any(caption_files(list(sources)).values()):
         for file in sorted(path.iterdir()):
-            columns = manifest_columns(file)
+            columns = manifest_columns(file, Variable())
             if columns:
-                yield from describe_manifest(file, columns)
+                yield from describe_manifest(file, Variable(), columns)
                 return
-        raise
-    yield _summary(path, items)
-    yield from items.notes
+        loader.parse_items(sources)  # This refuses the folder, and says what it lacks.
+    yield _try_reading(loader, path)
     yield _entry_text("folder", {"path": str(path)})
 
 
-def _summary(path: Path, items: PhotoItems) -> str:
+def _try_reading(loader: PhotoLoader, path: Path) -> str:
+    """Return sentences that count the items, or that say what the entry still needs."""
+    try:
+        items = loader.parse_items(loader.item_sources())
+    except InputError as error:
+        return f"The entry below is not enough yet: {error}"
     images = sum(map(bool, items.images))
     captions = sum(map(len, items.texts))
-    return f"{path} has {images:,} photographs, {captions:,} captions and {items.labels.shape[1]:,} labels."
+    sentences = [
+        f"{path} has {images:,} photographs, {captions:,} captions and {items.labels.shape[1]:,} labels."
+    ]
+    unlabelled = sum(not row.any() for row in items.labels)
+    if unlabelled:
+        sentences.append(f"Items with no label: {unlabelled:,}.")
+    return " ".join([*sentences, *items.notes])
 
 
 def _entry_text(loader: str, entry: dict[str, Any]) -> str:

@@ -93,16 +93,24 @@ def _in_eight_bits(values: np.ndarray) -> np.ndarray:
     White is 1, or else the lowest power of two from 256 that lies above every value. An image with negative
     values, or with little contrast on that scale, is stretched from its lowest value to its highest.
     """
-    finite = values[np.isfinite(values)]
-    lowest = finite.min() if finite.size else 0
-    highest = finite.max() if finite.size else 0
-    black = 0
+    lowest, highest = _range_of(values[np.isfinite(values)])
+    black = 0.0
     white = 1 if highest <= 1 else max(256, 2 ** np.ceil(np.log2(highest + 1)))
     if lowest < highest and (lowest < 0 or highest - lowest < _MIN_USED_SHARE * white):
         black = lowest
         white = highest
     levels = np.nan_to_num(256 * (values - black) / (white - black))
     return np.asarray(levels.clip(0, 255).astype(np.uint8))
+
+
+def _range_of(values: np.ndarray) -> tuple[float, float]:
+    """Return the lowest and the highest value, apart from a few that lie far out, as a dead pixel does."""
+    if not values.size:
+        return 0, 0
+    low, high = np.percentile(values, [0.5, 99.5])
+    if 0 < high - low < _MIN_USED_SHARE * np.ptp(values):
+        return low, high
+    return values.min(), values.max()
 
 
 def _not_too_thin(image: Any) -> Any:

@@ -9,6 +9,7 @@ of its path, size and times, so an image that has not changed is found without b
 
 import hashlib
 import os
+import stat
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
@@ -138,7 +139,8 @@ def image_stamp(path: str) -> list[int] | None:
     """Return the size and the times of a file, or None if there is no such file."""
     with suppress(OSError, ValueError):
         status = os.stat(path)
-        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if stat.S_ISREG(status.st_mode):
+            return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
     return None
 
 

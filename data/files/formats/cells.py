@@ -16,6 +16,9 @@ _ABSENT = {*NO_LABEL, "none", "-", "."}
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[-+]?\d+)?|-?inf|true|false", re.I)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 """Python's `surrogateescape` turns each byte that it cannot decode into one of these characters."""
+_OBJECT = re.compile(r"""\[?\{\s*['"][^'"]*['"]\s*:""")
+BINARY_DATA = '{"bytes": ...}'
+"""This text stands for a cell of raw bytes, such as an image inside a Parquet file."""
 MAX_EXACT_INTEGER = 2**53
 """Double precision cannot tell larger whole numbers apart, so a column of those is kept as text."""
 
@@ -40,6 +43,11 @@ def is_vector(cell: str) -> bool:
         return False
     items = list_items(cell)
     return bool(items) and not is_word(items[0].lstrip("[").partition(" ")[0])
+
+
+def is_object(cell: str) -> bool:
+    """Return whether the cell holds an object such as {"name": "cat"}, or a list of those."""
+    return bool(_OBJECT.match(cell))
 
 
 def parse_number(cell: str) -> float:

@@ -4,7 +4,7 @@ pandas takes long to import, so each function imports it when it is called.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,14 @@ import numpy as np
 
 from hashbench.core.errors import InputError, check_file_system
 from hashbench.data.features import needs_double_precision
-from hashbench.data.files.formats.cells import MAX_EXACT_INTEGER, Cell, as_text, has_stray_bytes, printable
+from hashbench.data.files.formats.cells import (
+    BINARY_DATA,
+    MAX_EXACT_INTEGER,
+    Cell,
+    as_text,
+    has_stray_bytes,
+    printable,
+)
 from hashbench.data.files.formats.headings import Layout, layout_of_records, layout_of_typed_columns
 from hashbench.data.files.formats.lines import line_error
 from hashbench.data.files.formats.sources import Source
@@ -68,11 +75,26 @@ def read_sheets(source: Source) -> dict[str, list[list[str]]]:
     """Return the cells of each sheet that is not empty, by the sheet's name."""
     import pandas as pd
 
-    with _reading(source):
-        frames = pd.read_excel(
-            source.seekable(), sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
-        )
-    return {name: frame.fillna("").to_numpy().tolist() for name, frame in frames.items() if frame.size}
+    sheets = {}
+    # In its quicker mode, openpyxl does not say which cells are merged.
+    options = {"read_only": False}
+    with _reading(source), pd.ExcelFile(source.seekable(), "openpyxl", engine_kwargs=options) as workbook:
+        frames = pd.read_excel(workbook, sheet_name=None, header=None, dtype=str, na_filter=False)
+        for name, frame in frames.items():
+            if frame.size:
+                sheets[name] = frame.fillna("").to_numpy().tolist()
+                _fill_merged_cells(sheets[name], workbook.book[name].merged_cells.ranges)
+    return sheets
+
+
+def _fill_merged_cells(rows: list[list[str]], ranges: Iterable[Any]) -> None:
+    """Give the value of a cell that spans several rows to each of those rows."""
+    for merged in ranges:
+        spanned_rows = rows[merged.min_row - 1 : merged.max_row]
+        place = merged.min_col - 1
+        for cells in spanned_rows:
+            if place < len(cells):
+                cells[place] = spanned_rows[0][place]
 
 
 @contextmanager
@@ -148,8 +170,10 @@ def _cells(column: "pd.Series") -> list[Cell]:
 def _cell(value: Any) -> Cell:
     if isinstance(value, list | np.ndarray):
         return value
-    if isinstance(value, bytes | dict):
-        return "<embedded data>"
+    if isinstance(value, bytes):
+        return BINARY_DATA
+    if isinstance(value, dict):
+        return json.dumps(dict.fromkeys(value, "..."))  # Its values may be large, and are never used.
     if isinstance(value, float) and value.is_integer():
         return str(int(value))  # pandas turns a column of whole numbers into floats if it has a gap.
     return str(value).strip()

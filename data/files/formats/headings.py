@@ -6,10 +6,17 @@ A column is known by its place in the file, counted from 0.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from hashbench.data.files.formats.cells import is_absent, is_long_integer, is_word, printable
-from hashbench.data.files.formats.ids import ID_HEADING, are_counting_numbers, holds_ids, looks_like_ids
+from hashbench.data.files.formats.ids import (
+    ID_HEADING,
+    are_counting_numbers,
+    holds_ids,
+    is_row_counter,
+    looks_like_ids,
+)
 from hashbench.data.files.formats.records import usual_width
 from hashbench.data.labels import LABEL_HEADING, normalised_name
 from hashbench.data.lists import is_list
@@ -37,6 +44,17 @@ def guess_layout(sample: list[list[str]], header: bool | None, wanted: Sequence[
 
     `header` is the config's option, and `wanted` lists the headings that its other options name.
     """
+    # Rows that begin with # are comments if a header follows them, and no row below it begins so.
+    hashed_rows = len(list(takewhile(lambda cells: cells[0].startswith("#"), sample)))
+    hash_recurs = any(cells[0].startswith("#") for cells in sample[hashed_rows:])
+    if 0 < hashed_rows < len(sample) and not hash_recurs and header is not False:
+        below = _guess_layout(sample[hashed_rows:], None, wanted)
+        if below.has_header:
+            return replace(below, top_rows=hashed_rows + below.top_rows)
+    return _guess_layout(sample, header, wanted)
+
+
+def _guess_layout(sample: list[list[str]], header: bool | None, wanted: Sequence[str]) -> Layout:
     body = sample[min(_MAX_TOP_ROWS, len(sample) // 2) :]
     width = usual_width(body)
     while width > 1 and not any(cell_at(cells, width - 1) for cells in sample):
@@ -74,9 +92,12 @@ def _with_ids(
 ) -> Layout:
     filled = [place for place in names if any(columns[place])]
     ids = []
-    for place in filled:
-        if len(names) > 1 and holds_ids(names[place], columns[place], place == filled[0], has_header):
+    is_first = True
+    for place in filled if len(names) > 1 else []:
+        if holds_ids(names[place], columns[place], is_first, has_header):
             ids.append(place)
+        # A table's own first column may stand after the index that pandas or R has added.
+        is_first = is_first and len(names) > 2 and has_header and is_row_counter(names[place], columns[place])
     distinct = [place for place in filled if looks_like_ids(columns[place])]
     return Layout(top_rows, names, has_header, texts, ids, distinct)
 
@@ -131,7 +152,7 @@ def _is_text(column: list[str]) -> bool:
 def _count_top_rows(sample: list[list[str]], texts: list[int], width: int) -> int:
     """Return the number of titles and headers.
 
-    A row with one cell counts as a title if a header follows it. Below a header, a row counts only if it has
+    A row with few cells counts as a title if a header follows it. Below a header, a row counts only if it has
     words where the data has numbers.
     """
     top_rows = 0
@@ -146,7 +167,7 @@ def _count_top_rows(sample: list[list[str]], texts: list[int], width: int) -> in
         if is_top_row:
             top_rows = number
             is_below_header = filled >= max(2, width) or bool(LABEL_HEADING.fullmatch(cells[0]))
-        elif filled > 1 or width == 1:
+        elif (filled > 1 and len(cells) >= width - 1) or width == 1:
             break
     return top_rows
 

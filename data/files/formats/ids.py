@@ -12,6 +12,15 @@ ID_HEADING = re.compile(
 )
 
 
+def is_index_heading(heading: str) -> bool:
+    """Return whether pandas or R may have given this heading to the numbers of the rows."""
+    return bool(re.fullmatch(r"(?i)|index|idx|unnamed: \d+", heading))
+
+
+def is_row_counter(heading: str, cells: Sequence[str]) -> bool:
+    return is_index_heading(heading) and all(map(str.isdecimal, cells))
+
+
 def looks_like_ids(column: list[str]) -> bool:
     """Return whether a column holds nearly distinct names or whole numbers. Joining reports any repeats."""
     are_distinct = len(set(column)) > 0.8 * len(column)

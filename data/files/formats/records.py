@@ -20,6 +20,7 @@ from hashbench.data.files.formats.variables import Variable
 _HASH = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 """This matches the start of a line that may be a comment. A spreadsheet's error, such as #N/A, is none."""
 _EXCELS_SEPARATOR_LINE = re.compile(r"(?i)sep=.\s*$")
+_FILE_NAME = re.compile(r"[^\"]+\.[A-Za-z]{3,4}")
 _SAMPLE_LINES = 50
 csv.field_size_limit(2**30)
 
@@ -138,7 +139,20 @@ class TextFile(Records):
                 further_lines = self._count_further_lines(line, ahead)
                 del ahead  # While `ahead` exists, `tee` keeps every later line in memory.
                 text += "".join(later for _, later in islice(lines, further_lines))
+                self._check_swallows_no_row(number, text)
             yield number, text if text.strip(" \n\x1a") else ""
+
+    def _check_swallows_no_row(self, number: int, record: str) -> None:
+        """Refuse a record whose lines each look like a whole row with a file's name.
+
+        Two stray quotes then enclose the rows between them.
+        """
+        rows = [line.split(self.separator) for line in record.splitlines()]
+        if len(rows) < 2 or any(len(cells) != self._width for cells in rows):
+            return
+        for column in zip(*rows, strict=True):
+            if all(_FILE_NAME.fullmatch(cell.strip()) for cell in column):
+                raise self.unclosed_quote(number)
 
     def _count_further_lines(self, first: Line, ahead: Iterator[Line]) -> int:
         """Return how many more lines belong to a record whose first line ends inside a quoted cell."""
@@ -199,7 +213,8 @@ def _guess_separator(lines: list[str], candidates: list[str]) -> str:
         only_numbers = not any(is_word(cell) for cells in body for cell in cells)
         first_cells = [cells[0] for cells in body]
         are_distinct = len(set(first_cells)) == len(first_cells)
-        starts_with_ids = are_distinct and re.match(r"[^\[]*[\d./]", first_cells[0])
+        numbers_follow = all(len(cells) > 2 and not any(map(is_word, cells[1:])) for cells in body)
+        starts_with_ids = are_distinct and (numbers_follow or re.match(r"[^\[]*[\d./]", first_cells[0]))
         if only_numbers or (starts_with_ids and not evenness[best]):
             return " "
     return best if evenness[best] else "\t"

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.files.formats.cells import Cell, as_text
+from hashbench.data.files.formats.cells import Cell, as_text, is_object
 from hashbench.data.files.formats.headings import Layout
+from hashbench.data.files.formats.ids import is_index_heading
 from hashbench.data.files.formats.variables import Variable, column_places
 
 
@@ -23,7 +24,7 @@ class Columns:
     ids: list[int]
     """Those of the `texts` that hold ids."""
     distinct: list[int]
-    """Those of the other `texts` that look like ids."""
+    """The other columns whose first cells look like ids."""
     chosen: list[int]
     """The columns that the option `column` names."""
 
@@ -38,6 +39,10 @@ def plan_columns(layout: Layout, how: Variable, name: str) -> Columns:
         ids = []
     else:
         ids = column_places([how.id], layout.names, name)
+        # An index beside the named ids is no feature.
+        dropped += [
+            place for place in layout.ids if place not in ids and is_index_heading(layout.names[place])
+        ]
     ids = [place for place in ids if place not in dropped and place not in chosen]
     wanted = [place for place in chosen or layout.names if place not in dropped]
     if not set(wanted) - set(ids):
@@ -50,7 +55,7 @@ def plan_columns(layout: Layout, how: Variable, name: str) -> Columns:
         numeric=sorted(set(wanted) - texts),
         texts=sorted(texts),
         ids=ids,
-        distinct=[place for place in layout.distinct if place in texts and place not in ids],
+        distinct=[place for place in layout.distinct if place not in dropped and place not in ids],
         chosen=wanted if chosen else [],
     )
 
@@ -80,6 +85,18 @@ class Table:
     def texts(self, place: int) -> list[str]:
         return list(map(as_text, self.cells[place]))
 
+    def plain_texts(self, place: int) -> list[str]:
+        """Return a column's cells, and refuse any that holds an object in place of a text."""
+        cells = self.texts(place)
+        for row, cell in enumerate(cells):
+            if is_object(cell):
+                raise self.error(
+                    row,
+                    f"the column {self.headings([place])[0]} holds an object or raw bytes, {cell[:40]}. Give "
+                    "it plain texts or lists of texts. An image must be a file of its own.",
+                )
+        return cells
+
     def values(self, places: list[int]) -> np.ndarray:
         """Return some of the numeric columns."""
         if places == self.columns.numeric:
@@ -89,3 +106,11 @@ class Table:
     def error(self, row: int, message: str) -> InputError:
         """Return an error whose message begins with the table and the place of this row in the file."""
         return InputError(f"{self.name}, {self.unit} {self.lines[row]}: {message}")
+
+
+def not_a_number(cell: str, heading: str) -> str:
+    """Return the message that refuses a word in a column of numbers."""
+    return (
+        f"{cell[:60]!r} is not a number. Correct it, or leave its column out with `drop: [{heading}]` beside "
+        "the table's `path`."
+    )

@@ -4,7 +4,7 @@ import io
 import re
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from hashbench.data.files.formats.headings import Layout, cell_at, find_header, 
 from hashbench.data.files.formats.lines import Line, in_blocks
 from hashbench.data.files.formats.records import Records
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.table import Columns, Table, plan_columns
+from hashbench.data.files.formats.table import Columns, Table, not_a_number, plan_columns
 from hashbench.data.files.formats.variables import Variable
 
 if TYPE_CHECKING:
@@ -29,7 +29,6 @@ _MIN_SAMPLE_ROWS = 20
 _BLOCK_CELLS = 1_000_000
 _MAX_BLOCK_ROWS = 2000
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
-ADVICE_ON_WORDS = "Correct it, or leave its column out with `drop` beside the table's `path`."
 _ABOUT_COMMENTS = "A line that starts with # is a comment only above the first row of data. Move it there."
 
 
@@ -49,19 +48,14 @@ def table_from_records(file: Records, source: Source, how: Variable, headed: Seq
     """Read the records of a file. `read_table` explains the other arguments."""
     records = iter(file)
     sample = _read_sample(file, records)
-    if headed is None:
-        layout = guess_layout(sample.rows, how.header, _named_headings(how))
-        if layout.top_rows == len(sample.rows):
-            raise InputError(f"{file.name} has no row below its header. Add the data.")
-    else:
-        layout = find_header(sample.rows, headed)
+    layout = _guessed_layout(file, sample.rows, how) if headed is None else find_header(sample.rows, headed)
     columns = plan_columns(layout, how, file.name)
 
     has_short_rows = headed is not None
     empty_rows = "skip" if columns.ids or has_short_rows else how.empty_rows
     row_filter = _RowFilter(file, list(layout.names), empty_rows, has_short_rows)
     examples = row_filter.examples(_body(file, sample, layout, records))
-    numbers = _Numbers(file, columns.numeric, sample.rows[layout.top_rows :])
+    numbers = _Numbers(file, columns, sample.rows[layout.top_rows :])
     decimal_mark = "," if numbers.has_decimal_commas and file.separator != "," else "."
     cells: dict[int, list[Cell]] = {place: [] for place in columns.texts}
     lines: list[int] = []
@@ -100,9 +94,18 @@ def _read_sample(file: Records, records: Iterator[Line]) -> _Sample:
     return sample
 
 
-def _named_headings(how: Variable) -> list[str]:
+def _guessed_layout(file: Records, rows: list[list[str]], how: Variable) -> Layout:
     named = [*(how.column or []), *(how.drop or []), how.id]
-    return [column for column in named if isinstance(column, str)]
+    layout = guess_layout(rows, how.header, [column for column in named if isinstance(column, str)])
+    data = rows[layout.top_rows :]
+    if not data:
+        raise InputError(f"{file.name} has no row below its header. Add the data.")
+    if how.split is None:
+        return layout
+    # With `split`, a cell such as 1,3 holds labels, and is no fraction.
+    marks = how.split or ",."
+    texts = {place for cells in data for place, cell in enumerate(cells) if set(marks) & set(cell)}
+    return replace(layout, texts=sorted({*layout.texts, *texts}))
 
 
 def _body(file: Records, sample: _Sample, layout: Layout, rest: Iterator[Line]) -> Iterator[Line]:
@@ -228,8 +231,10 @@ class _Numbers:
     two columns always get double precision, because they may be long ids or class numbers.
     """
 
-    def __init__(self, file: Records, places: list[int], sample: list[list[str]]):
+    def __init__(self, file: Records, columns: Columns, sample: list[list[str]]):
+        places = columns.numeric
         self.file = file
+        self.names = columns.names
         self.places = places
         rows = [[cell_at(cells, place) for place in places] for cells in sample]
         numbers = {cell for cells in rows for cell in cells if not is_word(cell)}
@@ -249,11 +254,11 @@ class _Numbers:
         unread = [place for place, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
         for place in unread:
             cells = map(str, frame[place])
-            frame[place] = [self._parse(line, cell) for line, cell in zip(lines, cells, strict=True)]
+            frame[place] = [self._parse(line, place, cell) for line, cell in zip(lines, cells, strict=True)]
         with np.errstate(over="ignore"):
             self.values.frombytes(frame.to_numpy(self.values.typecode).tobytes())
 
-    def _parse(self, line: int, cell: str) -> float:
+    def _parse(self, line: int, place: Any, cell: str) -> float:
         other_mark = "." if self.has_decimal_commas else ","
         if other_mark in cell and re.fullmatch(r"-?\d[\d.,]+", cell):
             raise self.file.error(
@@ -261,9 +266,10 @@ class _Numbers:
                 f"in {cell!r} the '{other_mark}' may mark decimals or thousands. "
                 "Save the numbers with a decimal point and no thousands separator.",
             )
+        if is_word(cell) and place == 0 and cell.startswith("#"):
+            raise self.file.error(line, f"{cell[:60]!r} is not a number. {_ABOUT_COMMENTS}")
         if is_word(cell):
-            advice = _ABOUT_COMMENTS if cell.startswith("#") else ADVICE_ON_WORDS
-            raise self.file.error(line, f"{cell[:60]!r} is not a number. {advice}")
+            raise self.file.error(line, not_a_number(cell, self.names[place] or str(place + 1)))
         return parse_number(cell)
 
     def matrix(self, rows: int) -> np.ndarray:

@@ -125,7 +125,7 @@ def test_ids_that_look_like_numbers_are_not_paired_by_position(turned, option):
     numbers = 1000 + 7 * np.arange(40)
     table("a.csv", A, np.arange(40), numbers, "id"), table("y.csv", Y, np.arange(40), numbers, "id")
     table("b.csv", B, np.arange(40)[::-1], numbers, turned=turned)
-    with pytest.raises(InputError, match=f"seems to hold the ids.*{next(iter(option))}"):
+    with pytest.raises(InputError, match=f"seem to hold the ids.*{next(iter(option))}"):
         loaded(**FILES)
     views = ["a.csv", {"path": "b.csv"} | option]
     assert loaded(views=views, labels="y.csv").digest == dataset([A, B], Y).digest
@@ -169,3 +169,30 @@ def test_three_omics_tables_reach_a_table():
         "PM2H"
         in cli("run", config(datasets={"loader": "file", "absent": "missing"} | entry, methods="pm2h")).stdout
     )
+
+
+def save_with_ids(ids, arrange, index):
+    """Save the three tables, each in an order of its own. `arrange` puts the column `sample` in its place."""
+    frames = pd.DataFrame(A).add_prefix("a"), pd.DataFrame(B).add_prefix("b"), pd.DataFrame({"subtype": Y})
+    for seed, (name, frame) in enumerate(zip("aby", frames, strict=True)):
+        frame = frame.assign(sample=ids)[arrange(list(frame))]
+        (frame.sample(frac=1, random_state=seed) if seed else frame).reset_index(drop=True).to_csv(
+            f"{name}.csv", index=index
+        )
+
+
+def test_ids_after_an_index_join_the_tables():
+    save_with_ids(IDS, lambda others: ["sample", *others], index=True)
+    assert loaded(**FILES).digest == dataset([A, B], Y).digest
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize(
+    ("ids", "is_last"), [(IDS, True), (1000 + 7 * np.arange(40), True), (1000 + 7 * np.arange(40), False)]
+)
+def test_a_column_that_the_tables_have_in_common_is_not_passed_over(ids, is_last, index):
+    save_with_ids(ids, lambda others: [*others, "sample"] if is_last else ["sample", *others], index)
+    with pytest.raises(InputError, match=r"\{path: a.csv, id: sample\} and \{path: b.csv, id: sample\}"):
+        loaded(views=FILES["views"], labels={"path": "y.csv", "column": "subtype"})
+    first, second, labels = ({"path": f"{name}.csv", "id": "sample"} for name in "aby")
+    assert loaded(views=[first, second], labels=labels).digest == dataset([A, B], Y).digest

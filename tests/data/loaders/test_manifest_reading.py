@@ -66,6 +66,7 @@ def test_a_manifest_as_people_save_it(content):
     [
         (["cat", "cat|dog", "NA", "dog", "Dog | Cat"], {}),
         (["['cat']", "['cat', 'dog']", "[]", "['dog']", "['dog' 'cat']"], {}),
+        (["cat", 'c("cat", "dog")', "", "dog", "('dog', 'cat')"], {}),
         (["cat", "[cat, dog]", "", "dog", '["dog","cat"]'], {}),
         (["cat", "cat, dog", "", "dog", "dog,cat"], {"split": ","}),
         (["1 0", "1 1", "0 0", "0 1", "1 1"], {"split": " "}),
@@ -97,6 +98,10 @@ def test_several_labels_in_a_cell(cells, options):
         ("file,caption,class\na.jpg,a car,car\n", "columns: {image: file, text: caption, labels: class}"),
         ("image,text,text,labels\na,x,y,cat\n", "several columns called 'text'"),
         ("image,text,labels\n", "lists no item"),
+        ('image,text,labels\na,x,cat\nb,x,"cat\ndog"\n', r'`split: "\\n"`'),
+        ("image,text,labels\na,x,猫\nb,x,猫\N{FULLWIDTH COMMA}狗\n", '`split: "\N{FULLWIDTH COMMA}"`'),
+        ('image\ttext\tlabels\na.jpg\t"Big sale\tcat\nb.jpg\ta nail of 5"\tdog\n', "line 2: .* never closed"),
+        ("a.jpg,a car,car\nb.jpg,a dog,dog\n", "has no header"),
     ],
 )
 def test_a_manifest_that_is_unclear_is_refused(content, words):
@@ -133,6 +138,17 @@ def test_several_captions_and_columns_of_flags(suffix):
     assert items.labels.tolist() == [[True, True], [False, True]]
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("column", ["image", "text", "labels"])
+@pytest.mark.parametrize("cell", [{"en": "A cat"}, [{"raw": "A cat", "id": 1}]])
+def test_an_object_in_a_cell_is_refused(suffix, column, cell):
+    frame = pd.DataFrame(
+        {"image": ["a", "b"], "text": "words", "labels": ["cat", "dog"]} | {column: [cell] * 2}
+    )
+    with pytest.raises(InputError, match=f"the column {column} holds an object"):
+        parsed(save_table(frame, f"m{suffix}"))
+
+
 def some_images(folder, count):
     rows = [{"file_name": f"{i}.jpg", "caption": f"thing {i}", "category": "ab"[i % 2]} for i in range(10)]
     for row in rows[:count]:
@@ -165,3 +181,11 @@ def test_info_proposes_an_entry_that_loads(suffix, count):
 def test_features_under_file_names_are_no_manifest():
     write("f.csv", "file,x,y,class\na.jpg,0.5,1,cat\nb.jpg,2,1.5,dog\n")
     assert "manifest" not in cli("data", "info", "f.csv").stdout.replace(str(Path.cwd()), "")
+
+
+def test_info_proposes_no_folder_that_only_has_images_of_the_same_names():
+    for folder in "other", "set/train", "set/val":
+        frame = some_images(folder, 10).assign(caption2="more words")
+    for name, images in ("val", "set/val"), ("list", "FOLDER"):
+        entry = proposal(save_table(frame, f"set/{name}.csv"))
+        assert entry["images"] == images and entry["columns"]["text"] == ["caption", "caption2"]

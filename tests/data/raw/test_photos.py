@@ -59,6 +59,15 @@ def test_values_that_are_not_finite_spoil_only_their_own_pixels():
     assert np.array_equal(np.asarray(photo("x.tif"))[1:, :, 0], RAMP[1:])
 
 
+@pytest.mark.parametrize(
+    ("values", "outlier"), [((RAMP / 255).astype("f4"), -9999), ((RAMP * 16).astype("u2"), 65535)]
+)
+def test_one_outlying_pixel_does_not_flatten_the_rest(values, outlier):
+    values[0, 100] = outlier
+    Image.fromarray(values).save("x.tif")
+    assert np.asarray(photo("x.tif"))[1:, :, 0] == pytest.approx(RAMP[1:], abs=1)
+
+
 def write_deep_colour(name, values):
     """Write a PNG file with 16 bits for each colour, which Pillow cannot do."""
 

@@ -139,6 +139,8 @@ def test_a_workbook_with_several_sheets_needs_their_names():
             book.sheets[name]["A1"] = "Table of 2024"
     with pytest.raises(InputError, match=r"rna, protein, clinical.*\{path: book.xlsx, sheet: rna\}"):
         loaded(views=["book.xlsx", "book.xlsx"], labels="book.xlsx")
+    for name in "book.xlsx:protein", "{path: book.xlsx, sheet: protein}":
+        assert "40 rows, with 3 columns" in cli("data", "info", name).stdout
     assert loaded(path="book.xlsx", views=["rna", {"sheet": "Protein"}], labels="clinical").digest == EXPECTED
 
 
@@ -159,6 +161,13 @@ def test_a_bad_file_is_refused_with_its_cause(name, content, words):
     Path(name).write_bytes(content)
     with pytest.raises(InputError, match=words):
         loaded(views=[name, name], labels=name)
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows():
+    frame = embeddings()
+    frame.sort_values("kind").set_index(["kind", "id"]).to_excel("y.xlsx")
+    path = save_table(frame, "t.csv")
+    assert loaded(path=path, views=["a", "b"], labels="y.xlsx:kind").digest == EXPECTED
 
 
 def test_the_refusal_names_the_extra(monkeypatch):
