@@ -44,6 +44,8 @@ class Facts:
     """The names of each view's columns, if the view was read from a table with a header."""
     column_numbers: list[list[int]] = field(default_factory=list)
     """The file's numbers for each view's columns, if these have no names and some were left out."""
+    ids_digest: str = ""
+    """A digest of the examples' ids in their order, if they were read from tables that have ids."""
     own_split: str = ""
     """The value of `queries` that would use the row numbers in a user's file, if the file has some."""
     synthetic: bool = False

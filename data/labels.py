@@ -113,6 +113,7 @@ def _from_names(
     lists = [_names_in(cell, split) for cell in cells]
     if split is None:
         _refuse_lists(name, cells, lists)
+        _refuse_intervals(name, lists)
     rows_of_flags = _as_rows_of_flags(lists)
     if rows_of_flags is not None:
         return rows_of_flags[cell_of_row]
@@ -201,6 +202,22 @@ def _refuse_lists(name: str, cells: list[str], names_of_cells: list[list[str]]) 
                     "`path` or the `variable` that names the labels. Elsewhere, give a 0/1 matrix or class "
                     "numbers."
                 )
+
+
+def _refuse_intervals(name: str, lists: list[list[str]]) -> None:
+    """Refuse cells such as [0, 10], [10, 20] and [20, 30], which may be ranges or lists of two classes."""
+    pairs = [names for names in lists if any(names)]
+    if len(pairs) < 3 or any(len(names) != 2 for names in pairs):
+        return
+    starts = {start for start, _ in pairs}
+    ends = {end for _, end in pairs}
+    form_a_chain = len(starts) == len(ends) == len(pairs) and len(starts - ends) == 1
+    if form_a_chain and not any(map(str.isalpha, starts)):
+        raise InputError(
+            f"in {name}, [{', '.join(pairs[0])}] may be one class or a list of two. In a config, say which "
+            "with "
+            '`split: false` or `split: ","` beside the `path` or the `variable` that names the labels.'
+        )
 
 
 def _distinct_parts(text: str, separator: str) -> set[str]:

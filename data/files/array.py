@@ -30,7 +30,7 @@ class Ids:
         return not (self.is_index or self.only_count)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Array:
     name: str
     """What messages call the array."""

@@ -12,6 +12,9 @@ from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.array import Array
 from hashbench.data.files.formats.cells import has_stray_bytes, printable
 
+MIN_SHARED = 0.5
+"""Two lists name the same examples if over this share of the shorter one stands in the other."""
+
 
 def ids_of(array: Array) -> Sequence[str]:
     return array.ids.texts if array.ids else ()
@@ -110,10 +113,13 @@ def _option_to_join(array: Array, other: Array) -> str:
     for known in others:
         for heading, cells in array.possible_ids.items():
             is_feature = heading in array.headings
-            if shared_share(cells, known) > 0.5 and (is_feature or cells != known):
+            if shared_share(cells, known) > MIN_SHARED and (is_feature or cells != known):
                 return f"id: {heading}"
         if array.transposed and array.lines and not array.ids and array.how.id is not False:
             first_line = {f"{value:.0f}" for value in array.values[:, 0] if value == np.round(value)}
-            if len(first_line) == array.values.shape[0] and shared_share(list(first_line), known) > 0.5:
+            if (
+                len(first_line) == array.values.shape[0]
+                and shared_share(list(first_line), known) > MIN_SHARED
+            ):
                 return "header: true"
     return ""

@@ -23,29 +23,40 @@ def joined_by_id(arrays: list[Array], absent_is_missing: bool) -> list[Array]:
     check_unnamed_ids(arrays)
     if _are_columns_of_one_table(arrays):
         return arrays
-    lengths = {array.values.shape[0] for array in arrays}
-    if len(lengths) > 1:
+    if len({array.values.shape[0] for array in arrays}) > 1:
         _check_all_have_names(arrays)
-    has_ids = _which_have_ids(arrays) if len(lengths) == 1 else [True] * len(arrays)
-    with_ids = [array for array, has in zip(arrays, has_ids, strict=True) if has]
-    without_ids = [array for array, has in zip(arrays, has_ids, strict=True) if not has]
+        with_ids = arrays
+    else:
+        with_ids = _joinable(arrays)
+    without_ids = [array for array in arrays if array not in with_ids]
     if len(with_ids) > 1:
         for array in with_ids:
             check_distinct(array)
     if len({frozenset(ids_of(array)) for array in with_ids}) > 1:
         return _joined_with_gaps(with_ids, without_ids, absent_is_missing)
+    if without_ids:
+        _check_in_one_order(with_ids, without_ids[0])
+        return arrays
+    return _in_commonest_order(arrays)
 
-    orders = Counter(tuple(ids_of(array)) for array in with_ids)
-    if without_ids and (len(orders) > 1 or any(map(_are_shuffled_row_numbers, orders))):
+
+def _in_commonest_order(arrays: list[Array]) -> list[Array]:
+    """Put tables that have the same ids in the order that most of them have already."""
+    counts = Counter(tuple(ids_of(array)) for array in arrays)
+    if len(counts) == 1:
+        return arrays
+    order = max(counts, key=lambda ids: (counts[ids], are_counting_numbers(ids)))
+    return [array.reordered(order) for array in arrays]
+
+
+def _check_in_one_order(with_ids: list[Array], without_ids: Array) -> None:
+    """Refuse to pair an array that has no ids with tables whose order is in doubt."""
+    orders = {tuple(ids_of(array)) for array in with_ids}
+    if len(orders) > 1 or any(map(_are_shuffled_row_numbers, orders)):
         raise InputError(
             f"the ids of {' and '.join(array.name for array in with_ids)} are not in one rising order, and "
-            f"{without_ids[0].name} has none. Give it the same ids. {_how_to_pair_by_position(with_ids[0])}"
+            f"{without_ids.name} has none. Give it the same ids. {_how_to_pair_by_position(with_ids[0])}"
         )
-    if len(orders) < 2:
-        return arrays
-    # The order that most of the tables have already is kept.
-    order = max(orders, key=lambda ids: (orders[ids], are_counting_numbers(ids)))
-    return [array.reordered(order) for array in arrays]
 
 
 def _are_columns_of_one_table(arrays: list[Array]) -> bool:
@@ -56,22 +67,23 @@ def _are_columns_of_one_table(arrays: list[Array]) -> bool:
     return len(origins) == 1 and have_same_rows
 
 
-def _which_have_ids(arrays: list[Array]) -> list[bool]:
-    """Return whether each of some arrays of one length has ids by which its rows can be joined.
+def _joinable(arrays: list[Array]) -> list[Array]:
+    """Among some arrays of one length, return those that are joined by their ids.
 
-    Row numbers may not be meant as ids. They count if an array with other ids has the same ones, or if they
-    are no index and another array's ids are whole numbers too. Where no array has other ids, they count if
-    two arrays have the same ones.
+    Ids such as 0, 1, 2, ... may only count the rows, so they need some more evidence.
     """
+    joinable = [array for array in arrays if array.ids and not array.ids.only_count]
+    # Under a heading such as `id`, they are ids if another table's ids are whole numbers too.
+    numbered = [array for array in arrays if _has_numbered_ids(array)]
+    if len(numbered) > 1 or any(all(map(str.isdecimal, ids_of(array))) for array in joinable):
+        joinable += numbered
     id_sets = [frozenset(ids_of(array)) for array in arrays]
-    accepted = {frozenset(array.ids.texts) for array in arrays if array.ids and not array.ids.only_count}
-    if any(all(map(str.isdecimal, ids)) for ids in accepted):
-        accepted |= {frozenset(ids_of(array)) for array in arrays if _has_numbered_ids(array)}
-    if not accepted:
-        repeated = {ids for ids in id_sets if ids and id_sets.count(ids) > 1}
-        if len(repeated) == 1:
-            accepted = repeated
-    return [ids in accepted for ids in id_sets]
+    accepted = {frozenset(ids_of(array)) for array in joinable}
+    # Where no table has other ids, they are ids if two tables have the same ones.
+    repeated = {ids for ids in id_sets if ids and id_sets.count(ids) > 1}
+    if not accepted and len(repeated) == 1:
+        accepted = repeated
+    return [array for array, ids in zip(arrays, id_sets, strict=True) if ids in accepted]
 
 
 def _has_numbered_ids(array: Array) -> bool:

@@ -1,8 +1,10 @@
 """Telling from the labels' ids whether a table has its examples in rows or in columns."""
 
+from collections.abc import Sequence
+
 from hashbench.data.files.array import Array
 from hashbench.data.files.formats.ids import are_made_up
-from hashbench.data.files.id_checks import ids_of, shared_share
+from hashbench.data.files.id_checks import MIN_SHARED, ids_of, shared_share
 
 
 def oriented_by_ids(arrays: list[Array]) -> list[Array]:
@@ -32,15 +34,25 @@ def _layout_by_ids(array: Array, labels: Array) -> str | None:
     known = ids_of(labels)
     if array.how.id is False or array.values.ndim != 2:
         return None
-    rows, columns = array.values.shape
-    in_rows = shared_share(ids_of(array), known)
-    in_columns = shared_share(array.column_names, known)
-    # Mere numbers, such as a count of the features or their wavelengths, may equal some ids by chance.
-    if array.ids and not array.ids.are_names and columns == len(known) != rows:
-        in_rows = 0
-    headings_are_numbers = all(map(str.isdecimal, array.column_names))
-    if are_made_up(array.column_names) or (headings_are_numbers and rows == len(known)):
-        in_columns = 0
-    if max(in_rows, in_columns) <= 0.5:
+    in_rows = _share_in_rows(array, known)
+    in_columns = _share_in_headings(array, known)
+    if max(in_rows, in_columns) <= MIN_SHARED:
         return None
     return "columns" if in_columns > in_rows else "rows"
+
+
+def _share_in_rows(array: Array, known: Sequence[str]) -> float:
+    rows, columns = array.values.shape
+    has_a_column_for_each = columns == len(known) and rows != len(known)
+    if array.ids and not array.ids.are_names and has_a_column_for_each:
+        return 0  # Its index counts the features.
+    return shared_share(ids_of(array), known)
+
+
+def _share_in_headings(array: Array, known: Sequence[str]) -> float:
+    headings = array.column_names
+    if are_made_up(headings):
+        return 0
+    if all(map(str.isdecimal, headings)) and array.values.shape[0] == len(known):
+        return 0  # Headings such as wavelengths may equal some ids by chance.
+    return shared_share(headings, known)

@@ -9,6 +9,7 @@ import numpy as np
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.array import Array, Ids
 from hashbench.data.files.formats.arrays import ArrayFile
+from hashbench.data.files.formats.cells import printable
 from hashbench.data.files.formats.ids import are_made_up, is_row_counter
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Table
@@ -86,8 +87,20 @@ def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
         headings=headings,
         has_header=bool(headings) and any(columns.names[place] for place in places),
         remark=table.remark,
-        notes=[f"Columns of {source.name} that were left out: {abridged(left_out)}."] if left_out else [],
+        notes=_notes(source, left_out, ids),
     )
+
+
+def _notes(source: Source, left_out: list[str], ids: list[str]) -> list[str]:
+    notes = []
+    if left_out:
+        notes.append(f"Columns of {source.name} that were left out: {abridged(left_out)}.")
+    hashed = [printable(text) for text in ids if text.startswith("#")]
+    if 0 < len(hashed) < len(ids):
+        notes.append(
+            f"These rows of {source.name} were read as examples, and not as comments: {abridged(hashed)}."
+        )
+    return notes
 
 
 def _labels(source: Source, table: Table, how: Variable, places: list[int]) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.core.options import Options
 from hashbench.data.dataset import Dataset
@@ -34,6 +35,8 @@ class Rows(Options):
     def applied(self, dataset: Dataset, read: Callable[[Variable], Array]) -> Dataset:
         """Return the data set with this split. Rows that are in no part are left out."""
         arrays = {role: read(variable) for role, variable in self.arrays().items()}
+        for array in arrays.values():
+            _check_order(array, dataset)
         rows = self._counted_from_zero(arrays, len(dataset))
         is_query = np.isin(np.arange(len(dataset)), rows["query"])
         database = rows.get("database", np.flatnonzero(~is_query))
@@ -72,6 +75,17 @@ class Rows(Options):
         for role, numbers in numbered.items():
             rows[role] = np.sort(numbers.ravel()).astype(int) - firsts[0]
         return rows
+
+
+def _check_order(array: Array, dataset: Dataset) -> None:
+    """Refuse a table with a boolean for each example, if its ids are not in the data set's order."""
+    if not (array.ids and array.ids.are_names and dataset.facts.ids_digest):
+        return
+    if _is_mask(array.values, len(dataset)) and digest(list(array.ids.texts)) != dataset.facts.ids_digest:
+        raise InputError(
+            f"{array.name} marks rows by their position, and its ids are in another order than those of the "
+            "views. Sort all the tables alike."
+        )
 
 
 def _is_mask(values: Any, size: int) -> bool:

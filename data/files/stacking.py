@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse
 
+from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.data.arrays import dataset_from_arrays
 from hashbench.data.dataset import Dataset
@@ -48,6 +49,7 @@ def dataset_from_parts(
     groups = _stacked_groups(of_every_part(-1)) if first_part.groups else None
     notes = [note for part_arrays in arrays for array in part_arrays for note in array.notes]
     views = [_stacked_view(of_every_part(t)) for t in range(view_count)]
+    ids = next((array.ids.texts for array in arrays[0] if array.ids and not array.ids.only_count), None)
     arrays.clear()  # The stacked views are copies, and may be large.
 
     named = [(view.name, view.values) for view in views]
@@ -59,6 +61,7 @@ def dataset_from_parts(
     facts = replace(
         dataset.facts,
         notes=notes,
+        ids_digest=digest(list(ids)) if ids else "",
         headings=headings if any(headings) else [],
         column_numbers=numbers if any(numbers) else [],
     )

@@ -16,7 +16,9 @@ from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.list_columns import holds_vectors
 from hashbench.data.labels import LABEL_HEADING, NO_LABEL
 
-_AMOUNT = re.compile(r"\W?\d[\d\s.,'\N{RIGHT SINGLE QUOTATION MARK}]*(e[-+]?\d+)?\s?(%|[^\W\d]{0,3}|\W)")
+_AMOUNT = re.compile(
+    r"\W?\d(\s-|[\d\s.,'\N{RIGHT SINGLE QUOTATION MARK}])*(e[-+]?\d+)?\s?(%|[^\W\d]{0,3}|\W)"
+)
 """This matches a number as it is written for people, such as 12%, $5 or 1 234."""
 ADVICE_ON_BITS = "If it is a string of bits, put a separator such as a comma between the bits."
 
@@ -52,7 +54,7 @@ def feature_columns(source: Source, table: Table, how: Variable, candidates: lis
     """Return the candidates that hold numbers or lists of numbers.
 
     A column of text is left out. But it is refused if it mostly holds badly written numbers such as 12%, if
-    it mixes words such as <LOD with measurements, or if no other column remains.
+    it mixes words such as <LOD with measurements, if the config chose it, or if no other column remains.
     """
     vectors = [place for place in candidates if holds_vectors(table, place)]
     features = [place for place in candidates if place not in table.cells or place in vectors]
@@ -64,7 +66,7 @@ def feature_columns(source: Source, table: Table, how: Variable, candidates: lis
         )
     for place in candidates:
         if place not in features:
-            _check_can_be_left_out(table, place, is_needed=not features)
+            _check_can_be_left_out(table, place, is_needed=not features or place in table.columns.chosen)
     return features
 
 

@@ -92,17 +92,18 @@ class PhotoFolder(PhotoLoader):
 
     def _check_first_level_holds_classes(self, folders: list[list[str]]) -> None:
         """Refuse a tree such as train/cat, train/dog, test/cat, whose second level may hold the classes."""
-        parents = defaultdict(set)
+        inside = defaultdict(set)
         for parts in folders:
             if len(parts) > 1:
-                parents[parts[1]].add(parts[0])
+                inside[parts[0]].add(parts[1])
         first_level = sorted({parts[0] for parts in folders if parts})
-        recurring = [name for name, above in parents.items() if len(above) > 1]
-        if len(recurring) > 1 or (len(parents) > 1 and len(first_level) == 1):
+        with_own_images = {parts[0] for parts in folders if len(parts) == 1}
+        divided = [name for name in inside if len(inside[name]) > 1 and name not in with_own_images]
+        if divided:
             raise InputError(
                 f"the labels in {self.path} may be the sub-folders {abridged(first_level)}, or the folders "
-                f"{abridged(sorted(parents))} inside those. Say which with `level: 1` or `level: 2` beside "
-                "`path`."
+                f"{abridged(sorted(inside[divided[0]]))} inside those. Say which with `level: 1` or `level: "
+                "2` beside `path`."
             )
 
 

@@ -1,8 +1,8 @@
 """The migration of the vectors that hashbench 0.2.0 stored, in format 1.
 
 That release prepared or pooled some kinds of item wrongly, and its files do not say which. So the items are
-sorted into kinds that it treated alike, and a few items of each kind are encoded again. If their vectors
-agree, all the vectors of that kind are copied to today's store. The old files are left as they are.
+sorted into batches that it treated alike, and a few items of each batch are encoded again. If their vectors
+agree, all the vectors of that batch are copied to today's store. The old files are left as they are.
 """
 
 import re
@@ -42,26 +42,32 @@ def carry_over(store: Vectors, items: Sequence[str], device: str = "cpu", downlo
     except InputError:
         return  # The items count as not extracted, and `extract` says why the encoder cannot be had.
 
-    kinds = defaultdict(list)
+    batches = defaultdict(list)
     for item, preprocessing in descriptions.items():
-        if store.kind == "image":
-            # An image that is not plain is a kind of its own, so it is always checked.
-            kinds[preprocessing, "plain" if is_plain(item) else item].append(item)
-        elif _is_cut_alike(item, preprocessing, encoder.about["preprocessing"]):
-            kinds[preprocessing, "lower case" if item == item.lower() else "capitals"].append(item)
-    right = []
+        if store.kind == "image" or _is_cut_alike(item, preprocessing, encoder.about["preprocessing"]):
+            batches[preprocessing, _treatment(item, store.kind)].append(item)
     vectors = dict(zip(descriptions, earlier.read(list(descriptions)), strict=True))
-    for kind in kinds.values():
-        if _are_right(encoder, store.kind, kind, vectors):
-            right += kind
+    right = []
+    for batch in batches.values():
+        if _are_right(encoder, store.kind, batch, vectors):
+            right += batch
     if right:
         store.add(encoder.about, right, np.array([vectors[item] for item in right]))
+
+
+def _treatment(item: str, kind: str) -> str:
+    """Return a name that is shared by the items whose earlier vectors are all right or all wrong."""
+    if kind == "text":
+        return "lower case" if item == item.lower() else "capitals"
+    if is_plain(item):
+        return "plain"
+    return item  # An unusual image is checked on its own.
 
 
 def _is_cut_alike(text: str, earlier: str, today: str) -> bool:
     """Return whether two descriptions of the preprocessing surely leave the same part of this text."""
     limits = {int(limit) for limit in re.findall(r"cut at (\d+) tokens", f"{earlier} {today}")}
-    # Every other token stands for at least one byte.
+    # Each remaining token covers at least one byte.
     return len(limits) == 1 or len(text.encode(errors="replace")) + _SPECIAL_TOKENS <= min(limits)
 
 

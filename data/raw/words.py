@@ -21,6 +21,9 @@ _SCRIPTS_WITHOUT_SPACES = (
     *("TAI ", "NEW TAI", "JAVANESE", "BALINESE", "YI "),
 )
 """The Unicode names of these scripts' letters begin with these words."""
+_SPACED_WORD = "w[wm]*"
+_UNSPACED_RUN = "(?:[iu]m*)+"
+"""These two patterns match the letters that `_kind` gives, and not the text itself."""
 _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 """Persian and the Indic scripts have these inside words."""
 
@@ -37,9 +40,9 @@ def words_of(texts: Sequence[str], are_tags: bool) -> list[str]:
         return text.split()
     text = unicodedata.normalize("NFC", text)
     words = []
-    # Each character's kind stands at the same place as the character, so a match in one is a span of both.
+    # For example, "ab 猫だ" has the kinds "ww iu". A span of the kinds is the same span of the text.
     kinds = "".join(map(_kind, text))
-    for match in re.finditer(r"w[wm]*|(?:[iu]m*)+", kinds):
+    for match in re.finditer(f"{_SPACED_WORD}|{_UNSPACED_RUN}", kinds):
         run = text[match.start() : match.end()]
         if match[0].startswith("w"):
             words.append(run)

@@ -14,8 +14,8 @@ Cell = str | list[Any] | np.ndarray
 
 _ABSENT = {*NO_LABEL, "none", "-", "."}
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[-+]?\d+)?|-?inf|true|false", re.I)
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-"""Python's `surrogateescape` turns each byte that it cannot decode into one of these characters."""
+_STRAY_BYTE = re.compile("[\ud800-\udfff]")
+"""No real text has these. Python's `surrogateescape` gives one for each byte that it cannot decode."""
 _OBJECT = re.compile(r"""\[?\{\s*['"][^'"]*['"]\s*:""")
 BINARY_DATA = '{"bytes": ...}'
 """This text stands for a cell of raw bytes, such as an image inside a Parquet file."""
@@ -75,4 +75,7 @@ def has_stray_bytes(text: str) -> bool:
 
 def printable(text: str) -> str:
     """Return the text with each byte that could not be decoded written as an escape."""
-    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    except UnicodeEncodeError:  # JSON can hold half of a character.
+        return text.encode(errors="backslashreplace").decode()

@@ -66,7 +66,7 @@ def read_json_lines(source: Source, encoding: str | None) -> "pd.DataFrame":
             if not isinstance(rows[number], dict):
                 message = 'it is not a JSON object. Write each line as in {"id": "a", "vector": [0.5, 2]}.'
                 raise line_error(source, number, message)
-            if has_stray_bytes(line):
+            if any(map(has_stray_bytes, rows[number])):
                 rows[number] = {printable(key): value for key, value in rows[number].items()}
     return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
 

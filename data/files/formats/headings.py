@@ -22,6 +22,7 @@ from hashbench.data.labels import LABEL_HEADING, normalised_name
 from hashbench.data.lists import is_list
 
 _MAX_TOP_ROWS = 8
+_MAX_TITLES = 2
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,12 @@ def _guess_layout(sample: list[list[str]], header: bool | None, wanted: Sequence
     top_rows = 0 if header is False else _count_top_rows(sample, texts, width)
     if header is not False and wanted and _count_among(wanted, sample[top_rows]) == len(wanted):
         top_rows += 1  # The header looks like data, but the options show which row it is.
-    first_rows = _columns(sample[top_rows:], width)
-    used = [place for place, column in enumerate(first_rows) if any(column)]
-    texts = [place for place, column in enumerate(first_rows) if place in texts or _is_text(column)]
+    columns = _columns(sample[top_rows:], width)
+    used = [place for place, column in enumerate(columns) if any(column)]
+    texts = [place for place, column in enumerate(columns) if place in texts or _is_text(column)]
 
     headings = sample[top_rows - 1] if top_rows else []
-    if len(headings) == width - 1 and looks_like_ids(first_rows[0]):
+    if len(headings) == width - 1 and looks_like_ids(columns[0]):
         headings = ["", *headings]  # R writes no heading above the rows' names.
     has_a_gap = any(headings[place] == "" for place in used[1:] if place < len(headings))
     if len(headings) < len(used) or has_a_gap:
@@ -241,6 +242,6 @@ def _is_heading_of_classes(cell: str, below: list[str]) -> bool:
         return all(recurs) or not any(map(str.isdecimal, counts))
     if not is_word(cell) or not any(recurs):
         return False
-    # Every class must recur. But the first two texts may be further titles or a header, which do not.
-    first_class = min(2, recurs.index(True))
+    # Every class must recur. But the first texts may be further titles or a header, which do not.
+    first_class = min(_MAX_TITLES, recurs.index(True))
     return all(recurs[first_class:])

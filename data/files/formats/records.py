@@ -69,17 +69,22 @@ class Records:
         An id, a caption or a heading may begin with # too. So a record that fits the table is no comment.
         `is_at_top` says that no title or header stands above the record.
         """
-        if not _HASH.match(record):
-            return bool(_EXCELS_SEPARATOR_LINE.match(record))
-        hash_stands_alone = record[1:2] in "# \n"
-        if self._width == 1:
-            return hash_stands_alone or not self._starts_with_text
-        cells = self.cells(record)
-        fits = len(cells) == self._width and any(cells[1:])
-        if not fits or (hash_stands_alone and is_at_top):
+        if _EXCELS_SEPARATOR_LINE.match(record):
             return True
-        is_header = is_at_top and all(map(is_word, cells))
-        return not (self._starts_with_text or is_header)
+        if not _HASH.match(record):
+            return False
+        looks_typed = record.startswith(("# ", "##", "#\n"))
+        if self._width == 1:
+            return looks_typed or not self._starts_with_text  # In a column of names, #cat is a class.
+        cells = self.cells(record)
+        if len(cells) != self._width or not any(cells[1:]):
+            return True  # It does not fit the table.
+        if looks_typed and is_at_top:
+            return True  # An example is "# Made by hand, in May".
+        if self._starts_with_text:
+            return False  # An example is "#12,cat".
+        is_header = is_at_top and all(map(is_word, cells))  # An example is "#,x,y".
+        return not is_header
 
     def has_open_quote(self, record: str) -> bool:
         """Return whether the record ends inside a quoted cell."""
@@ -135,6 +140,7 @@ class TextFile(Records):
         while line := next(lines, None):
             number, text = line
             if self.has_open_quote(text):
+                # `ahead` looks at the following lines without using them up, since this may be a comment.
                 lines, ahead = tee(lines)
                 further_lines = self._count_further_lines(line, ahead)
                 del ahead  # While `ahead` exists, `tee` keeps every later line in memory.
@@ -157,7 +163,12 @@ class TextFile(Records):
     def _count_further_lines(self, first: Line, ahead: Iterator[Line]) -> int:
         """Return how many more lines belong to a record whose first line ends inside a quoted cell."""
         number, text = first
-        reader = _csv_reader(chain([text], (later for _, later in ahead)), self.separator, strict=True)
+        lines = chain([text], (later for _, later in ahead))
+        # A strict reader would also refuse spaces after a closing quote, which do no harm.
+        spaces_after_quote = re.compile(rf'(?<=") +(?=[{re.escape(self.separator)}\n])')
+        reader = _csv_reader(
+            (spaces_after_quote.sub("", line) for line in lines), self.separator, strict=True
+        )
         may_be_comment = _HASH.match(text)
         try:
             cells = next(reader)

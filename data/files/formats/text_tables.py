@@ -15,7 +15,7 @@ from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import Cell, is_word, parse_number
 from hashbench.data.files.formats.headings import Layout, cell_at, find_header, guess_layout
 from hashbench.data.files.formats.lines import Line, in_blocks
-from hashbench.data.files.formats.records import Records
+from hashbench.data.files.formats.records import Records, TextFile
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Columns, Table, not_a_number, plan_columns
 from hashbench.data.files.formats.variables import Variable
@@ -177,7 +177,7 @@ class _RowFilter:
                 yield from waiting
                 waiting = []
                 yield line, self._checked(line, text)
-            elif self.empty_rows == "keep" or (text and self.empty_rows is None):
+            elif self._may_be_example(is_blank_line=not text):
                 waiting.append((line, missing_row))
             else:
                 self.empty_rows_skipped += 1
@@ -186,6 +186,11 @@ class _RowFilter:
             yield from waiting
         else:
             self.empty_rows_skipped += len(waiting)
+
+    def _may_be_example(self, is_blank_line: bool) -> bool:
+        if self.empty_rows is None:
+            return not is_blank_line
+        return self.empty_rows == "keep"
 
     def _is_filled(self, text: str) -> bool:
         if text.strip(f'{self.file.separator} "\n'):
@@ -197,6 +202,12 @@ class _RowFilter:
         separator = self.file.separator
         if not self.unused and not text.startswith("#") and self.file.count_cells(text) == self.width:
             return text
+        if text.startswith("# ") and isinstance(self.file, TextFile):
+            raise self.file.error(
+                line,
+                "it may be a comment or a row. If it is a row, put its first cell between quotes. A "
+                "comment must stand at the top of the file.",
+            )
         if text.startswith("#") and self.file.has_open_quote(text):
             raise self.file.unclosed_quote(line)
         cells = self.file.cells(text)

@@ -196,3 +196,19 @@ def test_a_column_that_the_tables_have_in_common_is_not_passed_over(ids, is_last
         loaded(views=FILES["views"], labels={"path": "y.csv", "column": "subtype"})
     first, second, labels = ({"path": f"{name}.csv", "id": "sample"} for name in "aby")
     assert loaded(views=[first, second], labels=labels).digest == dataset([A, B], Y).digest
+
+
+def test_ids_from_zero_are_not_paired_by_position_with_ids_from_one():
+    table("a.csv", A, range(40), range(40), "id"), table("b.csv", B, range(40), range(40), "id")
+    table("y.csv", Y, range(40), range(1, 41), "id")
+    with pytest.raises(InputError, match="the ids differ"):
+        loaded(**FILES)
+
+
+def test_a_mask_of_queries_must_be_in_the_order_of_the_examples():
+    table("a.csv", A, range(40)), table("b.csv", B, range(40)), table("y.csv", Y, range(40))
+    table("q.csv", np.arange(40) < 8, range(40))
+    assert np.flatnonzero(loaded(**FILES, queries={"rows": "q.csv"}).fixed_queries).tolist() == list(range(8))
+    table("q.csv", np.arange(40) < 8, np.arange(40)[::-1])
+    with pytest.raises(InputError, match="Sort all the tables alike"):
+        loaded(**FILES, queries={"rows": "q.csv"})

@@ -56,6 +56,7 @@ SEVERAL = [[1, 0], [1, 1], [0, 0], [0, 1], [1, 1]]
         ("#by Ann, 2024\n#text,text\n#1,1\nsample,kind\np,cat\nq,dog\nr,\ns,cat\nt,dog\n", {}, TWO_CLASSES),
         ('id,tags\na,1\nb,"1,3"\nc,\nd,3\ne,"3,1"\n', {"split": ","}, SEVERAL),
         ('id,tags\na,1\nb,"1,3"\nc,\nd,3\ne,"3,1"\n', {}, '`split: ","`'),
+        ('id,age\na,"[0, 10]"\nb,"[10, 20]"\nc,"[20, 30]"\n', {}, "one class or a list of two"),
         ("id,kind,colour,age\na,cat,red,1\nb,dog,red,2\nc,cat,red,3\n", {}, "column: kind"),
         ("id,tags\na,cat\nb,cat|dog\nc,dog\n", {}, "may be one class or a list"),
         ("a.jpg\t1 0\nb.jpg\t1 1\nc.jpg\t0 1\n", {}, "may be one class or a list"),

@@ -53,6 +53,7 @@ def test_what_pandas_wrote_is_read_back_the_same(rows, order, suffix):
         "\ufeffsep=,\r\n#,labels,text,image,notes\r\n"
         '1,sea,"Sunset\r\n\r\n#beach #sun",a.jpg\r\n2,dog,A dog,b.jpg,x\r\n',
         '"image" "text" "labels"\n"1" "a.jpg" "Sunset\n\n#beach #sun" "sea"\n"2" "b.jpg" "A dog" "dog"\n',
+        'image,text,labels\na.jpg, "Sunset\n\n#beach #sun" ,sea\nb.jpg,A dog,dog\n',
     ],
 )
 def test_a_manifest_as_people_save_it(content):
@@ -94,7 +95,8 @@ def test_several_labels_in_a_cell(cells, options):
             "line 2: a cell begins with a quote that is never",
         ),
         ("image,text,labels\na,x,cat\nb,red, green,dog\nc,x,cat\n", "line 3: it has 4 cells"),
-        ("image,text,labels\na,x,cat\n# later\nb,x,dog\n", "line 3: .* comment only above the first row"),
+        ("image,text,labels\na,x,cat\n# later\nb,x,dog\n", "line 3: .* comment must stand at the top"),
+        ("text,image,labels\n# 1 fan,a,cat\nx,b,dog\n", "line 2: it may be a comment or a row"),
         ("file,caption,class\na.jpg,a car,car\n", "columns: {image: file, text: caption, labels: class}"),
         ("image,text,text,labels\na,x,y,cat\n", "several columns called 'text'"),
         ("image,text,labels\n", "lists no item"),
@@ -147,6 +149,13 @@ def test_an_object_in_a_cell_is_refused(suffix, column, cell):
     )
     with pytest.raises(InputError, match=f"the column {column} holds an object"):
         parsed(save_table(frame, f"m{suffix}"))
+
+
+def test_half_a_character_in_json_is_refused_in_a_caption_and_harmless_elsewhere():
+    line = '{"image": "a", "text": "%s", "labels": "cat", "\\ud83d": 1}\n'
+    assert parsed(write("m.jsonl", line % "fine")).texts == [["fine"]]
+    with pytest.raises(InputError, match=r"line 1: .* is not UTF-8"):
+        parsed(write("m.jsonl", line % "\\udc9c and \\ud83d"))
 
 
 def some_images(folder, count):

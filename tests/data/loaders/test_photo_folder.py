@@ -60,6 +60,7 @@ def test_classes_below_train_and_test_need_a_level():
 @pytest.mark.parametrize(
     ("names", "words"),
     [
+        (["train/cat/1.jpg", "train/cat/1.txt", "train/dog/1.jpg", "test/1.jpg"], "`level: 2`"),
         (["notes.txt"], "holds no photograph"),
         (["cat/1.jpg", "dog/1.jpg"], "Put those of cat/1.jpg in cat/1.txt"),
         (["1.jpg", "1.txt", "2.jpg"], "they have no labels"),
