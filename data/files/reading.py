@@ -82,7 +82,7 @@ def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
         how=how,
         is_labels=as_labels,
         ids=_row_ids(table, how, id_place, ids),
-        possible_ids=_possible_ids(table, how),
+        possible_ids=_possible_ids(table, how, id_place),
         lines=[f"{table.unit} {line}" for line in table.lines],
         headings=headings,
         has_header=bool(headings) and any(columns.names[place] for place in places),
@@ -140,13 +140,13 @@ def _row_ids(table: Table, how: Variable, place: int | None, cells: list[str]) -
     )
 
 
-def _possible_ids(table: Table, how: Variable) -> dict[str, list[str]]:
+def _possible_ids(table: Table, how: Variable, id_place: int | None) -> dict[str, list[str]]:
     """Return the columns that are not taken for ids but may hold them, by their headings."""
     if how.id is not None:
         return {}
     possible = {}
     # A table of counts may have many columns of distinct numbers, and ids would be among its first or last.
-    distinct = [place for place in table.columns.distinct if place not in table.columns.chosen]
+    distinct = [place for place in table.columns.distinct if place not in (*table.columns.chosen, id_place)]
     for place in {*distinct[:_MAX_POSSIBLE_IDS], *distinct[-1:]}:
         cells = table.texts(place) if place in table.cells else numbers_as_ids(table, place)
         if cells:

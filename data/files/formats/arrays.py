@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from scipy.sparse import issparse
 
-from hashbench.core.errors import InputError, abridged, check_file_system
+from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import matching
 from hashbench.data.files.formats.entries import ONLY, Entry, Found, Unreadable
 from hashbench.data.files.formats.hdf5 import hdf5
 from hashbench.data.files.formats.matlab import mat
 from hashbench.data.files.formats.numpy_files import npy, npz, safetensors
-from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.sources import Source, reading
 from hashbench.data.files.formats.tables import SUFFIXES, is_table
 
 READERS: dict[str, Callable[[Source], Iterator[Found]]] = {
@@ -56,29 +55,11 @@ class ArrayFile:
                 f"{source} is not of a type that hashbench reads. Save its content as one of "
                 f"{', '.join([*SUFFIXES, *READERS])}."
             )
-        with self._reading(str(source)):
+        with reading(str(source)):
             found = list(READERS[suffix](source))
         self.entries = {item.name: item for item in found if isinstance(item, Entry)}
         self.unreadable = {item.name: item.what for item in found if isinstance(item, Unreadable)}
         self.shapes = {name: _without_unit_axes(item.shape) for name, item in self.entries.items()}
-
-    @contextmanager
-    def _reading(self, what: str) -> Iterator[None]:
-        """Turn any failure to read `what` into an InputError that names the likely cause."""
-        try:
-            yield
-        except InputError:
-            raise
-        except MemoryError:
-            raise InputError(
-                f"there is not enough memory to read {what}. Use a machine with more, or save fewer rows."
-            ) from None
-        except Exception as error:  # Each reader has its own ways to fail on a damaged file.
-            check_file_system(error, what)
-            raise InputError(
-                f"cannot read {what} ({error}). The file is damaged, cut short or of another type than its "
-                "name says. Download or save it again."
-            ) from error
 
     def describe(self, name: str | None) -> str:
         """Return what messages call the array of this name, such as "X in data.mat"."""
@@ -117,7 +98,7 @@ class ArrayFile:
         raise InputError(f"{self.source} has no readable array '{name}'. {self.contents()}")
 
     def __getitem__(self, name: str | None) -> Any:
-        with self._reading(self.describe(name)):
+        with reading(self.describe(name)):
             array = self.entry(name).read()
             if issparse(array):
                 if array.format in ("csr", "csc", "bsr"):

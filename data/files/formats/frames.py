@@ -4,13 +4,12 @@ pandas takes long to import, so each function imports it when it is called.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hashbench.core.errors import InputError, check_file_system
+from hashbench.core.errors import InputError
 from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import (
     BINARY_DATA,
@@ -22,7 +21,7 @@ from hashbench.data.files.formats.cells import (
 )
 from hashbench.data.files.formats.headings import Layout, layout_of_records, layout_of_typed_columns
 from hashbench.data.files.formats.lines import line_error
-from hashbench.data.files.formats.sources import Source
+from hashbench.data.files.formats.sources import Source, reading
 from hashbench.data.files.formats.table import Table, plan_columns
 from hashbench.data.files.formats.variables import Variable
 
@@ -37,7 +36,7 @@ def read_parquet(source: Source) -> "pd.DataFrame":
     """Return the rows, numbered from 1. An index that pandas stored becomes the first column."""
     import pandas as pd
 
-    with _reading(source):
+    with reading(source):
         frame = pd.read_parquet(source.seekable(), engine="pyarrow")
     is_only_a_count = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
     if not is_only_a_count:
@@ -78,7 +77,7 @@ def read_sheets(source: Source) -> dict[str, list[list[str]]]:
     sheets = {}
     # In its quicker mode, openpyxl does not say which cells are merged.
     options = {"read_only": False}
-    with _reading(source), pd.ExcelFile(source.seekable(), "openpyxl", engine_kwargs=options) as workbook:
+    with reading(source), pd.ExcelFile(source.seekable(), "openpyxl", engine_kwargs=options) as workbook:
         frames = pd.read_excel(workbook, sheet_name=None, header=None, dtype=str, na_filter=False)
         for name, frame in frames.items():
             if frame.size:
@@ -95,25 +94,6 @@ def _fill_merged_cells(rows: list[list[str]], ranges: Iterable[Any]) -> None:
         for cells in spanned_rows:
             if place < len(cells):
                 cells[place] = spanned_rows[0][place]
-
-
-@contextmanager
-def _reading(source: Source) -> Iterator[None]:
-    """Turn a library's failure to read the file into an InputError that names the likely cause."""
-    try:
-        yield
-    except ImportError:
-        raise InputError(
-            f"{source} needs the extra hashbench[tables]. In a clone, run: pip install '.[tables]'"
-        ) from None
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # Each library has its own ways to fail on a damaged file.
-        check_file_system(error, source)
-        raise InputError(
-            f"cannot read {source} ({error}). The file is damaged, cut short or of another type than its "
-            "name says. Download or save it again."
-        ) from error
 
 
 def table_from_frame(

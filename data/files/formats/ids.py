@@ -24,11 +24,11 @@ def is_row_counter(heading: str, cells: Sequence[str]) -> bool:
 def looks_like_ids(column: list[str]) -> bool:
     """Return whether a column holds nearly distinct names or whole numbers. Joining reports any repeats."""
     are_distinct = len(set(column)) > 0.8 * len(column)
-    return are_distinct and all(map(_may_be_id, column))
+    return are_distinct and any(column) and all(map(_may_be_id, column))
 
 
 def _may_be_id(cell: str) -> bool:
-    return cell.isdecimal() or cell == "NA" or (is_word(cell) and not is_list(cell))
+    return cell.isdecimal() or cell in ("", "NA") or (is_word(cell) and not is_list(cell))
 
 
 def holds_ids(name: str, column: list[str], is_first: bool, has_header: bool) -> bool:
@@ -38,7 +38,7 @@ def holds_ids(name: str, column: list[str], is_first: bool, has_header: bool) ->
     if LABEL_HEADING.fullmatch(name):
         return False
     has_id_heading = bool(ID_HEADING.fullmatch(name))
-    first_cell = next((cell for cell in column if cell != "NA"), "")
+    first_cell = next((cell for cell in column if cell not in ("", "NA")), "")
     if is_first and is_word(first_cell):
         return has_id_heading or looks_like_ids(column)
     return has_id_heading and looks_like_ids(column)

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from hashbench.core.digests import open_file_digest
-from hashbench.core.errors import InputError
+from hashbench.core.errors import InputError, check_file_system
 from hashbench.data.files.formats.links import linked_files
 
 
@@ -92,3 +92,26 @@ class Source:
         """Return the digest of this file's bytes. A file that cannot be read raises an InputError."""
         with self.open() as stream:
             return open_file_digest(stream)
+
+
+@contextmanager
+def reading(what: object) -> Iterator[None]:
+    """Turn a library's failure to read `what` into an InputError that names the likely cause."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ImportError:
+        raise InputError(
+            f"{what} needs the extra hashbench[tables]. In a clone, run: pip install '.[tables]'"
+        ) from None
+    except MemoryError:
+        raise InputError(
+            f"there is not enough memory to read {what}. Use a machine with more, or save fewer rows."
+        ) from None
+    except Exception as error:  # Each library has its own ways to fail on a damaged file.
+        check_file_system(error, what)
+        raise InputError(
+            f"cannot read {what} ({error}). The file is damaged, cut short or of another type than its name "
+            "says. Download or save it again."
+        ) from error

@@ -140,6 +140,12 @@ def test_labels_whose_ids_are_not_recognised_are_not_paired_by_position():
     assert loaded(views=FILES["views"], labels=labels | {"id": "barcode"}).digest == dataset([A, B], Y).digest
 
 
+def test_an_empty_first_id_does_not_hide_the_others():
+    table("a.csv", A, range(40)), table("b.csv", B, range(40), ["", *IDS[1:]]), table("y.csv", Y, range(40))
+    with pytest.raises(InputError, match="line 2: the id is empty"):
+        loaded(**FILES, absent="missing")
+
+
 def test_the_id_na_and_an_id_in_another_encoding():
     ids = ["NA", "café", *IDS[2:]]
     (

@@ -144,7 +144,9 @@ def test_pandas_in_any_form_gives_the_same_arrays_or_a_refusal(
     # One column of 1,0 and 2,0 may also be two.
     unclear |= kind == "numbers" and not indexes[2] and (hows[2][0] == "numbers" or hows[2][1] == ";")
     if (found := digest()) != expected:
-        assert unclear and re.search("`drop|`empty_rows|`header|column: 2|whole example NaN", found), found
+        assert unclear and re.search("`drop|`empty_rows|header: |id: 1|column: |whole example NaN", found), (
+            found
+        )
         return
     place = draw.draw(st.integers(0, 2))
     del files[place][draw.draw(st.integers(bool(hows[place][0]), len(files[place]) - 1))]
