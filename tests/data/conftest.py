@@ -50,7 +50,7 @@ def models(tmp_path_factory):
         "vit": [tf.ViTForImageClassification(tf.ViTConfig(**vision)), processor],
         "bert": [tf.BertModel(tf.BertConfig(**text)), tokenizer],
         "ijepa": [tf.IJepaModel(tf.IJepaConfig(**vision)), processor],
-        "mae": [tf.ViTMAEModel(tf.ViTMAEConfig(**vision)), processor],
+        "mae": [tf.ViTMAEModel(tf.ViTMAEConfig(**vision | {"patch_size": 2})), processor],
         "segformer": [tf.SegformerModel(tf.SegformerConfig(**one_stage)), processor],
         "siglip2": [
             tf.SiglipModel(tf.SiglipConfig(text_config=text, vision_config=vision)),
