@@ -140,7 +140,6 @@ def test_uapmh_agrees_with_its_authors_code_on_wiki(monkeypatch):
 
 @needs_torch
 @slow
-@documented
 @pytest.mark.parametrize(
     ("name", "width", "theirs"),
     [
