@@ -8,7 +8,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: run torch test test-docs lint bench reference
+.PHONY: run torch test test-slow lint bench reference
 
 run: .venv/installed
 	$(BIN)/hashbench run $(CONFIG)
@@ -20,9 +20,9 @@ torch: .venv/dev-installed
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal
 
-# These are the slow tests that check a figure or a script in the docs.
-test-docs: .venv/dev-installed
-	HASHBENCH_TEST_SLOW=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal -m documented
+# These are the slow tests that CI runs. They check a figure in the docs, or start many commands.
+test-slow: .venv/dev-installed
+	HASHBENCH_TEST_SLOW=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal -m in_ci
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -249,5 +249,5 @@ AT_DEFAULTS = [
 ]
 """Every method as a config gets it by its name, but with narrow networks."""
 slow = pytest.mark.skipif(not os.environ.get("HASHBENCH_TEST_SLOW"), reason="slow: set HASHBENCH_TEST_SLOW=1")
-documented = pytest.mark.documented
-"""This marks a slow test that checks a figure or a script in the docs. `make test-docs` runs such tests."""
+in_ci = pytest.mark.in_ci
+"""This marks a slow test that CI runs, through `make test-slow`."""

@@ -4,7 +4,7 @@ authors' code."""
 import numpy as np
 import plain_forms
 import pytest
-from helpers import cli, config, documented, means, real, slow, trial
+from helpers import cli, config, in_ci, means, real, slow, trial
 from hypothesis import given
 from hypothesis import strategies as st
 from reference.scores import wiki_scores
@@ -119,7 +119,7 @@ def test_regressions_and_kernels_are_scikit_learns():
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param("LSSH", marks=[slow, documented]),
+        pytest.param("LSSH", marks=[slow, in_ci]),
         "STMH",
         "FSH",
         "JIMFH",
@@ -148,7 +148,7 @@ def test_wiki_scores_reach_those_of_the_authors_code(name, monkeypatch):
 
 
 @slow
-@documented
+@in_ci
 @pytest.mark.parametrize(
     ("name", "file", "seeds"), [("cmfh", "wiki", 10), ("dlfh", "mat/mirflickr25k-yall.mat", 1)]
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import BUILT_IN, cli, clusters, config, documented, means, needs_torch, real, scored, slow, trial
+from helpers import BUILT_IN, cli, clusters, config, in_ci, means, needs_torch, real, scored, slow, trial
 from plain_forms import label_network_loss, stretched_copies
 from reference.scores import wiki_scores
 
@@ -130,7 +130,7 @@ def test_a_fit_leaves_the_callers_random_numbers_alone():
 
 
 @slow
-@documented
+@in_ci
 def test_uapmh_agrees_with_its_authors_code_on_wiki(monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     cli("run", "wiki", "--out", "o", "--set", "methods=uapmh", "--set", "bits=32", "--set", "seeds=3")

@@ -9,9 +9,9 @@ from helpers import (
     cli,
     clusters,
     config,
-    documented,
     example,
     finish,
+    in_ci,
     means,
     needs_torch,
     planned,
@@ -133,7 +133,7 @@ def test_the_pytorch_example_of_the_docs_runs_on_the_threads_that_it_is_given():
 
 @needs_torch
 @slow
-@documented
+@in_ci
 @pytest.mark.parametrize(
     ("name", "theirs"), [("UCCH", [0.620, 0.608]), ("DJSRH", [0.612, 0.599]), ("DCMH", [0.853, 0.739])]
 )

@@ -15,8 +15,8 @@ from helpers import (
     cli,
     clusters,
     config,
-    documented,
     example,
+    in_ci,
     means,
     needs_torch,
     pdflatex,
@@ -57,7 +57,7 @@ def test_sm2h_is_no_worse_with_more_bits():
 
 
 @slow
-@documented
+@in_ci
 def test_wiki_agrees_with_other_implementations(monkeypatch):
     monkeypatch.setenv("HASHBENCH_DATA", str(real("wiki").parent))
     cli("run", shipped()["wiki"], "--out", "o", "--set", "methods=[sm2h, cmfh, cca-itq, cvh, cmssh]")
@@ -90,6 +90,8 @@ def test_the_sm2h_experiment_has_percentages_and_marks_supervision(monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("bibtex"), reason="needs pdflatex and bibtex")
+@slow
+@in_ci
 def test_the_tutorial_ends_in_a_section_with_no_overfull_box():
     for name in "features.py", "ours.py", "quoted.csv", "study.yaml":
         example("tutorial.md", name)

@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import ROOT, cli, clusters, config, finish, means, rows, slow, start, write
+from helpers import ROOT, cli, clusters, config, finish, in_ci, means, rows, slow, start, write
 
 from hashbench.data.files.file_loader import File
 from hashbench.experiment import load
@@ -17,6 +17,8 @@ def sheets(folder):
     return [Path(folder, name).read_bytes() for name in ("runs.csv", "summary.csv")]
 
 
+@slow
+@in_ci
 def test_an_edit_of_hashbench_reruns_the_methods_that_use_it(monkeypatch):
     for folder in "baselines cli configs core data evaluation experiment hashing report".split():  # noqa: SIM905
         shutil.copytree(ROOT / folder, f"copy/hashbench/{folder}")
@@ -76,13 +78,13 @@ def run_afresh(*arguments):
     ("loading", "helper"),
     [
         ("sys.path.append('lib'); import settings", "lib/settings.py"),
-        pytest.param(
-            "settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py", marks=slow
-        ),
-        pytest.param("settings = types.SimpleNamespace(**runpy.run_path('s.py'))", "s.py", marks=slow),
+        pytest.param("settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py"),
+        pytest.param("settings = types.SimpleNamespace(**runpy.run_path('s.py'))", "s.py"),
         ("settings = types.SimpleNamespace(RIDGE=float(open('r.txt').read().split()[2]))", "r.txt"),
     ],
 )
+@slow
+@in_ci
 def test_a_plug_in_depends_on_the_files_that_it_uses(loading, helper):
     write("mine.py", RIDGED.format(loading)), write(helper, "RIDGE = 0.1"), write("unrelated.py", "X = 1")
     config(methods=["mine.py:Mine", {"method": "cvh", "ridge": [0.1, 99]}], metrics="map", tables=[])
@@ -95,6 +97,8 @@ def test_a_plug_in_depends_on_the_files_that_it_uses(loading, helper):
     assert np.array_equal(means("o", method="Mine"), means("o", param_ridge=99))
 
 
+@slow
+@in_ci
 def test_a_file_that_appears_later_makes_the_run_due_and_results_beside_it_do_not():
     loading = (
         "import os; names = [name for _, _, names in os.walk('.') for name in names]; "
@@ -111,6 +115,8 @@ def test_a_file_that_appears_later_makes_the_run_due_and_results_beside_it_do_no
     assert "0 to do" in run_afresh("--dry-run")
 
 
+@slow
+@in_ci
 def test_two_plug_ins_that_share_a_helper_both_follow_it():
     guarded = "import sys\nif 'lib' not in sys.path:\n    sys.path.append('lib')\nimport settings\n"
     for name in "one", "two":
@@ -149,6 +155,8 @@ def test_a_file_whose_arrays_are_damaged_is_made_again(kind):
         assert np.array_equal(file[name], values) and sheets("o") == before
 
 
+@slow
+@in_ci
 def test_a_damaged_cache_of_compiled_code_is_made_again(monkeypatch):
     monkeypatch.setenv("HASHBENCH_CACHE", os.path.abspath("cache"))
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)

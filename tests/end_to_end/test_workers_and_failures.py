@@ -19,9 +19,9 @@ from helpers import (
     KINDS,
     cli,
     config,
-    documented,
     example,
     finish,
+    in_ci,
     rows,
     slow,
     start,
@@ -91,7 +91,7 @@ def test_a_run_does_not_depend_on_the_rest_of_its_config(experiment):
 
 @pytest.mark.parametrize(
     "extras",
-    [pytest.param([[], []], marks=[slow, documented]), [["--shard", f"{i}/2"] for i in range(2)]],
+    [pytest.param([[], []], marks=[slow, in_ci]), [["--shard", f"{i}/2"] for i in range(2)]],
     ids=["race", "shards"],
 )
 def test_commands_at_once_on_one_folder_with_a_cold_cache(experiment, monkeypatch, extras):
@@ -112,7 +112,7 @@ def test_folders_of_separate_machines_can_be_copied_together(experiment):
 
 
 @slow
-@documented
+@in_ci
 def test_the_shell_script_of_the_docs(experiment):
     path = f"{Path(COMMAND).parent}:{os.environ['PATH']}"
     subprocess.run(
@@ -124,6 +124,8 @@ def test_the_shell_script_of_the_docs(experiment):
 
 
 @pytest.mark.parametrize("trial", range(KILLS))
+@slow
+@in_ci
 def test_a_kill_loses_nothing_and_leaves_nothing_behind(experiment, trial):
     how, rng = [signal.SIGKILL, signal.SIGTERM, signal.SIGINT][trial % 3], random.Random(trial)
     process = start(
