@@ -38,6 +38,8 @@ class Array:
     source: Source
     how: Variable
     """What the config says about the array."""
+    table_name: str = ""
+    """What messages call the table, or the sheet, that the array is from."""
     is_labels: bool = False
     ids: Ids | None = None
     possible_ids: dict[str, list[str]] = field(default_factory=dict)

@@ -91,8 +91,7 @@ def check_unnamed_ids(arrays: list[Array]) -> None:
     """Refuse tables that would be paired by position, although their ids show another pairing."""
     entries = []
     for array, other in permutations(arrays, 2):
-        is_same_table = array.source == other.source and array.how.sheet == other.how.sheet
-        if is_same_table or (array.ids and not array.ids.only_count):
+        if array.table_name == other.table_name or (array.ids and not array.ids.only_count):
             continue
         option = _option_to_join(array, other)
         if option:

@@ -62,7 +62,7 @@ def _check_in_one_order(with_ids: list[Array], without_ids: Array) -> None:
 def _are_columns_of_one_table(arrays: list[Array]) -> bool:
     """Return whether the arrays have the same rows of one file, so that an id may stand in several rows."""
     first = arrays[0]
-    origins = {(array.source, array.how.sheet) for array in arrays}
+    origins = {array.table_name for array in arrays}
     have_same_rows = all(array.lines == first.lines and array.ids == first.ids for array in arrays)
     return len(origins) == 1 and have_same_rows
 
@@ -146,7 +146,7 @@ def _describe_gaps(arrays: list[Array], ids: list[str]) -> str:
         own = set(ids_of(array))
         lacking = [printable(text) for text in ids if text not in own]
         if lacking:
-            name = f"the sheet {array.how.sheet}" if array.how.sheet else array.source.name
+            name = array.table_name.replace(str(array.source), array.source.name)
             phrases.append(f"{name} lacks {len(lacking):,} of the {len(ids):,} ids ({abridged(lacking)})")
     return "; ".join(dict.fromkeys(phrases))
 

@@ -80,6 +80,7 @@ def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
         values=values,
         source=source,
         how=how,
+        table_name=table.name,
         is_labels=as_labels,
         ids=_row_ids(table, how, id_place, ids),
         possible_ids=_possible_ids(table, how, id_place),

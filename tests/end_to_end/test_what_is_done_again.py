@@ -78,8 +78,8 @@ def run_afresh(*arguments):
     ("loading", "helper"),
     [
         ("sys.path.append('lib'); import settings", "lib/settings.py"),
-        pytest.param("settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py"),
-        pytest.param("settings = types.SimpleNamespace(**runpy.run_path('s.py'))", "s.py"),
+        ("settings = importlib.import_module('deep.' + 'settings')", "deep/settings.py"),
+        ("settings = types.SimpleNamespace(**runpy.run_path('s.py'))", "s.py"),
         ("settings = types.SimpleNamespace(RIDGE=float(open('r.txt').read().split()[2]))", "r.txt"),
     ],
 )

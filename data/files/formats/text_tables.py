@@ -15,7 +15,8 @@ from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import Cell, is_word, parse_number
 from hashbench.data.files.formats.headings import Layout, cell_at, find_header, guess_layout
 from hashbench.data.files.formats.lines import Line, in_blocks
-from hashbench.data.files.formats.records import Records, TextFile
+from hashbench.data.files.formats.records import Records
+from hashbench.data.files.formats.row_filter import ABOUT_COMMENTS, RowFilter
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Columns, Table, not_a_number, plan_columns
 from hashbench.data.files.formats.variables import Variable
@@ -29,7 +30,6 @@ _MIN_SAMPLE_ROWS = 20
 _BLOCK_CELLS = 1_000_000
 _MAX_BLOCK_ROWS = 2000
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
-_ABOUT_COMMENTS = "A line that starts with # is a comment only above the first row of data. Move it there."
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def table_from_records(file: Records, source: Source, how: Variable, headed: Seq
 
     has_short_rows = headed is not None
     empty_rows = "skip" if columns.ids or has_short_rows else how.empty_rows
-    row_filter = _RowFilter(file, list(layout.names), empty_rows, has_short_rows)
+    row_filter = RowFilter(file, list(layout.names), empty_rows, has_short_rows)
     examples = row_filter.examples(_body(file, sample, layout, records))
     numbers = _Numbers(file, columns, sample.rows[layout.top_rows :])
     decimal_mark = "," if numbers.has_decimal_commas and file.separator != "," else "."
@@ -145,96 +145,6 @@ def _parse_block(block: list[Line], separator: str, columns: Columns, decimal_ma
     )
 
 
-class _RowFilter:
-    """Decides which empty rows are examples, and refuses a row with too few or too many cells.
-
-    A blank line is no example. A row of empty cells is an example that lacks this view, as pandas writes one.
-    But if all such rows stand at the end of the file, they are only a spreadsheet's padding.
-
-    Args:
-        file: The table.
-        used: The places of the columns that are in use.
-        empty_rows: `keep` or `skip` overrides the rules above.
-        allows_short_rows: Whether a row may leave out its last cells, as a row that was typed often does.
-    """
-
-    def __init__(self, file: Records, used: list[int], empty_rows: str | None, allows_short_rows: bool):
-        self.file = file
-        self.allows_short_rows = allows_short_rows
-        self.empty_rows = empty_rows
-        self.width = used[-1] + 1
-        self.unused = sorted(set(range(self.width)) - set(used))
-        self.empty_rows_kept = 0
-        self.empty_rows_skipped = 0
-
-    def examples(self, records: Iterator[Line]) -> Iterator[Line]:
-        """Yield the records that are examples. An empty one is yielded with all its cells."""
-        missing_row = self.file.separator.join(['""'] * self.width) + "\n"
-        waiting: list[Line] = []
-        for line, text in records:
-            if self._is_filled(text):
-                self.empty_rows_kept += len(waiting)
-                yield from waiting
-                waiting = []
-                yield line, self._checked(line, text)
-            elif self._may_be_example(is_blank_line=not text):
-                waiting.append((line, missing_row))
-            else:
-                self.empty_rows_skipped += 1
-        if self.empty_rows_kept or self.empty_rows == "keep":
-            self.empty_rows_kept += len(waiting)
-            yield from waiting
-        else:
-            self.empty_rows_skipped += len(waiting)
-
-    def _may_be_example(self, is_blank_line: bool) -> bool:
-        if self.empty_rows is None:
-            return not is_blank_line
-        return self.empty_rows == "keep"
-
-    def _is_filled(self, text: str) -> bool:
-        if text.strip(f'{self.file.separator} "\n'):
-            return True
-        # In a table of one column, pandas writes a missing value as "".
-        return any(self.file.cells(text)) or (self.width == 1 and text == '""\n')
-
-    def _checked(self, line: int, text: str) -> str:
-        separator = self.file.separator
-        if not self.unused and not text.startswith("#") and self.file.count_cells(text) == self.width:
-            return text
-        if text.startswith("# ") and isinstance(self.file, TextFile):
-            raise self.file.error(
-                line,
-                "it may be a comment or a row. If it is a row, put its first cell between quotes. A "
-                "comment must stand at the top of the file.",
-            )
-        if text.startswith("#") and self.file.has_open_quote(text):
-            raise self.file.unclosed_quote(line)
-        cells = self.file.cells(text)
-        lacking = self.width - len(cells)
-        has_stray_cells = any(cells[self.width :]) or any(cell_at(cells, place) for place in self.unused)
-        if text.startswith("#") and (lacking > 0 or has_stray_cells):
-            raise self.file.error(line, f"it has {len(cells)} cells, and not {self.width}. {_ABOUT_COMMENTS}")
-        if has_stray_cells or (lacking > 0 and not self.allows_short_rows):
-            raise self.file.error(
-                line,
-                f"it has {len(cells)} cells, and other lines have {self.width}. The row is ragged or the "
-                "file is cut short: correct it, and quote any cell that holds a separator.",
-            )
-        return text.removesuffix("\n") + f'{separator}""' * lacking + "\n"
-
-    def remark(self) -> str:
-        """Return the end of a sentence that says what was done with the empty rows."""
-        remark = ""
-        if self.empty_rows_kept:
-            remark += f", and {self.empty_rows_kept} empty rows as examples"
-            remark += " (`empty_rows: skip` beside its `path` leaves them out)"
-        if self.empty_rows_skipped:
-            remark += f", and without {self.empty_rows_skipped} empty rows"
-            remark += " (`empty_rows: keep` beside its `path` makes them examples)"
-        return remark
-
-
 class _Numbers:
     """Gathers the cells of the numeric columns, block by block.
 
@@ -278,7 +188,7 @@ class _Numbers:
                 "Save the numbers with a decimal point and no thousands separator.",
             )
         if is_word(cell) and place == 0 and cell.startswith("#"):
-            raise self.file.error(line, f"{cell[:60]!r} is not a number. {_ABOUT_COMMENTS}")
+            raise self.file.error(line, f"{cell[:60]!r} is not a number. {ABOUT_COMMENTS}")
         if is_word(cell):
             raise self.file.error(line, not_a_number(cell, self.names[place] or str(place + 1)))
         return parse_number(cell)

@@ -64,7 +64,9 @@ class Variable(Options):
 
     def example(self, source: Source, option: str) -> str:
         """Return an entry for a message, which shows where an option such as `header: true` goes."""
-        return f"{{{self.path_key}: {source.name}, {option}}}"
+        stated = {"variable": self.variable, "sheet": self.sheet}
+        keys = [f"{key}: {value}" for key, value in stated.items() if value and not option.startswith(key)]
+        return "{" + ", ".join([f"{self.path_key}: {source.name}", *keys, option]) + "}"
 
 
 def column_places(columns: list[Any], names: dict[int, str], where: object) -> list[int]:

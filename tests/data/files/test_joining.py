@@ -218,3 +218,14 @@ def test_a_mask_of_queries_must_be_in_the_order_of_the_examples():
     table("q.csv", np.arange(40) < 8, np.arange(40)[::-1])
     with pytest.raises(InputError, match="Sort all the tables alike"):
         loaded(**FILES, queries={"rows": "q.csv"})
+
+
+def test_the_sheets_of_one_workbook_are_joined_as_files_are():
+    save_with_ids(IDS, lambda others: [*others, "sample"], index=False)
+    with pd.ExcelWriter("book.xlsx") as book:
+        for name in "aby":
+            pd.read_csv(f"{name}.csv").to_excel(book, sheet_name=name, index=False)
+    with pytest.raises(InputError, match=r"\{path: book.xlsx, variable: b, id: sample\}"):
+        loaded(path="book.xlsx", views=["a", "b"], labels={"sheet": "y", "column": "subtype"})
+    first, second, labels = ({"variable": name, "id": "sample"} for name in "aby")
+    assert loaded(path="book.xlsx", views=[first, second], labels=labels).digest == dataset([A, B], Y).digest
