@@ -65,7 +65,7 @@ def _pm2h(rows: int) -> None:
 
 
 def _cmfh(rows: int) -> None:
-    method = CMFH()
+    method = CMFH(ridge=0)  # The textbook form has no ridge that follows the data.
     train = trial(rows, 0).training_set()
     ours, model = timed(lambda: method.fit(train, BITS, 0))
     again, _ = timed(lambda: method.fit(train, BITS, 0))
@@ -98,7 +98,7 @@ def _cmfh(rows: int) -> None:
 
 def _coding(rows: int) -> None:
     split = trial(rows, 0.4)
-    method = SM2H(atoms=64)
+    method = SM2H(atoms=64, active=5)
     train = split.training_set()
     dictionaries = learn_dictionaries(train, method.learning(64, train.size), 0)[0]
     ours = theirs = worst = 0.0
