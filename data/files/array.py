@@ -58,6 +58,11 @@ class Array:
     """Sentences for the report."""
 
     @property
+    def has_own_ids(self) -> bool:
+        """Whether the rows have ids other than 0, 1, 2, ... and the like."""
+        return self.ids is not None and not self.ids.only_count
+
+    @property
     def column_names(self) -> list[str]:
         """The headings if they are names from the file, and otherwise an empty list."""
         return list(self.headings) if self.has_header else []

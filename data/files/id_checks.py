@@ -91,7 +91,7 @@ def check_unnamed_ids(arrays: list[Array]) -> None:
     """Refuse tables that would be paired by position, although their ids show another pairing."""
     entries = []
     for array, other in permutations(arrays, 2):
-        if array.table_name == other.table_name or (array.ids and not array.ids.only_count):
+        if array.table_name == other.table_name or array.has_own_ids:
             continue
         option = _option_to_join(array, other)
         if option:
@@ -107,18 +107,22 @@ def check_unnamed_ids(arrays: list[Array]) -> None:
 def _option_to_join(array: Array, other: Array) -> str:
     """Return the option with which an array gets the ids that the other has or may have, if there is one."""
     others = list(other.possible_ids.values())
-    if other.ids and not other.ids.only_count:
-        others.append(list(other.ids.texts))
+    if other.has_own_ids:
+        others.append(list(ids_of(other)))
+    first_line = _first_line_as_ids(array)
     for known in others:
         for heading, cells in array.possible_ids.items():
             is_feature = heading in array.headings
             if shared_share(cells, known) > MIN_SHARED and (is_feature or cells != known):
                 return f"id: {heading}"
-        if array.transposed and array.lines and not array.ids and array.how.id is not False:
-            first_line = {f"{value:.0f}" for value in array.values[:, 0] if value == np.round(value)}
-            if (
-                len(first_line) == array.values.shape[0]
-                and shared_share(list(first_line), known) > MIN_SHARED
-            ):
-                return "header: true"
+        if shared_share(first_line, known) > MIN_SHARED:
+            return "header: true"
     return ""
+
+
+def _first_line_as_ids(array: Array) -> list[str]:
+    """Return the first line of a transposed table with no ids, if that line holds distinct whole numbers."""
+    if not (array.transposed and array.lines) or array.ids or array.how.id is False:
+        return []
+    numbers = {f"{value:.0f}" for value in array.values[:, 0] if value == np.round(value)}
+    return list(numbers) if len(numbers) == array.values.shape[0] else []

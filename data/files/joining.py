@@ -72,7 +72,7 @@ def _joinable(arrays: list[Array]) -> list[Array]:
 
     Ids such as 0, 1, 2, ... may only count the rows, so they need some more evidence.
     """
-    joinable = [array for array in arrays if array.ids and not array.ids.only_count]
+    joinable = [array for array in arrays if array.has_own_ids]
     # Under a heading such as `id`, they are ids if another table's ids are whole numbers too.
     numbered = [array for array in arrays if _has_numbered_ids(array)]
     if len(numbered) > 1 or any(all(map(str.isdecimal, ids_of(array))) for array in joinable):

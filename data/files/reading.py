@@ -63,8 +63,8 @@ def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
     table = read_table(source, how)
     columns = table.columns
     id_place, ids = id_column(table, may_be_unnamed=as_labels and how.id is not False)
-    others = sorted({*columns.numeric, *columns.texts} - {*columns.ids, id_place})
-    candidates = columns.chosen or [place for place in others if place is not None]
+    read = sorted([*columns.numeric, *columns.texts])
+    candidates = columns.chosen or [place for place in read if place not in columns.ids and place != id_place]
     if as_labels:
         places = label_columns(source, table, how, candidates)
         values = _labels(source, table, how, places)

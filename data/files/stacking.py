@@ -13,6 +13,7 @@ from hashbench.data.dataset import Dataset
 from hashbench.data.files.aligning import aligned
 from hashbench.data.files.array import Array
 from hashbench.data.files.formats.variables import Variable
+from hashbench.data.files.id_checks import ids_of
 from hashbench.data.files.leaks import check_columns
 from hashbench.data.files.parts import Part
 from hashbench.data.labels import label_matrices
@@ -49,7 +50,7 @@ def dataset_from_parts(
     groups = _stacked_groups(of_every_part(-1)) if first_part.groups else None
     notes = [note for part_arrays in arrays for array in part_arrays for note in array.notes]
     views = [_stacked_view(of_every_part(t)) for t in range(view_count)]
-    ids = next((array.ids.texts for array in arrays[0] if array.ids and not array.ids.only_count), None)
+    ids = next((ids_of(array) for array in arrays[0] if array.has_own_ids), None)
     arrays.clear()  # The stacked views are copies, and may be large.
 
     named = [(view.name, view.values) for view in views]

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import digits
 from typing import Any
 
-from hashbench.data.files.formats.cells import is_absent, is_vector, is_word
+from hashbench.data.files.formats.cells import as_text, is_absent, is_vector, is_word
 from hashbench.data.files.formats.table import Table
 from hashbench.data.raw import photos
 
@@ -25,7 +25,8 @@ def guess_columns(table: Table) -> dict[str, Any]:
         return {}
     samples = {}
     for place, heading in table.columns.names.items():
-        cells = [cell for cell in table.texts(place)[:_SAMPLE_ROWS] if not is_absent(cell)]
+        first_cells = map(as_text, table.cells[place][:_SAMPLE_ROWS])
+        cells = [cell for cell in first_cells if not is_absent(cell)]
         if heading and cells:
             samples[heading] = cells
     images = [heading for heading, cells in samples.items() if _are_mostly_images(cells)]
@@ -78,7 +79,8 @@ def folders_of_images(manifest: Path, names: Sequence[str]) -> list[Path]:
     below = [folder for depth in range(1, _MAX_DEPTH + 1) for folder in sorted(near.glob("*/" * depth))]
     for folders in [near], below, [parent, *sorted(parent.glob("*/"))]:
         counts = {folder: sum(os.path.isfile(folder / name) for name in sample) for folder in folders}
-        best = [folder for folder, count in counts.items() if 0 < count == max(counts.values())]
+        most = max(counts.values(), default=0)
+        best = [folder for folder, count in counts.items() if 0 < count == most]
         named_alike = [folder for folder in best if folder.name == manifest.name.partition(".")[0]]
         if best:
             return named_alike or best

@@ -50,7 +50,8 @@ def photo(path: str) -> Any:
     if has_deep_colour and np.asarray(image.convert("RGB")).max() < _MIN_USED_SHARE * 256:
         # Pillow keeps only the upper 8 bits of each colour, so the picture cannot be stretched afterwards.
         raise InputError(f"cannot read the image {path} (its colours use only the lowest of their 16 bits)")
-    image = _not_too_thin(image)
+    if _is_thin(image):
+        image = _middle_of(image)
     if image.has_transparency_data:
         background = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(background, image.convert("RGBA"))
@@ -62,8 +63,7 @@ def is_plain(path: str) -> bool:
     from PIL import Image
 
     with suppress(Exception), warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-        is_thin = max(image.size) > MAX_ASPECT_RATIO * min(image.size)
-        return not (is_thin or _has_deep_grey(image) or _has_deep_colour(image))
+        return not (_is_thin(image) or _has_deep_grey(image) or _has_deep_colour(image))
     return False
 
 
@@ -113,7 +113,11 @@ def _range_of(values: np.ndarray) -> tuple[float, float]:
     return values.min(), values.max()
 
 
-def _not_too_thin(image: Any) -> Any:
+def _is_thin(image: Any) -> bool:
+    return bool(max(image.size) > MAX_ASPECT_RATIO * min(image.size))
+
+
+def _middle_of(image: Any) -> Any:
     longest = MAX_ASPECT_RATIO * min(image.size)
     width = min(image.width, longest)
     height = min(image.height, longest)

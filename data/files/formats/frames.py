@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import (
     BINARY_DATA,
     MAX_EXACT_INTEGER,
@@ -22,7 +21,7 @@ from hashbench.data.files.formats.cells import (
 from hashbench.data.files.formats.headings import Layout, layout_of_records, layout_of_typed_columns
 from hashbench.data.files.formats.lines import line_error
 from hashbench.data.files.formats.sources import Source, reading
-from hashbench.data.files.formats.table import Table, plan_columns
+from hashbench.data.files.formats.table import Table, number_type, plan_columns
 from hashbench.data.files.formats.variables import Variable
 
 if TYPE_CHECKING:
@@ -135,11 +134,9 @@ def _holds_numbers(column: "pd.Series") -> bool:
 
 
 def _numbers(frame: "pd.DataFrame") -> np.ndarray:
-    """Return numeric columns in the precision that a text table's would have."""
     sample = frame.iloc[:_SAMPLE_ROWS].to_numpy(np.float64, na_value=np.nan)
-    is_double = frame.shape[1] < 3 or needs_double_precision(sample)
     with np.errstate(over="ignore"):
-        return frame.to_numpy(np.float64 if is_double else np.float32, copy=True, na_value=np.nan)
+        return frame.to_numpy(number_type(sample, frame.shape[1]), copy=True, na_value=np.nan)
 
 
 def _cells(column: "pd.Series") -> list[Cell]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hashbench.core.errors import InputError
+from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import Cell, as_text, is_object
 from hashbench.data.files.formats.headings import Layout
 from hashbench.data.files.formats.ids import is_index_heading
@@ -106,6 +107,16 @@ class Table:
     def error(self, row: int, message: str) -> InputError:
         """Return an error whose message begins with the table and the place of this row in the file."""
         return InputError(f"{self.name}, {self.unit} {self.lines[row]}: {message}")
+
+
+def number_type(sample: np.ndarray, column_count: int) -> np.dtype:
+    """Return the precision for a table's numeric columns, from a sample of their rows.
+
+    It is single, unless the sample shows that double precision is needed. One or two columns always get
+    double precision, because they may be long ids or class numbers.
+    """
+    is_double = column_count < 3 or needs_double_precision(sample)
+    return np.dtype(np.float64 if is_double else np.float32)
 
 
 def not_a_number(cell: str, heading: str) -> str:

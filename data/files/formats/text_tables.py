@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.features import needs_double_precision
 from hashbench.data.files.formats.cells import Cell, is_word, parse_number
 from hashbench.data.files.formats.headings import Layout, cell_at, find_header, guess_layout
 from hashbench.data.files.formats.lines import Line, in_blocks
 from hashbench.data.files.formats.records import Records
 from hashbench.data.files.formats.row_filter import ABOUT_COMMENTS, RowFilter
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.table import Columns, Table, not_a_number, plan_columns
+from hashbench.data.files.formats.table import Columns, Table, not_a_number, number_type, plan_columns
 from hashbench.data.files.formats.variables import Variable
 
 if TYPE_CHECKING:
@@ -146,11 +145,7 @@ def _parse_block(block: list[Line], separator: str, columns: Columns, decimal_ma
 
 
 class _Numbers:
-    """Gathers the cells of the numeric columns, block by block.
-
-    The values are held in single precision, unless the sample shows that they need double precision. One or
-    two columns always get double precision, because they may be long ids or class numbers.
-    """
+    """Gathers the cells of the numeric columns, block by block."""
 
     def __init__(self, file: Records, columns: Columns, sample: list[list[str]]):
         places = columns.numeric
@@ -167,8 +162,7 @@ class _Numbers:
 
         value_of = {cell: parse_number(cell) for cell in numbers}
         first_values = np.array([[value_of.get(cell, np.nan) for cell in cells] for cells in rows])
-        is_double = len(places) < 3 or needs_double_precision(first_values)
-        self.values = array("d" if is_double else "f")
+        self.values = array(number_type(first_values, len(places)).char)
 
     def add(self, frame: "pd.DataFrame", lines: list[int]) -> None:
         # The columns that pandas could not read as numbers are parsed cell by cell.
