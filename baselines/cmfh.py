@@ -21,7 +21,6 @@ from pydantic import Field
 from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
-from hashbench.data.view import View
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, linear_model
 from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times
@@ -67,7 +66,7 @@ class CMFH(FilledMethod):
         moments = train.shared(principal_axes)
         axes = moments.axes
         variances = [values[:, None] for values in moments.variances]  # The diagonal of each X_t' X_t.
-        ridges = [self._hash_ridge(X[t], variances[t]) for t in views]
+        ridges = [self._hash_ridge(train, t, variances[t]) for t in views]
 
         start = initial_codes(train.size, bits, seed)
         XV = [times(axes[t].T, X[t].T @ start) for t in views]
@@ -96,11 +95,11 @@ class CMFH(FilledMethod):
         projections = [times(axes[t], P[t]) for t in views]
         return linear_model(V, projections, objective)
 
-    def _hash_ridge(self, X: View, variances: np.ndarray) -> float:
+    def _hash_ridge(self, train: TrainingSet, view: int, variances: np.ndarray) -> float:
         """Add the further `ridge` to the paper's gamma / mu, for one view's hash function."""
         # V shrinks with the hash functions that it is tied to, so a third of a regression's ridge is enough.
-        relative = ridge_for_shape(X) / 3 if self.ridge is None else self.ridge
-        return self.gamma / self.mu + relative * variances.sum() / X.shape[1]
+        relative = ridge_for_shape(train, view) / 3 if self.ridge is None else self.ridge
+        return self.gamma / self.mu + relative * variances.sum() / train.views[view].shape[1]
 
 
 def update_U(VV: np.ndarray, XV: np.ndarray, weight: float, gamma: float) -> np.ndarray:

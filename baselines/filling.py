@@ -63,6 +63,7 @@ def completed(train: TrainingSet, fill: str, k: int) -> TrainingSet:
         views.append(mix(vstack(weights, format="csr"), X))
     filled = TrainingSet(views, train.size)
     filled.before_filling = train
+    filled.repeats = train.repeats
     return filled
 
 

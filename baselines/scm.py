@@ -57,7 +57,7 @@ def sequential_directions(train: TrainingSet, ridge: float | None, bits: int) ->
     """Find each view's projection W_t, one bit (a column) at a time."""
     X = train.views
     moments = train.unlabelled.shared(principal_axes)
-    ridges = tuple(ridge_for_shape(Xt) if ridge is None else ridge for Xt in X)
+    ridges = tuple(ridge_for_shape(train, t) if ridge is None else ridge for t in range(len(X)))
     whitening = []
     for variances, axes, relative in zip(moments.variances, moments.axes, ridges, strict=True):
         whitening.append(axes / np.sqrt(variances + _AUTHORS_RIDGE + relative * variances.sum() / len(axes)))

@@ -1,61 +1,115 @@
 """`hashbench encode`."""
 
+import csv
+import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from hashbench.cli.arrays import with_options
+from hashbench.cli import new_items
+from hashbench.cli.arrays import named_array
+from hashbench.cli.output import tell
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
 from hashbench.core.options import explaining
 from hashbench.data.files.array import Array
-from hashbench.data.files.formats.arrays import split_reference
 from hashbench.data.files.formats.ids import are_counting_numbers
 from hashbench.data.files.formats.sources import Source
-from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.reading import Reader, with_chosen_columns
 from hashbench.data.modalities import view_named
-from hashbench.evaluation import Bits
-from hashbench.experiment import load
+from hashbench.evaluation.codes import Bits, Codes, UnitVectors
 from hashbench.experiment.protocol.export import write_arrays
+from hashbench.experiment.storage.models import chosen_model
+from hashbench.hashing.hasher import Hasher
 
 _SUFFIXES = (".mat", ".h5", ".hdf5", ".npz", ".npy", ".csv", ".tsv", ".txt")
 _MAX_AMBIGUOUS_COLUMNS = 4
 
 
-def encode(model: Path, features: str, modality: str, out: Path, packed: bool) -> str:
-    """Write the codes of a file's items, and say what was written."""
+def encode(
+    model: Path,
+    features: str | None,
+    modality: str | None,
+    images: Sequence[str],
+    texts: str | None,
+    out: Path,
+    packed: bool,
+    device: str,
+    **wanted: Any,
+) -> None:
+    """Write the codes of some features, photographs or texts, and say what was written."""
     if out.suffix.lower() not in _SUFFIXES:
         raise InputError(f"--out {out} is not of a known type. End it in one of {', '.join(_SUFFIXES)}.")
-    hasher = load(model)
+    hasher, run = chosen_model(model, wanted)
+    if isinstance(hasher.codes, UnitVectors):
+        raise InputError(f"{hasher.about['method']} makes no codes. Name a method that hashes.")
     if packed and not isinstance(hasher.codes, Bits):
         raise InputError(
             f"{model} gives {hasher.codes.describe()}, and only bits can be packed. Remove --packed."
         )
+    if run:
+        tell(f"Hashing with {run}.")
+
+    paths = new_items.image_paths(images)
+    with new_items.showing_progress():
+        if paths:
+            codes = hasher.encode_images(paths, device)
+        elif texts:
+            codes = hasher.encode_texts(new_items.texts_in(texts), device)
+        else:
+            codes = _codes_of_features(hasher, str(features), str(modality))
+
+    values = np.asarray(codes)
+    if isinstance(codes, Bits):
+        values = codes.packed() if packed else values.astype(np.uint8)
+    if paths:
+        _write_with_list(out, values, paths)
+    else:
+        _write(out, values)
+    tell(f"Wrote {len(codes):,} codes ({codes.describe()}{', packed' if packed else ''}) to {out}")
+    if paths:
+        tell(f"The photograph of each row is listed in {_list_path(out)}")
+
+
+def _list_path(out: Path) -> Path:
+    return out.with_suffix(".files.csv")
+
+
+def _write_with_list(out: Path, codes: np.ndarray, paths: Sequence[str]) -> None:
+    """Write the codes and a list of their files. If either would replace another file, neither is written."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["file"])
+    # A spreadsheet would run a name such as =1+1.jpg as a formula.
+    writer.writerows([f"./{path}" if path.startswith(("=", "+", "-", "@")) else path] for path in paths)
+    content = text.getvalue().encode(errors="surrogateescape")
+
+    path = _list_path(out)
+    if path.exists() and (not path.is_file() or path.read_bytes() != content):
+        raise InputError(
+            f"{path} exists with other content, which would be lost. Move or delete it, or choose another "
+            "place with --out."
+        )
+    _write(out, codes)
+    with writing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def _codes_of_features(hasher: Hasher, features: str, modality: str) -> Codes:
     numbers = [str(t + 1) for t in range(len(hasher.preprocessors))]
     with explaining("--modality"):
         view = view_named(modality, hasher.modalities or numbers)
     array = _read_features(features, hasher.headings[view] if hasher.headings else [])
     with explaining(array.name):
         values = hasher.in_trained_order(array.values, array.column_names, view)
-        codes = hasher.encode(values, view)
-
-    if isinstance(codes, Bits):
-        _write(out, codes.packed() if packed else np.asarray(codes, np.uint8))
-    else:
-        _write(out, np.asarray(codes))
-    return f"Wrote {len(codes):,} codes ({codes.describe()}{', packed' if packed else ''}) to {out}"
+        return hasher.encode(values, view)
 
 
 def _read_features(reference: str, trained_headings: Sequence[str]) -> Array:
-    how = with_options(reference)
-    if isinstance(how, str):
-        path, variable = split_reference(how)
-        how = Variable(path=path, variable=variable)
-    if not how.path:
-        raise InputError(f"{reference} names no file. Add its `path`.")
-    source = Source(Path(how.path))
+    how = named_array(reference)
+    source = Source(Path(str(how.path)))
     array = Reader().read(source, how)
     if how.header is None and not how.examples and _begins_with_headings(array, trained_headings):
         array = Reader().read(source, how.model_copy(update={"header": True}))

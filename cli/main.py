@@ -5,6 +5,7 @@ import codecs
 import gc
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,24 @@ _set = click.option(
     metavar="KEY=VALUE",
     help="Change the config: a dotted key and a YAML value, as in seeds=3 or methods.pm2h.alpha=2.",
 )
+_device = click.option(
+    "--device", default="cpu", show_default=True, help="Where encoders run: cpu, cuda, cuda:N or mps."
+)
+
+
+def _choosing_a_model(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the argument MODEL, and the options that choose among the models of a results folder."""
+    decorators = [
+        click.argument("model", type=click.Path(path_type=Path)),
+        click.option("--method", metavar="NAME", help="As the tables name it.  [default: the only one]"),
+        click.option("--dataset", metavar="NAME", help="[default: the first]"),
+        click.option("--bits", type=int, help="[default: the longest]"),
+        click.option("--pdr", type=float, help="[default: the lowest]"),
+        click.option("--seed", type=int, help="[default: the first]"),
+    ]
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
 
 
 class _Commands(click.Group):
@@ -139,9 +158,7 @@ def report(folder: Path) -> None:
 
 @main.command()
 @click.argument("config")
-@click.option(
-    "--device", default="cpu", show_default=True, help="Where encoders run: cpu, cuda, cuda:N or mps."
-)
+@_device
 @click.option("--shard", metavar="I/N", callback=_shard, help="Do part I of N, counting from 0.")
 @_set
 def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: tuple[str, ...]) -> None:
@@ -157,49 +174,71 @@ def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: 
 
 
 @main.command()
-@click.argument("folder", metavar="DIR", type=_FOLDER)
-@click.option("--method", required=True, metavar="NAME", help="As the tables name it.")
-@click.option("--text", help="Find the images that suit these words.")
-@click.option("--image", type=_FILE, help="Find the items whose texts suit this photograph.")
+@_choosing_a_model
+@click.option("--text", help="Search with these words.")
+@click.option("--image", type=_FILE, help="Search with this photograph.")
+@click.option(
+    "--among",
+    metavar="PATH",
+    help="A folder of photographs, or a file with one text on each line, to search.",
+)
 @click.option("--top", type=click.IntRange(min=1), default=10, show_default=True, metavar="N")
-@click.option("--dataset", metavar="NAME", help="[default: the first]")
-@click.option("--bits", type=int, help="[default: the longest]")
-@click.option("--pdr", type=float, help="[default: the lowest]")
-@click.option("--seed", type=int, help="[default: the first]")
-def search(**options: Any) -> None:
-    """Search an experiment's photographs with one of its methods.
+@_device
+def search(among: str | None, **options: Any) -> None:
+    """Search photographs or texts with a trained model.
 
-    Each line has an item's image, its distance and its first caption, nearest first.
+    MODEL is a results folder, or one model's file. Without --among, words search the experiment's own
+    photographs, and a photograph searches its texts. Each line has an item and its distance, nearest first.
+
+    \b
+    hashbench search results/photos --method pm2h --text "a red car" --among new/
     """
     has_words = bool(options["text"] and options["text"].strip())
     if has_words == bool(options["image"]):
         raise click.UsageError("give either --text with some words, or --image.")
-    from hashbench.cli.search import search as search_lines
+    from hashbench.cli.search import search_new_items, search_own_items
 
-    for line in search_lines(**options):
+    lines = search_own_items(**options) if among is None else search_new_items(among=among, **options)
+    for line in lines:
         click.echo(line)
 
 
 @main.command()
-@click.argument("model", type=_FILE)
-@click.argument("features", metavar="FILE[:VARIABLE]")
-@click.option("--modality", required=True, metavar="NAME", help="The items' modality: its name, or 1, 2, ...")
+@_choosing_a_model
+@click.argument("features", metavar="[FILE[:VARIABLE]]", required=False)
+@click.option("--modality", metavar="NAME", help="The modality of FILE's features: its name, or 1, 2, ...")
+@click.option(
+    "--images", multiple=True, metavar="PATH", help="A photograph, or a folder of them. Repeatable."
+)
+@click.option("--texts", metavar="FILE", help="A file with one text on each line, or TABLE:COLUMN.")
 @click.option(
     "--out", required=True, type=_FILE, metavar="CODES", help="A .npy, .npz, .mat, .h5 or .csv file."
 )
 @click.option("--packed", is_flag=True, help="Eight bits to a byte, as faiss's binary indexes take them.")
+@_device
 def encode(**options: Any) -> None:
-    """Hash new items with a saved model.
+    """Hash new photographs, texts or features with a trained model.
 
-    MODEL is a file from `keep: models` or from Hasher.save. FILE holds raw features, with one row for each
-    item. The codes are 0/1, with one column for each bit, under the name `codes`.
+    MODEL is a results folder, or one model's file. The codes are 0/1, with one row for each item and one
+    column for each bit, under the name `codes`. With --images, a file such as codes.files.csv lists the
+    photograph of each row.
 
-    A table's VARIABLE is one of its columns. A FILE that needs options is written as in a config:
-    '{path: new.csv, header: false}'.
+    FILE holds raw features, with one row for each item. A table's VARIABLE is one of its columns. A FILE
+    that needs options is written as in a config: '{path: new.csv, header: false}'.
+
+    \b
+    hashbench encode results/photos --method pm2h --images new/ --out codes.npy
     """
+    if sum(bool(options[key]) for key in ("features", "images", "texts")) != 1:
+        raise click.UsageError(
+            "give one of --images, --texts and a FILE of features. For several photographs, give their "
+            "folder, or repeat --images."
+        )
+    if bool(options["features"]) != bool(options["modality"]):
+        raise click.UsageError("a FILE of features needs --modality, and --images and --texts take none.")
     from hashbench.cli.encode import encode as write_codes
 
-    click.echo(write_codes(**options), err=True)
+    write_codes(**options)
 
 
 @main.command()

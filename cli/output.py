@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from hashbench.core.files import cache_folder
+from hashbench.evaluation.metrics import MEDIAN_RANK
 from hashbench.evaluation.score import Scores
 from hashbench.experiment.running.slurm import slurm_folder
 from hashbench.experiment.storage.plans import Plan
@@ -78,13 +79,15 @@ def show_scores(scores: Scores, warnings: Sequence[str]) -> None:
     for metric, value in scores.values.items():
         click.echo(f"{metric},{value:.10g}")
     for metric, best in scores.perfect.items():
-        if round(best, 9) < 1:
+        if round(best, 9) != 1:
             tell(f"The best possible {metric} on these labels is {best:.4g}.")
     if scores.unanswerable_queries:
         tell(
             f"Queries with no relevant item: {scores.unanswerable_queries}. "
             "They score 0 and stay in the mean."
         )
+        if MEDIAN_RANK in scores.values:
+            tell(f"For {MEDIAN_RANK}, their rank is the size of the database plus one.")
     for radius, share in scores.empty_balls.items():
         tell(f"Queries with no item within radius {radius}: {share:.1%}. They score 0 and stay in the mean.")
     if scores.collapsed:

@@ -50,7 +50,7 @@ def run_experiment(
     if slurm and not dry_run:
         cluster.require_slurm()
     loaders = data_entries(config)
-    variants = method_entries(config, list(loaders))
+    variants = method_entries(config)
 
     # 2. Plan the runs.
     earlier = store.stored_plan()

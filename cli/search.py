@@ -1,93 +1,111 @@
 """`hashbench search`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hashbench.cli import new_items
 from hashbench.cli.output import tell
-from hashbench.core.errors import InputError, suggest
-from hashbench.core.options import matching
+from hashbench.core.cache import cached
+from hashbench.core.digests import Arrays
+from hashbench.core.errors import InputError
+from hashbench.core.sourcecode import source_digest
+from hashbench.data.files.formats.cells import printable
 from hashbench.data.loaders import photo_locations
-from hashbench.data.loaders.photo_loader import PhotoLoader
-from hashbench.data.raw.encoders import load_encoder
-from hashbench.data.raw.photos import photo
-from hashbench.data.raw.words import bag_of_words, words_of
-from hashbench.evaluation.nearest import nearest
-from hashbench.experiment import load
-from hashbench.experiment.axes import spelled
-from hashbench.experiment.storage.plans import Plan, PlannedRun
+from hashbench.data.raw.items import IMAGE_VIEW, TEXT_VIEW
+from hashbench.data.raw.new_items import features_of
+from hashbench.data.raw.vectors import image_stamp
+from hashbench.evaluation.codes import Codes
+from hashbench.evaluation.searching import nearest
+from hashbench.experiment.storage.models import chosen_model, chosen_run, model_of
 from hashbench.experiment.storage.store import open_experiment
+from hashbench.hashing.hasher import Hasher
 
-_IMAGE_VIEW = 0
-_TEXT_VIEW = 1
+_MAX_CAPTION_LENGTH = 100
 
 
-def search(folder: Path, text: str | None, image: Path | None, top: int, **wanted: Any) -> Iterator[str]:
-    """A line for each item: its image's name, its distance and its first caption."""
-    store, plan = open_experiment(folder)
-    run = _chosen_run(plan, wanted)
-    path = store.kept_path("models", run.key)
-    if not path.exists():
-        raise InputError(
-            f"{plan.describe(run)} has no saved model. Run its config with `keep: [codes, models]`, or name "
-            "a method that can be saved."
-        )
-    tell(f"Searching with {plan.describe(run)}.")
+def search_new_items(
+    model: Path, text: str | None, image: Path | None, among: str, top: int, device: str, **wanted: Any
+) -> Iterator[str]:
+    """Yield a line for each photograph, with its distance, or for each text, with its number and distance."""
+    hasher, run = chosen_model(model, wanted)
+    if run:
+        tell(f"Searching with {run}.")
+    with new_items.showing_progress():
+        if new_items.are_photographs(among):
+            paths = new_items.image_paths([among])
+            query = _query_code(hasher, text, image, device)
+            codes = hasher.encode(_image_features(hasher, among, paths, device), IMAGE_VIEW)
+            columns = [(_one_line(printable(path)), "") for path in paths]
+        else:
+            texts = new_items.texts_in(among)
+            query = _query_code(hasher, text, image, device)
+            codes = hasher.encode_texts(texts, device)
+            columns = [(str(number), _shortened(found)) for number, found in enumerate(texts, 1)]
+    (rows,), (distances,) = nearest(query, codes, top)
+    for row, distance in zip(rows, distances, strict=True):
+        name, caption = columns[row]
+        yield f"{name}\t{distance:.4g}\t{caption}".rstrip()
+
+
+def _image_features(hasher: Hasher, among: str, paths: list[str], device: str) -> np.ndarray:
+    """The features are cached, so that another search of the same photographs is quick."""
+    about = hasher.encoder_of(IMAGE_VIEW)
+
+    def build() -> Arrays:
+        return {"features": features_of(paths, "image", about, device)}
+
+    stamps = [[path, image_stamp(path)] for path in paths]
+    version = [stamps, source_digest(features_of.__module__)]
+    return cached("photographs", [about, str(Path(among).absolute())], version, build)["features"]
+
+
+def search_own_items(
+    model: Path, text: str | None, image: Path | None, top: int, device: str, **wanted: Any
+) -> Iterator[str]:
+    """Yield a line for each of the experiment's items: its image, its distance and its caption."""
+    if model.is_file():
+        raise InputError(f"{model} is one model, with no photographs. Say what to search with --among.")
+    store, plan = open_experiment(model)
+    run = chosen_run(plan, wanted)
     data = plan.data_of(run)
-    hasher = load(path)
+    if not data.facts.encoders:
+        raise InputError(
+            f"{data.name} has features only, and no photographs to show. Use `hashbench encode`."
+        )
+    hasher = model_of(store, plan, run)
+    tell(f"Searching with {plan.describe(run)}.")
     loader, dataset = photo_locations.load(data.identity, data.digest)
-    query_view = _IMAGE_VIEW if image else _TEXT_VIEW
-    searched_view = _TEXT_VIEW if image else _IMAGE_VIEW
-    encoders = hasher.about["encoders"]
     if dataset.words:
-        dataset = dataset.with_vocabulary(encoders[_TEXT_VIEW]["vocabulary"])
-    features = _features(loader, encoders[query_view], text, image)
-    query = hasher.encode(features, query_view)
+        dataset = dataset.with_vocabulary(hasher.encoder_of(TEXT_VIEW)["vocabulary"])
+    # The data set's encoders still give the features that the model was trained on, and are known to be here.
+    encoders = list(dataset.facts.encoders)
+    for view, vectors in enumerate(loader.stores()):
+        encoders[view] = encoders[view] | {"name": vectors.encoder}
+    hasher = replace(hasher, about=hasher.about | {"encoders": encoders})
+
+    searched_view = TEXT_VIEW if image else IMAGE_VIEW
     rows = np.flatnonzero(dataset.observed[:, searched_view])
+    if searched_view in dataset.repeated_views:
+        rows = dataset.one_for_each_item(rows)
     database = hasher.hash_rows({searched_view: dataset.views[searched_view]}, rows)
-    places, distances = nearest(query, database, top)
+    (places,), (distances,) = nearest(_query_code(hasher, text, image, device), database, top)
     items = loader.items()
     for row, distance in zip(rows[places], distances, strict=True):
-        caption = _one_line(items.texts[row][0]) if items.texts[row] else ""
-        yield f"{items.images[row] or '(no image)'}\t{distance:.4g}\t{caption[:100]}"
+        caption = _shortened(items.texts[row][0]) if items.texts[row] else ""
+        yield f"{items.images[row] or '(no image)'}\t{distance:.4g}\t{caption}"
+
+
+def _query_code(hasher: Hasher, text: str | None, image: Path | None, device: str) -> Codes:
+    return hasher.encode_images([image], device) if image else hasher.encode_texts([text or ""], device)
+
+
+def _shortened(caption: str) -> str:
+    return _one_line(caption)[:_MAX_CAPTION_LENGTH]
 
 
 def _one_line(text: str) -> str:
     return "".join(character for character in " ".join(text.split()) if character.isprintable())
-
-
-def _chosen_run(plan: Plan, wanted: dict[str, Any]) -> PlannedRun:
-    """Among the runs that are as `wanted`, return that of the first seed, longest code and lowest PDR."""
-    runs = [run for run in plan.runs if plan.data_of(run).facts.encoders]
-    if not runs:
-        raise InputError(
-            "this experiment has features only, and no photographs to show. Use `hashbench encode`."
-        )
-    for option, given in wanted.items():
-        if given is None:
-            continue
-        places = [{"method": plan.rows[run.row].name, "seed": run.seed, **run.at} for run in runs]
-        words = [spelled(place[option]) for place in places]
-        meant = matching(spelled(given), words)
-        if not meant:
-            known = suggest(spelled(given), dict.fromkeys(words))
-            raise InputError(f"--{option}: the experiment has no {spelled(given)}. {known}")
-        runs = [run for run, word in zip(runs, words, strict=True) if word == meant]
-    return min(runs, key=lambda run: (run.seed, -run.at["bits"], run.at["pdr"], -run.at["train"]))
-
-
-def _features(loader: PhotoLoader, about: dict[str, Any], text: str | None, image: Path | None) -> Any:
-    if "vocabulary" in about:
-        bag = bag_of_words([words_of([text or ""], about["are_tags"])], about["vocabulary"])
-        if not bag.nnz:
-            raise InputError(
-                "the bag of words has none of these. Use its own, such as "
-                f"{', '.join(about['vocabulary'][:5])}."
-            )
-        return bag
-    item = photo(str(image)) if image else text
-    store = loader.stores()[_IMAGE_VIEW if image else _TEXT_VIEW]
-    encoder = load_encoder(store, download=False)
-    return encoder.vectors(encoder.prepared([item]))

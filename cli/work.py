@@ -91,6 +91,8 @@ def data_line(data: PlannedData) -> str:
     sizes.append(f"{data.queries:,} queries")
     widths = " and ".join(f"{width:,}" for width in data.features)
     sizes.append(f"{widths} features")
+    if data.relevance == "pairs":
+        sizes.append("each query must find its own partner")
     first_sentence = f"{data.name}: {', '.join([*sizes, *data.facts.caveats])}."
     return " ".join([first_sentence, *data.copies_sentences(), *data.facts.notes])
 

@@ -13,11 +13,12 @@ from scipy.sparse import csr_array, issparse
 from hashbench.core.digests import Arrays, array_digest
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
-from hashbench.data.copies import copies_in_view
+from hashbench.data.copies import copies_in_view, joined
 from hashbench.data.features import features
-from hashbench.data.groups import first_rows, random_turns
+from hashbench.data.groups import first_rows, is_first, random_turns
 from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.preprocessing import normalise_rows
+from hashbench.data.repeats import Repeats
 from hashbench.data.sparse import compact
 from hashbench.data.view import Matrix
 from hashbench.data.vocabulary import Words
@@ -48,6 +49,8 @@ class Facts:
     """A digest of the examples' ids in their order, if they were read from tables that have ids."""
     own_split: str = ""
     """The value of `queries` that would use the row numbers in a user's file, if the file has some."""
+    unread_labels: list[str] = field(default_factory=list)
+    """For a data set with no labels: the variables or columns that were not read, and that may be labels."""
     synthetic: bool = False
     paper: str | None = None
     """The data set's name in the results of the PM2H paper, if its size and options are the paper's."""
@@ -68,7 +71,7 @@ class Facts:
 class Dataset:
     views: tuple[Matrix, ...]
     labels: np.ndarray
-    """Booleans, examples x labels."""
+    """Booleans, examples x labels. A data set with no labels has no columns here."""
     observed: np.ndarray
     """Booleans, examples x views. The row of a missing view holds zeros."""
     fixed_queries: np.ndarray
@@ -80,6 +83,10 @@ class Dataset:
     """A number for each example, shared by those that must stay together. None if each stands alone."""
     words: Words | None = None
     """All the words, if a view is a bag of words. No method sees that view before `with_vocabulary`."""
+    repeats: Repeats | None = None
+    """Which rows are one item. None if each row is an item of its own."""
+    queries_need_labels: bool = True
+    """Whether a row with no label has nothing to find. This is false under `relevance: pairs`."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -88,6 +95,31 @@ class Dataset:
     def labelled(self) -> np.ndarray:
         """Whether each example has a label."""
         return np.asarray(self.labels.any(axis=1))
+
+    @property
+    def has_labels(self) -> bool:
+        return self.labels.shape[1] > 0
+
+    @property
+    def can_be_query(self) -> np.ndarray:
+        """Whether each example has something to find."""
+        return self.labelled if self.queries_need_labels else np.ones(len(self), bool)
+
+    @property
+    def item_numbers(self) -> np.ndarray:
+        """Each example's item. An item is one image with all its captions, or else one row."""
+        return self.repeats.items if self.repeats else np.arange(len(self))
+
+    @property
+    def repeated_views(self) -> tuple[int, ...]:
+        return self.repeats.views if self.repeats else ()
+
+    def one_for_each_item(self, rows: np.ndarray) -> np.ndarray:
+        """Among these rows, return the first of each item."""
+        return rows[is_first(self.repeats.items[rows])] if self.repeats else rows
+
+    def count_items(self, rows: np.ndarray) -> int:
+        return len(self.one_for_each_item(rows))
 
     @property
     def has_fixed_split(self) -> bool:
@@ -99,8 +131,13 @@ class Dataset:
         return np.arange(len(self)) if self.groups is None else self.groups
 
     def grouped_by(self, groups: np.ndarray) -> Dataset:
-        """Return a copy with these groups. Each group is renumbered with the number of its first row."""
+        """Return a copy with these groups, which are enlarged until each holds only whole items.
+
+        Each group is renumbered with the number of its first row.
+        """
         groups = first_rows(groups)
+        if self.repeats:
+            groups = joined(groups, first_rows(self.repeats.items))
         all_alone = np.array_equal(groups, np.arange(len(self)))
         return replace(self, groups=None if all_alone else groups)
 
@@ -115,14 +152,24 @@ class Dataset:
     @cached_property
     def copies(self) -> list[np.ndarray]:
         """For each view, a number for each example, shared by those that are copies in that view."""
-        return [copies_in_view(view, self.labels) for view in self.views]
+        return [self._copies_in(t) for t in range(len(self.views))]
+
+    def _copies_in(self, view: int) -> np.ndarray:
+        if view not in self.repeated_views:
+            return copies_in_view(self.views[view], self.labels)
+        # The rows of one item are known to be copies, so the search is for items that are equal.
+        _, firsts, item_of_row = np.unique(self.item_numbers, return_index=True, return_inverse=True)
+        equal_items = copies_in_view(self.views[view][firsts], self.labels[firsts])
+        return first_rows(equal_items[item_of_row])
 
     def take(self, rows: np.ndarray) -> Dataset:
         """Return a data set of these rows only."""
         views = tuple(view[rows] for view in self.views)
-        flags = {name: values[rows] for name, values in self._flags().items()}
+        flags: dict[str, Any] = {name: values[rows] for name, values in self._flags().items()}
         words = self.words.take(rows) if self.words else None
-        return Dataset(views, **flags, facts=self.facts, words=words).grouped_by(self.group_numbers[rows])
+        repeats = self.repeats.take(rows) if self.repeats else None
+        taken = replace(self, views=views, words=words, repeats=repeats, **flags)
+        return taken.grouped_by(self.group_numbers[rows])
 
     def with_vocabulary(self, vocabulary: list[str]) -> Dataset:
         """Return a copy whose bag of words has a column for each of these words."""
@@ -165,6 +212,17 @@ class Dataset:
         """A digest of all the words, or an empty string if no view is a bag of words."""
         return array_digest(self.words.pack()) if self.words else ""
 
+    @cached_property
+    def items_digest(self) -> str:
+        """A digest of which rows are one item and which can be queries, or an empty string in the usual case.
+
+        In the usual case, each row is an item and only rows with a label can be queries.
+        """
+        arrays = self.repeats.pack() if self.repeats else {}
+        if not np.array_equal(self.can_be_query, self.labelled):
+            arrays["can_be_query"] = self.can_be_query
+        return array_digest(arrays) if arrays else ""
+
     def pack(self) -> Arrays:
         """Return the whole data set as named arrays, which the cache can hold. `unpack` is the reverse."""
         arrays = self._flags()
@@ -174,6 +232,8 @@ class Dataset:
             arrays["groups"] = self.groups
         if self.words:
             arrays |= self.words.pack()
+        if self.repeats:
+            arrays |= self.repeats.pack()
         arrays["facts"] = np.frombuffer(json.dumps(asdict(self.facts)).encode(), np.uint8)
         return arrays
 
@@ -188,6 +248,7 @@ class Dataset:
             facts=Facts(**json.loads(arrays["facts"].tobytes())),
             groups=arrays.get("groups"),
             words=Words.unpack(arrays) if "words" in arrays else None,
+            repeats=Repeats.unpack(arrays) if "items" in arrays else None,
         )
 
 
@@ -203,6 +264,11 @@ def _unpack_view(arrays: Arrays, name: str) -> Matrix:
         return arrays[f"{name}_dense"]
     parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
     return csr_array(parts, shape=tuple(arrays[f"{name}_shape"]))
+
+
+def no_labels(rows: int) -> np.ndarray:
+    """Return the labels of a data set that has none."""
+    return np.zeros((rows, 0), bool)
 
 
 def assemble(

@@ -44,3 +44,8 @@ def first_rows(groups: np.ndarray) -> np.ndarray:
     """For each row, the first row of its group. Two numberings of the same groups give the same result."""
     _, firsts, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
     return np.asarray(firsts[group_of_row])
+
+
+def is_first(groups: np.ndarray) -> np.ndarray:
+    """For each row, whether it is the first of its group."""
+    return np.asarray(first_rows(groups) == np.arange(len(groups)))

@@ -35,16 +35,24 @@ def as_count(size: float, total: int) -> int:
 
 
 def query_count(dataset: Dataset, queries: float) -> int:
-    """Return the number of queries. `queries` is a count, or a share of the rows that can be queries."""
-    candidates = len(query_candidates(dataset))
+    """Return how many items are queries. `queries` is a count, or a share of the items that can be."""
+    candidates = dataset.count_items(query_candidates(dataset))
     return candidates if dataset.has_fixed_split else as_count(queries, candidates)
 
 
 def query_candidates(dataset: Dataset) -> np.ndarray:
-    """Return the rows that can be queries. A row with no label cannot, since no item is relevant to it."""
+    """Return the rows that can be queries."""
     complete = dataset.observed.all(axis=1) & ~dataset.train_only
     offered = dataset.fixed_queries if dataset.has_fixed_split else complete
-    return np.flatnonzero(offered & dataset.labelled)
+    return np.flatnonzero(offered & dataset.can_be_query)
+
+
+def _draw_items(dataset: Dataset, rows: np.ndarray, size: float, rng: np.random.Generator) -> np.ndarray:
+    """Among these rows, return those of a count or a share of the items, which are drawn in whole groups."""
+    firsts = dataset.one_for_each_item(rows)
+    drawn = firsts[draw_rows(dataset.group_numbers[firsts], as_count(size, len(firsts)), rng)]
+    items = dataset.item_numbers
+    return rows[np.isin(items[rows], items[drawn])]
 
 
 def draw_split(
@@ -58,9 +66,9 @@ def draw_split(
     """Draw one seed's split.
 
     Args:
-        queries: A count or a share of the rows that can be queries. A fixed split ignores it.
+        queries: A count or a share of the items that can be queries. A fixed split ignores it.
         hiding: Which views the training rows lose.
-        train: A count or a share of the rows that could train. A smaller set is part of a larger one.
+        train: A count or a share of the items that could train. A smaller set is part of a larger one.
         unseen: A count or a share of the classes. Rows that have one of those are searched, and never train.
     """
     groups = dataset.group_numbers
@@ -71,8 +79,7 @@ def draw_split(
     if dataset.has_fixed_split:
         is_set_aside = dataset.fixed_queries
     else:
-        count = as_count(queries, len(query_rows))
-        query_rows = query_rows[draw_rows(groups[query_rows], count, stream(seed, "split"))]
+        query_rows = _draw_items(dataset, query_rows, queries, stream(seed, "split"))
         # A row in a query's group may lack a view or a label, and so be no query. Such a row is left out.
         is_set_aside = np.isin(groups, groups[query_rows])
     is_left = ~is_set_aside & ~dataset.train_only
@@ -83,8 +90,7 @@ def draw_split(
         can_train = can_train & ~np.isin(groups, groups[is_searched])
     train_rows = np.flatnonzero(can_train)
     if train is not None:
-        count = as_count(train, len(train_rows))
-        train_rows = train_rows[draw_rows(groups[train_rows], count, stream(seed, "training rows"))]
+        train_rows = _draw_items(dataset, train_rows, train, stream(seed, "training rows"))
 
     observed = hiding.hide(dataset.observed[train_rows], seed, groups=groups[train_rows])
     # A row that really lacks one view has none left if its group loses the other.

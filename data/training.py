@@ -43,6 +43,8 @@ class TrainingSet:
         labels: Booleans, examples x labels. None unless the method is supervised.
         before_filling: If missing views were filled in, the same examples as they were.
         order: For each example, its place among the training rows before they were sorted.
+        repeats: For each view, how many times it holds each item's row on average. That is 5 for images
+            that stand once for each of five captions, and otherwise 1.
         preprocessors: What made each view from its raw features. New items pass through the same.
     """
 
@@ -71,6 +73,7 @@ class TrainingSet:
         self.before_filling: TrainingSet | None = None
         self.order = np.arange(size)
         self.preprocessors: Sequence[Preprocessor] = ()
+        self.repeats: Sequence[float] = [1.0] * len(views)
         self._finder = finder
         self._unlabelled: TrainingSet | None = None
         self._memo: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
@@ -79,6 +82,10 @@ class TrainingSet:
         """Return the slice of `views[view]` that holds a run of examples, such as `complete`."""
         start = int(np.count_nonzero(self.observed[: rows.start, view]))
         return slice(start, start + rows.stop - rows.start)
+
+    def distinct_rows(self, view: int) -> float:
+        """Return about how many items a view's rows are of. A copy of a row teaches a method nothing new."""
+        return len(self.views[view]) / self.repeats[view]
 
     def neighbours(self, view: int, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the k nearest other rows of each row of `views[view]` and their distances, in order."""
@@ -119,7 +126,9 @@ class TrainingSet:
         """Return the same examples with the same neighbours, described by other features."""
         # `self.nearest` would keep this set and its shared results in memory, so `_finder` is preferred.
         finder = self._finder or self.nearest
-        return TrainingSet(views, self.size, finder, self.observed).with_labels(self.labels)
+        described = TrainingSet(views, self.size, finder, self.observed)
+        described.repeats = self.repeats
+        return described.with_labels(self.labels)
 
     def with_labels(self, labels: np.ndarray | None) -> TrainingSet:
         """Return a copy for a supervised method. Unsupervised methods never see the copy's shared results."""
@@ -185,4 +194,6 @@ def complete_examples(train: TrainingSet) -> TrainingSet:
         queries, among = (slice(rows.start + start, rows.stop + start) for rows in (queries, among))
         return train.nearest(view, queries, among, k)
 
-    return TrainingSet(views, len(views[0]), finder).with_labels(labels)
+    complete = TrainingSet(views, len(views[0]), finder)
+    complete.repeats = train.repeats
+    return complete.with_labels(labels)

@@ -2,5 +2,6 @@
 
 from hashbench.evaluation.arrays import evaluate
 from hashbench.evaluation.codes import Bits, Codesets
+from hashbench.evaluation.searching import nearest
 
-__all__ = ["Bits", "Codesets", "evaluate"]
+__all__ = ["Bits", "Codesets", "evaluate", "nearest"]

@@ -21,7 +21,7 @@ def evaluate(
     database_labels: Any,
     metrics: Sequence[str] = DEFAULT_METRICS,
 ) -> dict[str, float]:
-    """Each metric's mean over the queries, by name. Every argument has one row for each item.
+    """Each metric's value, by name. Every argument has one row for each item.
 
     Args:
         query_codes: `Bits`, `Codesets`, or an array of booleans, of 0/1 or of -1/+1. Real values, such as
@@ -34,8 +34,8 @@ def evaluate(
     query_flags, item_flags = label_matrices(
         ("query_labels", query_labels), ("database_labels", database_labels)
     )
-    queries = _given_codes("query_codes", query_codes)
-    items = _given_codes("database_codes", database_codes)
+    queries = given_codes("query_codes", query_codes)
+    items = given_codes("database_codes", database_codes)
     if isinstance(metrics, str):
         metrics = [metrics]
     names = [str(Metric.parse(name)) for name in metrics]
@@ -45,12 +45,12 @@ def evaluate(
         warnings.warn("All queries, or all items, have one code, so the scores say nothing.", stacklevel=2)
     if scores.unanswerable_queries:
         warnings.warn(
-            f"{scores.unanswerable_queries} queries have no relevant item. They count as 0 in the mean.",
+            f"{scores.unanswerable_queries} queries have no relevant item. Each counts with the worst score.",
             stacklevel=2,
         )
     without_value = [name for name in names if name not in scores.values]
     if without_value:
-        warnings.warn(f"Codesets have no Hamming radius, so {without_value[0]} is NaN.", stacklevel=2)
+        warnings.warn(f"Only bits have a Hamming radius, so {without_value[0]} is NaN.", stacklevel=2)
     return {name: scores.values.get(name, float("nan")) for name in names}
 
 
@@ -64,7 +64,8 @@ def refuse_ternary(name: str, values: np.ndarray) -> None:
         )
 
 
-def _given_codes(name: str, values: Any) -> Codes:
+def given_codes(name: str, values: Any) -> Codes:
+    """Return a caller's argument as codes, or refuse it. Messages call the argument `name`."""
     if isinstance(values, Codes):
         return values
     try:

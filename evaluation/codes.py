@@ -1,4 +1,4 @@
-"""The two kinds of code: binary codes, and sets of signed indices."""
+"""The kinds of code: binary codes, sets of signed indices, and the real vectors of the unhashed reference."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.data.view import blocks
+from hashbench.data.view import blocks, squared_row_norms
 
 MAX_BITS = 16_384
 MAX_CODESET_SIZE = 64
@@ -34,12 +34,21 @@ class Codes(ABC):
         """Return the kind and the length in words. Codes can be compared if their descriptions are equal."""
 
     @abstractmethod
-    def informative_bits(self) -> int:
-        """Return the number of bits that are not the same for all the items."""
-
-    @abstractmethod
     def real_values(self) -> np.ndarray:
         """Return the values that are added up when several modalities are hashed together."""
+
+    @abstractmethod
+    def from_real_values(self, values: np.ndarray) -> Codes:
+        """Return codes of this kind for a sum of `real_values`."""
+
+    @abstractmethod
+    def distances_to(self, code: np.ndarray) -> np.ndarray:
+        """Return the distance of each code to one code of the same kind, which is in the compact form."""
+
+    @property
+    def have_collapsed(self) -> bool:
+        """Whether there are several codes, and all of them are equal."""
+        return len(self) > 1 and bool((self.stored == self.stored[0]).all())
 
     def __len__(self) -> int:
         return len(self.stored)
@@ -99,12 +108,19 @@ class Bits(Codes):
         return f"{self.bits} bits"
 
     def informative_bits(self) -> int:
+        """Return the number of bits that are not the same for all the items."""
         differs_from_first = self.stored ^ self.stored[0]
         differs_anywhere = np.bitwise_or.reduce(differs_from_first)
         return int(np.bitwise_count(differs_anywhere).sum())
 
     def real_values(self) -> np.ndarray:
         return np.where(self, np.float32(1), np.float32(-1))
+
+    def from_real_values(self, values: np.ndarray) -> Bits:
+        return Bits(values)
+
+    def distances_to(self, code: np.ndarray) -> np.ndarray:
+        return np.asarray(np.bitwise_count(self.stored ^ code).sum(axis=1, dtype=np.int64))
 
 
 def storage_bits(atoms: int, size: int) -> int:
@@ -156,11 +172,55 @@ class Codesets(Codes):
     def describe(self) -> str:
         return f"sets of {self.size} of {self.atoms} indices"
 
-    def informative_bits(self) -> int:
-        return self.bits if (self.stored != self.stored[0]).any() else 0
-
     def real_values(self) -> np.ndarray:
         return self.stored if self._coefficients is None else self._coefficients
+
+    def from_real_values(self, values: np.ndarray) -> Codesets:
+        return Codesets(values, self.size)
+
+    def distances_to(self, code: np.ndarray) -> np.ndarray:
+        similarities = np.zeros(len(self))
+        for sign in 1, -1:
+            members = self.stored == sign
+            shared = members[:, code == sign].sum(axis=1)
+            union = members.sum(axis=1) + np.count_nonzero(code == sign) - shared
+            similarities += shared / np.maximum(union, 1) / 2
+        return (1 - similarities).round(12)  # Equal fractions must give equal distances.
+
+
+class UnitVectors(Codes):
+    """Real vectors of length 1, ranked by cosine similarity. They take the place of codes in `unhashed`.
+
+    Args:
+        values: A matrix with one row for each item. A row of zeros stays zero, and ties with every item.
+    """
+
+    bits = 0
+
+    def __init__(self, values: Any):
+        values = np.asarray(values, np.float32)
+        lengths = np.sqrt(squared_row_norms(values))[:, None]
+        self.stored = np.ascontiguousarray(values / np.where(lengths > 0, lengths, 1), np.float32)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.stored.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.stored, dtype)
+
+    def describe(self) -> str:
+        return f"vectors of {self.shape[1]} real numbers"
+
+    def real_values(self) -> np.ndarray:
+        return self.stored
+
+    def from_real_values(self, values: np.ndarray) -> UnitVectors:
+        return UnitVectors(values)
+
+    def distances_to(self, code: np.ndarray) -> np.ndarray:
+        cosines = np.einsum("ij,j->i", self.stored, code, dtype=np.float64)
+        return np.asarray(np.maximum(1 - cosines, 0))
 
 
 def as_codes(values: Any) -> Codes:
@@ -183,11 +243,17 @@ def placed(parts: Sequence[tuple[Any, Codes]], size: int) -> Codes:
 
 def kind_of(codes: Codes) -> dict[str, int]:
     """Return the kind and the length of the codes, in the form that `from_stored` takes."""
-    return {"codeset": codes.size} if isinstance(codes, Codesets) else {"bits": codes.bits}
+    if isinstance(codes, Codesets):
+        return {"codeset": codes.size}
+    if isinstance(codes, UnitVectors):
+        return {"real_numbers": codes.shape[1]}
+    return {"bits": codes.bits}
 
 
 def from_stored(stored: np.ndarray, kind: dict[str, int]) -> Codes:
     """Rebuild codes from their compact form and from what `kind_of` returned for them."""
     if "codeset" in kind:
         return Codesets(stored[:0], kind["codeset"]).with_stored(stored)
+    if "real_numbers" in kind:
+        return UnitVectors(stored[:0]).with_stored(stored)
     return Bits(np.zeros((0, kind["bits"]))).with_stored(stored)

@@ -1,6 +1,5 @@
 """Ranking codesets by sensitive Jaccard distance, without sorting."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,44 +7,19 @@ import numpy as np
 from hashbench.data.view import blocks
 from hashbench.evaluation.codes import MAX_CODESET_SIZE, Codesets
 from hashbench.evaluation.overlaps import Masks
-from hashbench.evaluation.ties import Labels, OwnRows, Ties
+from hashbench.evaluation.relevance import Relevance
+from hashbench.evaluation.ties import Ranking, Ties, in_larger_blocks
 
 _BLOCK_COUNTS = 2**17
 """A block of queries has about this many counts: queries x groups x grades."""
 
 
-def rank(
-    queries: Codesets, database: Codesets, labels: Labels, own_rows: OwnRows | None = None
-) -> Iterator[tuple[np.ndarray, Ties]]:
-    """Yield the row numbers and the ties of each block of queries.
-
-    Small blocks are joined, because scoring a block takes some time however small the block is.
-    """
-    waiting: list[tuple[np.ndarray, Ties]] = []
-    for rows, ties in _rank_by_sizes(queries, database, labels, own_rows):
-        waiting_counts = sum(block.counts.size for _, block in waiting)
-        if waiting and waiting_counts + ties.counts.size > _BLOCK_COUNTS // 4:
-            yield _joined(waiting)
-            waiting = []
-        waiting.append((rows, ties))
-    yield _joined(waiting)
+def rank(queries: Codesets, database: Codesets, relevance: Relevance) -> Ranking:
+    """Rank the database for each query."""
+    return in_larger_blocks(_rank_by_sizes(queries, database, relevance), _BLOCK_COUNTS // 4)
 
 
-def _joined(parts: list[tuple[np.ndarray, Ties]]) -> tuple[np.ndarray, Ties]:
-    """Join blocks into one. A block with fewer groups is padded with empty groups, which change no score."""
-    rows = np.concatenate([rows for rows, _ in parts])
-    groups, grades = np.max([ties.counts.shape[1:] for _, ties in parts], axis=0)
-    counts = np.zeros((len(rows), groups, grades), np.uint32)
-    start = 0
-    for _, ties in parts:
-        counts[start : start + len(ties.counts), : ties.counts.shape[1]] = ties.counts
-        start += len(ties.counts)
-    return rows, Ties(counts, np.concatenate([ties.partner for _, ties in parts]))
-
-
-def _rank_by_sizes(
-    queries: Codesets, database: Codesets, labels: Labels, own_rows: OwnRows | None
-) -> Iterator[tuple[np.ndarray, Ties]]:
+def _rank_by_sizes(queries: Codesets, database: Codesets, relevance: Relevance) -> Ranking:
     """Yield blocks of queries that have equally many positive members and equally many negative members.
 
     Such queries can have the same similarities to an item, so one table of groups serves the whole block.
@@ -57,7 +31,7 @@ def _rank_by_sizes(
     # Items with equally many members of each sign form a class.
     kinds, item_class = np.unique(item_sizes @ [MAX_CODESET_SIZE + 1, 1], return_inverse=True)
     classes = np.column_stack(np.divmod(kinds, MAX_CODESET_SIZE + 1))
-    masks = Masks(np.hstack(item_members), item_class, labels)
+    masks = Masks(np.hstack(item_members), item_class, relevance)
 
     def group_of(groups: np.ndarray, query_rows: np.ndarray, item_rows: np.ndarray) -> np.ndarray:
         shared_positives, shared_negatives = (
@@ -70,16 +44,15 @@ def _rank_by_sizes(
         groups = _groups(positive, negative, classes)
         alike = np.flatnonzero((query_sizes == (positive, negative)).all(axis=1))
         group_count = int(groups.max()) + 1
-        block_size = 1 + _BLOCK_COUNTS // (labels.grades * group_count)
+        block_size = 1 + _BLOCK_COUNTS // (relevance.grades * group_count)
         for block in blocks(len(alike), block_size):
             rows = alike[block]
             members = [side[rows] for side in query_members]
             start_places = np.tile(np.arange(len(classes)) * groups[0].size, (len(rows), 1))
             # These are the steps along the last two axes of `groups`, once it is flattened.
             steps = [negative + 1, 1]
-            counts = masks.counts(labels.queries[rows], members, start_places, steps, groups.ravel())
-            if own_rows:
-                own_rows.take_out(counts, rows, partial(group_of, groups))
+            counts = masks.counts(relevance.query_labels[rows], members, start_places, steps, groups.ravel())
+            relevance.correct(counts, rows, partial(group_of, groups))
             partner_groups = group_of(groups, rows, rows % len(database))
             yield rows, Ties(counts, partner_groups)
 

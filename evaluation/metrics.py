@@ -106,6 +106,31 @@ def _hypergeometric(n: np.ndarray, r: np.ndarray, m: np.ndarray, size: int) -> t
     return hits, probability * is_possible
 
 
+def _first_relevant_group(ties: Ties) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return n, r and N for each query's first group with a relevant item. With no such group, r is 0."""
+    queries = np.arange(len(ties.r))
+    group = (ties.r > 0).argmax(axis=1)
+    return ties.n[queries, group], ties.r[queries, group], ties.N[queries, group]
+
+
+def hit(ties: Ties, k: int) -> np.ndarray:
+    """The share of queries with a relevant item among the first K. Tables call it R@K."""
+    n, r, N = _first_relevant_group(ties)
+    m = np.clip(k - N, 0, n)  # This many items of the group are among the first K.
+    # None of those m is relevant with the probability C(n - r, m) / C(n, m).
+    can_miss = m <= n - r
+    m = np.minimum(m, n - r)
+    log_factorial = _log_factorials(ties.size)
+    log_miss = (log_factorial[n - r] - log_factorial[n - r - m]) - (log_factorial[n] - log_factorial[n - m])
+    return 1 - np.exp(log_miss) * can_miss
+
+
+def first_rank(ties: Ties) -> np.ndarray:
+    """The median, over the queries, of the rank of the first relevant item. Lower is better."""
+    n, r, N = _first_relevant_group(ties)
+    return np.where(r > 0, N + (n + 1) / (r + 1), ties.sizes + 1)
+
+
 def precision_within(ties: Ties, radius: int) -> np.ndarray:
     """The share of the items within Hamming distance R that are relevant; 0 if there is none."""
     ball = slice(radius + 1)
@@ -151,7 +176,11 @@ METRICS: dict[str, Callable[..., np.ndarray]] = {
     "precision@rR": precision_within,
     "recall@rR": recall_within,
     "ndcg@K": ndcg,
+    "hit@K": hit,
+    "median_rank": first_rank,
 }
+MEDIAN_RANK = "median_rank"
+"""This is the only metric that is no mean of shares, and the only one for which lower is better."""
 
 
 @dataclass(frozen=True)
@@ -186,6 +215,12 @@ class Metric:
                     f"in '{name}', T must be a fraction above 0 and up to 1, as in {family}@0.2."
                 )
             return cls(family, (float(cut),))
+        if at and family == "r":
+            raise InputError(
+                f"papers use '{name}' for two metrics. Write hit@{cut} for the share of queries with a "
+                f"relevant item among the first {cut}, or recall@{cut} for the share of the relevant items "
+                "that are there."
+            )
         raise InputError(f"unknown metric '{name}'. {suggest(name, METRICS)}")
 
     def __str__(self) -> str:
@@ -227,8 +262,16 @@ class Metric:
                 f"and {items} items. Use the queries' own other view as the database."
             )
 
+    @property
+    def is_a_mean(self) -> bool:
+        return self.family != MEDIAN_RANK
+
+    def over_queries(self, scores: np.ndarray) -> float:
+        """Return the metric's value, given the score of each query."""
+        return float(scores.mean() if self.is_a_mean else np.median(scores))
+
     def best(self, perfect: Ties) -> np.ndarray:
-        """Return the highest score that each query can get, given its `perfect` ranking."""
+        """Return the best score that each query can get, given its `perfect` ranking."""
         if self.by_radius:  # The ball holds the relevant items and no others.
             return np.asarray(perfect.r.any(axis=1), float)
         if self.needs_partners:  # The partner comes first, and the cut may fall inside that rank.

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hashbench.core.compiled import inline, intrinsic, kernel
-from hashbench.evaluation.ties import Labels
+from hashbench.evaluation.relevance import Relevance
 
 _WORDS = 256
 """A word holds one bit for each of 64 items. The database is counted in chunks of this many words, so that
@@ -36,7 +36,7 @@ class Masks:
         classes: Each item's class, counted from 0 to at most 65,535.
     """
 
-    def __init__(self, members: np.ndarray, classes: np.ndarray, labels: Labels):
+    def __init__(self, members: np.ndarray, classes: np.ndarray, relevance: Relevance):
         sizes = np.bincount(classes)
         # Each class is padded to whole words, with places that hold no item.
         words = (sizes + 63) // 64
@@ -47,7 +47,7 @@ class Masks:
 
         present_and_empty = np.zeros((len(items), 2), bool)
         present_and_empty[places, _PRESENT] = True
-        matrices = present_and_empty, labels.items.take(items, axis=0), members.take(items, axis=0)
+        matrices = present_and_empty, relevance.item_labels.take(items, axis=0), members.take(items, axis=0)
         self._masks = np.vstack([_columns_as_masks(flags) for flags in matrices])
 
         chunks = []
@@ -56,7 +56,7 @@ class Masks:
             for start in range(first, end, _WORDS):
                 chunks.append((item_class, start, min(_WORDS, end - start)))
         self._chunks = np.array(chunks)
-        self._grades = labels.grades
+        self._grades = relevance.grades
 
     def counts(
         self,

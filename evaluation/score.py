@@ -8,14 +8,16 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.dataset import BLOCKS
-from hashbench.evaluation import hamming, jaccard
-from hashbench.evaluation.codes import Bits, Codes
+from hashbench.evaluation import cosine, hamming, jaccard
+from hashbench.evaluation.codes import Bits, Codes, Codesets
 from hashbench.evaluation.curves import Curve, positions, summed_points
 from hashbench.evaluation.metrics import Metric
-from hashbench.evaluation.ties import Labels, OwnRows
+from hashbench.evaluation.relevance import Links, Relevance
+from hashbench.evaluation.ties import Ranking
 
 MAX_SHARED_LABELS = 255
 DEFAULT_METRICS = ("precision@100", "map")
+DEFAULT_PAIR_METRICS = ("hit@1", "hit@10", "median_rank")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Scores:
     """What one ranking scored. A metric or curve that has no meaning for the kind of code is absent."""
 
     values: dict[str, float]
-    """Each metric's mean over the queries."""
+    """Each metric's mean over the queries, or its median."""
     chance: dict[str, float]
     """The scores when all items tie."""
     perfect: dict[str, float] = field(default_factory=dict)
@@ -45,9 +47,9 @@ class Scores:
     items: int | None = None
     """The fewest items that any query ranks, if that is known."""
     informative_bits: int | None
-    """How many bits differ between any two database items. None for codesets."""
+    """How many bits differ between any two database items. None for other kinds of code."""
     unanswerable_queries: int
-    """Queries with no relevant item. They score 0 and stay in the mean."""
+    """Queries with no relevant item. They get the worst score, and still count."""
     collapsed: bool
     """Whether all queries, or all items, have one code."""
 
@@ -64,22 +66,39 @@ def score(
 ) -> Scores:
     """Rank the database for each query. Labels are boolean matrices, and relevant means sharing one.
 
-    Codesets have no Hamming radius, so the metrics and the curve of one are left out for them.
+    Only bits have a Hamming radius, so the metrics and the curve of one are left out for other codes.
 
     Args:
         own_groups: Where the database is the queries themselves, each one's group. A query then searches
             only the queries of other groups.
         query_blocks: Each query's block, if the scores are to be added up by block too.
     """
-    _check_shapes(queries, database, query_labels, database_labels)
-    binary = isinstance(queries, Bits)
+    relevance = Relevance(
+        query_labels.astype(bool, copy=False),
+        database_labels.astype(bool, copy=False),
+        grades=_count_grades(query_labels, database_labels, metrics),
+        own_rows=None if own_groups is None else Links(own_groups, own_groups),
+    )
+    return score_by_relevance(queries, database, relevance, metrics, curves, query_blocks)
+
+
+def score_by_relevance(
+    queries: Codes,
+    database: Codes,
+    relevance: Relevance,
+    metrics: Sequence[str],
+    curves: Sequence[str] = (),
+    query_blocks: np.ndarray | None = None,
+) -> Scores:
+    """Do as `score` does, for any kind of relevance."""
+    _check_shapes(queries, database, relevance.query_labels, relevance.item_labels)
     parsed = list(dict.fromkeys(map(Metric.parse, metrics)))
-    if not binary:
+    if not isinstance(queries, Bits):
         parsed = [metric for metric in parsed if not metric.by_radius]
         curves = [name for name in curves if name != "radius"]
-    labels = _graded(query_labels, database_labels, parsed)
-    own_rows = None if own_groups is None else OwnRows(own_groups, labels)
-    sizes = np.full(len(queries), len(database)) - (own_rows.sizes if own_rows else 0)
+    sizes = np.full(len(queries), len(database))
+    if relevance.own_rows:
+        sizes -= relevance.own_rows.sizes
     items = int(sizes.min())
     for metric in parsed:
         metric.check(len(queries), items)
@@ -91,8 +110,7 @@ def score(
     curve_sums = {name: np.zeros((2, len(at[name]))) for name in at}
     empty_balls = {int(metric.cut[0]): 0 for metric in parsed if metric.by_radius}
     relevant = np.empty(len(queries))
-    rank: Any = hamming.rank if binary else jaccard.rank
-    for rows, ties in rank(queries, database, labels, own_rows):
+    for rows, ties in _ranking(queries, database, relevance):
         all_tied = ties.merged()
         best_order = ties.perfect()
         relevant[rows] = all_tied.r[:, 0]
@@ -105,14 +123,15 @@ def score(
         for radius in empty_balls:
             empty_balls[radius] += int((ties.n[:, : radius + 1].sum(axis=1) == 0).sum())
 
-    names = list(map(str, parsed))
     blocks = {}
-    if query_blocks is not None:
-        blocks = {name: _by_block(row, query_blocks) for name, row in zip(names, values, strict=True)}
+    for metric, scores in zip(parsed, values, strict=True):
+        if query_blocks is not None and metric.is_a_mean:
+            blocks[str(metric)] = _by_block(scores, query_blocks)
+    chance_levels = _over_queries(parsed, chance)
     return Scores(
-        values=_means(names, values),
-        chance={name: mean for name, mean in _means(names, chance).items() if Metric.parse(name).has_chance},
-        perfect=_means(names, perfect),
+        values=_over_queries(parsed, values),
+        chance={str(metric): chance_levels[str(metric)] for metric in parsed if metric.has_chance},
+        perfect=_over_queries(parsed, perfect),
         blocks=blocks,
         curves={name: Curve(at[name].tolist(), *(curve_sums[name] / len(queries)).tolist()) for name in at},
         chance_curves={
@@ -120,10 +139,18 @@ def score(
         },
         empty_balls={radius: count / len(queries) for radius, count in empty_balls.items()},
         items=items,
-        informative_bits=database.informative_bits() if binary else None,
+        informative_bits=database.informative_bits() if isinstance(database, Bits) else None,
         unanswerable_queries=int((relevant == 0).sum()),
-        collapsed=any(len(codes) > 1 and not codes.informative_bits() for codes in (queries, database)),
+        collapsed=queries.have_collapsed or database.have_collapsed,
     )
+
+
+def _ranking(queries: Any, database: Any, relevance: Relevance) -> Ranking:
+    if isinstance(queries, Bits):
+        return hamming.rank(queries, database, relevance)
+    if isinstance(queries, Codesets):
+        return jaccard.rank(queries, database, relevance)
+    return cosine.rank(queries, database, relevance)
 
 
 def _check_shapes(queries: Codes, database: Codes, query_labels: np.ndarray, item_labels: np.ndarray) -> None:
@@ -140,22 +167,20 @@ def _check_shapes(queries: Codes, database: Codes, query_labels: np.ndarray, ite
             )
 
 
-def _graded(query_labels: np.ndarray, database_labels: np.ndarray, metrics: Sequence[Metric]) -> Labels:
+def _count_grades(query_labels: np.ndarray, database_labels: np.ndarray, metrics: Sequence[str]) -> int:
     """Only NDCG needs to know how many labels are shared."""
     most_shared = 1
-    if any(metric.family == "ndcg" for metric in metrics):
+    if any(Metric.parse(name).family == "ndcg" for name in metrics):
         most_shared = max(1, min(int(labels.sum(axis=1).max()) for labels in (query_labels, database_labels)))
     if most_shared > MAX_SHARED_LABELS:
         raise InputError(
             f"NDCG takes examples with at most {MAX_SHARED_LABELS} labels each. Use another metric."
         )
-    return Labels(
-        query_labels.astype(bool, copy=False), database_labels.astype(bool, copy=False), most_shared + 1
-    )
+    return most_shared + 1
 
 
-def _means(names: Sequence[str], scores: np.ndarray) -> dict[str, float]:
-    return {name: float(row.mean()) for name, row in zip(names, scores, strict=True)}
+def _over_queries(metrics: Sequence[Metric], scores: np.ndarray) -> dict[str, float]:
+    return {str(metric): metric.over_queries(row) for metric, row in zip(metrics, scores, strict=True)}
 
 
 def _by_block(scores: np.ndarray, query_blocks: np.ndarray) -> Blocks:

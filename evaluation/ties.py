@@ -1,21 +1,10 @@
 """A ranking, held as counts of tied items. The metrics need nothing more than these counts."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-
-
-class Labels(NamedTuple):
-    """The labels of the queries and of the items, as booleans with one column for each label."""
-
-    queries: np.ndarray
-    items: np.ndarray
-    grades: int
-    """The number of grades. An item's grade is the number of labels that it shares with the query, up to
-    `grades - 1`. With two grades, an item is simply relevant (1) or not (0)."""
 
 
 @dataclass(frozen=True)
@@ -79,34 +68,31 @@ class Ties:
         return Ties(np.einsum("qgl->ql", self.counts)[:, None], np.zeros_like(self.partner))
 
 
-class OwnRows:
-    """The rows that each query must not find when the queries search each other: itself and its copies.
+Ranking = Iterator[tuple[np.ndarray, Ties]]
+"""The row numbers and the ties of one block of queries after another."""
 
-    Args:
-        numbers: A number for each query. A query does not rank the rows that have its own number.
-    """
 
-    def __init__(self, numbers: np.ndarray, labels: Labels):
-        self._labels = labels
-        self._sorted_rows = np.argsort(numbers, kind="stable")
-        sorted_numbers = numbers[self._sorted_rows]
-        self._starts = np.searchsorted(sorted_numbers, numbers)
-        self.sizes = np.searchsorted(sorted_numbers, numbers, side="right") - self._starts
+def in_larger_blocks(ranking: Ranking, max_counts: int) -> Ranking:
+    """Join small blocks, because scoring a block takes some time however small the block is."""
+    waiting: list[tuple[np.ndarray, Ties]] = []
+    waiting_counts = 0
+    for rows, ties in ranking:
+        if waiting and waiting_counts + ties.counts.size > max_counts:
+            yield _joined(waiting)
+            waiting = []
+            waiting_counts = 0
+        waiting.append((rows, ties))
+        waiting_counts += ties.counts.size
+    yield _joined(waiting)
 
-    def take_out(
-        self,
-        counts: np.ndarray,
-        queries: np.ndarray,
-        group_of: Callable[[np.ndarray, np.ndarray], np.ndarray],
-    ) -> None:
-        """Subtract the own rows of these queries from their `counts`, in place.
 
-        `group_of(queries, items)` gives the group of ties in which each item stands for its query.
-        """
-        for member in range(self.sizes[queries].max()):
-            places = np.flatnonzero(self.sizes[queries] > member)
-            asking = queries[places]
-            items = self._sorted_rows[self._starts[asking] + member]
-            shared = (self._labels.queries[asking] & self._labels.items[items]).sum(axis=1)
-            grades = np.minimum(shared, self._labels.grades - 1)
-            counts[places, group_of(asking, items), grades] -= 1
+def _joined(parts: list[tuple[np.ndarray, Ties]]) -> tuple[np.ndarray, Ties]:
+    """Join blocks into one. A block with fewer groups is padded with empty groups, which change no score."""
+    rows = np.concatenate([rows for rows, _ in parts])
+    groups, grades = np.max([ties.counts.shape[1:] for _, ties in parts], axis=0)
+    counts = np.zeros((len(rows), groups, grades), np.uint32)
+    start = 0
+    for _, ties in parts:
+        counts[start : start + len(ties.counts), : ties.counts.shape[1]] = ties.counts
+        start += len(ties.counts)
+    return rows, Ties(counts, np.concatenate([ties.partner for _, ties in parts]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from hashbench.core.errors import InputError
 from hashbench.data.training import TrainingSet
-from hashbench.evaluation.codes import Codes, Codesets, as_codes
+from hashbench.evaluation.codes import Codes
 from hashbench.hashing.hasher import Hasher, checked_codes
 from hashbench.hashing.method import Described, Method, Model, SeparateCodes, uses_labels
 
@@ -97,13 +97,10 @@ def _summed_codes(codes: SeparateCodes, train: TrainingSet, bits: int) -> tuple[
         values.append(np.zeros((train.size, own.real_values().shape[1]), np.float32))
         values[t][rows] = own.real_values()
 
-    def codes_of(total: np.ndarray) -> Codes:
-        return Codesets(total, own.size) if isinstance(own, Codesets) else as_codes(total)
-
     searched = []
     for t in range(count):
         others = [s for s in range(count) if s != t]
         others_sum = np.sum([values[s] for s in others], axis=0)
         has_other_view = has_code[others].any(axis=0)
-        searched.append(codes_of(np.where(has_other_view, others_sum, values[t])))
-    return codes_of(np.sum(values, axis=0)), searched
+        searched.append(own.from_real_values(np.where(has_other_view, others_sum, values[t])))
+    return own.from_real_values(np.sum(values, axis=0)), searched

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,8 @@ from hashbench.data.columns import headings_of, matched_columns
 from hashbench.data.features import features, shifted
 from hashbench.data.modalities import view_named
 from hashbench.data.preprocessing import Preprocessor, normalise_rows
+from hashbench.data.raw.items import IMAGE_VIEW, TEXT_VIEW
+from hashbench.data.raw.new_items import features_of
 from hashbench.data.view import Matrix, blocks
 from hashbench.evaluation.codes import Bits, Codes, as_codes, from_stored, kind_of, placed
 from hashbench.hashing.joint import hashed
@@ -81,6 +83,44 @@ class Hasher:
             raise InputError("the matrices have unequal row counts. Give each one row for each item.")
         in_view_order = dict(sorted(matrices.items()))
         return self.hash_rows(in_view_order, np.arange(sizes.pop()))
+
+    def encode_images(self, paths: Iterable[str | os.PathLike[str]], device: str = "cpu") -> Codes:
+        """The codes of new photographs, through the very encoder that the model was trained with.
+
+        Args:
+            paths: The photographs' files.
+            device: Where the encoder runs, such as cpu or cuda.
+        """
+        files = [os.path.abspath(path) for path in _several(paths, "paths")]
+        for file in files:
+            if not os.path.isfile(file):
+                raise InputError(f"{file} is not a file. Give the path of each photograph.")
+        return self.encode(features_of(files, "image", self.encoder_of(IMAGE_VIEW), device), IMAGE_VIEW)
+
+    def encode_texts(self, texts: Iterable[str], device: str = "cpu") -> Codes:
+        """The codes of new texts, through the very encoder or vocabulary that the model was trained with.
+
+        Args:
+            texts: One string for each item.
+            device: Where the encoder runs, such as cpu or cuda.
+        """
+        given = _several(texts, "texts")
+        for number, text in enumerate(given):
+            if not (isinstance(text, str) and text.strip()):
+                raise InputError(
+                    f"texts[{number}] is {text!r:.40}. Give a string with some words for each item."
+                )
+        stripped = [text.strip() for text in given]
+        return self.encode(features_of(stripped, "text", self.encoder_of(TEXT_VIEW), device), TEXT_VIEW)
+
+    def encoder_of(self, view: int) -> dict[str, Any]:
+        """The description of the encoder that made a view's features."""
+        if not self.about.get("encoders"):
+            raise InputError(
+                "this model was trained on features, and does not know how they were made from photographs "
+                "or texts. Make the new items' features in the same way, and encode those."
+            )
+        return dict(self.about["encoders"][view])
 
     def codes_for(self, view: int | str) -> Codes:
         """The training examples' codes that a query from this view searches."""
@@ -167,6 +207,14 @@ class Hasher:
         if not present.all():
             raise InputError(f"row {np.flatnonzero(~present)[0] + 1} of the input is all NaN. Remove it.")
         return normalise_rows(matrix, self.normalize[view])
+
+
+def _several(items: Iterable[Any], name: str) -> list[Any]:
+    """Return a caller's items as a list. A single string is one item, and not a list of characters."""
+    listed = [items] if isinstance(items, str | os.PathLike) else list(items)
+    if not listed:
+        raise InputError(f"{name} is empty. Give at least one.")
+    return listed
 
 
 def read_hasher(path: Path) -> Hasher:

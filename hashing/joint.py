@@ -6,7 +6,7 @@ import numpy as np
 
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
-from hashbench.evaluation.codes import Codes, Codesets, as_codes, placed
+from hashbench.evaluation.codes import Codes, as_codes, placed
 from hashbench.hashing.functions import HashFunctions
 from hashbench.hashing.method import Fused, Model, SeparateCodes
 
@@ -26,7 +26,7 @@ def hashed(model: Model, views: dict[int, View]) -> Any:
     # Hash functions that are data give real values, even where those all happen to be 0.
     signed = isinstance(model.encode, HashFunctions)
     total = np.sum([_real_values(output, signed) for output in outputs.values()], axis=0)
-    return Codesets(total, first.size) if isinstance(first, Codesets) else total
+    return first.from_real_values(total) if isinstance(first, Codes) else total
 
 
 def _real_values(output: Any, signed: bool) -> np.ndarray:

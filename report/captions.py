@@ -50,7 +50,7 @@ def _measures_and_settings(points: Sequence[Point]) -> str:
         text += f" ({label('missing', points)})"
     if "train" not in changing and any(point.at["train"] != point.data.database for point in points):
         sizes = [f"{size:,}" for (size,) in grouped(points, ["train"])]
-        text += f", trained on {joined(sizes)} rows"
+        text += f", trained on {joined(sizes)} {points[0].data.unit}"
     if any(point.at["train"] in point.data.approximate for point in points):
         text += ", with approximate neighbours"
     return text
@@ -65,6 +65,8 @@ def _measures(points: Sequence[Point]) -> str:
 
 def _data_with_remarks(data: PlannedData) -> str:
     remarks = list(data.facts.caveats)
+    if data.relevance == "pairs":
+        remarks.insert(0, "each query must find its own partner")
     if set(data.normalize) - {"none"}:
         remarks.append(f"rows normalised by {'/'.join(dict.fromkeys(data.normalize))}")
     undone = []

@@ -24,12 +24,22 @@ _ROW_MARKS = {
 }
 
 
-def cell(point: Point | None, digits: int = 3, std: bool = False) -> Cell:
+def decimals(point: Point, stated: int | None) -> int:
+    """Return how many digits follow the decimal point. `stated` is the table's key `digits`."""
+    if stated is not None:
+        return stated
+    if point.is_a_rank:
+        return 1
+    return 2 if point.at["metric"] in TIMES else 3
+
+
+def cell(point: Point | None, stated_digits: int | None = None, std: bool = False) -> Cell:
     if point is None:
         return Cell("")
     if not point.values:
         return Cell(GAP, mark="" if point.blank else "n=0")
     summary = summarise(point.values)
+    digits = decimals(point, stated_digits)
     text = f"{summary.mean:.{digits}f}"
     if point.at["metric"] in TIMES and float(text) == 0:
         text = f"<{10.0**-digits:.{digits}f}"
@@ -49,15 +59,16 @@ def column(
     results: Results, points: Sequence[Point | None], layout: TableLayout, with_star: bool = True
 ) -> list[Cell]:
     """Return one cell for each method of a group. Nothing is called best while one of them lacks seeds."""
-    cells = [cell(point, layout.decimals, layout.std) for point in points]
-    rivals = {place: point for place, point in enumerate(points) if point and point.row.kind != "chance"}
+    cells = [cell(point, layout.digits, layout.std) for point in points]
+    rivals = {place: point for place, point in enumerate(points) if point and not point.row.is_reference}
     means = {place: summarise(point.values).mean for place, point in rivals.items() if point.values}
     if layout.kind == "time" or len(means) < 2 or any(point.unfinished for point in rivals.values()):
         return cells
 
     # Scores that print alike share their rank.
-    printed = {place: float(f"{mean:.{layout.decimals}f}") for place, mean in means.items()}
-    ranking = sorted(set(printed.values()), reverse=True)
+    first = next(iter(rivals.values()))
+    printed = {place: float(f"{mean:.{decimals(first, layout.digits)}f}") for place, mean in means.items()}
+    ranking = sorted(set(printed.values()), reverse=not first.is_a_rank)
     for place, value in printed.items():
         rank = ranking.index(value)
         cells[place] = replace(cells[place], bold=rank == 0, underlined=layout.second and rank == 1)

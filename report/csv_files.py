@@ -74,6 +74,13 @@ def place_columns(row: PlannedRow, at: Coordinates) -> Line:
     return line
 
 
+def _relevance(results: Results, dataset: str) -> Line:
+    """Return the last column of a file of scores. It is there only if some data set is scored by pairs."""
+    if any(data.relevance == "pairs" for data in results.plan.datasets):
+        return {"relevance": results.plan.data[dataset].relevance}
+    return {}
+
+
 def _run_columns(results: Results, run: PlannedRun) -> Line:
     at = {axis: run.at[axis] for axis in ["dataset", *FIT_AXES]}
     return place_columns(results.plan.rows[run.row], at) | {"seed": run.seed}
@@ -86,9 +93,9 @@ def _measured(results: Results, measures: Sequence[str]) -> list[Point]:
 def runs(results: Results) -> str:
     lines = []
     for point in _measured(results, results.plan.metrics):
-        place = place_columns(point.row, point.at)
+        place = place_columns(point.row, point.at) | _relevance(results, point.data.name)
         lines += [place | {"seed": seed, "value": value} for seed, value in point.by_seed.items()]
-    return csv_text(_RUNS, lines, results.plan.rows, AXES)
+    return csv_text(_RUNS, lines, results.plan.rows, [*AXES, "relevance"])
 
 
 def summary(results: Results) -> str:
@@ -106,11 +113,11 @@ def summary(results: Results) -> str:
             "empty_balls": fmean(point.empty_balls) if point.empty_balls else None,
             "perfect": fmean(point.perfect.values()) if point.perfect else None,
         }
-        lines.append(place_columns(point.row, point.at) | numbers)
+        lines.append(place_columns(point.row, point.at) | numbers | _relevance(results, point.data.name))
     header = _SUMMARY
     if any(Metric.parse(name).by_radius for name in plan.metrics):
         header += " empty_balls"
-    return csv_text(header, lines, plan.rows, ["query_pdr", "database_pdr", "perfect", *AXES])
+    return csv_text(header, lines, plan.rows, ["query_pdr", "database_pdr", "perfect", *AXES, "relevance"])
 
 
 def curves(results: Results) -> str | None:
@@ -145,7 +152,9 @@ def objectives(results: Results) -> str | None:
 
 def tests(results: Results) -> str:
     """Return the tests behind the stars: in each column and group of methods, the best against each other."""
-    points = [point for point in results.select(results.plan.metrics) if point.row.is_run and point.by_seed]
+    points = [
+        point for point in results.select(results.plan.metrics) if point.row.is_tested and point.by_seed
+    ]
     lines = []
     for column in grouped(points, list(AXES)).values():
         for supervised in False, True:
@@ -167,7 +176,7 @@ def choices(results: Results) -> str | None:
     for run, fit, _ in results.finished:
         if fit.tuning:
             chosen = {
-                "bits": fit.tuning.bits,
+                "bits": fit.tuning.bits or run.at["bits"],
                 "chosen": parameters_text(fit.tuning.best),
                 "validation_map": max(fit.tuning.scores),
             }

@@ -12,15 +12,17 @@ from hashbench.experiment.storage.plans import PlannedData, PlannedRow
 from hashbench.report.mathematics import PIECE, marked
 
 
-def check_layouts(config: Config, datasets: Sequence[PlannedData], rows: Sequence[PlannedRow]) -> None:
+def check_layouts(
+    config: Config, metrics: list[str], datasets: Sequence[PlannedData], rows: Sequence[PlannedRow]
+) -> None:
     for table in config.tables or []:
         where = f"tables.{table.name}"
-        metrics = _measures(table, config)
-        if table.average and "metric" in table.column_axes and len(table.only.get("metric", metrics)) > 1:
+        measures = _measures(table, metrics)
+        if table.average and "metric" in table.column_axes and len(table.only.get("metric", measures)) > 1:
             raise InputError(
                 f"{where}: `average` would mix metrics. Put `metric` in `blocks`, or keep one with `only`."
             )
-        _check_only(where, table, config, datasets, rows)
+        _check_only(where, table, metrics, datasets, rows)
     for figure in config.figures or []:
         where = f"figures.{figure.name}"
         with explaining(where):
@@ -31,10 +33,10 @@ def check_layouts(config: Config, datasets: Sequence[PlannedData], rows: Sequenc
             raise InputError(
                 f"{where}: examples need photographs, and no data set names an `image` encoder. Remove it."
             )
-        _check_only(where, figure, config, datasets, rows)
+        _check_only(where, figure, metrics, datasets, rows)
 
 
-def with_renames(config: Config, datasets: Sequence[PlannedData]) -> list[PlannedData]:
+def with_renames(config: Config, metrics: list[str], datasets: Sequence[PlannedData]) -> list[PlannedData]:
     """Give each data set the labels that the config's `rename` has for its values."""
     renamed: dict[str, dict[str, dict[str, str]]] = {data.name: {} for data in datasets}
     for axis, labels in config.rename.items():
@@ -42,9 +44,7 @@ def with_renames(config: Config, datasets: Sequence[PlannedData]) -> list[Planne
             raise InputError("rename.method: give the method's own entry a `name`.")
         for word, label in labels.items():
             _check_mathematics(f"rename.{axis}.{word}", label)
-            for data, value in _values_meant(
-                f"rename.{axis}", word, axis, datasets, {"metric": config.metrics}
-            ):
+            for data, value in _values_meant(f"rename.{axis}", word, axis, datasets, {"metric": metrics}):
                 renamed[data.name].setdefault(axis, {})[spelled(value)] = marked(label)
     with_labels = []
     for data in datasets:
@@ -62,18 +62,18 @@ def _check_mathematics(where: str, label: str) -> None:
         raise InputError(f"{where}: {error}") from None
 
 
-def _measures(layout: TableLayout | FigureLayout, config: Config) -> list[str]:
-    return list(TIMES) if layout.kind == "time" else config.metrics
+def _measures(layout: TableLayout | FigureLayout, metrics: list[str]) -> list[str]:
+    return list(TIMES) if layout.kind == "time" else metrics
 
 
 def _check_only(
     where: str,
     layout: TableLayout | FigureLayout,
-    config: Config,
+    metrics: list[str],
     datasets: Sequence[PlannedData],
     rows: Sequence[PlannedRow],
 ) -> None:
-    others = {"method": [row.name for row in rows], "metric": _measures(layout, config)}
+    others = {"method": [row.name for row in rows], "metric": _measures(layout, metrics)}
     for axis, words in layout.only.items():
         for word in words:
             _values_meant(f"{where}.only.{axis}", word, axis, datasets, others)

@@ -7,7 +7,7 @@ from hashbench.experiment.protocol.tasks import CROSS, HELDOUT, UNIFIED, Task
 from hashbench.experiment.storage.plans import Plan, PlannedData
 from hashbench.report.captions import what_is_shown
 from hashbench.report.document import Note
-from hashbench.report.points import NO_TASK, Point, datasets_of, one_for_each_place, rows_of
+from hashbench.report.points import NO_TASK, Point, datasets_of, grouped, one_for_each_place, rows_of
 from hashbench.report.results import OBJECTIVE, Results
 from hashbench.report.words import STAR, joined
 
@@ -44,6 +44,8 @@ def protocol(results: Results, points: Sequence[Point]) -> list[str]:
         sentences += _modalities(datasets)
         sentences += _databases(tasks, datasets)
         sentences += _hiding(tasks)
+        sentences += _metrics(places)
+        sentences += _unhashed(points)
         sentences.append(TIES)
     sentences += _seeds(len(results.plan.seeds), places, tasks)
     sentences += _tuning(results, points)
@@ -81,6 +83,8 @@ def _databases(tasks: set[Task], datasets: list[PlannedData]) -> list[str]:
         sentences.append("The heldout database is the queries, hashed from what a query does not use.")
     if any(task.database == HELDOUT and not task.among_queries for task in tasks):
         sentences.append("A query's own partner is among the items that it searches.")
+    if any(data.relevance == "pairs" and data.fixed_split and not data.whole for data in datasets):
+        sentences.append("A query whose partner really lacks the searched modality is left out.")
     if any(task.among_queries for task in tasks):
         sentences.append(
             "A query of every modality searches the other queries, hashed alike, apart from its own group."
@@ -110,6 +114,33 @@ def _hiding(tasks: set[Task]) -> list[str]:
     return sentences
 
 
+def _metrics(points: Sequence[Point]) -> list[str]:
+    sentences = []
+    if any(point.at["metric"].startswith("hit@") for point in points):
+        sentences.append("R@K is the share of the queries that have a relevant item among their first K.")
+    if any(point.is_a_rank for point in points):
+        sentences.append("The median rank is that of a query's first relevant item, and lower is better.")
+    return sentences
+
+
+def _unhashed(points: Sequence[Point]) -> list[str]:
+    """Say what each row of the reference `unhashed` compares."""
+    sentences = []
+    for (row,), own in grouped([point for point in points if point.row.kind == "unhashed"], ["row"]).items():
+        shared = [
+            data.title for data in datasets_of(own) if row.parameters[data.name].values["space"] == "shared"
+        ]
+        what = "the features after a regularised CCA"
+        if len(shared) == len(datasets_of(own)):
+            what = "the features as they are"
+        elif shared:
+            what += f", or as they are on {joined(shared)}"
+        sentences.append(
+            f"{row.name} is a reference with no binary code, which ranks by the cosine of {what}."
+        )
+    return list(dict.fromkeys(sentences))
+
+
 def _seeds(count: int, points: Sequence[Point], tasks: set[Task]) -> list[str]:
     if count == 1:
         return ["One seed."]
@@ -131,19 +162,21 @@ def _seeds(count: int, points: Sequence[Point], tasks: set[Task]) -> list[str]:
 
 def _tuning(results: Results, points: Sequence[Point]) -> list[str]:
     rows = [row for row in rows_of(points) if row.is_run]
-    tuned = [row for row in rows if row.is_tuned]
+    names = [data.name for data in datasets_of(points)]
+    tuned = [row for row in rows if any(row.parameters[name].grid for name in names)]
     if not tuned:
         has_external_codes = any(row.kind == "external" for row in rows)
         return [] if has_external_codes else ["No parameter was tuned."]
 
     tuning = results.plan.tuning
+    relevances = sorted({data.relevance for data in datasets_of(points)})
     text = "Parameters"
     if tuned != rows:
         text += f" of {joined(list(dict.fromkeys(row.name for row in tuned)))}"
-    text += f" were tuned by {tuning.folds}-fold cross-validation with training labels"
+    text += f" were tuned by {tuning.folds}-fold cross-validation with training {joined(relevances)}"
     if tuning.bits:
         text += f" at {tuning.bits} bits"
-    if any(point.at["train"] > tuning.rows for point in points):
+    if any(point.data.rows_in(point.at["train"]) > tuning.rows for point in points):
         text += f" on {tuning.rows:,} rows"
         at_full_size = list(dict.fromkeys(row.name for row in tuned if row.tuned_at_full_size))
         if at_full_size:
@@ -168,6 +201,8 @@ def _few_pairs(results: Results, points: Sequence[Point]) -> list[str]:
 def _per_dataset(points: Sequence[Point]) -> list[str]:
     names = []
     for row in rows_of(points):
+        if row.kind == "unhashed":
+            continue  # Its own sentence says how it differs between the data sets.
         distinct_values = {str(parameters.values) for parameters in row.parameters.values()}
         if len(distinct_values) > 1 and row.name not in names:
             names.append(row.name)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from hashbench.evaluation.metrics import MEDIAN_RANK
 from hashbench.evaluation.score import Blocks
 from hashbench.experiment.axes import AXES, TASK_SHARE_AXES, Coordinates, spelled
 from hashbench.experiment.protocol.tasks import Task
@@ -51,8 +52,13 @@ class Point:
 
     @property
     def has_ceiling(self) -> bool:
-        """Whether even a perfect ranking scores below 1."""
-        return any(round(best, 9) < 1 for best in self.perfect.values())
+        """Whether even a perfect ranking does not score 1."""
+        return any(round(best, 9) != 1 for best in self.perfect.values())
+
+    @property
+    def is_a_rank(self) -> bool:
+        """Whether its values are ranks, of which the lowest is the best."""
+        return bool(self.at["metric"] == MEDIAN_RANK)
 
     def on(self, axes: Iterable[str]) -> tuple[Any, ...]:
         """Return the point's values on these axes. The name "row" stands for its row."""

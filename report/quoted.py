@@ -1,6 +1,7 @@
 """Rows that a config quotes from other papers, matched to the experiment's cells."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,7 +17,7 @@ from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.tables import read_table
 from hashbench.data.files.formats.variables import Encoding, Variable, column_places
 from hashbench.data.files.text_columns import legible_texts
-from hashbench.evaluation.metrics import Metric
+from hashbench.evaluation.metrics import MEDIAN_RANK, Metric
 from hashbench.experiment.axes import (
     AXES,
     HIDING_AXES,
@@ -32,7 +33,7 @@ from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.reading import is_quoted
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.protocol.tasks import HELDOUT, UNIFIED, Task
-from hashbench.experiment.storage.plans import CHANCE, PlannedData, PlannedRow
+from hashbench.experiment.storage.plans import CHANCE, Plan, PlannedData, PlannedRow
 
 _COLUMNS = ("dataset", "bits", "query", "metric", "value")
 _DASHES = ("--", "\N{EN DASH}", "\N{EM DASH}")
@@ -107,7 +108,13 @@ def read_quotations(path: Path, sheet: str | None = None, encoding: str | None =
 
 def _quotation(line: int, row: dict[str, str]) -> Quotation:
     value = _number(row, "value")
-    if "%" in row["value"] or not 0 <= value <= 1:
+    metric = row["metric"].lower().replace(" ", "_")
+    if metric == MEDIAN_RANK:
+        if value < 1:
+            raise InputError(
+                f"the median rank {row['value']} is below 1, which is the first rank. Correct it."
+            )
+    elif "%" in row["value"] or not 0 <= value <= 1:
         raise InputError(
             f"the value {row['value']} is not a share from 0 to 1. If it is in percent, divide by 100."
         )
@@ -118,7 +125,7 @@ def _quotation(line: int, row: dict[str, str]) -> Quotation:
     query, _, target = row["query"].replace("->", "→").partition("→")
     at["query"] = query.strip().removesuffix(".0")
     with suppress(InputError):
-        at["metric"] = str(Metric.parse(row["metric"]))
+        at["metric"] = str(Metric.parse(metric if metric == MEDIAN_RANK else row["metric"]))
     return Quotation(line, row.get("method", ""), at, target.strip(), value)
 
 
@@ -132,10 +139,9 @@ def _number(row: dict[str, str], column: str) -> float:
     return number
 
 
-def quoted_rows(
-    config: Config, datasets: Sequence[PlannedData], others: Sequence[PlannedRow]
-) -> list[PlannedRow]:
-    """Return the quoted rows. Their ids follow those of the `others`, which are the methods that are run."""
+def quoted_rows(config: Config, plan: Plan) -> list[PlannedRow]:
+    """Return the quoted rows. Their ids follow those of the methods that the plan runs."""
+    others = plan.rows
     rows: list[PlannedRow] = []
     for place, raw in enumerate(config.methods):
         if not is_quoted(raw):
@@ -143,7 +149,7 @@ def quoted_rows(
         with explaining(f"methods.{place}"):
             entry = Quoted.model_validate({key: value for key, value in raw.items() if key != "method"})
             for name, quotations in _by_method(entry).items():
-                scores, warnings = _scores(entry.scores, name, quotations, config, datasets)
+                scores, warnings = _scores(entry.scores, name, quotations, plan.metrics, plan.datasets)
                 row = PlannedRow(
                     id=len(others) + len(rows),
                     kind="quoted",
@@ -185,14 +191,14 @@ def _by_method(entry: Quoted) -> dict[str, list[Quotation]]:
 
 
 def _scores(
-    file: str, name: str, quotations: list[Quotation], config: Config, datasets: Sequence[PlannedData]
+    file: str, name: str, quotations: list[Quotation], metrics: list[str], datasets: Sequence[PlannedData]
 ) -> tuple[list[tuple[dict[str, Any], float]], list[str]]:
     """Return a row's scores with their places, and a warning about any lines that match no place."""
     cells: dict[tuple[Any, ...], Quotation] = {}
     unmatched = []
     for item in quotations:
         with explaining(f"{file}, line {item.line}"):
-            places = _places(item, config, datasets)
+            places = _places(item, metrics, datasets)
         if isinstance(places, str):
             unmatched.append(f"line {item.line} ({places})")
             continue
@@ -215,7 +221,7 @@ def _scores(
     return [(dict(at), item.value) for at, item in cells.items()], warnings
 
 
-def _places(item: Quotation, config: Config, datasets: Sequence[PlannedData]) -> list[Coordinates] | str:
+def _places(item: Quotation, metrics: list[str], datasets: Sequence[PlannedData]) -> list[Coordinates] | str:
     """Return the places that a line is for or, if there are none, words for what the experiment lacks."""
     by_name = {data.title.casefold(): data for data in datasets}
     by_name |= {data.name.casefold(): data for data in datasets}
@@ -226,9 +232,13 @@ def _places(item: Quotation, config: Config, datasets: Sequence[PlannedData]) ->
     implied: dict[str, Any] = dict.fromkeys(SHARE_AXES, 0)
     if data.trainable in data.axes["train"]:
         implied["train"] = data.trainable
+    if data.relevance == "pairs":  # No other database holds a query's partner.
+        implied["database"] = "heldout"
     stated = implied | item.at
+    if data.relevance == "pairs":  # The image-text matching papers write R@K for hit@K.
+        stated["metric"] = re.sub(r"(?i)^r@", "hit@", stated.get("metric", ""))
 
-    values = data.axes | {"dataset": [data.name], "metric": config.metrics}
+    values = data.axes | {"dataset": [data.name], "metric": metrics}
     for axis in AXES:
         if axis == "dataset":
             continue

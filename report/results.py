@@ -9,7 +9,6 @@ from hashbench.evaluation.metrics import Metric
 from hashbench.evaluation.score import Scores
 from hashbench.experiment.axes import FIT_AXES, TASK_AXES, Coordinates, combinations
 from hashbench.experiment.config.layout import TIMES, Only
-from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.storage.plans import Plan, PlannedData, PlannedRow, PlannedRun
 from hashbench.experiment.storage.records import Fit, Scoring
@@ -66,11 +65,11 @@ class Results:
         """Test a point against each other method of its group that was run, whether a table shows it or not.
 
         The supervised methods are one group, and the others another. There are no tests while a member of the
-        group lacks seeds.
+        group lacks seeds, and a median has none.
         """
-        rows = [row for row in self.plan.rows if row.is_run and row.supervised == point.row.supervised]
+        rows = [row for row in self.plan.rows if row.is_tested and row.supervised == point.row.supervised]
         group = list(filter(None, [self.beside(point, row) for row in rows]))
-        if not point.row.is_run or any(member.unfinished for member in group):
+        if not point.row.is_tested or point.is_a_rank or any(member.unfinished for member in group):
             return []
         rivals = [member for member in group if member.values and member.row is not point.row]
         samples = [Sample(rival.values, rival.blocks) for rival in rivals]
@@ -99,7 +98,7 @@ class Results:
                 fit_at = {"dataset": data.name} | values
                 runs = runs_at[_fit_place(fit_at)]
                 for task_at, task in data.tasks(fit_at):
-                    for name in [*metrics_of(task, self.plan.metrics), *self.plan.curves]:
+                    for name in [*self.plan.shown_metrics(task), *self.plan.curves]:
                         yield from self._score_points(data, {**task_at, "metric": name}, task, runs)
                 for row, own_runs in runs.items():
                     yield from self._run_points(row, data, fit_at, own_runs)
@@ -188,6 +187,7 @@ def _method_point(
     if name not in CURVES and Metric.parse(name).by_radius:
         radius = int(Metric.parse(name).cut[0])
         empty_balls = [own.empty_balls[radius] for own in scores.values() if radius in own.empty_balls]
+    other_codes = "real vectors" if row.kind == "unhashed" else "codesets"
     informative = [own.informative_bits for own in scores.values() if own.informative_bits is not None]
     return Point(
         row,
@@ -195,7 +195,7 @@ def _method_point(
         at,
         by_seed,
         unfinished,
-        blank="codesets have no Hamming radius" if scores and not by_seed else "",
+        blank=f"{other_codes} have no Hamming radius" if scores and not by_seed else "",
         collapsed=any(own.collapsed for own in scores.values()),
         informative=min((bits for bits in informative if bits < at["bits"]), default=None),
         empty_balls=empty_balls,
@@ -216,8 +216,8 @@ def _fit_place(at: Coordinates) -> tuple[Any, ...]:
 
 
 def in_order(plan: Plan) -> list[PlannedRow]:
-    """Return the rows as the config lists them."""
-    return sorted(plan.rows, key=lambda row: row.place)
+    """Return the rows as the config lists them, but with the references last."""
+    return sorted(plan.rows, key=lambda row: (row.is_reference, row.place))
 
 
 def times_of(fit: Fit, scoring: Scoring) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from hashbench.report.quoted import quoted_rows
 
 def with_report_rows(plan: Plan, config: Config) -> Plan:
     """Complete a plan, and refuse a table or a figure that asks for something which the plan lacks."""
-    rows = [*plan.rows, *quoted_rows(config, plan.datasets, plan.rows)]
+    rows = [*plan.rows, *quoted_rows(config, plan)]
     rows.append(PlannedRow(id=len(rows), kind="chance", name=CHANCE, place=len(config.methods)))
     rows = with_citations(rows, config.bibliography)
-    datasets = with_renames(config, plan.datasets)
-    check_layouts(config, datasets, rows)
+    datasets = with_renames(config, plan.metrics, plan.datasets)
+    check_layouts(config, plan.metrics, datasets, rows)
     return plan.replace(rows=rows, datasets=datasets)

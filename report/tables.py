@@ -31,6 +31,9 @@ def default_layouts(results: Results) -> list[TableLayout]:
         metrics_fit = len(distinct(points, ["metric", "query"])) <= _MAX_DEFAULT_COLUMNS // 2
         columns = ["metric", "query"] if metrics_fit else ["query"]
         layout = {"blocks": "dataset", "columns": columns, "std": True}
+        if all(point.data.relevance == "pairs" for point in points) and not results.plan.names_metrics:
+            # This is the usual table of the image-text matching papers.
+            layout = {"blocks": "dataset", "columns": ["query", "metric"]}
     elif len(distinct(points, ["query", *inner])) <= _MAX_DEFAULT_COLUMNS:
         layout = {"blocks": "metric", "columns": ["query", *inner]}
     else:
@@ -106,14 +109,19 @@ def _block_heading(titles: list[str], group: str) -> str:
 
 
 def _groups(points: Sequence[Point]) -> list[tuple[str, list[PlannedRow]]]:
-    """Methods that used labels stand apart from those that did not. Chance comes last."""
+    """Methods that used labels stand apart from those that did not. The references come last."""
     rows = _shown_rows(points)
     groups = [("", rows)]
+    if any(row.kind == "unhashed" for row in rows):
+        groups = [
+            ("", [row for row in rows if not row.is_reference]),
+            ("", [row for row in rows if row.is_reference]),
+        ]
     if any(row.supervised for row in rows):
         groups = [
-            ("unsupervised", [row for row in rows if not row.supervised and row.kind != "chance"]),
+            ("unsupervised", [row for row in rows if not row.supervised and not row.is_reference]),
             ("supervised", [row for row in rows if row.supervised]),
-            ("", [row for row in rows if row.kind == "chance"]),
+            ("", [row for row in rows if row.is_reference]),
         ]
     return [(name, members) for name, members in groups if members]
 
@@ -160,7 +168,7 @@ def _perfect_row(chance_points: Sequence[Point | None], layout: TableLayout) -> 
     points = [point and replace(point, by_seed=point.perfect, blank="not stored") for point in chance_points]
     if layout.average:
         points.append(average(points))
-    return Row(PERFECT, [cell(point, layout.decimals, layout.std) for point in points], is_ceiling=True)
+    return Row(PERFECT, [cell(point, layout.digits, layout.std) for point in points], is_ceiling=True)
 
 
 def _remarks(results: Results, points: Sequence[Point]) -> Iterator[str]:

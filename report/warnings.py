@@ -79,7 +79,7 @@ def _about_finished_runs(results: Results) -> Iterator[str]:
 def _about_tuning(results: Results) -> Iterator[str]:
     if results.plan.tune:
         for row in results.plan.rows:
-            if row.is_run and not row.is_tuned:
+            if row.is_tested and not row.is_tuned:
                 yield f"{row.name} was not tuned: it has no grid, or its entry turns tuning off."
     for (dataset, row), choices in searches(results).items():
         edges = list(_chosen_edges(row.parameters[dataset], choices))

@@ -20,6 +20,7 @@ _MEASURES = {
     "pr": "Precision against recall",
     "topn": "Precision of the top K",
     "radius": "Precision against recall by Hamming radius",
+    "median_rank": "Median rank",
     "examples": "Retrieved items",
     "objective": "The objective",
     "tune_seconds": "Tuning (s)",
@@ -79,7 +80,7 @@ def measure_label(name: str) -> str:
     if name in _MEASURES:
         return _MEASURES[name]
     family, at_sign, cut = name.partition("@")
-    title = {"map": "mAP", "ndcg": "NDCG"}.get(family, family.capitalize())
+    title = {"map": "mAP", "ndcg": "NDCG", "hit": "R"}.get(family, family.capitalize())
     return title + at_sign + cut
 
 

@@ -132,7 +132,7 @@ def planned(name, *overrides):
     """The plan of a config, and its jobs."""
     _, read = load_config(name, overrides)
     loaders = data_entries(read)
-    variants = method_entries(read, list(loaders))
+    variants = method_entries(read)
     plan = make_plan(locate(name), read, loaders, variants)
     return plan, list(make_jobs(plan, loaders, variants).values())
 

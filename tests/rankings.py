@@ -31,3 +31,24 @@ def problem(seed, items, bits=3, labels=4):
     codes, flags = rng.random((items + 3, bits)) < 0.5, rng.random((items + 3, labels)) < 0.45
     distances = (codes[:3, None] != codes[3:]).sum(axis=2)
     return (codes[:3], codes[3:], flags[:3], flags[3:]), distances, flags[:3].astype(int) @ flags[3:].T
+
+
+def first_ranks_over_all_orders(distances, relevant):
+    """The rank of the first relevant item in every order of the ties. With none, it is the size plus one."""
+    orders = itertools.permutations(range(len(distances)))
+    sorted_orders = [order for order in orders if list(np.take(distances, order)) == sorted(distances)]
+    return np.array([[*np.take(relevant, order), True].index(True) + 1 for order in sorted_orders])
+
+
+def matching_protocol(similarities, image_of_caption):
+    """R@1, R@10 and the median rank as the image-text matching papers have them, for images x captions.
+
+    The first three are of image queries. No two similarities may be equal.
+    """
+    is_own = image_of_caption == np.arange(len(similarities))[:, None]
+    scores = []
+    for similarity, relevant in (similarities, is_own), (similarities.T, is_own.T):
+        in_order = np.take_along_axis(relevant, np.argsort(-similarity, axis=1), axis=1)
+        ranks = in_order.argmax(axis=1) + 1
+        scores += [np.mean(ranks <= 1), np.mean(ranks <= 10), np.median(ranks)]
+    return scores

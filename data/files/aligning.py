@@ -35,7 +35,7 @@ def aligned(
         result.append(joined_by_id(arrays, absent_is_missing))
     for arrays in result[1:]:
         for place, first in enumerate(result[0][: len(arrays)]):
-            arrays[place] = _with_column_order_of(arrays[place], first)
+            arrays[place] = with_column_order_of(arrays[place], first)
     return result
 
 
@@ -67,7 +67,7 @@ def _with_layouts_stated(parts: list[list[Array]], rows_by_default: bool) -> lis
     return result
 
 
-def _with_column_order_of(array: Array, first: Array) -> Array:
+def with_column_order_of(array: Array, first: Array) -> Array:
     """Reorder the array's columns if it has the same distinct headings as `first`, in another order."""
     headings = list(array.headings)
     are_distinct = len(set(headings)) == len(headings)

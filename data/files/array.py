@@ -52,6 +52,8 @@ class Array:
     """Whether the `headings` are names from the file."""
     transposed: bool = False
     """Whether the file has a column for each example, so that `values` is its transpose."""
+    unread: Variable | None = None
+    """The other columns of its table, apart from the ids, if there are any."""
     remark: str = ""
     """A sentence about how a table was read, for when its number of rows turns out to be wrong."""
     notes: list[str] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.tables import is_table, is_text
 from hashbench.data.files.formats.variables import Encoding, Variable
+from hashbench.data.files.part_arrays import PartArrays, read_parts
 from hashbench.data.files.parts import (
     Named,
     Part,
@@ -25,12 +27,14 @@ from hashbench.data.files.parts import (
     fixed_parts,
     role_of,
     stem_of,
+    usual_labels,
     usual_parts,
     variable_of_part,
 )
 from hashbench.data.files.reading import Reader
 from hashbench.data.files.row_numbers import Rows, queries_option
 from hashbench.data.files.stacking import dataset_from_parts
+from hashbench.data.files.unread_labels import labels_in_file, labels_in_table
 from hashbench.data.loaders.loader import Last, Loader
 from hashbench.data.modalities import is_usable
 
@@ -50,7 +54,7 @@ class File(Loader):
     views: Views | None = None
     """Two or more variables or files. XAll and YAll, or I_tr, T_tr and so on, need not be named."""
     labels: Named | None = None
-    """A column of class numbers or names, or a 0/1 matrix."""
+    """A column of class numbers or names, or a 0/1 matrix. With none, a query must find its own partner."""
     observed: Named | None = None
     """A 0/1 variable, examples x views, that is 0 where a view is really missing."""
     absent: Literal["missing"] | None = None
@@ -67,7 +71,7 @@ class File(Loader):
 
     @classmethod
     def field_named(cls, key: object) -> str:
-        if str(key).lower() in Variable.model_fields.keys() - cls.model_fields.keys():
+        if str(key).lower() in {"from", *Variable.model_fields} - cls.model_fields.keys():
             raise InputError(
                 f"`{key}` belongs to one view or to the labels. Write it beside that array's `path` or "
                 f"`variable`, as in labels: {{path: y.csv, {key}: ...}}."
@@ -85,7 +89,7 @@ class File(Loader):
     def _is_complete(self) -> "File":
         if self.parts:
             self._check_parts(list(self.parts.by_role().values()))
-        names_its_arrays = self.parts or (self.views and self.labels)
+        names_its_arrays = self.parts or self.views
         if self.path is None and not (names_its_arrays and all(item.path for item in self._variables())):
             raise ValueError("`path` is missing. Give the file's path, relative to the config.")
         return self
@@ -96,6 +100,8 @@ class File(Loader):
         has_groups = [part.groups is not None for part in parts]
         if any(has_groups) and not (all(has_groups) and self.groups is True):
             raise ValueError("give `groups` for every one of the `parts` and nowhere else, or for none.")
+        if len({part.labels is None for part in parts}) > 1:
+            raise ValueError("give `labels` for every one of the `parts`, or for none.")
         if len(parts) < 2:
             raise ValueError("`parts` needs a `database` or a `train` beside its `query`. Add one.")
         if len({len(part.views) for part in parts}) > 1:
@@ -104,12 +110,18 @@ class File(Loader):
     def _variables(self) -> list[Variable]:
         """Return every array that the config names."""
         if self.parts:
-            return [variable for part in self.parts.by_role().values() for variable in part.arrays()]
-        variables = list(self.views or [])
-        variables += [item for item in (self.labels, self.observed, self._groups_variable()) if item]
+            variables = [one for part in self.parts.by_role().values() for one in part.arrays().values()]
+        else:
+            variables = list(self.views or [])
+            variables += [item for item in (self.labels, self.observed, self._groups_variable()) if item]
         if isinstance(self.queries, Rows):
             variables += self.queries.arrays().values()
-        return variables
+        return variables + [self._located_rows(variable) for variable in variables if variable.rows]
+
+    def _located_rows(self, variable: Variable) -> Variable:
+        """Return an array's `rows`. A bare name is looked for in the file at `path`, or else in its own."""
+        assert variable.rows
+        return variable.rows.model_copy(update={"path": variable.rows.path or self.path or variable.path})
 
     def reads_groups(self) -> bool:
         return bool(self._groups_variable() or (self.parts and self.parts.query.groups))
@@ -156,10 +168,15 @@ class File(Loader):
         names_a_part = any(role_of(variable.short_name) for variable in self.views or [])
         return super().parse_options() | {"keeps_its_split": names_a_part and self.queries is None}
 
+    def _source(self, variable: Variable) -> Source:
+        return Source(Path(str(variable.path or self.path)))
+
     def _read(self, reader: Reader, variable: Variable, as_labels: bool = False) -> Array:
-        source = Source(Path(str(variable.path or self.path)))
+        source = self._source(variable)
         if self.encoding and not variable.encoding and is_text(source.name):
             variable = variable.model_copy(update={"encoding": self.encoding})
+        if variable.rows:
+            variable = variable.model_copy(update={"rows": self._located_rows(variable)})
         return reader.read(source, variable, as_labels)
 
     def parse(self, sources: dict[str, Source]) -> Dataset:
@@ -168,15 +185,39 @@ class File(Loader):
         if self.path and not is_table(self.path):
             file = reader.opened(sources[self.path])
         parts = self._parts(file)
-        read = partial(self._read, reader)
-        dataset = dataset_from_parts(parts, read, self.zero_is_missing, absent_is_missing=bool(self.absent))
-        facts = dataset.facts
+        arrays = read_parts(parts, partial(self._read, reader), absent_is_missing=bool(self.absent))
+        unread_labels = self._unread_labels(reader, parts, arrays)
+        dataset = dataset_from_parts(arrays, self.zero_is_missing)
+        facts = replace(dataset.facts, unread_labels=unread_labels)
         if file and "query" in parts:
             facts = facts.adding(notes=_check_unread_matrices(file, parts, are_stated=bool(self.parts)))
         elif file:
-            rows = queries_option(file, len(dataset))
+            rows = queries_option(file, len(dataset), dataset.repeats.listed if dataset.repeats else None)
             facts = replace(facts, own_split=json.dumps(rows) if rows else "")
         return replace(dataset, facts=facts)
+
+    def _unread_labels(
+        self, reader: Reader, parts: dict[str, Part], arrays: dict[str, PartArrays]
+    ) -> list[str]:
+        """If no labels were read, return what else in the files may be labels."""
+        if any(part.labels for part in parts.values()):
+            return []
+        lengths = {part.size for part in arrays.values()}
+        lengths |= {part.repeats.listed for part in arrays.values() if part.repeats}
+        read = [*self._variables(), *(one for part in parts.values() for one in part.arrays().values())]
+        found = []
+        for source in dict.fromkeys(map(self._source, read)):
+            if not is_table(source.name):
+                own = [variable for variable in read if self._source(variable) == source]
+                found += labels_in_file(reader.opened(source), own, lengths)
+        tables = defaultdict(list)
+        for part in arrays.values():
+            for array in [*part.arrays(), *part.choices]:
+                if array.table_name:
+                    tables[array.table_name].append(array)
+        for of_one_table in tables.values():
+            found += labels_in_table(of_one_table)
+        return found
 
     def with_queries(self, dataset: Dataset) -> Dataset:
         if self.queries is None and dataset.facts.own_split:
@@ -194,21 +235,36 @@ class File(Loader):
         """Return the arrays to read for each part. A data set with no fixed split has the one part `all`."""
         parts = self.parts.by_role() if self.parts else {}
         if file and self.views and self._names_a_fixed_split(file):
-            parts = fixed_parts(file, self.views, self.labels or Variable(variable="L"))
-        if not parts and self.views and self.labels:
+            parts = fixed_parts(file, self.views, self.labels or usual_labels(file))
+        if not parts and self.views:
             parts = {"all": Part(views=self.views, labels=self.labels)}
-        if not parts and file and not (self.views or self.labels):
+        if not parts and file and not self.labels:
             parts = usual_parts(file)
         if not parts:
             raise InputError(
-                f"name both the `views` and the `labels` in {self.path}, as in "
-                f"views: [X1, X2], labels: Y. {file.contents() if file else ''}"
+                f"name the `views` in {self.path}, and any `labels`, as in views: [X1, X2], labels: Y. "
+                f"{file.contents() if file else ''}"
             )
         if "all" not in parts and self.observed:
             raise InputError(
                 "the file has a fixed split. Name its `parts`, each with any `observed` of its own."
             )
-        return {role: self._with_shared_arrays(part, role, file) for role, part in parts.items()}
+        parts = {role: self._with_shared_arrays(part, role, file) for role, part in parts.items()}
+        return {role: self._without_columns_of_rows(part) for role, part in parts.items()}
+
+    def _without_columns_of_rows(self, part: Part) -> Part:
+        """Leave a column that `rows` names out of any view that takes all the columns of the same table."""
+        all_rows = [self._located_rows(variable) for variable in part.arrays().values() if variable.rows]
+        views = []
+        for view in part.views:
+            source = self._source(view)
+            if is_table(source.name) and not (view.column or view.variable or view.rows):
+                own = [rows for rows in all_rows if (self._source(rows), rows.sheet) == (source, view.sheet)]
+                dropped = [column for rows in own for column in rows.column or filter(None, [rows.variable])]
+                if dropped:
+                    view = view.model_copy(update={"drop": [*(view.drop or []), *dropped]})
+            views.append(view)
+        return part.model_copy(update={"views": views})
 
     def _with_shared_arrays(self, part: Part, role: str, file: ArrayFile | None) -> Part:
         """Return the part with the `observed` and `groups` that the config gives for the whole data set."""
@@ -229,7 +285,7 @@ class File(Loader):
         named = list(self.views or [])
         if self.labels:
             named.append(self.labels)
-        if any(item.path or not item.variable for item in named):
+        if any(item.path or item.rows or not item.variable for item in named):
             return False
         in_file = [item.short_name for item in named if file.has(item.short_name)]
         are_parts = all(role_of(name) in ("train", "database") for name in in_file)
@@ -246,7 +302,7 @@ def _check_unread_matrices(file: ArrayFile, parts: dict[str, Part], are_stated: 
 
     If the parts were guessed and an unread matrix may be the database, the file is refused instead.
     """
-    used = [str(variable.variable).lower() for part in parts.values() for variable in part.arrays()]
+    used = [str(variable.variable).lower() for part in parts.values() for variable in part.arrays().values()]
     matrices = [name for name, shape in file.shapes.items() if len(shape) == 2 and min(shape) > 1]
     unread = [name for name in matrices if name.lower() not in used]
     if not unread:

@@ -1,5 +1,7 @@
 """Refusing a feature that would leak the labels, because it counts the rows or equals the labels."""
 
+import re
+
 import numpy as np
 from scipy.sparse import issparse
 
@@ -13,6 +15,7 @@ SAMPLE_ROWS = 2000
 MIN_ROWS = 20
 _COUNTS_ROWS = "counts the rows"
 _EQUALS_LABELS = "equals the labels"
+_NAMED_AS_LABELS = "seems to hold labels"
 
 
 def check_columns(array: Array, dataset: Dataset, view: int) -> None:
@@ -36,11 +39,17 @@ def check_columns(array: Array, dataset: Dataset, view: int) -> None:
     if len(sample) >= MIN_ROWS:
         faults |= dict.fromkeys(_label_columns(matrix[sample], dataset.labels[sample]), _EQUALS_LABELS)
     headings = list(array.headings) or [str(place + 1) for place in range(matrix.shape[1])]
+    if not dataset.has_labels:
+        faults |= {place: _NAMED_AS_LABELS for place, name in enumerate(headings) if _is_labels_heading(name)}
     allowed = {str(column).casefold() for column in array.how.allow or []}
     found = {headings[place]: fault for place, fault in faults.items()}
     found = {heading: fault for heading, fault in found.items() if heading.casefold() not in allowed}
     if found:
         raise InputError(_refusal(array, found, is_whole_view=len(found) == matrix.shape[1]))
+
+
+def _is_labels_heading(heading: str) -> bool:
+    return bool(re.fullmatch(r"(?i)(label|class|category|target)([_ ]?id)?", heading))
 
 
 def _refusal(array: Array, faults: dict[str, str], is_whole_view: bool) -> str:
@@ -55,9 +64,11 @@ def _refusal(array: Array, faults: dict[str, str], is_whole_view: bool) -> str:
     column, fault = next(iter(faults.items()))
     dropped = ", ".join([*map(str, array.how.drop or []), *faults])
     as_id = f" (or `id: {column}`, to join by it)" if array.has_header and fault == _COUNTS_ROWS else ""
+    as_labels = " To use it as the labels, also name it with `labels`." if fault == _NAMED_AS_LABELS else ""
     return (
         f"the column {column} of {array.name} {fault}, which would leak into every method. Leave it out with "
-        f"`drop: [{dropped}]`{as_id} {beside}. If it is a feature, write `allow: [{', '.join(faults)}]`."
+        f"`drop: [{dropped}]`{as_id} {beside}.{as_labels} If it is a feature, write "
+        f"`allow: [{', '.join(faults)}]`."
     )
 
 

@@ -49,14 +49,18 @@ class Part(Options):
     """The arrays that describe some examples."""
 
     views: Views
-    labels: Named
+    labels: Named | None = None
     observed: Named | None = None
     groups: Named | None = None
 
-    def arrays(self) -> list[Variable]:
-        """Return the views, the labels, and then `observed` and `groups` if they are given."""
-        optional = [variable for variable in (self.observed, self.groups) if variable]
-        return [*self.views, self.labels, *optional]
+    def arrays(self) -> dict[str | int, Variable]:
+        """Return each view under its number, and the other arrays that are given under their keys."""
+        others = {"labels": self.labels, "observed": self.observed, "groups": self.groups}
+        arrays: dict[str | int, Variable] = dict(enumerate(self.views))
+        for key, variable in others.items():
+            if variable:
+                arrays[key] = variable
+        return arrays
 
 
 class Parts(Options):
@@ -99,12 +103,12 @@ def _names_in_part(file: ArrayFile, wanted: Variable, role: str) -> list[str]:
     return [name for name in file.entries if _split_name(name.lower()) == (role, stem)]
 
 
-def fixed_parts(file: ArrayFile, views: Sequence[Variable], labels: Variable) -> dict[str, Part]:
+def fixed_parts(file: ArrayFile, views: Sequence[Variable], labels: Variable | None) -> dict[str, Part]:
     """Return the parts for which the file has all these variables, which may be given as I_tr or as I.
 
     The result is empty unless the file has queries and at least one other part.
     """
-    wanted = [*views, labels]
+    wanted = [*views, labels] if labels else [*views]
     parts = {}
     fault = ""
     for role in _ROLES:
@@ -116,10 +120,16 @@ def fixed_parts(file: ArrayFile, views: Sequence[Variable], labels: Variable) ->
             fault = f"{found}, which do not make one whole {role} part"
         elif all(matches):
             arrays = [_renamed(variable, names[0]) for variable, names in zip(wanted, matches, strict=True)]
-            parts[role] = Part(views=arrays[:-1], labels=arrays[-1])
+            parts[role] = Part(views=arrays[: len(views)], labels=arrays[-1] if labels else None)
     if parts and fault:
         raise InputError(f"{file.source} has {fault}. Name its `parts`.")
     return parts if "query" in parts and len(parts) > 1 else {}
+
+
+def usual_labels(file: ArrayFile) -> Variable | None:
+    """Return the labels of a fixed split if they have their usual names, such as L_tr and L_te."""
+    labels = Variable(variable="L")
+    return labels if any(_names_in_part(file, labels, role) for role in _ROLES) else None
 
 
 def variable_of_part(file: ArrayFile, wanted: Variable, role: str) -> Variable:
@@ -142,7 +152,8 @@ def usual_parts(file: ArrayFile) -> dict[str, Part]:
 
     One set is XAll, YAll and LAll. The other is I_tr, T_tr, L_tr, I_te and so on.
     """
-    if all(map(file.has, ("XAll", "YAll", "LAll"))):
-        return {"all": Part.model_validate({"views": ["XAll", "YAll"], "labels": "LAll"})}
+    if file.has("XAll") and file.has("YAll"):
+        labels = "LAll" if file.has("LAll") else None
+        return {"all": Part.model_validate({"views": ["XAll", "YAll"], "labels": labels})}
     views = [Variable(variable="I"), Variable(variable="T")]
-    return fixed_parts(file, views, labels=Variable(variable="L"))
+    return fixed_parts(file, views, usual_labels(file))

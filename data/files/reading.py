@@ -87,9 +87,17 @@ def _from_table(source: Source, how: Variable, as_labels: bool) -> Array:
         lines=[f"{table.unit} {line}" for line in table.lines],
         headings=headings,
         has_header=bool(headings) and any(columns.names[place] for place in places),
+        unread=_other_columns(table, how, used=[*places, *columns.ids]),
         remark=table.remark,
         notes=_notes(source, left_out, ids),
     )
+
+
+def _other_columns(table: Table, how: Variable, used: list[int]) -> Variable | None:
+    numbers = sorted(place + 1 for place in table.columns.names.keys() - set(used))
+    names_a_column = table.columns.chosen and not how.column  # Otherwise `variable` may name a sheet.
+    changes = {"variable": None if names_a_column else how.variable, "column": numbers, "drop": None}
+    return how.model_copy(update=changes) if numbers else None
 
 
 def _notes(source: Source, left_out: list[str], ids: list[str]) -> list[str]:

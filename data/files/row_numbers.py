@@ -9,7 +9,7 @@ from pydantic import Field
 
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
-from hashbench.core.options import Options
+from hashbench.core.options import Options, explaining
 from hashbench.data.dataset import Dataset
 from hashbench.data.files.array import Array
 from hashbench.data.files.formats.arrays import ArrayFile
@@ -37,11 +37,16 @@ class Rows(Options):
         arrays = {role: read(variable) for role, variable in self.arrays().items()}
         for array in arrays.values():
             _check_order(array, dataset)
-        rows = self._counted_from_zero(arrays, len(dataset))
+        rows = (
+            self._rows_of_items(arrays, dataset)
+            if dataset.repeats
+            else self._counted_from_zero(arrays, len(dataset))
+        )
         is_query = np.isin(np.arange(len(dataset)), rows["query"])
         database = rows.get("database", np.flatnonzero(~is_query))
         train = rows.get("train", database)
-        overlap = np.count_nonzero(is_query[np.union1d(database, train)])
+        items = dataset.item_numbers
+        overlap = len(np.intersect1d(items[is_query], items[np.union1d(database, train)]))
         if overlap:
             raise InputError(
                 f"{overlap:,} of the queries are also in the database or train. Take them out of those."
@@ -51,6 +56,17 @@ class Rows(Options):
             return dataset.take(np.union1d(database, rows["query"]))
         order = np.concatenate([train, database, rows["query"]])
         return replace(dataset.take(order), train_only=np.arange(len(order)) < len(train))
+
+    def _rows_of_items(self, arrays: dict[str, Array], dataset: Dataset) -> dict[str, np.ndarray]:
+        """Return each part's rows, where a view is repeated. Numbers are then those of that view's items."""
+        assert dataset.repeats
+        masks = {role: array for role, array in arrays.items() if _is_mask(array.values, len(dataset))}
+        rows = self._counted_from_zero(masks, len(dataset))
+        of_items = {role: array for role, array in arrays.items() if role not in masks}
+        with explaining("with a repeated view, `queries` numbers its items and not the examples"):
+            for role, items in self._counted_from_zero(of_items, dataset.repeats.listed).items():
+                rows[role] = np.flatnonzero(np.isin(dataset.item_numbers, items))
+        return rows
 
     def _counted_from_zero(self, arrays: dict[str, Array], size: int) -> dict[str, np.ndarray]:
         """Return each part's rows in rising order, counted from 0. The data set has `size` rows."""
@@ -112,22 +128,30 @@ def _possible_firsts(arrays: list[np.ndarray], size: int) -> list[int]:
     return firsts
 
 
-def queries_option(file: ArrayFile, size: int) -> dict[str, object]:
-    """Return the option `queries` that uses the row numbers in a file. It is empty if the file has none."""
+def queries_option(file: ArrayFile, size: int, items: int | None = None) -> dict[str, object]:
+    """Return the option `queries` that uses the row numbers in a file. It is empty if the file has none.
+
+    The data set has `size` rows. If a view is repeated, that view's array lists so many `items`.
+    """
+    items = items or size
+
+    def is_mask(values: Any) -> bool:
+        return _is_mask(values, size) or _is_mask(values, items)
+
     names = {}
     for name, shape in file.shapes.items():
         role = role_of(name)
         if not role or file.entries[name].holds_names:
             continue
         is_vector = 1 < np.prod(shape) == max(shape) <= size
-        if is_vector and (_is_mask(file[name], size) or _are_rows(file[name], size)):
+        if is_vector and (is_mask(file[name]) or _are_rows(file[name], size)):
             key = "rows" if role == "query" else role
             names[key] = name
     if "rows" not in names:
         return {}
     option: dict[str, object] = {"rows": names["rows"], **names}
     arrays = [file[name] for name in names.values()]
-    firsts = _possible_firsts([values for values in arrays if not _is_mask(values, size)], size)
+    firsts = _possible_firsts([values for values in arrays if not is_mask(values)], items)
     if len(firsts) == 1:
         option["from"] = firsts[0]
     return option

@@ -1,6 +1,6 @@
 """Building one data set from the arrays of its parts, whose rows are stacked one part after the other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,52 +9,37 @@ import scipy.sparse
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
 from hashbench.data.arrays import dataset_from_arrays
-from hashbench.data.dataset import Dataset
-from hashbench.data.files.aligning import aligned
+from hashbench.data.dataset import Dataset, no_labels
 from hashbench.data.files.array import Array
-from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.id_checks import ids_of
 from hashbench.data.files.leaks import check_columns
-from hashbench.data.files.parts import Part
+from hashbench.data.files.part_arrays import PartArrays
 from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.grouping import stated_groups
+from hashbench.data.repeats import Repeats, shared_within_items
 from hashbench.data.sparse import as_dense
 
-Read = Callable[[Variable, bool], Array]
-"""A function that reads an array. Its second argument says whether the array is read as labels."""
 
+def dataset_from_parts(parts: dict[str, PartArrays], zero_is_missing: bool | None) -> Dataset:
+    """Stack the parts. Their keys are `train`, `database` and `query`, or `all` for no split.
 
-def dataset_from_parts(
-    parts: dict[str, Part], read: Read, zero_is_missing: bool | None, absent_is_missing: bool
-) -> Dataset:
-    """Read and stack the parts. Their keys are `train`, `database` and `query`, or `all` for no split."""
-    # Each part's arrays are in the order of `Part.arrays`: the views, the labels, `observed` and `groups`.
-    arrays = aligned([_read_part(part, read) for part in parts.values()], absent_is_missing=absent_is_missing)
-    first_part = next(iter(parts.values()))
-    view_count = len(first_part.views)
+    `parts` is emptied, because the stacked views are copies, and may be large.
+    """
+    role_of_row = np.repeat(list(parts), [part.size for part in parts.values()])
+    has_separate_train = "train" in parts and "database" in parts
+    labels = _stacked_labels(list(parts.values()))
+    observed = np.vstack([_observed(part) for part in parts.values()])
+    groups = _stacked_groups([part.groups for part in parts.values() if part.groups])
+    repeats = _stacked_repeats(list(parts.values()))
+    notes = [note for part in parts.values() for array in part.arrays() for note in array.notes]
+    views = list(map(_stacked_view, zip(*(part.views for part in parts.values()), strict=True)))
+    ids = next((ids_of(array) for array in next(iter(parts.values())).arrays() if array.has_own_ids), None)
+    parts.clear()
 
-    def of_every_part(place: int) -> list[Array]:
-        return [part_arrays[place] for part_arrays in arrays]
-
-    labels = label_matrices(
-        *((array.name, array.values) for array in of_every_part(view_count)),
-        split=first_part.labels.split,
-        unlabelled=first_part.labels.unlabelled,
-    )
-    role_of_row = np.repeat(list(parts), [len(part_labels) for part_labels in labels])
-    masks = list(map(_observed, parts.values(), arrays))
-    for part_arrays, mask in zip(arrays, masks, strict=True):
-        for t in range(view_count):
-            _check_gaps(part_arrays[t], mask[:, t])
-    observed = np.vstack(masks)
-    groups = _stacked_groups(of_every_part(-1)) if first_part.groups else None
-    notes = [note for part_arrays in arrays for array in part_arrays for note in array.notes]
-    views = [_stacked_view(of_every_part(t)) for t in range(view_count)]
-    ids = next((ids_of(array) for array in arrays[0] if array.has_own_ids), None)
-    arrays.clear()  # The stacked views are copies, and may be large.
-
+    if repeats:
+        labels = shared_within_items(labels, repeats.items)
     named = [(view.name, view.values) for view in views]
-    dataset = dataset_from_arrays(named, np.vstack(labels), observed, zero_is_missing)
+    dataset = replace(dataset_from_arrays(named, labels, observed, zero_is_missing), repeats=repeats)
     for t, view in enumerate(views):
         check_columns(view, dataset, t)
     headings = [view.column_names for view in views]
@@ -66,35 +51,53 @@ def dataset_from_parts(
         headings=headings if any(headings) else [],
         column_numbers=numbers if any(numbers) else [],
     )
-    return replace(
+    dataset = replace(
         dataset,
         fixed_queries=role_of_row == "query",
-        train_only=(role_of_row == "train") & ("database" in parts),
+        train_only=(role_of_row == "train") & has_separate_train,
         facts=facts,
-        groups=None if groups is None else dataset.grouped_by(stated_groups(groups)).groups,
     )
+    return dataset.grouped_by(dataset.group_numbers if groups is None else stated_groups(groups))
 
 
-def _read_part(part: Part, read: Read) -> list[Array]:
-    arrays = []
-    for variable in part.arrays():
-        as_labels = variable is part.labels or variable is part.groups
-        arrays.append(read(variable, as_labels))
-    return arrays
+def _stacked_labels(parts: Sequence[PartArrays]) -> np.ndarray:
+    arrays = [part.labels for part in parts if part.labels]
+    if not arrays:
+        return no_labels(sum(part.size for part in parts))
+    how = arrays[0].how
+    named = [(array.name, array.values) for array in arrays]
+    return np.vstack(label_matrices(*named, split=how.split, unlabelled=how.unlabelled))
 
 
-def _observed(part: Part, arrays: Sequence[Array]) -> np.ndarray:
-    """Return booleans, examples x views, from a part's `observed`. Without it, no view is missing."""
-    view_count = len(part.views)
-    if not part.observed:
-        return np.ones((arrays[0].values.shape[0], view_count), bool)
-    mask = arrays[view_count + 1]
-    values = as_dense(mask.values)
-    if values.shape[1:] != (view_count,) or not np.isin(values, (0, 1)).all():
-        raise InputError(
-            f"{mask.name} must hold 0 or 1 for each example and each of the {view_count} views. Correct it."
-        )
-    return values.astype(bool)
+def _stacked_repeats(parts: Sequence[PartArrays]) -> Repeats | None:
+    """Number the items of each part after those of the part before it."""
+    stated = [part.repeats for part in parts if part.repeats]
+    if not stated:
+        return None
+    if len({repeats.views for repeats in stated}) > 1:
+        raise InputError("the `parts` have `rows` on different views. Repeat the same views in each part.")
+    items = []
+    start = 0
+    for part in parts:
+        items.append(start + (part.repeats.items if part.repeats else np.arange(part.size)))
+        start = items[-1].max() + 1
+    return replace(stated[0], items=np.concatenate(items))
+
+
+def _observed(part: PartArrays) -> np.ndarray:
+    """Return booleans, examples x views, that are false where the files say that a view is missing."""
+    observed = part.has_a_row.copy()
+    if part.observed:
+        values = as_dense(part.observed.values)
+        if values.shape != observed.shape or not np.isin(values, (0, 1)).all():
+            raise InputError(
+                f"{part.observed.name} must hold 0 or 1 for each example and each of the {len(part.views)} "
+                "views. Correct it."
+            )
+        observed &= values.astype(bool)
+    for t, view in enumerate(part.views):
+        _check_gaps(view, observed[:, t])
+    return observed
 
 
 def _check_gaps(view: Array, observed: np.ndarray) -> None:
@@ -122,8 +125,10 @@ def _column_numbers(view: Array) -> list[int]:
     return [] if numbers == list(range(1, len(numbers) + 1)) else numbers
 
 
-def _stacked_groups(arrays: Sequence[Array]) -> np.ndarray:
-    """Stack the names or numbers of the groups of every part."""
+def _stacked_groups(arrays: Sequence[Array]) -> np.ndarray | None:
+    """Stack the names or numbers of the groups of every part, if the parts have any."""
+    if not arrays:
+        return None
     matrices = [as_dense(array.values) for array in arrays]
     matrices = [values.reshape(len(values), -1) for values in matrices]
     forms = {(values.shape[1], values.dtype.kind in "SUO") for values in matrices}

@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.file_loader import File
 from hashbench.data.files.formats.arrays import ArrayFile
@@ -20,7 +22,6 @@ from hashbench.data.files.formats.tables import is_table, read_table
 from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.list_columns import holds_vectors
 from hashbench.data.files.parts import role_of, stem_of, usual_parts
-from hashbench.data.files.row_numbers import queries_option
 from hashbench.data.labels import LABEL_HEADING
 
 _MASK_NAMES = ("present", "observed", "mask")
@@ -38,7 +39,7 @@ def describe_file(path: Path, how: Variable) -> Iterator[str]:
     else:
         file = ArrayFile(Source(path))
         yield f"{path}. {file.contents()}"
-        entry = _config_entry(file) if len(file.entries) > 2 else None
+        entry = _config_entry(file) if len(file.entries) > 1 else None
         if ONLY not in file.entries:
             example += ":VARIABLE"
     if not entry:
@@ -68,9 +69,11 @@ def _entry_for_lists(path: Path, table: Table) -> dict[str, Any] | None:
     labels = [name for name in names.values() if LABEL_HEADING.fullmatch(name)]
     views = [name for place, name in names.items() if holds_vectors(table, place) and name not in labels]
     labels = labels or [name for name in names.values() if name not in views]
-    if len(labels) != 1 or len(views) < 2:
+    if len(labels) > 1 or len(views) < 2:
         return None
-    entry = {"path": str(path), "views": views, "labels": labels[0]}
+    entry = {"path": str(path), "views": views}
+    if labels:
+        entry["labels"] = labels[0]
     with suppress(InputError, ValueError):
         _check_loads(entry)
         return entry
@@ -79,7 +82,9 @@ def _entry_for_lists(path: Path, table: Table) -> dict[str, Any] | None:
 
 def _check_loads(entry: dict[str, Any]) -> None:
     loader = File.model_validate(entry)
-    loader.with_queries(loader.parse(loader.sources()))
+    dataset = loader.with_queries(loader.parse(loader.sources()))
+    if dataset.facts.unread_labels:
+        raise InputError("its names do not say which array holds the labels")
 
 
 def _config_entry(file: ArrayFile) -> dict[str, Any] | None:
@@ -91,10 +96,10 @@ def _config_entry(file: ArrayFile) -> dict[str, Any] | None:
             entry |= _guess_variables(file)
         has_parts = "parts" in entry or "query" in usual
         if not has_parts:
-            labels = usual["all"].labels.variable if usual else entry["labels"]
-            queries = queries_option(file, max(file.entry(labels).shape))
-            if queries:
-                entry["queries"] = queries
+            loader = File.model_validate(entry)
+            own_split = loader.parse(loader.sources()).facts.own_split
+            if own_split:
+                entry["queries"] = json.loads(own_split)
         _check_loads(entry)
         return entry
     return None
@@ -118,6 +123,8 @@ def _guess_part(file: ArrayFile, names: list[str]) -> dict[str, Any]:
     The labels and the mask are known by their names. The views are the other matrices of numbers that have
     as many examples as the labels.
     """
+    if not any(_may_name_labels(name) for name in names):
+        return {"views": _guess_pairs(file, names)}
     labels = _guess_labels(names)
     masks = [name for name in names if stem_of(name).lower() in _MASK_NAMES]
     examples = max(file.shapes[labels])
@@ -138,6 +145,25 @@ def _guess_part(file: ArrayFile, names: list[str]) -> dict[str, Any]:
     if masks:
         part["observed"] = masks[0]
     return part
+
+
+def _may_name_labels(name: str) -> bool:
+    return bool(_LABEL_NAME.fullmatch(stem_of(name))) or stem_of(name).lower() == "y"
+
+
+def _guess_pairs(file: ArrayFile, names: list[str]) -> list[Any]:
+    """Guess the views of a file that has no labels: two matrices, of which the shorter may have `rows`."""
+    names = sorted((name for name in names if not file.entries[name].holds_names), key=stem_of)
+    matrices = [name for name in names if len(file.shapes[name]) == 2 and min(file.shapes[name]) > 1]
+    if len(matrices) != 2:
+        raise InputError("its names do not say which arrays are the views")
+    if set(file.shapes[matrices[0]]) & set(file.shapes[matrices[1]]) and len(names) == 2:
+        return matrices
+    shorter, longer = sorted(matrices, key=lambda name: file.shapes[name][0])
+    vectors = [name for name in names if np.prod(file.shapes[name]) == file.shapes[longer][0]]
+    if file.shapes[shorter][0] < file.shapes[longer][0] and len(vectors) == 1:
+        return [{"variable": shorter, "rows": vectors[0]}, longer]
+    return matrices
 
 
 def _guess_labels(names: list[str]) -> str:

@@ -3,6 +3,7 @@
 from hashbench.core.errors import InputError, suggest
 from hashbench.data.files.file_loader import File
 from hashbench.data.loaders.coco import Coco
+from hashbench.data.loaders.flickr8k import Flickr8k
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.loaders.manifest import Manifest
 from hashbench.data.loaders.mfeat import Mfeat
@@ -18,6 +19,7 @@ LOADERS: dict[str, type[Loader]] = {
     "nuswide": NusWide,  # type: ignore[type-abstract]
     "mirflickr25k": MirFlickr,  # type: ignore[type-abstract]
     "coco": Coco,
+    "flickr8k": Flickr8k,
     "manifest": Manifest,
     "folder": PhotoFolder,
     "file": File,

@@ -29,8 +29,9 @@ class EncoderOptions(Loader):
     """The image encoder: a name on the Hugging Face hub, or a folder."""
     text: str | TextModel | Bow | None = None
     """The text encoder, or {model: NAME, prompt: TEXT}, or {bow: N} for the N commonest words."""
-    captions: Literal["mean", "first"] = "mean"
-    """Whether an item's text is the mean of all its captions, or the first alone."""
+    captions: Literal["mean", "first", "each"] | None = None
+    """An item's text is the `mean` of its captions or the `first` alone, or `each` caption gets a row. By
+    default it is `mean`, and `each` where there are no labels."""
 
     @field_validator("text", mode="before")
     @classmethod

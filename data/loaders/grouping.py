@@ -25,18 +25,21 @@ def with_copies_grouped(dataset: Dataset, modalities: Sequence[str]) -> Dataset:
     with a third, and so on. A view whose copies would make a huge group in this way is left out.
     """
     groups = copies_in_all_views(dataset.views, dataset.observed, dataset.labels)
+    groups = dataset.grouped_by(groups).group_numbers
+    # Sizes are counted in items, so that an image does not count once for each of its captions.
+    items = dataset.one_for_each_item(np.arange(len(dataset)))
     caveats = []
     # The view that repeats the most rows in the smallest sets is the likeliest to hold the items.
-    by_view = sorted(zip(modalities, dataset.copies, strict=True), key=lambda pair: _priority(pair[1]))
+    by_view = sorted(zip(modalities, dataset.copies, strict=True), key=lambda pair: _priority(pair[1][items]))
     for name, copies in by_view:
         linked = joined(groups, copies)
-        largest = group_sizes(linked).max()
-        if largest <= largest_plausible_group(len(dataset)):
+        largest = group_sizes(linked[items]).max()
+        if largest <= largest_plausible_group(len(items)):
             groups = linked
-        elif is_mostly_repeated(copies) and not dataset.has_fixed_split:
+        elif is_mostly_repeated(copies[items]) and not dataset.has_fixed_split:
             raise InputError(
                 f"most rows of {name} have a copy, and together with the copies in other views they tie "
-                f"{largest:,} of the {len(dataset):,} rows into one group. No split can keep all copies on "
+                f"{largest:,} of the {len(items):,} rows into one group. No split can keep all copies on "
                 "one side. Say which rows must stay together with `groups`, which may name one modality, "
                 "or write `groups: false` to split row by row."
             )

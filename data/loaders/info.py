@@ -35,7 +35,7 @@ def describe(name: str | Variable) -> Iterator[str]:
     if name.lower() == "file":
         raise InputError("give the file's path to see its variables: hashbench data info mine.mat")
     kind = loader_named(name)
-    if name.lower() in ("coco", "manifest", "folder"):
+    if name.lower() in ("coco", "flickr8k", "manifest", "folder"):
         yield f"{kind.__doc__} Name its encoders in a config, and run `hashbench extract`."
         return
     yield f"{kind.title}: {kind.__doc__}"

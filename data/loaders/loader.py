@@ -9,7 +9,7 @@ from pydantic import Field, StrictBool, field_validator, model_validator
 
 from hashbench.core.cache import cached
 from hashbench.core.digests import digest
-from hashbench.core.errors import InputError, suggest
+from hashbench.core.errors import InputError, abridged, suggest
 from hashbench.core.options import Many, Name, Options, listed, matching
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset
@@ -22,7 +22,7 @@ from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
 
 
 class Last(Options):
-    """The option `queries: {last: N}`, which makes the last N rows the queries."""
+    """The option `queries: {last: N}`, which makes the last N rows, or items, the queries."""
 
     last: int = Field(ge=1)
 
@@ -35,6 +35,7 @@ class Loader(Options):
     default_queries: ClassVar[float] = 0.2
     default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
     downloads: ClassVar[tuple[Download, ...]] = ()
+    how_to_name_labels: ClassVar[str] = "To use them, name them with `labels`."
 
     queries: float | Last | None = None
     """A share of the complete, labelled examples, a count, or {last: N} for a fixed split."""
@@ -56,6 +57,9 @@ class Loader(Options):
     groups: StrictBool | Name = True
     """Which rows stay on one side of every split. By default, those that are copies of one item. A
     modality's name means the rows that are equal in it, and `false` lets each row stand alone."""
+    relevance: Literal["labels", "pairs"] | None = None
+    """What a query must find: the items that share one of its `labels`, or its own partner in `pairs`. By
+    default it is `labels`, unless the data set has none."""
     space: Literal["shared"] | None = None
     """`shared` states that the views lie in one space, as the two halves of CLIP do."""
 
@@ -133,6 +137,7 @@ class Loader(Options):
     def load(self) -> Dataset:
         """Return the data set, with all the options applied."""
         dataset = self._parsed()
+        dataset = self._with_relevance(dataset)
         dataset = self.with_queries(dataset)
         dataset = self._filtered(dataset)
         dataset = self._normalised(dataset)
@@ -156,6 +161,31 @@ class Loader(Options):
             ignored.discard("groups")
         return self.model_dump(mode="json", exclude=ignored)
 
+    def _with_relevance(self, dataset: Dataset) -> Dataset:
+        if dataset.has_labels:
+            return replace(dataset, queries_need_labels=self.relevance != "pairs")
+        if dataset.facts.unread_labels and self.relevance != "pairs":
+            raise InputError(
+                f"it names no labels, but {abridged(dataset.facts.unread_labels)} may hold some. "
+                f"{self.how_to_name_labels} If each query is to find its own partner instead, write "
+                "`relevance: pairs`."
+            )
+        options = {
+            "relevance: labels": self.relevance == "labels",
+            "unseen": self.unseen,
+            "drop_unlabelled": self.drop_unlabelled,
+        }
+        for option, is_stated in options.items():
+            if is_stated:
+                raise InputError(
+                    f"`{option}` needs labels, and this data set has none. Remove that option, or add labels."
+                )
+        return replace(dataset, queries_need_labels=False)
+
+    def has_shared_space(self) -> bool:
+        """Return whether the views are known to lie in one space, with no look at their values."""
+        return self.space == "shared"
+
     def _normalised(self, dataset: Dataset) -> Dataset:
         kinds = self.normalisations()
         for name, offset, kind in zip(self.modality_names(), dataset.facts.offsets, kinds, strict=False):
@@ -164,9 +194,10 @@ class Loader(Options):
         return replace(dataset, views=tuple(map(normalise_rows, dataset.views, kinds)), words=words)
 
     def _changes_the_protocol(self) -> bool:
-        """Return whether an option changes which rows are queries, are searched or train."""
+        """Return whether an option changes which rows are queries, are searched, are relevant or train."""
         has_other_queries = isinstance(self.queries, Last) or self.query_size != self.default_queries
-        return bool(self.drop_unlabelled or has_other_queries or self.train or self.unseen)
+        has_other_rows = self.drop_unlabelled or has_other_queries or self.train or self.unseen
+        return bool(has_other_rows or self.relevance == "pairs")
 
     def grouping_view(self) -> int | None:
         """Return the view that the option `groups` names, or None if it names no view."""
@@ -198,19 +229,21 @@ class Loader(Options):
                 "its parts fix the queries, the database and the training set. Remove `queries`."
             )
         last = self.queries.last if isinstance(self.queries, Last) else 0
-        if last >= len(dataset):
+        items = np.unique(dataset.item_numbers)
+        if last >= len(items):
+            unit = "items" if dataset.repeats else "rows"
             raise InputError(
-                f"queries: the last {last:,} of {len(dataset):,} rows leave none to train on. Lower it."
+                f"queries: the last {last:,} of {len(items):,} {unit} leave none to train on. Lower it."
             )
-        return replace(dataset, fixed_queries=np.arange(len(dataset)) >= len(dataset) - last)
+        return replace(dataset, fixed_queries=np.isin(dataset.item_numbers, items[len(items) - last :]))
 
     def _filtered(self, dataset: Dataset) -> Dataset:
         """Drop the rows that cannot be used, and add a caveat about each kind of incomplete row."""
         is_query = dataset.fixed_queries
-        unlabelled = ~dataset.labelled
+        unlabelled = ~dataset.can_be_query
         empty = ~dataset.observed.any(axis=1)
         partial = ~dataset.observed.all(axis=1) & ~empty
-        dropped_as_unlabelled = unlabelled & ~empty & self.drop_unlabelled
+        dropped_as_unlabelled = ~dataset.labelled & ~empty & self.drop_unlabelled
         keep = ~empty & ~dropped_as_unlabelled
         if is_query.any() and not (is_query & keep & ~unlabelled).any():
             raise InputError(

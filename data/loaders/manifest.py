@@ -10,6 +10,7 @@ from pydantic import StrictBool
 
 from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import Many, Options, matching
+from hashbench.data.dataset import no_labels
 from hashbench.data.files.formats.cells import is_absent, is_word, parse_number
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.table import Table
@@ -17,6 +18,7 @@ from hashbench.data.files.formats.tables import read_table
 from hashbench.data.files.formats.variables import Column, Encoding, Variable, column_places
 from hashbench.data.files.table_columns import label_texts
 from hashbench.data.files.text_columns import captions_in, legible_texts
+from hashbench.data.files.unread_labels import columns_like_labels
 from hashbench.data.labels import label_matrices
 from hashbench.data.lists import is_list
 from hashbench.data.loaders.manifest_guesses import as_yaml, folders_of_images, guess_columns, lacks_a_header
@@ -30,14 +32,15 @@ class Headings(Options):
     image: str = "image"
     text: Many[str] = ["text"]  # noqa: RUF012
     """With several columns, each holds a caption."""
-    labels: Many[str] = ["labels"]  # noqa: RUF012
-    """With several columns, each holds a 0 or a 1 for one label."""
+    labels: Many[str] | None = None
+    """By default, the column `labels` if there is one. With several columns, each holds a 0 or a 1."""
 
 
 class Manifest(PhotoLoader):
-    """Your own photographs: a table with the columns image, text and labels."""
+    """Your own photographs: a table with the columns image and text, and maybe labels."""
 
     title = "Manifest"
+    how_to_name_labels = "To use them, write `columns: {labels: HEADING}` beside `path`."
 
     path: str
     """The table: a .csv, .tsv, .jsonl, .xlsx or .parquet file."""
@@ -117,7 +120,8 @@ class Manifest(PhotoLoader):
             raise InputError(f"{table.name} lists no item. Add a line for each, below the header.")
 
         items = list(rows_by_item.values())
-        labels = self._labels(source, table, how)
+        label_headings = self.columns.labels or list(filter(None, [matching("labels", _headings(table))]))
+        labels = self._labels(source, table, how, label_headings)
         labels = np.array([labels[rows].any(axis=0) for rows in items])
         return PhotoItems(
             folder=self.images or str(Path(self.path).parent),
@@ -125,13 +129,21 @@ class Manifest(PhotoLoader):
             texts=[[caption for row in rows for caption in captions[row]] for rows in items],
             labels=labels[:, labels.any(axis=0)],
             groups=self._groups(table, column(str(self.groups)), items) if self.reads_groups() else [],
+            unread_labels=[] if label_headings else self._unread_labels(table, items),
         )
+
+    def _unread_labels(self, table: Table, items: list[list[int]]) -> list[str]:
+        """Return the columns that are not used and may hold labels. Each item is judged by its first row."""
+        used = [self.columns.image, *self.columns.text, *([self.groups] if self.reads_groups() else [])]
+        places = table.cells.keys() - set(column_places(used, table.columns.names, table.name))
+        headings = columns_like_labels(table, sorted(places), [rows[0] for rows in items])
+        return [f"the column {heading} of {Path(self.path).name}" for heading in headings]
 
     def _table(self, source: Source, how: Variable) -> Table:
         """Read the table, and refuse it if it lacks one of the columns."""
-        wanted = [self.columns.image, *self.columns.text, *self.columns.labels]
-        table = read_table(source, how, headed=wanted)
-        found = [heading for heading in table.columns.names.values() if heading]
+        wanted = [self.columns.image, *self.columns.text, *(self.columns.labels or [])]
+        table = read_table(source, how, headed=wanted if self.columns.labels else [*wanted, "labels"])
+        found = _headings(table)
         lacking = [heading for heading in wanted if not matching(heading, found)]
         if lacking and lacks_a_header(table):
             raise InputError(
@@ -139,7 +151,7 @@ class Manifest(PhotoLoader):
                 "image,text,labels."
             )
         if lacking:
-            example = {"image": "HEADING", "text": "HEADING", "labels": "HEADING"} | guess_columns(table)
+            example = {"image": "HEADING", "text": "HEADING"} | guess_columns(table)
             raise InputError(
                 f"{table.name} has no column called {' or '.join(lacking)}. Its header has "
                 f"{abridged(found, 20)}. Say which columns to use beside `path`, as in "
@@ -147,10 +159,12 @@ class Manifest(PhotoLoader):
             )
         return table
 
-    def _labels(self, source: Source, table: Table, how: Variable) -> np.ndarray:
-        """Return the labels of each row of the table."""
-        places = column_places(self.columns.labels, table.columns.names, table.name)
-        name = f"the column `{'`, `'.join(self.columns.labels)}` of {table.name}"
+    def _labels(self, source: Source, table: Table, how: Variable, headings: list[str]) -> np.ndarray:
+        """Return the labels of each row of the table, from the columns with these headings."""
+        if not headings:
+            return no_labels(len(table.lines))
+        places = column_places(headings, table.columns.names, table.name)
+        name = f"the column `{'`, `'.join(headings)}` of {table.name}"
         if len(places) > 1:
             values = np.array([_flags(table, place) for place in places]).T
         else:
@@ -172,6 +186,10 @@ class Manifest(PhotoLoader):
                 )
             groups.append(names[0] if names else "")
         return groups
+
+
+def _headings(table: Table) -> list[str]:
+    return [heading for heading in table.columns.names.values() if heading]
 
 
 def tidy_path(name: str) -> str:

@@ -1,4 +1,4 @@
-"""A user's own photographs, in a sub-folder for each class, with their captions in text files beside them."""
+"""A user's own photographs, with their captions in text files beside them. Sub-folders are classes."""
 
 import os
 from collections import defaultdict
@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from hashbench.core.errors import InputError, abridged
-from hashbench.data.files.formats.cells import has_stray_bytes, is_absent, printable
-from hashbench.data.files.formats.lines import line_error
+from hashbench.data.dataset import no_labels
+from hashbench.data.files.formats.cells import is_absent, printable
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Encoding
-from hashbench.data.files.text_columns import not_legible
+from hashbench.data.files.text_columns import legible_lines
 from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.photo_loader import PhotoLoader
 from hashbench.data.raw import photos
@@ -20,12 +20,12 @@ from hashbench.data.raw.items import PhotoItems
 
 
 class PhotoFolder(PhotoLoader):
-    """Your own photographs: a sub-folder for each label, and captions in a .txt file beside each image."""
+    """Your own photographs: captions in a .txt file beside each image, and any labels as sub-folders."""
 
     title = "Folder"
 
     path: str
-    """The folder that holds the sub-folders."""
+    """The folder that holds the photographs, or their sub-folders."""
     level: int | None = Field(None, ge=1)
     """Which sub-folder names the label: 1 for cat/indoors/1.jpg, or 2 for train/cat/1.jpg."""
     encoding: Encoding | None = None
@@ -40,7 +40,7 @@ class PhotoFolder(PhotoLoader):
             )
         if not top.is_dir():
             raise InputError(f"{top} does not exist. Paths in a config are relative to that config.")
-        return {"": Source(top)} | {name: Source(top / name) for name in _files_below(top)}
+        return {"": Source(top)} | {name: Source(top / name) for name in photos.files_below(top, also=".txt")}
 
     def parse_items(self, sources: dict[str, Source]) -> PhotoItems:
         file_of_image = caption_files(list(sources))
@@ -64,12 +64,7 @@ class PhotoFolder(PhotoLoader):
         )
 
     def _captions(self, source: Source) -> list[str]:
-        with source.text(self.encoding, errors="surrogateescape") as text:
-            lines = list(text)
-        for number, line in enumerate(lines, 1):
-            if has_stray_bytes(line) or "\0" in line:
-                example = f"{{loader: folder, encoding: {'utf-16' if chr(0) in line else 'cp1252'}}}"
-                raise line_error(source, number, not_legible(line.strip(), self.encoding, example))
+        lines = legible_lines(source, self.encoding, beside="loader: folder")
         return [line for line in lines if not is_absent(line)]
 
     def _labels(self, images: list[str]) -> np.ndarray:
@@ -80,10 +75,11 @@ class PhotoFolder(PhotoLoader):
         level = self.level or 1
         names = [parts[level - 1] if len(parts) >= level else "" for parts in folders]
         if len(set(names) - {""}) < 2:
+            if self.level is None:
+                return no_labels(len(images))
             raise InputError(
                 f"the photographs in {self.path} do not lie in two or more sub-folders at level {level}, so "
-                "they have no labels. Give each class a sub-folder, or list the photographs in a table and "
-                "write `loader: manifest`."
+                "they have no labels. Give each class a sub-folder, or remove `level`."
             )
         (labels,) = label_matrices(
             (f"the sub-folders of {self.path}", np.array(names)), split=False, unlabelled=False
@@ -115,27 +111,3 @@ def caption_files(names: list[str]) -> dict[str, str]:
     by_stem = {name[: -len(".txt")]: name for name in names if name.lower().endswith(".txt")}
     images = [name for name in names if name.lower().endswith(photos.SUFFIXES)]
     return {name: by_stem.get(os.path.splitext(name)[0]) or by_stem.get(name, "") for name in images}
-
-
-def _files_below(top: Path) -> list[str]:
-    """Return the sorted paths of the photographs and text files. Hidden files and folders are passed over."""
-    found = []
-    seen = set()
-    for folder, subfolders, files in os.walk(top, onerror=_refuse_folder, followlinks=True):
-        real_folder = os.path.realpath(folder)
-        # A link may lead back to a folder that was listed already, and a results folder holds figures.
-        if real_folder in seen or "plan.json" in files:
-            subfolders.clear()
-            continue
-        seen.add(real_folder)
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
-        for name in files:
-            path = Path(folder, name)
-            if name.lower().endswith((*photos.SUFFIXES, ".txt")) and not name.startswith("."):
-                Source(path).check_is_file()
-                found.append(path.relative_to(top).as_posix())
-    return sorted(found)
-
-
-def _refuse_folder(error: OSError) -> None:
-    raise InputError(f"cannot list {error.filename}: {error.strerror}. Check its permissions.")

@@ -18,9 +18,10 @@ from hashbench.data.files.formats.sources import Source
 from hashbench.data.loaders.encoder_options import NAME_BOTH_ENCODERS, EncoderOptions, TextModel
 from hashbench.data.loaders.grouping import stated_groups
 from hashbench.data.raw.earlier_vectors import carry_over, earlier_store
-from hashbench.data.raw.items import PhotoItems
+from hashbench.data.raw.items import IMAGE_VIEW, TEXT_VIEW, PhotoItems
 from hashbench.data.raw.vectors import Vectors, image_stamp
 from hashbench.data.raw.words import Bow, bag_of_words, words_of
+from hashbench.data.repeats import Repeats
 from hashbench.data.vocabulary import Words
 
 
@@ -70,7 +71,7 @@ class PhotoLoader(EncoderOptions):
         )
 
     def items(self) -> PhotoItems:
-        """Return one item for each of the data set's rows. An image that is absent has an empty name."""
+        """Return one entry for each of the data set's rows. An image that is absent has an empty name."""
         items = self._with_absent_images_blank(self._parsed_items())
         items = replace(items, texts=[self._used_texts(texts) for texts in items.texts])
         if not any(items.images):
@@ -79,9 +80,17 @@ class PhotoLoader(EncoderOptions):
             raise InputError("none of its items has a text. Check its files.")
         has_a_view = [bool(image or texts) for image, texts in zip(items.images, items.texts, strict=True)]
         items = items.take(np.array(has_a_view), "examples with neither view")
-        if self.drop_unlabelled:
+        has_labels = items.labels.shape[1] > 0
+        if self.drop_unlabelled and has_labels:
             items = items.take(np.asarray(items.labels.any(axis=1)), "examples with no label")
+        if self.captions == "each" or not (self.captions or has_labels):
+            return items.one_for_each_caption()
         return items
+
+    def has_shared_space(self) -> bool:
+        """A model that encodes both photographs and texts, as CLIP does, puts them in one space."""
+        stores = self.stores()
+        return super().has_shared_space() or (len(stores) == 2 and stores[0].encoder == stores[1].encoder)
 
     def _parsed_items(self) -> PhotoItems:
         """Return what `parse_items` returns, from the cache if the files have not changed."""
@@ -133,7 +142,7 @@ class PhotoLoader(EncoderOptions):
         encoders = []
         for (store, distinct), lists in zip(self.to_encode(items), inputs, strict=False):
             views.append(_averaging_matrix(lists, distinct) @ _stored_vectors(store, distinct))
-            encoders.append(store.about())
+            encoders.append(store.about() | ({} if store.prompt is None else {"prompt": store.prompt}))
         descriptions = [f"{about['name']} at {about['revision'][:7]}" for about in encoders]
         notes = [f"Prepared for {about['name']}: {about['preprocessing']}." for about in encoders]
         words = None
@@ -148,13 +157,27 @@ class PhotoLoader(EncoderOptions):
         caveats = [f"images by {descriptions[0]}", f"texts by {descriptions[1]}"]
         if self.captions == "first":
             caveats.append("the first caption")
-        facts = Facts(caveats=caveats + items.caveats, notes=notes + items.notes, encoders=encoders)
+        facts = Facts(
+            caveats=caveats + items.caveats,
+            notes=notes + items.notes,
+            encoders=encoders,
+            unread_labels=items.unread_labels,
+        )
         observed = np.array([list(map(bool, lists)) for lists in inputs]).T
         named = list(zip(("the images", "the texts"), views, strict=True))
         dataset = replace(assemble(named, items.labels, facts=facts, observed=observed), words=words)
-        if items.groups:
-            return dataset.grouped_by(stated_groups(np.array(items.groups)))
-        return dataset
+        return _with_stated_structure(dataset, items)
+
+
+def _with_stated_structure(dataset: Dataset, items: PhotoItems) -> Dataset:
+    """Add which rows are one item, which stay together and which are queries."""
+    if items.numbers:
+        repeats = Repeats(np.array(items.numbers), views=(IMAGE_VIEW,), listed=items.numbers[-1] + 1)
+        dataset = replace(dataset, repeats=repeats)
+    if items.queries:
+        dataset = replace(dataset, fixed_queries=np.array(items.queries))
+    groups = stated_groups(np.array(items.groups)) if items.groups else dataset.group_numbers
+    return dataset.grouped_by(groups)
 
 
 def _all_words(items: PhotoItems) -> Words:
@@ -162,7 +185,7 @@ def _all_words(items: PhotoItems) -> Words:
     names = sorted({word for own in of_items for word in own})
     if not names:
         raise InputError("its texts have no word that a bag of words could count. Name a `text` encoder.")
-    return Words(view=1, names=names, flags=bag_of_words(of_items, names))
+    return Words(view=TEXT_VIEW, names=names, flags=bag_of_words(of_items, names))
 
 
 def _stored_vectors(store: Vectors, items: list[str]) -> np.ndarray:

@@ -13,12 +13,15 @@ from hashbench.core.files import cache_folder, write_text
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.loaders.photo_loader import PhotoLoader
+from hashbench.data.raw.new_items import remember_folder
 
 
 def save(loader: PhotoLoader, identity: str) -> None:
     """Keep the loader's name and options under the data set's `identity`."""
     name = next(name for name, kind in LOADERS.items() if isinstance(loader, kind))
     write_text(_path(identity), json.dumps([name, loader.model_dump(mode="json")]))
+    for store in loader.stores():
+        remember_folder(store)
 
 
 def load(identity: str, digest: str) -> tuple[PhotoLoader, Dataset]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hashbench.core.errors import InputError
+from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.formats.cells import has_stray_bytes, is_absent
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.tables import is_table, read_table
@@ -35,13 +35,9 @@ def manifest_columns(path: Path, how: Variable) -> dict[str, Any]:
 def describe_manifest(path: Path, how: Variable, columns: dict[str, Any]) -> Iterator[str]:
     options = how.model_dump(include={"sheet", "encoding", "split", "unlabelled"}, exclude_none=True)
     entry = {"path": str(path)} | options
-    if "labels" not in columns:
-        yield f"{path} lists photographs and texts. Put the heading of its labels in place of LABELS."
-        entry["columns"] = columns | {"labels": "LABELS"}
-    else:
-        if any(str(heading).lower() != key for key, heading in columns.items()):
-            entry["columns"] = columns
-        yield _try_reading(Manifest.model_validate(entry | _ENCODERS), path)
+    if any(str(heading).lower() != key for key, heading in columns.items()):
+        entry["columns"] = columns
+    yield _try_reading(Manifest.model_validate(entry | _ENCODERS), path)
 
     table = read_table(Source(path), how, _USUAL_HEADINGS)
     (place,) = column_places([columns["image"]], table.columns.names, table.name)
@@ -88,11 +84,18 @@ def _try_reading(loader: PhotoLoader, path: Path) -> str:
         return f"The entry below is not enough yet: {error}"
     images = sum(map(bool, items.images))
     captions = sum(map(len, items.texts))
-    sentences = [
-        f"{path} has {images:,} photographs, {captions:,} captions and {items.labels.shape[1]:,} labels."
-    ]
+    label_count = items.labels.shape[1]
+    labels = f"{label_count:,}" if label_count else "no"
+    sentences = [f"{path} has {images:,} photographs, {captions:,} captions and {labels} labels."]
     unlabelled = sum(not row.any() for row in items.labels)
-    if unlabelled:
+    if items.unread_labels:
+        sentences.append(
+            f"But {abridged(items.unread_labels)} may hold some. {loader.how_to_name_labels} If each query "
+            "is to find its own partner instead, add `relevance: pairs`."
+        )
+    elif not label_count:
+        sentences.append("So each query must find its own partner.")
+    elif unlabelled:
         sentences.append(f"Items with no label: {unlabelled:,}.")
     return " ".join([*sentences, *items.notes])
 

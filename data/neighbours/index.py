@@ -10,6 +10,7 @@ from hashbench.core.cache import cached
 from hashbench.core.digests import Arrays, array_digest
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.neighbours import approximate, exact
+from hashbench.data.neighbours.repeated import search_among_themselves
 from hashbench.data.view import Matrix, blocks
 
 MAX_EXACT_ROWS = 300_000
@@ -55,8 +56,7 @@ class NeighbourIndex:
         """Return the deep list's `rows` and squared `distances`. They are computed if they are not cached."""
 
         def build() -> Arrays:
-            listed = self._listed_rows
-            rows, distances = exact.search(self._X, listed, listed, self._depth, threads)
+            rows, distances = search_among_themselves(self._X, self._listed_rows, self._depth, threads)
             return {"rows": rows, "distances": distances}
 
         if not self._deep_list:

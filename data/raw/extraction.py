@@ -26,7 +26,7 @@ def extract(store: Vectors, todo: list[str], device: str, advance: Callable[[int
     `advance` is called with the number of items in each finished batch.
     """
     encoder = load_encoder(store, device)
-    batches = _batches(todo, store.kind, device)
+    batches = in_batches(todo, store.kind, device)
     faults: list[str] = []
     unsaved: dict[str, np.ndarray] = {}
 
@@ -66,7 +66,7 @@ def extract(store: Vectors, todo: list[str], device: str, advance: Callable[[int
     return faults
 
 
-def _batches(items: list[str], kind: str, device: str) -> list[list[str]]:
+def in_batches(items: list[str], kind: str, device: str) -> list[list[str]]:
     if kind == "text":
         items = sorted(items, key=len)  # Texts of about one length need the least padding.
     size = _CPU_BATCH_SIZE[kind]

@@ -5,13 +5,15 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from hashbench.core.digests import Arrays
 from hashbench.core.errors import InputError
+
+IMAGE_VIEW = 0
+TEXT_VIEW = 1
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class PhotoItems:
     notes: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     """The name of each item's group, if the config states groups."""
+    queries: list[bool] = field(default_factory=list)
+    """Whether each item is a query, if the files state a split."""
+    unread_labels: list[str] = field(default_factory=list)
+    """Where there are no labels: whatever was not read, and may be labels."""
+    numbers: list[int] = field(default_factory=list)
+    """After `one_for_each_caption`: the number of the item that each entry was made from."""
 
     def path(self, row: int) -> str:
         return os.path.join(self.folder, self.images[row])
@@ -41,13 +49,24 @@ class PhotoItems:
         caveats = list(self.caveats)
         if not keep.all():
             caveats.append(f"{np.count_nonzero(~keep):,} {others} were dropped")
+        return replace(self._at(np.flatnonzero(keep).tolist()), caveats=caveats)
+
+    def one_for_each_caption(self) -> "PhotoItems":
+        """Return an entry for each caption, which repeats its item's image. An item with no caption stays."""
+        texts = [[[caption] for caption in captions] or [[]] for captions in self.texts]
+        numbers = [number for number, own in enumerate(texts) for _ in own]
+        if len(numbers) == len(self.texts):
+            return self
+        return replace(self._at(numbers), texts=[text for own in texts for text in own], numbers=numbers)
+
+    def _at(self, rows: list[int]) -> "PhotoItems":
         return replace(
             self,
-            images=list(compress(self.images, keep)),
-            texts=list(compress(self.texts, keep)),
-            labels=self.labels[keep],
-            caveats=caveats,
-            groups=list(compress(self.groups, keep)),
+            images=[self.images[row] for row in rows],
+            texts=[self.texts[row] for row in rows],
+            labels=self.labels[rows],
+            groups=[self.groups[row] for row in rows if self.groups],
+            queries=[self.queries[row] for row in rows if self.queries],
         )
 
     def with_tags_among(self, vocabulary: Iterable[str]) -> "PhotoItems":

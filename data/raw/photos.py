@@ -1,5 +1,6 @@
-"""Reading a photograph as a person sees it."""
+"""Finding photographs, and reading one as a person sees it."""
 
+import os
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hashbench.core.errors import InputError
+from hashbench.data.files.formats.sources import Source
 
 _UNREAD_SUFFIXES = (".heic", ".heif", ".jxl", ".dng", ".cr2", ".nef", ".arw")
 """Photographs of these types are found, so that they are refused and not passed over."""
@@ -124,3 +126,31 @@ def _middle_of(image: Any) -> Any:
     left = (image.width - width) // 2
     top = (image.height - height) // 2
     return image.crop((left, top, left + width, top + height))
+
+
+def files_below(top: Path, also: str | None = None) -> list[str]:
+    """Return the sorted paths, inside a folder, of its photographs and of the files that end in `also`.
+
+    Hidden files and folders are passed over.
+    """
+    suffixes = (*SUFFIXES, also) if also else SUFFIXES
+    found = []
+    seen = set()
+    for folder, subfolders, files in os.walk(top, onerror=_refuse_folder, followlinks=True):
+        real_folder = os.path.realpath(folder)
+        # A link may lead back to a folder that was listed already, and a results folder holds figures.
+        if real_folder in seen or "plan.json" in files:
+            subfolders.clear()
+            continue
+        seen.add(real_folder)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
+        for name in files:
+            path = Path(folder, name)
+            if name.lower().endswith(suffixes) and not name.startswith("."):
+                Source(path).check_is_file()
+                found.append(path.relative_to(top).as_posix())
+    return sorted(found)
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"cannot list {error.filename}: {error.strerror}. Check its permissions.")

@@ -45,9 +45,9 @@ class Vectors:
         self.prompt = prompt
         self.version = version
         # A model in a folder has no revision on the hub, so a digest of its files serves as one.
-        self._folder_revision = _folder_digest(Path(encoder)) if Path(encoder).is_absolute() else None
+        self.folder_revision = _folder_digest(Path(encoder)) if Path(encoder).is_absolute() else None
         prompts = [] if prompt is None else [prompt]
-        identity = digest([self._folder_revision or encoder, version, *prompts])[:8]
+        identity = digest([self.folder_revision or encoder, version, *prompts])[:8]
         self.folder = data_folder().absolute() / "features" / f"{kind}-{slug(Path(encoder).name)}-{identity}"
 
     def files(self) -> list[Path]:
@@ -58,7 +58,7 @@ class Vectors:
         for path in self.files():
             with suppress(Damaged):
                 return read_header(path, _FORMAT)
-        return {"revision": self._folder_revision}
+        return {"revision": self.folder_revision}
 
     def add(self, about: dict[str, Any], items: Sequence[str], vectors: np.ndarray) -> None:
         keys = np.array([[self._quick_key(item), self._content_key(item)] for item in items], "S32")
@@ -81,6 +81,13 @@ class Vectors:
             number: read_header(files[number], _FORMAT)["preprocessing"] for number in set(stored.values())
         }
         return {item: of_file[number] for item, number in stored.items()}
+
+    def known(self, items: Sequence[str], revision: str, preprocessing: str) -> dict[str, np.ndarray]:
+        """Return the stored vector of each item that has one from this revision and this preprocessing."""
+        if self.about()["revision"] != revision:
+            return {}
+        stored = [item for item, own in self.descriptions(items).items() if own == preprocessing]
+        return dict(zip(stored, self.read(stored), strict=True)) if stored else {}
 
     def read(self, items: Sequence[str]) -> np.ndarray:
         """Return a matrix with each item's vector as a row."""

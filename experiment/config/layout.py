@@ -127,12 +127,6 @@ class TableLayout(_Layout):
     """This adds a last column with each row's mean."""
 
     @property
-    def decimals(self) -> int:
-        if self.digits is not None:
-            return self.digits
-        return 3 if self.kind == "scores" else 2
-
-    @property
     def column_axes(self) -> list[Axis]:
         """Return the axes of the columns. The default is the usual axes that `blocks` has not taken."""
         if self.columns:

@@ -259,6 +259,8 @@ def _locate_array(array: Any, folder: Path, has_main_file: bool) -> Any:
         array = {"path": file, "variable": variable}
     if isinstance(array, dict):
         _make_absolute(array, "path", folder)
+        if "rows" in array:
+            array["rows"] = _locate_array(array["rows"], folder, has_main_file or "path" in array)
     return array
 
 

@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_v
 from hashbench.core.options import Many, Name, Options, explaining, listed
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
-from hashbench.evaluation.score import DEFAULT_METRICS
 from hashbench.experiment.axes import SAME
 from hashbench.experiment.config.layout import FigureLayout, Renames, TableLayout
 from hashbench.experiment.config.reading import locate, read
@@ -113,7 +112,10 @@ class Config(Options):
     database_pdr: Many[_ShareOrSame] = Field([0.0])
     query: Many[_Modalities] | None = None
     database: Many[_Modalities] = Field(["heldout"])
-    metrics: Many[str] = Field(list(DEFAULT_METRICS))
+    relevance: Literal["labels", "pairs"] | None = None
+    """This is the `relevance` of each data set that does not state its own."""
+    metrics: Many[str] | None = None
+    """The default depends on each data set's relevance."""
     curves: Annotated[list[Literal["pr", "topn", "radius"]], BeforeValidator(listed)] = Field([])
     neighbours: Literal["auto", "exact", "approximate"] = "auto"
     timing: bool = False
@@ -148,11 +150,6 @@ class Config(Options):
         layouts = [*tables, *figures]
         return self.timing or any(layout.kind == "time" for layout in layouts)
 
-    @property
-    def names_metrics(self) -> bool:
-        """Return whether the config chooses its metrics, and does not leave them to the default."""
-        return "metrics" in self.model_fields_set
-
     @field_validator("seeds", mode="before")
     @classmethod
     def _expand_seed_count(cls, given: Any) -> Any:
@@ -174,10 +171,10 @@ class Config(Options):
 
     @field_validator("metrics")
     @classmethod
-    def _check_metrics(cls, given: list[str]) -> list[str]:
-        return [str(Metric.parse(name)) for name in given]
+    def _check_metrics(cls, given: list[str] | None) -> list[str] | None:
+        return given and list(dict.fromkeys(str(Metric.parse(name)) for name in given))
 
-    @field_validator("metrics", "keep")
+    @field_validator("keep")
     @classmethod
     def _drop_repeats(cls, given: list[Any]) -> list[Any]:
         return list(dict.fromkeys(given))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hashbench import baselines, hashing
+from hashbench.baselines.unhashed import Unhashed
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError, suggest
 from hashbench.core.sourcecode import module_digest, source_digest
@@ -36,7 +37,7 @@ METHODS: dict[str, type[Method]] = {
     for kind in [*vars(hashing).values(), *vars(baselines).values()]
     if _is_method(kind)
 }
-BUILT_IN: dict[str, type[Described]] = {**METHODS, "external": External}
+BUILT_IN: dict[str, type[Described]] = {**METHODS, "unhashed": Unhashed, "external": External}
 
 
 @cache

@@ -11,9 +11,10 @@ from hashbench.experiment.axes import SPLIT_AXES, Coordinates, combinations, pla
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning.variant import Variant
 from hashbench.experiment.protocol.scoring import metrics_of
-from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.storage.plans import PlannedData
 from hashbench.hashing import fitting
+from hashbench.hashing.method import uses_labels
 
 _APPLIES_TO = {
     "query_pdr": "queries of several modalities, such as `query: 1+2`",
@@ -59,7 +60,34 @@ def check_modalities(loaders: dict[str, Loader], variants: Sequence[Variant]) ->
                 fitting.check_modalities(variant.method, variant.name, count)
 
 
-def check_tasks(config: Config, datasets: Sequence[PlannedData], variants: Sequence[Variant]) -> None:
+def check_relevance(datasets: Sequence[PlannedData], variants: Sequence[Variant]) -> None:
+    """Refuse what cannot be done with no labels, or with queries that must find their own partners."""
+    for data in datasets:
+        for variant in variants:
+            if not data.labels and any(map(uses_labels, variant.on(data.name).tried)):
+                raise InputError(
+                    f"methods.{variant.name}: it is supervised, and {data.name} has no labels to train it "
+                    "on. Remove the method, or add labels."
+                )
+        if data.relevance == "pairs":
+            _check_partners_are_searched(data)
+
+
+def _check_partners_are_searched(data: PlannedData) -> None:
+    why = f"on {data.name} each query must find its own partner"
+    for database in data.axes["database"]:
+        if database != HELDOUT:
+            raise InputError(
+                f"database: {why}, which `{data.spelled(database)}` does not hold. Write `database: heldout`."
+            )
+    for query in data.axes["query"]:
+        if len(query.views) == len(data.modalities):
+            raise InputError(
+                f"query: {why}, and {data.spelled(query)} leaves no modality to search. Remove that query."
+            )
+
+
+def check_tasks(metrics: Sequence[str], datasets: Sequence[PlannedData], variants: Sequence[Variant]) -> None:
     """Refuse whatever the config asks for and no task has."""
     placed_tasks = [placed for data in datasets for placed in _placed_tasks(data)]
     tasks = {task for _, task in placed_tasks}
@@ -69,7 +97,7 @@ def check_tasks(config: Config, datasets: Sequence[PlannedData], variants: Seque
             "every method learns one code for each modality, and a joint query has none to search under "
             "`unified`. Add single modalities to `query`, or name the database's modalities."
         )
-    _check_metrics(config.metrics, tasks)
+    _check_metrics(metrics, tasks, datasets)
     hides_something = {
         "query_pdr": any(task.query_hiding.share for task in tasks),
         "database_pdr": any(task.database_hiding.share for task in tasks),
@@ -93,8 +121,14 @@ def _placed_tasks(data: PlannedData) -> list[tuple[Coordinates, Task]]:
     return placed_tasks
 
 
-def _check_metrics(metrics: Sequence[str], tasks: set[Task]) -> None:
+def _check_metrics(metrics: Sequence[str], tasks: set[Task], datasets: Sequence[PlannedData]) -> None:
     partner_metrics = [name for name in metrics if Metric.parse(name).needs_partners]
+    for data in datasets:
+        if partner_metrics and data.items:
+            raise InputError(
+                f"metrics: {partner_metrics[0]} needs one partner for each query, and the items of "
+                f"{data.name} have several rows. Use hit@K, with `relevance: pairs`."
+            )
     if partner_metrics and not any(metrics_of(task, partner_metrics) for task in tasks):
         raise InputError(
             f"metrics: {partner_metrics[0]} ranks a query's own partner. Add `heldout` to `database`."

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hashbench.core.errors import InputError
-from hashbench.data.copies import copies_in_all_views, row_hashes
+from hashbench.data.copies import copies_in_all_views, is_mostly_repeated, row_hashes
 from hashbench.data.dataset import Dataset
 from hashbench.data.groups import group_sizes
 from hashbench.data.loaders.loader import Loader
@@ -13,6 +13,7 @@ from hashbench.data.spaces import why_spaces_differ
 from hashbench.data.split import Split, as_count, draw_split, query_candidates, query_count
 from hashbench.data.units import check_units
 from hashbench.data.view import Matrix
+from hashbench.experiment.protocol.tasks import RelevanceKind
 from hashbench.experiment.storage.plans import PlannedData
 from hashbench.hashing.fitting import MIN_ROWS
 
@@ -26,7 +27,14 @@ def describe(loader: Loader, dataset: Dataset, fingerprint: str) -> PlannedData:
     split = draw_split(dataset, loader.query_size, 0, NOTHING_HIDDEN, unseen=loader.unseen)
     _check_sizes(loader, dataset, split)
 
-    sizes = group_sizes(dataset.group_numbers)
+    items = dataset.one_for_each_item(np.arange(len(dataset)))
+    groups = dataset.group_numbers[items]
+    is_grouped = group_sizes(groups) > 1
+    relevance: RelevanceKind = "labels" if dataset.queries_need_labels else "pairs"
+    facts = dataset.facts.adding(
+        caveats=_unseen_caveats(loader, dataset),
+        warnings=_unstated_repeats(loader, dataset) if relevance == "pairs" else [],
+    )
     trainable_items = _trainable_items(loader, dataset, split)
     return PlannedData(
         fingerprint=fingerprint,
@@ -36,20 +44,24 @@ def describe(loader: Loader, dataset: Dataset, fingerprint: str) -> PlannedData:
         used_features=[_used_features(view) for view in dataset.views],
         labels=dataset.labels.shape[1],
         rows=len(dataset),
-        queries=len(split.queries),
-        database=len(split.database),
-        trainable=len(split.train),
-        complete=int(split.observed.all(axis=1).sum()),
+        items=len(items) if len(items) < len(dataset) else None,
+        queries=dataset.count_items(split.queries),
+        database=dataset.count_items(split.database),
+        trainable=dataset.count_items(split.train),
+        complete=dataset.count_items(split.train[split.observed.all(axis=1)]),
         fixed_split=dataset.has_fixed_split and not loader.unseen,
         separate_train=bool(dataset.train_only.any() or loader.unseen),
         trainable_items=(trainable_items, trainable_items),
         numbers=sum(2 * view.nnz if issparse(view) else view.size for view in dataset.views),
         whole=bool(dataset.observed.all()),
-        facts=dataset.facts.adding(caveats=_unseen_caveats(loader, dataset)),
+        facts=facts,
         groups_digest=dataset.groups_digest,
         words_digest=dataset.words_digest,
-        groups=len(np.unique(dataset.group_numbers[sizes > 1])),
-        grouped_rows=np.count_nonzero(sizes > 1),
+        items_digest=dataset.items_digest,
+        repeated_views=list(dataset.repeated_views),
+        relevance=relevance,
+        groups=len(np.unique(groups[is_grouped])),
+        grouped_rows=np.count_nonzero(is_grouped),
         copied_queries=_copied_queries(loader, dataset, split),
         why_spaces_differ="" if loader.space == "shared" else why_spaces_differ(dataset),
     )
@@ -58,9 +70,10 @@ def describe(loader: Loader, dataset: Dataset, fingerprint: str) -> PlannedData:
 def _check_sizes(loader: Loader, dataset: Dataset, split: Split) -> None:
     """Whole groups, or unseen classes, can leave fewer rows than the count of queries suggests."""
     training_rows_are_drawn = loader.unseen or not dataset.train_only.any()
-    if not len(split.database) or (training_rows_are_drawn and len(split.train) < MIN_ROWS):
+    trainable = dataset.count_items(split.train)
+    if not len(split.database) or (training_rows_are_drawn and trainable < MIN_ROWS):
         raise InputError(
-            f"{len(split.train)} rows are left to train on, and {len(split.database)} to search. Change "
+            f"{trainable} examples are left to train on, and {len(split.database)} to search. Change "
             f"`{'unseen' if loader.unseen else 'groups'}` or `queries`."
         )
 
@@ -76,21 +89,23 @@ def _trainable_items(loader: Loader, dataset: Dataset, split: Split) -> int:
     if loader.unseen:
         return 0
     if not dataset.train_only.any():
-        return len(split.database)
+        return dataset.count_items(split.database)
     hashes = row_hashes(dataset.views)
-    return int(np.isin(hashes[split.database], hashes[split.train]).sum())
+    return dataset.count_items(split.database[np.isin(hashes[split.database], hashes[split.train])])
 
 
 def _check_query_count(dataset: Dataset, queries: int) -> None:
-    candidates = len(query_candidates(dataset))
-    left = np.count_nonzero(~dataset.fixed_queries & ~dataset.train_only)
+    examples = dataset.count_items(np.arange(len(dataset)))
+    candidates = dataset.count_items(query_candidates(dataset))
+    left = dataset.count_items(np.flatnonzero(~dataset.fixed_queries & ~dataset.train_only))
     if not dataset.has_fixed_split:
         left -= queries
     needed = 1 if dataset.train_only.any() else MIN_ROWS
+    with_a_label = ", with a label," if dataset.queries_need_labels else ""
     if not 1 <= queries <= candidates or left < needed:
         raise InputError(
-            f"{queries:,} queries do not suit {len(dataset):,} examples, of which {candidates:,} can be one: "
-            f"it takes at least 1 query, with a label, and {MIN_ROWS} examples to train on. Set the "
+            f"{queries:,} queries do not suit {examples:,} examples, of which {candidates:,} can be one: "
+            f"it takes at least 1 query{with_a_label} and {MIN_ROWS} examples to train on. Set the "
             "data set's `queries` option, as in `queries: 0.2` or, for rows that lack views, {last: 200}."
         )
 
@@ -102,6 +117,20 @@ def _unseen_caveats(loader: Loader, dataset: Dataset) -> list[str]:
     return [
         f"{as_count(loader.unseen, classes)} of {classes} classes never train, and sizes are those of seed 0"
     ]
+
+
+def _unstated_repeats(loader: Loader, dataset: Dataset) -> list[str]:
+    """Under `pairs`, an image that stands once for each caption ties with its own copies."""
+    warnings = []
+    items = dataset.one_for_each_item(np.arange(len(dataset)))
+    for name, copies in zip(loader.modality_names(), dataset.copies, strict=True):
+        if is_mostly_repeated(copies[items]):
+            warnings.append(
+                f"most rows of {name} have a copy, but only a query's own row counts as its partner, so "
+                "these scores are lower than those of the image-text matching papers. To count the copies "
+                "as one item, store each once, and give that view `rows`."
+            )
+    return warnings
 
 
 def _copied_queries(loader: Loader, dataset: Dataset, split: Split) -> int:
@@ -126,4 +155,4 @@ def _copied_queries(loader: Loader, dataset: Dataset, split: Split) -> int:
                 "split would measure memory. Draw the queries at random, as with `queries: 0.2`, or write "
                 "`groups: false` to use the split as it is."
             )
-    return int(has_copy.sum())
+    return dataset.count_items(split.queries[has_copy])

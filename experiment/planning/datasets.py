@@ -68,7 +68,7 @@ def _with_settings(data: PlannedData, config: Config, loader: Loader) -> Planned
         scale=True if loader.scale is None else loader.scale,
         normalize=loader.normalisations(),
         axes=axes,
-        approximate=[size for size in axes["train"] if size > max_exact_rows],
+        approximate=[size for size in axes["train"] if data.rows_in(size) > max_exact_rows],
     )
 
 
@@ -80,8 +80,8 @@ def _training_sizes(given: Sequence[float] | None, data: PlannedData) -> list[in
         wrong = sizes[0] if sizes[0] < MIN_ROWS else sizes[-1]
         source = "training part" if data.separate_train else "database"
         raise InputError(
-            f"{wrong:,} training rows cannot be drawn from a {source} of {data.trainable:,}. Set `train` "
-            f"to a count from {MIN_ROWS} to {data.trainable:,}, or remove it to train on all."
+            f"{wrong:,} training {data.unit} cannot be drawn from a {source} of {data.trainable:,}. Set "
+            f"`train` to a count from {MIN_ROWS} to {data.trainable:,}, or remove it to train on all."
         )
     return sizes
 

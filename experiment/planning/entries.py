@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from hashbench.baselines.unhashed import Unhashed
 from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import Name, check_distinct_names, explaining, listed, matching
 from hashbench.data.loaders.catalog import loader_named
@@ -36,6 +37,8 @@ def data_entries(config: Config) -> dict[str, Loader]:
     for place, entry in enumerate(config.datasets):
         with explaining(f"datasets.{place}"):
             kind, name, options = _split_entry(entry, "loader", example="mfeat")
+            if options.get("relevance") is None:
+                options["relevance"] = config.relevance
             loader = loader_named(kind).model_validate(options)
         names.append(name or _name_from_path(kind, loader) or kind.lower())
         loaders.append(loader)
@@ -54,7 +57,7 @@ def data_titles(config: Config, loaders: dict[str, Loader]) -> dict[str, str]:
 
 def _name_from_path(kind: str, loader: Loader) -> str | None:
     path = getattr(loader, "path", None)
-    if not path or kind.lower() == "coco":
+    if not path or kind.lower() in ("coco", "flickr8k"):
         return None
     name = (
         os.path.basename(os.path.normpath(path))
@@ -64,8 +67,9 @@ def _name_from_path(kind: str, loader: Loader) -> str | None:
     return _checked_name(name[:100])
 
 
-def method_entries(config: Config, datasets: Sequence[str] = ()) -> list[Variant]:
-    """Return the variants of every method that is run. `datasets` are the names of the data sets."""
+def method_entries(config: Config) -> list[Variant]:
+    """Return the variants of every method that is run."""
+    loaders = data_entries(config)
     variants: list[Variant] = []
     names = [CHANCE]
     settings = 0
@@ -81,7 +85,7 @@ def method_entries(config: Config, datasets: Sequence[str] = ()) -> list[Variant
         name = name or _checked_name(kind.title)
         names.append(name)
 
-        sweeps = _read_sweeps(name, kind, options, datasets, config.tune)
+        sweeps = _read_sweeps(name, kind, options, loaders, config.tune)
         size = sweeps[_ANY_DATA].size
         settings += size * sum(len(values) for sweep in sweeps.values() for values in sweep.grid.values())
         _check_limits(config, settings, len(variants) + size)
@@ -94,12 +98,16 @@ def method_entries(config: Config, datasets: Sequence[str] = ()) -> list[Variant
 
 
 def _read_sweeps(
-    name: str, kind: type[Any], options: dict[str, Any], datasets: Sequence[str], tune_all: bool | None
+    name: str, kind: type[Any], options: dict[str, Any], loaders: dict[str, Loader], tune_all: bool | None
 ) -> dict[str, Sweep]:
     """Return an entry's sweep on any data set, and on each one that has parameters of its own."""
     options = dict(options)
     with explaining(f"methods.{name}"):
-        per_dataset = _per_dataset(options.pop("per_dataset", {}), datasets)
+        per_dataset = _per_dataset(options.pop("per_dataset", {}), list(loaders))
+    if kind is Unhashed and not matching("space", options):
+        for dataset, loader in loaders.items():
+            if loader.has_shared_space():  # The features are then used as they are, with nothing to tune.
+                per_dataset[dataset] = {"space": "shared", "tune": False} | per_dataset.get(dataset, {})
     all_changes: dict[str, dict[str, Any]] = {_ANY_DATA: {}, **per_dataset}
     sweeps = {}
     for dataset, changes in all_changes.items():

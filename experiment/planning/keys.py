@@ -13,6 +13,7 @@ from hashbench.core.digests import digest
 from hashbench.core.files import slug
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.files.formats.sources import Source
+from hashbench.data.missingness import NOTHING_HIDDEN
 from hashbench.experiment.axes import FIT_AXES, Coordinates, spelled
 from hashbench.experiment.methods.registry import method_digest
 from hashbench.experiment.planning.variant import Variant
@@ -30,7 +31,7 @@ def fit_key(plan: Plan, variant: Variant, setting: Setting, at: Coordinates) -> 
     """Return the key of a variant's fit at these coordinates."""
     search = search_of(plan, variant, setting, at)
     details = {
-        "bits": at["bits"],
+        "bits": None if variant.is_unhashed else at["bits"],
         "search": search.key.split("-")[0] if search else None,
         "after_tuning": variant.swept if variant.after_tuning else {},
     }
@@ -41,15 +42,16 @@ def search_of(plan: Plan, variant: Variant, setting: Setting, at: Coordinates) -
     """Return the search that chooses a tuned variant's parameters. Fits of several lengths may share it."""
     if not variant.grid:
         return None
-    tasks = [task for _, task in plan.data[at["dataset"]].tasks(at)]
+    data = plan.data[at["dataset"]]
+    tasks = [task for _, task in data.tasks(at)]
     search = tuning.Search(
         key="",
         grid=variant.grid,
-        bits=plan.tuning.bits or at["bits"],
+        bits=0 if variant.is_unhashed else plan.tuning.bits or at["bits"],
         rows=plan.tuning.rows,
         folds=plan.tuning.folds,
         tasks=_validated_tasks(tasks, variant.method.separate_codes),
-        full_size=variant.method.tunes_at_full_size and at["train"] > plan.tuning.rows,
+        full_size=variant.method.tunes_at_full_size and data.rows_in(at["train"]) > plan.tuning.rows,
     )
     details = asdict(search) | {"grid": variant.grid_values}
     return replace(search, key=_key(plan, variant, setting, at, details))
@@ -81,7 +83,8 @@ def external_file(method: External, at: Coordinates, seed: int) -> Source:
 
 def _validated_tasks(tasks: Sequence[Task], separate: bool) -> list[Task]:
     """Tuning scores the config's queries on its first database. It hides nothing more from either."""
-    unhidden = [Task(task.query, task.database, task.count) for task in tasks if task.items(separate)]
+    tasks = [replace(task, query_hiding=NOTHING_HIDDEN, database_hiding=NOTHING_HIDDEN) for task in tasks]
+    unhidden = [task for task in tasks if task.items(separate)]
     if not unhidden:
-        unhidden = [Task(task.query, HELDOUT, task.count) for task in tasks]
+        unhidden = [replace(task, database=HELDOUT) for task in tasks]
     return sorted({task for task in unhidden if task.database == unhidden[0].database})

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from hashbench.core.anonymous import anonymous
 from hashbench.core.errors import InputError
@@ -38,7 +39,9 @@ def make_plan(
     checks.check_methods(config, variants)
     checks.check_modalities(loaders, variants)
     datasets = plan_datasets(config, loaders, earlier)
-    checks.check_tasks(config, datasets, variants)
+    metrics = _metrics(config, datasets)
+    checks.check_relevance(datasets, variants)
+    checks.check_tasks(metrics, datasets, variants)
     as_written = config.model_dump(mode="json", exclude_unset=True, exclude={"slurm"})
     plan = Plan(
         name=config_path.stem,
@@ -47,8 +50,8 @@ def make_plan(
         datasets=datasets,
         rows=[_row(number, variant, datasets) for number, variant in enumerate(variants)],
         seeds=config.seeds,
-        metrics=config.metrics,
-        names_metrics=config.names_metrics,
+        metrics=metrics,
+        names_metrics=bool(config.metrics),
         curves=config.all_curves,
         timing=config.is_timed,
         threads=config.threads,
@@ -73,6 +76,11 @@ def origin_of(config_path: Path, overrides: Sequence[str], folder: Path) -> Orig
     relative_path = os.path.relpath(path, folder) if is_on_same_drive else str(path)
     changes = [text for text in overrides if not text.strip().lower().startswith("slurm")]
     return Origin.of(str(path), relative_path, changes)
+
+
+def _metrics(config: Config, datasets: Sequence[PlannedData]) -> list[str]:
+    defaults = [name for data in datasets for name in scoring.default_metrics(data.relevance)]
+    return config.metrics or list(dict.fromkeys(defaults))
 
 
 def _kept_files(config: Config, datasets: Sequence[PlannedData]) -> list[str]:
@@ -116,7 +124,7 @@ def _row(number: int, variant: Variant, datasets: Sequence[PlannedData]) -> Plan
     all_tried = [tried for data in datasets for tried in variant.on(data.name).tried]
     return PlannedRow(
         id=number,
-        kind="external" if isinstance(method, External) else "fitted",
+        kind=_row_kind(variant),
         name=variant.name,
         place=variant.place,
         ours=variant.shown.ours,
@@ -133,6 +141,12 @@ def _row(number: int, variant: Variant, datasets: Sequence[PlannedData]) -> Plan
         tuned_at_full_size=method.tunes_at_full_size,
         parameters={data.name: _parameters(variant.on(data.name)) for data in datasets},
     )
+
+
+def _row_kind(variant: Variant) -> Literal["fitted", "external", "unhashed"]:
+    if variant.is_unhashed:
+        return "unhashed"
+    return "external" if isinstance(variant.method, External) else "fitted"
 
 
 def _parameters(variant: Variant) -> Parameters:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hashbench.baselines import FilledMethod
+from hashbench.baselines.unhashed import Unhashed
 from hashbench.core.errors import InputError
 from hashbench.core.options import explaining
 from hashbench.data.copies import row_hashes
@@ -16,10 +17,10 @@ from hashbench.experiment.axes import SPLIT_AXES, Coordinates, combinations
 from hashbench.experiment.planning.checks import method_refusal
 from hashbench.experiment.planning.datasets import has_enough_pairs, load_dataset, setting_of
 from hashbench.experiment.planning.variant import Variant
-from hashbench.experiment.protocol.scoring import fewest_ranked, metrics_of
+from hashbench.experiment.protocol.scoring import fewest_ranked, metrics_of, taking_part
 from hashbench.experiment.protocol.tasks import Task
 from hashbench.experiment.protocol.trial import Trial
-from hashbench.experiment.protocol.tuning import folds
+from hashbench.experiment.protocol.tuning import validation_splits
 from hashbench.experiment.storage.plans import Plan, PlannedData
 from hashbench.hashing import fitting
 
@@ -52,16 +53,19 @@ def check_splits(plan: Plan, data: PlannedData, loader: Loader, variants: Sequen
 
 
 def _check_method_takes(data: PlannedData, variant: Variant) -> None:
-    fitting.check_rows(variant.method, variant.name, data.axes["train"][-1])
+    fitting.check_rows(variant.method, variant.name, data.rows_in(data.axes["train"][-1]))
     with method_refusal(variant.name):
         variant.method.check_widths(data.features)
     fitting.check_space(variant.method, variant.name, data.why_spaces_differ)
+    if isinstance(variant.method, Unhashed):
+        with method_refusal(variant.name):
+            variant.method.check_offsets(data.facts.offsets)
 
 
 def _check_training_size(trial: Trial, wanted: int) -> None:
     """Refuse a training set that has fewer rows than rounding to whole groups explains."""
     largest_group = int(group_sizes(trial.dataset.group_numbers).max())
-    size = len(trial.split.train)
+    size = trial.dataset.count_items(trial.split.train)
     if size + largest_group <= wanted:
         raise InputError(f"seed {trial.seed} leaves {size:,} rows to train on. Lower `train`.")
 
@@ -79,8 +83,9 @@ def _check_queries_not_in_training(hashes: np.ndarray, split: Split) -> None:
 def _check_task(plan: Plan, trial: Trial, task: Task, database_name: str) -> None:
     """If no item is relevant to any query, or every item to all of them, every ranking scores the same."""
     queries, database = task.items()
-    query_rows = trial.rows(queries)[trial.coded(queries)]
-    item_rows = trial.rows(database)[trial.coded(database)]
+    is_query, is_item = taking_part(trial, task)
+    query_rows = trial.rows(queries)[is_query]
+    item_rows = trial.rows(database)[is_item]
     size = fewest_ranked(trial, task, item_rows)
     if not (len(query_rows) and size):
         raise InputError(
@@ -92,7 +97,9 @@ def _check_task(plan: Plan, trial: Trial, task: Task, database_name: str) -> Non
         with explaining(f"metrics, on the {database_name} database"):
             for metric in metrics:
                 metric.check(size, size)
-    if all(metric.needs_partners for metric in metrics):
+    if task.relevance == "pairs" and trial.dataset.count_items(item_rows) == 1:
+        raise InputError("the queries are one item, so any ranking is perfect. Raise `queries`.")
+    if task.relevance == "pairs" or all(metric.needs_partners for metric in metrics):
         return
     if not _has_relevant_item(trial, task, query_rows, item_rows):
         raise InputError(
@@ -132,11 +139,10 @@ def _check_training(
     tuned = [variant for variant in variants if variant.grid]
     if not tuned:
         return
-    dataset = trial.dataset
     tuning = plan.tuning
     with explaining(f"tuning at {where}"):
-        splits = folds(
-            trial.split, dataset.labelled, tuning.rows, tuning.folds, trial.seed, groups=dataset.groups
+        splits = validation_splits(
+            trial, tuning.rows, tuning.folds, False, by_pairs=data.relevance == "pairs"
         )
         for split in splits:
             _check_enough_examples(split, tuned, f"{remedy}, raise `tuning.rows` or change `tuning.folds`")

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from hashbench.baselines.unhashed import Unhashed
 from hashbench.core.anonymous import anonymous
 from hashbench.core.digests import digest
 from hashbench.experiment.config.layout import Shown
@@ -46,6 +47,11 @@ class Variant:
     @property
     def kind(self) -> type[Any]:
         return method_class(self.reference)
+
+    @property
+    def is_unhashed(self) -> bool:
+        """Whether it is the reference with no codes, of which one fit serves every code length."""
+        return self.kind is Unhashed
 
     @property
     def params(self) -> str:

@@ -25,9 +25,17 @@ _MAT_HEADER = b"MATLAB 5.0 MAT-file, written by hashbench".ljust(116)
 
 
 def write_data(path: Path, dataset: Dataset, results: ResultsFolder | None) -> Path:
-    """`present` marks the views that really exist. The row of one that does not is zeros."""
+    """`present` marks the views that really exist. The row of one that does not is zeros.
+
+    Where an image has several rows, `item` numbers the images from 1.
+    """
     views = {f"X{number}": view for number, view in enumerate(dataset.views, 1)}
-    return write_arrays(path, views | {"labels": dataset.labels, "present": dataset.observed}, results)
+    arrays = views | {"present": dataset.observed}
+    if dataset.has_labels:
+        arrays["labels"] = dataset.labels
+    if dataset.repeats:
+        arrays["item"] = dataset.item_numbers[:, None] + 1.0
+    return write_arrays(path, arrays, results)
 
 
 def write_split(path: Path, dataset: Dataset, split: Split, results: ResultsFolder | None) -> Path:

@@ -8,10 +8,21 @@ import numpy as np
 from hashbench.data.groups import group_sizes
 from hashbench.evaluation.codes import Codes
 from hashbench.evaluation.metrics import Metric
-from hashbench.evaluation.score import Scores, score
-from hashbench.experiment.protocol.tasks import HELDOUT, Task, needed_items
+from hashbench.evaluation.relevance import Relevance
+from hashbench.evaluation.score import (
+    DEFAULT_METRICS,
+    DEFAULT_PAIR_METRICS,
+    Scores,
+    score,
+    score_by_relevance,
+)
+from hashbench.experiment.protocol.tasks import HELDOUT, RelevanceKind, Task, needed_items
 from hashbench.experiment.protocol.trial import Trial
 from hashbench.hashing.hasher import Hasher
+
+
+def default_metrics(relevance: RelevanceKind) -> tuple[str, ...]:
+    return DEFAULT_PAIR_METRICS if relevance == "pairs" else DEFAULT_METRICS
 
 
 def metrics_of(task: Task, names: Sequence[str]) -> list[str]:
@@ -25,6 +36,17 @@ def fewest_ranked(trial: Trial, task: Task, item_rows: np.ndarray) -> int:
     if task.among_queries and len(item_rows):
         return len(item_rows) - int(group_sizes(trial.dataset.group_numbers[item_rows]).max())
     return len(item_rows)
+
+
+def taking_part(trial: Trial, task: Task, separate: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Return whether each query is asked, and whether each item of the database is searched."""
+    queries, database = task.items(separate)
+    is_query = trial.counted(queries)
+    is_item = trial.counted(database)
+    if task.relevance == "pairs":  # A query whose partner really lacks the searched view has nothing to find.
+        numbers = trial.dataset.item_numbers
+        is_query &= np.isin(numbers[trial.rows(queries)], numbers[trial.rows(database)[is_item]])
+    return is_query, is_item
 
 
 def score_task(
@@ -48,19 +70,21 @@ def score_task(
         query_rows = trial.rows(queries)[is_query]
         item_rows = trial.rows(database)[is_item]
         size = fewest_ranked(trial, task, item_rows)
+        query_codes = codes[queries.name][is_query]
+        item_codes = codes[database.name][is_item]
+        names = [str(metric) for metric in wanted if metric.fewest_items <= size]
+        query_blocks = dataset.blocks[query_rows]
+        if task.relevance == "pairs":
+            relevance = Relevance.of_pairs(dataset.item_numbers[query_rows], dataset.item_numbers[item_rows])
+            return score_by_relevance(query_codes, item_codes, relevance, names, curves, query_blocks)
+        query_labels = dataset.labels[query_rows]
+        item_labels = dataset.labels[item_rows]
+        own_groups = dataset.group_numbers[query_rows] if task.among_queries else None
         return score(
-            codes[queries.name][is_query],
-            codes[database.name][is_item],
-            dataset.labels[query_rows],
-            dataset.labels[item_rows],
-            [str(metric) for metric in wanted if metric.fewest_items <= size],
-            curves,
-            own_groups=dataset.group_numbers[query_rows] if task.among_queries else None,
-            query_blocks=dataset.blocks[query_rows],
+            query_codes, item_codes, query_labels, item_labels, names, curves, own_groups, query_blocks
         )
 
-    is_query = trial.coded(queries)
-    is_item = trial.coded(database)
+    is_query, is_item = taking_part(trial, task, separate)
     parsed = list(map(Metric.parse, metrics_of(task, metrics)))
     partner_metrics = [metric for metric in parsed if metric.needs_partners]
     if not partner_metrics or np.array_equal(is_query, is_item):

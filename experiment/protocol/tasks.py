@@ -10,6 +10,7 @@ from hashbench.data.modalities import Modalities
 
 _CONVENTIONS = ("heldout", "cross", "unified")
 NO_MODALITIES = Modalities()
+RelevanceKind = Literal["labels", "pairs"]
 
 
 @dataclass(frozen=True, order=True)
@@ -83,6 +84,8 @@ class Task:
     count: int
     query_hiding: Missingness = NOTHING_HIDDEN
     database_hiding: Missingness = NOTHING_HIDDEN
+    relevance: RelevanceKind = "labels"
+    """What a query must find: the items that share one of its labels, or its own partner."""
 
     def with_hiding(self, queries: Missingness, database: Missingness, all_trained: bool) -> "Task":
         """Return the task with views hidden from its queries and its database, where that can touch them.

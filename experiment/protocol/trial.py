@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from hashbench.data.dataset import Dataset
+from hashbench.data.groups import is_first
 from hashbench.data.missingness import EVEN, Losses, Missingness
 from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.prepared import prepare
@@ -36,7 +37,7 @@ class Setting:
     seed: int
     pdr: float
     train: int | None = None
-    """How many rows are drawn to train on. With None, all the trainable rows train."""
+    """How many items are drawn to train on. With None, all the trainable items train."""
     missing: Losses = EVEN
     centre: bool = True
     scale: Scaling = True
@@ -114,9 +115,14 @@ class Trial:
         steps = steps or self.preprocessing
         if steps not in self._training_sets:
             self._training_sets.clear()
-            self._training_sets[steps] = prepare(
-                self.dataset.views, self.indexes, self.split.train, self.split.observed, steps
-            )
+            dataset = self.dataset
+            rows = self.split.train
+            train = prepare(dataset.views, self.indexes, rows, self.split.observed, steps)
+            rows_of_an_item = len(rows) / dataset.count_items(rows)
+            train.repeats = [
+                rows_of_an_item if t in dataset.repeated_views else 1 for t in range(len(train.views))
+            ]
+            self._training_sets[steps] = train
         return self._training_sets[steps]
 
     def fit(self, method: Method, bits: int, seed: int | None = None) -> Hasher:
@@ -160,6 +166,16 @@ class Trial:
         if items.side == "learned":
             return np.ones(len(self.rows(items)), bool)
         return np.asarray(self.sources(items).any(axis=1))
+
+    def counted(self, items: Items) -> np.ndarray:
+        """Return whether each item takes part in a task. An image with several captions counts only once."""
+        is_counted = self.coded(items)
+        if items.side == "learned" or not self.dataset.repeats:
+            return is_counted
+        has_view_of_its_own = np.delete(self.sources(items), self.dataset.repeated_views, axis=1).any(axis=1)
+        repeats = np.flatnonzero(is_counted & ~has_view_of_its_own)
+        is_counted[repeats] = is_first(self.dataset.item_numbers[self.rows(items)[repeats]])
+        return is_counted
 
     def by_views(self, items: Items) -> Iterator[tuple[np.ndarray, tuple[int, ...]]]:
         """For each set of views, yield the places of the items that are hashed from it, and the views."""

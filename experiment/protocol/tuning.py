@@ -36,6 +36,10 @@ class Search:
     tasks: Sequence[Task]
     full_size: bool = False
 
+    @property
+    def by_pairs(self) -> bool:
+        return self.tasks[0].relevance == "pairs"
+
 
 def points(grid: Grid) -> list[dict[str, Any]]:
     """Return every combination of a grid's values."""
@@ -44,24 +48,26 @@ def points(grid: Grid) -> list[dict[str, Any]]:
 
 def folds(
     split: Split,
-    labelled: np.ndarray,
+    can_be_query: np.ndarray,
     rows: int,
     count: int,
     seed: int,
     full_size: bool = False,
     groups: np.ndarray | None = None,
+    needs_partners: bool = False,
 ) -> list[Split]:
     """Return splits of a sample of the training rows, in which a fold's complete rows are the queries.
 
     Where pairs are few, the partial rows are queries too. The sample and the folds take whole groups.
 
     Args:
-        labelled: Which of the data set's rows have a label, as a query must.
+        can_be_query: Which of the data set's rows have something to find.
         rows: The size of the sample.
         count: The number of folds.
         full_size: Whether the rows outside the sample train too. The queries stay the same. Fewer folds
             are then used, each of which holds out at most 1 / `count` of the training set.
         groups: The data set's groups, if it has any.
+        needs_partners: Whether a query must find its own partner. A partial row is then never a query.
     """
     train = split.train
     # Each row's turn is the place of its group in a random order of the groups.
@@ -75,8 +81,8 @@ def folds(
     in_sample = np.isin(turns, sample)
 
     is_complete = split.observed.all(axis=1)
-    can_be_query = labelled[train]
-    if np.count_nonzero(in_sample & is_complete & can_be_query) >= MIN_PAIRS:
+    can_be_query = can_be_query[train]
+    if needs_partners or np.count_nonzero(in_sample & is_complete & can_be_query) >= MIN_PAIRS:
         can_be_query = can_be_query & is_complete
     if full_size:
         count = math.ceil(count * size / len(order))
@@ -126,11 +132,16 @@ def at_size(method: Method, share: float) -> Method:
     return method.model_copy(update=scaled)
 
 
-def validation_trials(whole: Trial, search: Search) -> list[Trial]:
+def validation_splits(whole: Trial, rows: int, count: int, full_size: bool, by_pairs: bool) -> list[Split]:
+    """Return the folds of a trial's training rows. `by_pairs` says that the relevance is `pairs`."""
     dataset = whole.dataset
-    splits = folds(
-        whole.split, dataset.labelled, search.rows, search.folds, whole.seed, search.full_size, dataset.groups
+    return folds(
+        whole.split, dataset.can_be_query, rows, count, whole.seed, full_size, dataset.groups, by_pairs
     )
+
+
+def validation_trials(whole: Trial, search: Search) -> list[Trial]:
+    splits = validation_splits(whole, search.rows, search.folds, search.full_size, search.by_pairs)
     return [whole.fold(split) for split in splits]
 
 

@@ -28,12 +28,13 @@ class Estimate(NamedTuple):
 
 
 def estimate(run: PlannedRun, data: PlannedData, variant: Variant, search: Search | None) -> Estimate:
-    fit = _fit_cost(data, variant, run.at["train"], run.at["bits"])
+    training_rows = data.rows_in(run.at["train"])
+    fit = _fit_cost(data, variant, training_rows, run.at["bits"])
     data_bytes = 4 * data.numbers + 3 * data.rows * data.labels
     is_partial = run.at["pdr"] > 0 or not data.whole
     return Estimate(
         fit_seconds=fit.seconds,
-        search_seconds=_search_seconds(data, variant, search, run.at["train"]) if search else 0,
+        search_seconds=_search_seconds(data, variant, search, training_rows) if search else 0,
         scoring_seconds=_scoring_seconds(data, run),
         bytes=fit.bytes + data_bytes,
         gpu=max(method.gpu() for method in variant.tried),
@@ -61,4 +62,4 @@ def _search_seconds(data: PlannedData, variant: Variant, search: Search, trainin
 def _scoring_seconds(data: PlannedData, run: PlannedRun) -> float:
     tasks = {task for _, task in data.tasks(run.at)}
     items = sum(data.queries if task.database == HELDOUT else data.database for task in tasks)
-    return data.queries * items / _PAIRS_SCORED_A_SECOND
+    return data.rows_in(data.queries) * items / _PAIRS_SCORED_A_SECOND

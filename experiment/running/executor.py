@@ -13,6 +13,7 @@ from hashbench.core.anonymous import anonymous, anonymous_text
 from hashbench.core.errors import InputError, StorageError
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset
+from hashbench.evaluation.codes import UnitVectors
 from hashbench.experiment.planning.keys import external_file, source_part
 from hashbench.experiment.protocol import scoring
 from hashbench.experiment.protocol.external import CodeFile, External
@@ -21,7 +22,7 @@ from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.running.jobs import Job
 from hashbench.experiment.running.logs import logged, tidy_log
 from hashbench.experiment.running.neighbours import NeighbourSearch
-from hashbench.experiment.running.training import hash_items, provenance_of, train, tune
+from hashbench.experiment.running.training import Folds, hash_items, provenance_of, train, tune
 from hashbench.experiment.storage import kept_files
 from hashbench.experiment.storage.codes import TimedCodes, read_codes, write_codes
 from hashbench.experiment.storage.models import load
@@ -44,7 +45,7 @@ class Executor:
         self._dataset: Dataset | None = None
         self._trial: Trial | None = None
         self._shared_work: tuple[object, ...] = ()
-        self._folds: dict[bool, list[Trial]] = {}
+        self._folds: Folds = {}
         self._failed_searches: dict[str, Exception] = {}
 
     def carry_out(self, step: Job | NeighbourSearch) -> None:
@@ -167,6 +168,9 @@ class Executor:
         if "codes" in self.plan.keep:
             path = self.store.kept_path("codes", fit.key)
             all_codes = read_codes(path, fit.digest) | codes  # One file also serves earlier configs.
+            if isinstance(hasher.codes, UnitVectors):
+                # The real vectors of a whole database would take far more space than all the methods' codes.
+                all_codes = {name: own for name, own in all_codes.items() if name.startswith("query")}
             codes_digest = write_codes(path, fit.digest, all_codes, trial.split.masks(len(trial.dataset)))
         if kept_files.model_needs_saving(self.store, self.plan, fit):
             path = self.store.kept_path("models", fit.key)

@@ -95,7 +95,7 @@ def _neighbour_cache(plan: Plan, run: PlannedRun, setting: Setting, is_tuned: bo
     if plan.timing:
         return "none"
     data = plan.data_of(run)
-    training_rows = run.at["train"]
+    training_rows = data.rows_in(run.at["train"])
     usual = setting.usual_neighbour_cache(data.separate_train)
     is_worth_lists = is_tuned and setting.can_cache_neighbours and training_rows >= _MIN_ROWS_FOR_LISTS
     if usual == "data set" or not is_worth_lists:

@@ -21,16 +21,20 @@ from hashbench.experiment.storage.provenance import environment, with_libraries
 from hashbench.experiment.storage.records import Choice, Fit, Provenance
 from hashbench.hashing.hasher import Hasher
 
+Folds = dict[tuple[bool, bool], list[Trial]]
+"""The folds of one trial, by whether they are of the full size and by whether they score pairs."""
 
-def tune(variant: Variant, search: tuning.Search, trial: Trial, folds: dict[bool, list[Trial]]) -> Choice:
+
+def tune(variant: Variant, search: tuning.Search, trial: Trial, folds: Folds) -> Choice:
     """Cross-validate every point of a search's grid.
 
-    `folds` keeps the trial's folds for the next search, by whether they are of the full size.
+    `folds` keeps the trial's folds for the next search.
     """
     start = clock.now()
-    if search.full_size not in folds:
-        folds[search.full_size] = tuning.validation_trials(trial, search)
-    trials = folds[search.full_size]
+    kind = search.full_size, search.by_pairs
+    if kind not in folds:
+        folds[kind] = tuning.validation_trials(trial, search)
+    trials = folds[kind]
     with _watching_files(variant):
         scores = tuning.cross_validate(variant.kind, variant.given, search, trials, len(trial.split.train))
         seconds = clock.since(start)

@@ -17,7 +17,8 @@ from hashbench.data.split import as_count
 from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates, combinations, plain, spelled
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
 from hashbench.experiment.config.schema import Tuning
-from hashbench.experiment.protocol.tasks import Task
+from hashbench.experiment.protocol.scoring import default_metrics, metrics_of
+from hashbench.experiment.protocol.tasks import RelevanceKind, Task
 from hashbench.experiment.storage.records import Record, Stored
 
 CHANCE = "Chance"
@@ -57,6 +58,8 @@ class PlannedData(Record):
     """How many of those are not always zero."""
     labels: int = 0
     rows: int
+    items: int | None = None
+    """How many items the rows form, if a view is repeated. The next four sizes then count items too."""
     queries: int
     database: int
     trainable: int
@@ -77,10 +80,14 @@ class PlannedData(Record):
     """A digest of its groups, which is empty if each row stands alone."""
     words_digest: str = ""
     """A digest of all its words, if a view is a bag of words."""
+    items_digest: str = ""
+    """A digest of which rows are one item and which can be queries, where that is not the usual."""
+    repeated_views: list[int] = Field([])
+    relevance: RelevanceKind = "labels"
     groups: int = 0
-    """How many groups have more than one row."""
+    """How many groups have more than one item."""
     grouped_rows: int = 0
-    """How many rows those groups have."""
+    """How many items those groups have."""
     copied_queries: int = 0
     """How many queries have a copy, or another row of their group, among the trainable rows."""
     why_spaces_differ: str = ""
@@ -101,17 +108,26 @@ class PlannedData(Record):
 
     @property
     def identity(self) -> str:
-        """A digest of all in the data that can change a run: its content, its groups and its words."""
-        others = [part for part in (self.groups_digest, self.words_digest) if part]
+        """A digest of all in the data that can change a run: its content, groups, words and items."""
+        others = [part for part in (self.groups_digest, self.words_digest, self.items_digest) if part]
         return digest([self.digest, *others]) if others else self.digest
 
     def describes(self, dataset: Dataset) -> bool:
-        own = self.digest, self.groups_digest, self.words_digest
-        return own == (dataset.digest, dataset.groups_digest, dataset.words_digest)
+        own = self.digest, self.groups_digest, self.words_digest, self.items_digest
+        return own == (dataset.digest, dataset.groups_digest, dataset.words_digest, dataset.items_digest)
+
+    @property
+    def unit(self) -> str:
+        """What its sizes count."""
+        return "items" if self.items else "rows"
+
+    def rows_in(self, size: int) -> int:
+        """Return about how many rows a part has, given its size, such as a value of the axis `train`."""
+        return round(size * self.rows / (self.items or self.rows))
 
     def task(self, at: Coordinates) -> Task:
         """Return the task at a place on the axes."""
-        task = Task(at["query"], at["database"], len(self.features))
+        task = Task(at["query"], at["database"], len(self.features), relevance=self.relevance)
         all_trained = at["train"] == self.database and not self.separate_train
         query_pdr = plain(at, "query_pdr")
         database_pdr = plain(at, "database_pdr")
@@ -143,11 +159,17 @@ class PlannedData(Record):
     def copies_sentences(self) -> list[str]:
         """Say what the splits do about rows that belong together."""
         sentences = []
+        if self.items:
+            repeated = " and ".join(self.modalities[view] for view in self.repeated_views)
+            sentences.append(
+                f"Its {self.rows:,} rows form {self.items:,} items, and the sizes count items. The rows of "
+                f"an item repeat its {repeated}, which counts only once as a query or in a database."
+            )
         if self.groups and not self.fixed_split:
             sentences.append(
-                f"{self.grouped_rows:,} rows that belong together, such as copies, form {self.groups:,} "
-                f"{'group' if self.groups == 1 else 'groups'}. Splits keep each group whole, so the sizes "
-                "are those of seed 0."
+                f"{self.grouped_rows:,} {self.unit} that belong together, such as copies, form "
+                f"{self.groups:,} {'group' if self.groups == 1 else 'groups'}. Splits keep each group "
+                "whole, so the sizes are those of seed 0."
             )
         if self.copied_queries:
             have = "has" if self.copied_queries == 1 else "have"
@@ -181,7 +203,7 @@ class PlannedRow(Record):
 
     id: int
     """Its place among the plan's rows."""
-    kind: Literal["fitted", "external", "quoted", "chance"]
+    kind: Literal["fitted", "external", "quoted", "unhashed", "chance"]
     name: str
     place: int = 0
     """The place of its entry in the config."""
@@ -213,7 +235,17 @@ class PlannedRow(Record):
 
     @property
     def is_run(self) -> bool:
-        return self.kind in ("fitted", "external")
+        return self.kind in ("fitted", "external", "unhashed")
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether the row only helps to judge the methods. It is then never bold or starred."""
+        return self.kind in ("unhashed", "chance")
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether it takes part in the tests behind the stars."""
+        return self.is_run and not self.is_reference
 
     @property
     def is_tuned(self) -> bool:
@@ -301,6 +333,12 @@ class Plan(Stored):
     def measures(self) -> list[str]:
         """The metrics and curves that every task is scored by."""
         return [*sorted(self.metrics), *self.curves]
+
+    def shown_metrics(self, task: Task) -> list[str]:
+        """Return the metrics that a report has for a task. Each kind of relevance has its own defaults."""
+        if self.names_metrics:
+            return metrics_of(task, self.metrics)
+        return [name for name in self.metrics if name in default_metrics(task.relevance)]
 
     def data_of(self, run: PlannedRun) -> PlannedData:
         return self.data[run.at["dataset"]]

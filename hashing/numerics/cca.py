@@ -25,7 +25,7 @@ _MIN_DIRECTIONS = 128
 
 
 def default_ridges(train: TrainingSet) -> Ridge:
-    return tuple(0.1 + ridge_for_shape(X) for X in train.views)
+    return tuple(0.1 + ridge_for_shape(train, t) for t in range(len(train.views)))
 
 
 def canonical(moments: PrincipalAxes, ridge: Ridge, count: int) -> tuple[list[np.ndarray], np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.linalg
 
 from hashbench.data.training import TrainingSet
-from hashbench.data.view import View, blocks
+from hashbench.data.view import blocks
 
 RANK_TOLERANCE = 1e-10
 """Variances below this share of the largest are round-off: features are held in single precision."""
@@ -52,13 +52,13 @@ def _precision(G: np.ndarray) -> Any:
     return np.float64
 
 
-def ridge_for_shape(X: View) -> float:
+def ridge_for_shape(train: TrainingSet, view: int) -> float:
     """Choose a ridge, relative to the mean variance, that grows with the number of features for each row.
 
     A regression with about as many features as rows fits any codes, and so learns nothing about new items.
     The ridge is 0 while there are ten rows or more for each feature, as in the baselines' own papers.
     """
-    return 3 * max(0.0, X.shape[1] / len(X) - 0.1)
+    return 3 * max(0.0, train.views[view].shape[1] / train.distinct_rows(view) - 0.1)
 
 
 def shifted_gram(G: np.ndarray, ridge: float) -> np.ndarray:

@@ -23,7 +23,7 @@ def is_wide(train: TrainingSet, view: int) -> bool:
     """
     rows, features = train.views[view].shape
     is_large = min(rows, features) >= linalg.MIN_SINGLE_PRECISION_SIZE
-    has_few_rows = rows <= _MAX_ROWS_PER_FEATURE * features
+    has_few_rows = train.distinct_rows(view) <= _MAX_ROWS_PER_FEATURE * features
     return is_large and has_few_rows and suits_single_precision(train, view)
 
 

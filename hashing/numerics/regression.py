@@ -37,7 +37,7 @@ def projector(
     """
     X = train.views[view]
     if relative is None:
-        relative = ridge_for_shape(X)
+        relative = ridge_for_shape(train, view)
     weight = absolute + relative * float(X.squared_norms.sum()) / X.shape[1]
     if is_wide(train, view):  # A Cholesky factor takes a twentieth of the time of the principal axes.
         return _ridge_maps(train, view)(weight)

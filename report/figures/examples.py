@@ -10,15 +10,17 @@ from matplotlib.figure import Figure
 
 from hashbench.core.errors import InputError
 from hashbench.core.streams import stream
+from hashbench.data.dataset import Dataset
 from hashbench.data.loaders import photo_locations
-from hashbench.data.raw.items import PhotoItems
+from hashbench.data.raw.items import IMAGE_VIEW, PhotoItems
 from hashbench.data.raw.photos import photo
 from hashbench.evaluation.codes import Codes
-from hashbench.evaluation.nearest import nearest
+from hashbench.evaluation.searching import nearest
 from hashbench.experiment.axes import FIT_AXES
 from hashbench.experiment.config.layout import FigureLayout
 from hashbench.experiment.planning.datasets import setting_of
-from hashbench.experiment.protocol.tasks import Items
+from hashbench.experiment.protocol.scoring import taking_part
+from hashbench.experiment.protocol.tasks import Items, Task
 from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.storage.codes import read_codes
 from hashbench.experiment.storage.store import Store
@@ -27,14 +29,19 @@ from hashbench.report.points import Point
 from hashbench.report.results import Results
 from hashbench.report.words import method_label
 
-NOTE = (
-    "The queries are drawn at random, from the first seed. Items stand nearest first, with ties in a random "
-    "order. A solid green frame and a tick mark one that shares a label with the query."
-)
-_IMAGE_VIEW = 0
 _QUERY_COLOUR = "0.3"
 _RELEVANT_COLOUR = "#009E73"
 _IRRELEVANT_COLOUR = "#D55E00"
+
+
+def note(task: Task) -> str:
+    relevant = (
+        "the query's own partner" if task.relevance == "pairs" else "one that shares a label with the query"
+    )
+    return (
+        "The queries are drawn at random, from the first seed. Items stand nearest first, with ties in a "
+        f"random order. A solid green frame and a tick mark {relevant}."
+    )
 
 
 def examples(results: Results, store: Store, layout: FigureLayout, points: Sequence[Point]) -> Figure:
@@ -42,9 +49,9 @@ def examples(results: Results, store: Store, layout: FigureLayout, points: Seque
     task = points[0].task
     seed = results.plan.seeds[0]
     items, trial = _photographs(points[0], seed)
-    labels = trial.dataset.labels
     queries, _ = task.items()
-    candidates = np.flatnonzero(trial.coded(queries))
+    is_query, _ = taking_part(trial, task)
+    candidates = np.flatnonzero(is_query)
     query_places = stream(seed, "examples").permutation(candidates)[: layout.queries]
     query_rows = trial.rows(queries)[query_places]
 
@@ -55,23 +62,29 @@ def examples(results: Results, store: Store, layout: FigureLayout, points: Seque
     grid = figure.add_gridspec(grid_rows, layout.top + 1, width_ratios=[1.3] + [1] * layout.top)
     for i, query_row in enumerate(query_rows):
         axes = figure.add_subplot(grid[i * methods : (i + 1) * methods, 0])
-        _show_item(axes, items, query_row, _IMAGE_VIEW in task.query.views, font_size=6.5)
+        _show_item(axes, items, query_row, IMAGE_VIEW in task.query.views, font_size=6.5)
         _frame(axes, _QUERY_COLOUR, width=0.6, style="-")
         axes.set_title("Query" if i == 0 else "")
     for j, point in enumerate(points):
         query_codes, database, database_codes = _stored_codes(results, store, point, seed)
         for i, query_row in enumerate(query_rows):
-            is_offered = trial.coded(database)
+            is_offered = trial.counted(database)
             if task.among_queries:
                 groups = trial.dataset.group_numbers
                 is_offered = is_offered & (groups[trial.rows(database)] != groups[query_row])
-            places, _ = nearest(query_codes[[query_places[i]]], database_codes[is_offered], layout.top)
+            (places,), _ = nearest(query_codes[[query_places[i]]], database_codes[is_offered], layout.top)
             for rank, row in enumerate(trial.rows(database)[is_offered][places], 1):
                 axes = figure.add_subplot(grid[i * methods + j, rank])
-                _show_item(axes, items, row, _IMAGE_VIEW in task.target.views, font_size=5.5)
-                _mark_relevance(axes, (labels[row] & labels[query_row]).any())
+                _show_item(axes, items, row, IMAGE_VIEW in task.target.views, font_size=5.5)
+                _mark_relevance(axes, _is_relevant(trial.dataset, task, query_row, row))
                 axes.set_ylabel(textwrap.fill(method_label(point.row), 14) if rank == 1 else "")
     return figure
+
+
+def _is_relevant(dataset: Dataset, task: Task, query_row: int, row: int) -> bool:
+    if task.relevance == "pairs":
+        return bool(dataset.item_numbers[row] == dataset.item_numbers[query_row])
+    return bool((dataset.labels[row] & dataset.labels[query_row]).any())
 
 
 def _photographs(point: Point, seed: int) -> tuple[PhotoItems, Trial]:

@@ -12,7 +12,7 @@ from hashbench.report.mathematics import marked
 
 
 def heatmap(panels: list[list[Squares | None]], x: str, y: str, layout: FigureLayout) -> Figure:
-    """Every cell shows its number, and darker is higher, so it needs no colour."""
+    """Every cell shows its number, and darker is better, so it needs no colour."""
     places = [place for row in panels for panel in row if panel for place in panel.means]
     xs = list(dict.fromkeys(across for across, _ in places))
     ys = list(dict.fromkeys(up for _, up in places))
@@ -41,9 +41,11 @@ def heatmap(panels: list[list[Squares | None]], x: str, y: str, layout: FigureLa
 
 def _draw_squares(axes: Any, panel: Squares, xs: list[str], ys: list[str]) -> None:
     means = np.array([[panel.means.get((across, up)) for across in xs] for up in ys], float)
-    image = axes.imshow(means, cmap="Blues", origin="lower", aspect="auto")
+    image = axes.imshow(means, cmap="Blues_r" if panel.are_ranks else "Blues", origin="lower", aspect="auto")
     for (row, column), mean in np.ndenumerate(means):
         if not np.isnan(mean):
-            colour = "white" if image.norm(mean) > 0.6 else "black"
+            darkness = 1 - image.norm(mean) if panel.are_ranks else image.norm(mean)
+            colour = "white" if darkness > 0.6 else "black"
+            number = f"{mean:.1f}" if panel.are_ranks else f"{mean:.3f}"
             mark = " ×" if (xs[column], ys[row]) in panel.collapsed else ""
-            axes.text(column, row, f"{mean:.3f}{mark}", ha="center", va="center", color=colour, fontsize=5.5)
+            axes.text(column, row, number + mark, ha="center", va="center", color=colour, fontsize=5.5)

@@ -75,8 +75,9 @@ class Panels:
             lows = [value.mean if value.low is None else value.low for value in y]
             highs = [value.mean if value.high is None else value.high for value in y]
             if self._layout.kind != "time":  # An interval from a few seeds can reach past any possible score.
-                lows = [max(low, 0) for low in lows]
-                highs = [min(high, 1) for high in highs]
+                lows = [max(low, 1 if points[0].is_a_rank else 0) for low in lows]
+                if not points[0].is_a_rank:
+                    highs = [min(high, 1) for high in highs]
             band = (lows, highs)
         latex = None
         if row.latex and name.startswith(row.name):
@@ -135,7 +136,7 @@ class Panels:
             lines=lines,
             ticks={tick: users_labels.get(tick) or f"{tick:.9g}" for tick in ticks},
             log_x=axis not in SHARE_AXES and _suits_logarithm(ticks),
-            log_y=is_timed,
+            log_y=is_timed or any(point.is_a_rank for point in points),
         )
 
 

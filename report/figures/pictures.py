@@ -12,6 +12,7 @@ from hashbench.core.options import matching
 from hashbench.experiment.axes import NUMERIC_AXES
 from hashbench.experiment.config.layout import FigureLayout
 from hashbench.experiment.config.parameters import value_text
+from hashbench.experiment.protocol.tasks import HELDOUT
 from hashbench.experiment.storage.store import Store
 from hashbench.report.captions import caption
 from hashbench.report.document import Note, Picture
@@ -136,7 +137,7 @@ def _squares(x: str, y: str, title: str, points: Sequence[Point]) -> Squares:
         means[place] = summarise(point.values).mean if point.by_seed else None
         if point.collapsed:
             collapsed.append(place)
-    return Squares(title, means, collapsed)
+    return Squares(title, means, collapsed, are_ranks=points[0].is_a_rank)
 
 
 def _line_figure(panels: list[list[Panel | None]], layout: FigureLayout) -> "Figure":
@@ -160,12 +161,13 @@ def _examples(
     chosen = [
         point
         for point in results.select(results.plan.metrics, layout.only, chance=False)
-        if point.by_seed and point.row.kind == "fitted" and point.data.facts.encoders
+        if point.by_seed and _has_kept_codes(point) and point.data.facts.encoders
     ]
-    of_one_metric = [point for point in chosen if point.at["metric"] == chosen[0].at["metric"]]
+    first_metrics = {point.data.name: point.at["metric"] for point in reversed(chosen)}
+    of_one_metric = [point for point in chosen if point.at["metric"] == first_metrics[point.data.name]]
     made = []
     warnings = []
-    for name, points in split_up(layout.name, of_one_metric, []):
+    for name, points in split_up(layout.name, of_one_metric, ["metric"]):
         try:
             _, pdf, png = draw(partial(examples.examples, results, store, layout, points))
         except InputError as error:
@@ -175,13 +177,18 @@ def _examples(
                 warnings.append(f"The figure '{layout.name}' is not drawn: {cause}")
                 continue
             warnings.append(f"The figure '{layout.name}' is kept as it was, and not drawn again: {cause}")
-        text = examples.NOTE
+        text = examples.note(points[0].task)
         collapsed = [point.row.name for point in points if point.collapsed]
         if collapsed:
             text += f" The codes of {joined(collapsed)} collapsed to one value in some seed."
         shown = [replace(point, at={**point.at, "metric": "examples"}) for point in points]
         made.append(Picture(name, caption(shown, layout.caption), Note(text, text), True, pdf, png))
     return made, warnings
+
+
+def _has_kept_codes(point: Point) -> bool:
+    """The reference `unhashed` keeps the vectors of the queries, and not those of a whole database."""
+    return point.row.kind == "fitted" or (point.row.kind == "unhashed" and point.at["database"] == HELDOUT)
 
 
 def _panel_grid(

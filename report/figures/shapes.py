@@ -41,3 +41,5 @@ class Squares:
     means: dict[tuple[str, str], float | None]
     collapsed: list[tuple[str, str]]
     """The places at which the codes collapsed."""
+    are_ranks: bool = False
+    """Whether the scores are ranks, of which the lowest is the best."""

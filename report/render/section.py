@@ -66,7 +66,7 @@ def _data(plan: Plan) -> list[str]:
 
 
 def _methods(plan: Plan) -> list[str]:
-    rows = {row.name: row for row in in_order(plan) if row.kind != "chance"}.values()
+    rows = {row.name: row for row in in_order(plan) if not row.is_reference}.values()
     ours = [row for row in rows if row.ours and not row.ablation]
     rivals = [row for row in rows if not (row.ours or row.ablation)]
     quoted = [row for row in rivals if row.kind == "quoted"]
@@ -110,9 +110,17 @@ def _measures(plan: Plan) -> list[str]:
     metrics = joined([escape(measure_label(name)) for name in plan.metrics])
     bits = joined(list(map(str, plan.datasets[0].axes["bits"])))
     return [
-        f"We report {metrics} at {bits} bits. An item is relevant to a query if they share a label.",
+        f"We report {metrics} at {bits} bits. {_relevance(plan)}",
         f"Items at one distance have no order, so a score is the mean over all their orders{_cited(TIES)}.",
     ]
+
+
+def _relevance(plan: Plan) -> str:
+    by_pairs = [escape(data.title) for data in plan.datasets if data.relevance == "pairs"]
+    if len(by_pairs) == len(plan.datasets):
+        return "Only a query's own partner is relevant to it."
+    sentence = "An item is relevant to a query if they share a label."
+    return f"{sentence} On {joined(by_pairs)}, only a query's own partner is." if by_pairs else sentence
 
 
 def _cited(entry: str) -> str:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hashbench.evaluation import Bits, evaluate, hamming
-from hashbench.evaluation.ties import Labels
+from hashbench.evaluation.relevance import Relevance
 
 
 @pytest.mark.parametrize("bits", [1, 7, 64, 128, 300, 1000])
@@ -31,7 +31,7 @@ def test_counting_by_bit_masks_gives_the_plain_histogram(bits, size, grades, sma
     rng = np.random.default_rng(0)
     codes, labels = rng.random((size, bits)) < 0.5, rng.random((size, 3)) < 0.5
     codes[:1], codes[1:2] = False, True
-    ((_, ties),) = hamming.rank(Bits(codes[:3]), Bits(codes), Labels(labels[:3], labels, grades))
+    ((_, ties),) = hamming.rank(Bits(codes[:3]), Bits(codes), Relevance(labels[:3], labels, grades))
     for q in range(min(3, size)):
         expected, shared = np.zeros((bits + 1, grades)), (labels & labels[q]).sum(axis=1)
         np.add.at(expected, ((codes != codes[q]).sum(axis=1), np.minimum(shared, grades - 1)), 1)

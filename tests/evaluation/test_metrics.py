@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rankings import names, over_all_orders, problem
+from rankings import first_ranks_over_all_orders, names, over_all_orders, problem
 from sklearn.metrics import average_precision_score, ndcg_score
 
 from hashbench.evaluation import Bits, evaluate
@@ -106,3 +106,23 @@ def test_the_ball_of_a_radius_by_counting(seed, items, radius):
     assert found.empty_balls == {radius: pytest.approx(np.mean(~inside.any(axis=1)))}
     curve = found.curves["radius"]
     assert (curve.y[min(radius, 3)], curve.x[min(radius, 3)]) == pytest.approx((precision, recall))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 6), st.integers(1, 8))
+def test_hits_and_the_median_rank_over_all_tie_orders(seed, items, k):
+    arguments, distances, shared = problem(seed, items, bits=2)
+    ranks = list(map(first_ranks_over_all_orders, distances, shared > 0))
+    found = score(Bits(arguments[0]), Bits(arguments[1]), *arguments[2:], [f"hit@{k}", "median_rank"]).values
+    assert found[f"hit@{k}"] == pytest.approx(np.mean([np.mean(own <= min(k, items)) for own in ranks]))
+    assert found["median_rank"] == pytest.approx(np.median([own.mean() for own in ranks]))
+
+
+def test_a_hit_and_a_first_rank_worked_out_on_paper():
+    # The second group has four items, of which two are relevant.
+    found = ranked([0, 1, 1, 1, 1], [0, 1, 0, 1, 0], "hit@1", "hit@2", "hit@3", "hit@4", "median_rank")
+    assert found == pytest.approx([0, 1 / 2, 5 / 6, 1, 1 + 5 / 3])
+
+
+def test_r_at_k_has_two_meanings():
+    with pytest.raises(ValueError, match=r"Write hit@5 for .* or recall@5"):
+        ranked([0], [1], "R@5")

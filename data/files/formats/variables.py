@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, StrictBool, StrictInt, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
 
 from hashbench.core.errors import InputError, abridged, suggest
 from hashbench.core.options import Options, listed, matching
@@ -45,6 +53,25 @@ class Variable(Options):
     allow: Columns | None = None
     split: Literal[False] | str | None = None
     unlabelled: StrictBool | Column | None = None
+    rows: "Variable | None" = None
+    first: Literal[0, 1] | None = Field(None, alias="from")
+
+    @field_validator("rows", mode="before")
+    @classmethod
+    def _name_or_array(cls, given: object) -> object:
+        if isinstance(given, str):
+            return {"variable": given}
+        if not (given is None or isinstance(given, dict | Variable)):
+            raise ValueError("give the variable, column or file that holds each example's row of this array.")
+        return given
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> "Variable":
+        if self.first is not None and not self.rows:
+            raise ValueError("`from` says where the numbers in `rows` start. Write it beside `rows`.")
+        if self.rows and self.rows.rows:
+            raise ValueError("`rows` cannot have `rows` of its own. Remove the inner one.")
+        return self
 
     @field_validator("id", "unlabelled")
     @classmethod

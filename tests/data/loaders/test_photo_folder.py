@@ -63,7 +63,6 @@ def test_classes_below_train_and_test_need_a_level():
         (["train/cat/1.jpg", "train/cat/1.txt", "train/dog/1.jpg", "test/1.jpg"], "`level: 2`"),
         (["notes.txt"], "holds no photograph"),
         (["cat/1.jpg", "dog/1.jpg"], "Put those of cat/1.jpg in cat/1.txt"),
-        (["1.jpg", "1.txt", "2.jpg"], "they have no labels"),
     ],
 )
 def test_a_folder_that_lacks_something_is_refused(names, words):
@@ -99,3 +98,16 @@ def test_from_class_folders_to_a_table_and_a_search(models):
     cli("extract", "c.yaml"), cli("run", "c.yaml", "--out", "o")
     assert (means("o", dataset="sorted", method="CCA-ITQ") > 0.6).all()
     assert cli("search", "o", "--method", "cca-itq", "--text", "The green car").stdout.startswith("green/")
+
+
+@pytest.mark.parametrize("folder", ["", "images/"])
+def test_a_folder_with_no_classes_has_a_row_for_each_caption(folder):
+    tree(f"{folder}1.jpg", f"{folder}2.jpg", f"{folder}3.jpg")
+    Path(f"photos/{folder}1.txt").write_text("a cat\n\na pet\n")
+    Path(f"photos/{folder}3.txt").write_text("a dog")
+    items = items_of(ENTRY)
+    assert items.labels.shape == (4, 0) and items.numbers == [0, 0, 1, 2]
+    assert items.texts == [["a cat"], ["a pet"], [], ["a dog"]]
+    assert items_of(ENTRY | {"captions": "mean"}).texts == [["a cat", "a pet"], [], ["a dog"]]
+    with pytest.raises(InputError, match="they have no labels"):
+        items_of(ENTRY | {"level": 1})

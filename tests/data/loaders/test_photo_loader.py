@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("home")
         ({"loader": "manifest", "path": "elsewhere/items.csv"} | BOTH, "3 of its 3 images are absent"),
         (
             {"loader": "manifest", "path": "c.yaml"} | BOTH,
-            "no column called image or text or labels",
+            "no column called image or text",
         ),
         ({"loader": "coco", "path": "photos"} | BOTH, "has no folder train2017/"),
         ({"loader": "coco", "image": "some/model"}, "name both encoders"),

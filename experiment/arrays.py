@@ -7,10 +7,11 @@ from typing import Any, get_args
 import numpy as np
 from scipy.sparse import issparse
 
+from hashbench.baselines.unhashed import Unhashed
 from hashbench.core.errors import InputError
 from hashbench.data.arrays import dataset_from_arrays
 from hashbench.data.columns import headings_of
-from hashbench.data.dataset import Dataset
+from hashbench.data.dataset import Dataset, no_labels
 from hashbench.data.features import check_offset
 from hashbench.data.labels import label_matrices
 from hashbench.data.modalities import MAX_MODALITIES, checked_names
@@ -19,13 +20,14 @@ from hashbench.data.prepared import prepare
 from hashbench.data.preprocessing import Normalisation, Preprocessing, Scaling, normalise_rows
 from hashbench.data.spaces import why_spaces_differ
 from hashbench.data.units import check_units
+from hashbench.experiment.methods.registry import method_class, reference_of
 from hashbench.hashing.fitting import MAX_BITS, MIN_ROWS, check_space, learn
 from hashbench.hashing.hasher import Hasher
 from hashbench.hashing.method import Method, uses_labels
 
 
 def fit(
-    method: Method,
+    method: Method | str,
     views: Sequence[Any],
     bits: int,
     *,
@@ -43,7 +45,7 @@ def fit(
     """Fit a method on training examples.
 
     Args:
-        method: A method with its parameters, such as `PM2H(alpha=10)`.
+        method: A method with its parameters, such as `PM2H(alpha=10)`, or a method's name, such as "pm2h".
         views: Two or more matrices, dense or sparse, with one row for each example.
         bits: The length of the codes.
         observed: Booleans, examples x views: false where a view is missing. So is an all-NaN row.
@@ -59,6 +61,8 @@ def fit(
             small counts.
         space: "shared" states that the views lie in one space, as the two halves of CLIP do.
     """
+    if isinstance(method, str):
+        method = _method_named(method, space)
     _check_shapes(views)
     _check_options(bits, neighbours, scale)
     normalisations = _normalisations(normalize, len(views))
@@ -73,6 +77,8 @@ def fit(
             check_units(f"view {t}", matrix, dataset.observed[:, t])
     if method.needs_shared_space and space != "shared":
         check_space(method, method.title, why_spaces_differ(dataset))
+    if isinstance(method, Unhashed):
+        method.check_offsets(offsets)
     _check_enough_examples(method, dataset.observed)
 
     label_matrix = None if labels is None else label_matrices(("labels", labels))[0]
@@ -87,6 +93,16 @@ def fit(
     hasher = learn(method, train, label_matrix, bits, seed)
     headings = [headings_of(view) for view in views]
     return replace(hasher, normalize=normalisations, modalities=names, offsets=offsets, headings=headings)
+
+
+def _method_named(name: str, space: str | None) -> Method:
+    """Return the method that a config would name so, with its default parameters."""
+    kind = method_class(reference_of(name.strip()))
+    if not issubclass(kind, Method):
+        raise InputError(f"'{name}' stands for codes that another program made, and cannot be fitted.")
+    if kind is Unhashed and space == "shared":
+        return Unhashed(space="shared")
+    return kind()
 
 
 def _check_shapes(views: Sequence[Any]) -> None:
@@ -126,8 +142,7 @@ def _dataset(views: Sequence[Any], observed: Any, zero_is_missing: bool | None) 
         raise InputError(f"observed must have shape {shape}, not {mask.shape}.")
     # The matrices are copied, since a data set may alter those that it is made from.
     named = [(f"view {t}", view if issparse(view) else np.array(view)) for t, view in enumerate(views)]
-    no_labels = np.zeros((size, 0), bool)
-    return dataset_from_arrays(named, no_labels, mask, zero_is_missing)
+    return dataset_from_arrays(named, no_labels(size), mask, zero_is_missing)
 
 
 def _check_enough_examples(method: Method, observed: np.ndarray) -> None:

@@ -1,0 +1,108 @@
+"""The reference that shows what hashing costs. It ranks by the cosine of real vectors, with no binary code.
+
+Views that lie in one space, as the two halves of CLIP do, are compared as they are. Any others are first
+projected by a regularised CCA, whose directions are weighted by their correlations:
+
+    similarity(x_1, x_2) = cos(x_1 W_1, x_2 W_2)
+
+That is step 1 of CCA-ITQ, without the step that makes bits.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from hashbench.baselines.filling import FilledMethod
+from hashbench.core.saveable import saveable
+from hashbench.data.preprocessing import Preprocessing
+from hashbench.data.training import TrainingSet
+from hashbench.data.view import View
+from hashbench.evaluation.codes import UnitVectors
+from hashbench.hashing.costs import Pace
+from hashbench.hashing.functions import HashFunctions, Linear
+from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.cca import canonical_directions, default_ridges
+
+
+@saveable("unit vectors")
+@dataclass(frozen=True)
+class AsUnitVectors:
+    """The last step of the reference, which stands in place of taking signs."""
+
+    def __call__(self, X: View | np.ndarray) -> UnitVectors:
+        return UnitVectors(X)
+
+
+class Unhashed(FilledMethod):
+    """A reference with no codes: the cosine of real vectors, after a CCA unless the views share a space."""
+
+    is_published = False
+    pace = Pace(digits_seconds=0.03, nus_wide_seconds=6)
+    many_modalities = True
+    learns_codes = False
+    tunes_at_full_size = True
+    drops_constant_columns = True
+    grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.1, 1, 10, 100], "power": [0, 0.5, 1, 2]}
+
+    space: Literal["shared", "cca"] = "cca"
+    """`shared` takes the features as they are. It is the default where the data set's views share a space."""
+    directions: int = Field(128, ge=1, le=4096)
+    """The CCA keeps at most this many directions."""
+    ridge: float | None = Field(None, ge=0)
+    """The ridge of the CCA, as for CCA-ITQ."""
+    power: float = Field(1.0, ge=0, le=100)
+    """Directions are weighted by this power of their correlations."""
+
+    @property
+    def needs_pairs(self) -> bool:  # type: ignore[override]
+        return self.space == "cca"
+
+    def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
+        if self.space == "shared":
+            return Preprocessing(centre=False, scale=False)
+        return super().adapt_preprocessing(asked)
+
+    def check_widths(self, widths: Sequence[int]) -> None:
+        if self.space == "shared" and len(set(widths)) > 1:
+            raise ValueError(
+                f"the views are stated to lie in one space, but they have {' and '.join(map(str, widths))} "
+                "features. Remove `space: shared`."
+            )
+
+    def check_offsets(self, offsets: Sequence[Sequence[float]]) -> None:
+        """Refuse views that were shifted towards zero when they were read, since that changes cosines."""
+        if self.space == "shared" and any(offsets):
+            raise ValueError(
+                "the features lie so far from zero that single precision cannot hold them as they are. "
+                "Subtract their mean, or remove `space: shared`."
+            )
+
+    def neighbours_needed(self, partial: bool) -> int:
+        return 0 if self.space == "shared" else super().neighbours_needed(partial)
+
+    def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        if self.space == "shared":  # Nothing is learned, so no view has to be filled in.
+            return self.fit(train, bits, seed)
+        return super().fit_partial(train, bits, seed)
+
+    def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
+        if self.space == "shared":
+            functions = HashFunctions([[AsUnitVectors()] for _ in train.views])
+        else:
+            functions = HashFunctions([[Linear(Wt), AsUnitVectors()] for Wt in self._projections(train)])
+
+        # A training example's vector is the sum of those of its views.
+        vectors = [np.asarray(functions(X, t)) for t, X in enumerate(train.views)]
+        total = np.zeros((train.size, vectors[0].shape[1]), np.float32)
+        for rows, own in zip(train.rows, vectors, strict=True):
+            total[rows] += own
+        return Model(UnitVectors(total), functions)
+
+    def _projections(self, train: TrainingSet) -> list[np.ndarray]:
+        ridge = default_ridges(train) if self.ridge is None else self.ridge
+        directions, correlations = canonical_directions(train, ridge, self.directions)
+        weights = (correlations[: self.directions] / correlations[:1]) ** self.power
+        return [Wt[:, : self.directions] * weights for Wt in directions]
