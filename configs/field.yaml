@@ -1,6 +1,6 @@
 # Every method that needs no extra, on the digits at its defaults, on rows that did not train and on those that did.
 datasets: mfeat
-methods: [kpm2h, pm2h, sm2h, cmfh, cca-itq, cvh, cmssh, lssh, stmh, fsh, jimfh, uapmh, scm, dlfh, batch, gsph, amsh, plh]
+methods: [kpm2h, pm2h, sm2h, cmfh, cca-itq, cvh, cmssh, lssh, stmh, fsh, jimfh, uapmh, scm, dlfh, batch, gsph, amsh, plh, unhashed]
 bits: 32
 seeds: 5
 database: [heldout, cross]

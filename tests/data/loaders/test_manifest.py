@@ -1,6 +1,9 @@
 import os
+import runpy
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from albums import album, entry, needs_extra
 from helpers import ROOT, cli, config, example, means, rows, said, write
@@ -60,7 +63,11 @@ def test_the_commands_of_the_tutorial(models):
     album()
     text = Path(example("photos.md", "photos.yaml")).read_text()
     write("photos.yaml", text.replace("google/siglip-base-patch16-224", models["clip"]))
+    shutil.copytree("photos", "new")
+    write("captions.txt", "a red car\na blue hat")
     page = (ROOT / "docs/photos.md").read_text("utf-8")
     for command in [line for line in page.splitlines() if line.startswith("hashbench ")]:
         cli(*[word.strip('"') for word in command.replace("a red car", "red").split()[1:]])
     assert list(Path("results/photos").glob("examples*.pdf"))
+    assert np.load("text-codes.npy").shape == (2, 32)
+    assert len(runpy.run_path(example("photos.md", "find.py"))["rows"][0]) == 5
