@@ -36,6 +36,7 @@ class AMSH(Method):
         journal={IEEE Transactions on Multimedia}, year={2023}}"""
     pace = Pace(digits_seconds=0.8, nus_wide_seconds=100)
     supervised = True
+    skips_unlabelled = True
     needs_pairs = False
     separate_codes = True
     drops_constant_columns = True

@@ -33,6 +33,7 @@ class BATCH(FilledMethod):
         pages={3507--3519}, year={2021}}"""
     pace = Pace(digits_seconds=0.13, nus_wide_seconds=35)
     supervised = True
+    skips_unlabelled = True
     drops_constant_columns = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "width": [0.25, 1],

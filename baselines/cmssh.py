@@ -58,6 +58,7 @@ class CMSSH(FilledMethod):
     learns_codes = False
     drops_constant_columns = True
     tunes_at_full_size = True
+    skips_unlabelled = True
     grid: ClassVar[dict[str, list[Any]]] = {
         "shrinkage": [0.5, 1],
         "candidates": [1, 4],

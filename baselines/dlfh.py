@@ -46,6 +46,7 @@ class DLFH(FilledMethod):
         volume={28}, number={7}, pages={3490--3501}, year={2019}}"""
     pace = Pace(digits_seconds=0.05, nus_wide_seconds=15)
     supervised = True
+    skips_unlabelled = True
     separate_codes = True
     drops_constant_columns = True
     tunes_at_full_size = True

@@ -38,6 +38,7 @@ class GSPH(Method):
     pace = Pace(digits_seconds=0.2, nus_wide_seconds=70)
     factorises_wide_views = False
     supervised = True
+    skips_unlabelled = True
     needs_pairs = False
     separate_codes = True
     drops_constant_columns = True

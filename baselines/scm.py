@@ -33,6 +33,7 @@ class SCM(FilledMethod):
         Artificial Intelligence}, year={2014}}"""
     pace = Pace(digits_seconds=0.02, nus_wide_seconds=6)
     supervised = True
+    skips_unlabelled = True
     learns_codes = False
     drops_constant_columns = True
     tunes_at_full_size = True

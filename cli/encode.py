@@ -37,12 +37,13 @@ def encode(
     out: Path,
     packed: bool,
     device: str,
+    code: str | None,
     **wanted: Any,
 ) -> None:
     """Write the codes of some features, photographs or texts, and say what was written."""
     if out.suffix.lower() not in _SUFFIXES:
         raise InputError(f"--out {out} is not of a known type. End it in one of {', '.join(_SUFFIXES)}.")
-    hasher, run = chosen_model(model, wanted)
+    hasher, run = chosen_model(model, wanted, code)
     if isinstance(hasher.codes, UnitVectors):
         raise InputError(f"{hasher.about['method']} makes no codes. Name a method that hashes.")
     if packed and not isinstance(hasher.codes, Bits):

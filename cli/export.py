@@ -42,7 +42,7 @@ def export(config: Config, folder: Path, suffix: str, results: ResultsFolder | N
             stem = _split_name(data, at)
             for seed in config.seeds:
                 trial = setting_of(loader, data, at, seed).trial(dataset)
-                yield write_split(folder / f"{stem}_seed{seed}.{suffix}", trial.dataset, trial.split, results)
+                yield write_split(folder / f"{stem}_seed{seed}.{suffix}", trial, results)
                 for shares, items in _items_that_lose_views(data, at).items():
                     path = folder / f"{stem}_{shares}_seed{seed}.{suffix}"
                     yield write_sources(path, trial, sorted(items), results)

@@ -6,6 +6,7 @@ import gc
 import re
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,11 @@ def _choosing_a_model(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--bits", type=int, help="[default: the longest]"),
         click.option("--pdr", type=float, help="[default: the lowest]"),
         click.option("--seed", type=int, help="[default: the first]"),
+        click.option(
+            "--code",
+            metavar="FILE.py:CLASS",
+            help="Your own TorchMethod, if it trained the model. It is run.",
+        ),
     ]
     for decorator in reversed(decorators):
         command = decorator(command)
@@ -115,6 +121,12 @@ def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) ->
     "--slurm", is_flag=True, help="Submit to SLURM, as the config's `slurm` block says, and return."
 )
 @click.option("--wait", is_flag=True, help="With --slurm: show progress until the jobs end.")
+@click.option(
+    "--debug",
+    is_flag=True,
+    help="Do one run after another in this process. Prints appear at once, breakpoint() works, and an "
+    "exception shows its traceback and stops.",
+)
 def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **options: Any) -> None:
     """Run what is missing of an experiment, and write its report.
 
@@ -126,9 +138,35 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
         raise click.UsageError(
             "--slurm spreads the runs itself. Leave out --shard and --jobs; set slurm.cpus."
         )
+    if options["debug"] and (slurm or (options["workers"] or 1) > 1):
+        raise click.UsageError("--debug does every run in this one process. Leave out --slurm and --jobs.")
     from hashbench.cli.run import run_experiment
 
-    sys.exit(run_experiment(config, overrides, slurm=slurm, wait=wait, **options))
+    with ExitStack() as cleanup:
+        sys.exit(run_experiment(config, overrides, slurm=slurm, wait=wait, cleanup=cleanup, **options))
+
+
+@main.command()
+@click.argument("folder", metavar="[DIR]", type=_FOLDER, required=False)
+@click.option("--cache", is_flag=True, help="Clean the cache, and not a results folder.")
+@click.option("--yes", is_flag=True, help="Delete the files. Without this, they are only listed.")
+def clean(folder: Path | None, cache: bool, yes: bool) -> None:
+    """Free the space of runs that are no longer used, or of the cache.
+
+    In the results folder DIR, a run is no longer used if neither the folder's plan nor any plan under
+    earlier/ has it. No file of your own is ever deleted.
+
+    \b
+    hashbench clean results/mine --yes
+    """
+    if cache == (folder is not None):
+        raise click.UsageError("give either a results folder or --cache.")
+    from hashbench.cli.clean import clean_cache, clean_results
+
+    if folder is None:
+        clean_cache(yes)
+    else:
+        clean_results(folder, yes)
 
 
 @main.command()

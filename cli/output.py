@@ -51,16 +51,21 @@ def show_status(
     missing = runs_that_are("missing", plan, statuses)
     total = len(done) + len(failed) + len(missing)
     say(f"{total} runs: {len(done)} done, {len(failed)} failed, {len(missing)} missing")
-    for key, status in statuses.items():
-        if status.failure and status.has_failed:
+    failures = {key: status for key, status in statuses.items() if status.has_failed}
+    logs = store.logs() if failures else {}
+    for key, status in failures.items():
+        if status.failure:
             what = "failed to make a kept file" if status.state == "done" else "failed"
             say(f"{what}: {plan.describe(plan.runs_by_key[key][0])}")
             say(f"  cause: {status.failure.cause}")
-            say(f"  log: {store.log_path(key)}")
+            if key in logs:
+                say(f"  log: {logs[key]}")
     _list_some(say, "damaged", damaged_records(statuses))
     _list_some(say, "missing", [plan.describe(run) for run in missing])
     if not are_all_well(statuses):
         say("Run the config again to do these.")
+        if failures:
+            say("With --debug, a run shows its prints and its traceback at once, and breakpoint() works.")
         if slurm_folder(store).is_dir():
             say(f"SLURM's logs are in {slurm_folder(store)}.")
 

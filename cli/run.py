@@ -1,6 +1,9 @@
 """`hashbench run`, from the config to the report. docs/architecture.md walks through its steps."""
 
+import traceback
+from bdb import BdbQuit
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +12,9 @@ import click
 from hashbench.cli import work
 from hashbench.cli.output import show_report, show_status, tell
 from hashbench.cli.progress import progress
-from hashbench.core.errors import StorageError
+from hashbench.core import presence
+from hashbench.core.errors import InputError, StorageError
+from hashbench.experiment.config.portable import portable_text
 from hashbench.experiment.config.reading import locate
 from hashbench.experiment.config.schema import Slurm, load_config
 from hashbench.experiment.planning.checks import check_machine
@@ -17,15 +22,17 @@ from hashbench.experiment.planning.entries import data_entries, method_entries
 from hashbench.experiment.planning.planner import make_plan, origin_of
 from hashbench.experiment.planning.split_checks import check_splits
 from hashbench.experiment.running import slurm as cluster
+from hashbench.experiment.running.debugging import behave_as_a_worker, run_in_this_process
 from hashbench.experiment.running.jobs import Job, make_jobs, outdated_records
 from hashbench.experiment.running.local import run_here
+from hashbench.experiment.running.measured import measured_runs
 from hashbench.experiment.running.neighbours import neighbour_searches
 from hashbench.experiment.running.resources import default_workers
 from hashbench.experiment.running.shards import is_last_shard, keys_of_shard
 from hashbench.experiment.running.workers import terminable
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.records import Choice, Fit
-from hashbench.experiment.storage.report_folder import forget_progress, switch_plan
+from hashbench.experiment.storage.report_folder import forget_progress, put_config, switch_plan
 from hashbench.experiment.storage.status import Statuses, are_all_well, damaged_records, run_statuses
 from hashbench.experiment.storage.store import Store
 from hashbench.report.rows import with_report_rows
@@ -41,12 +48,21 @@ def run_experiment(
     shard: tuple[int, int] | None,
     slurm: bool,
     wait: bool,
+    debug: bool,
+    cleanup: ExitStack,
 ) -> int:
-    """Run what is missing, write the report, and return the command's exit status."""
+    """Run what is missing, write the report, and return the command's exit status.
+
+    `cleanup` is closed when the command ends.
+    """
     # 1. Read the config.
     name, config = load_config(config_name, overrides)
     config_path = locate(config_name)
     store = Store((out or Path("results", name)).absolute())
+    if not dry_run:
+        _show_presence(store, cleanup)
+    if debug:
+        behave_as_a_worker(config.threads)
     if slurm and not dry_run:
         cluster.require_slurm()
     loaders = data_entries(config)
@@ -78,13 +94,15 @@ def run_experiment(
         cluster.check_gpus(training, config.slurm)
     else:
         check_machine({id(job.variant): job.variant for job in training}.values())
-    workers = workers or default_workers(plan, to_do)
+    workers = 1 if debug else workers or default_workers(plan, to_do)
     lines = [_headline(plan, store, shard, len(own_keys), len(to_do))]
     lines += work.work_lines(plan, statuses, outdated_keys, earlier)
     if dry_run:
         lines += [work.data_line(data) for data in plan.datasets]
         lines += work.tuning_lines(plan, store, training, outdated_keys)
-        lines += work.estimate_lines(to_do, jobs.values(), workers)
+        lines += work.estimate_lines(
+            to_do, jobs.values(), workers, measured_runs(store, [plan, earlier or plan])
+        )
         click.echo("\n".join(lines))
         _show_warnings(plan)
         return 0
@@ -92,15 +110,28 @@ def run_experiment(
 
     # 5. Do the jobs.
     _take_folder(plan, store, statuses, outdated)
+    _show_presence(store, cleanup)  # A new folder did not exist before.
+    if not put_config(store, portable_text(config_path, overrides, store.folder)):
+        _warn_about_config(store, config_path)
     if to_do and slurm:
         _run_on_cluster(plan, store, to_do, config.slurm, wait)
         if not wait:
             return 0
     elif to_do:
         try:
-            _run_here(plan, store, to_do, workers)
+            if debug:
+                run_in_this_process(plan, store, to_do, tell)
+            else:
+                _run_here(plan, store, to_do, workers)
         except StorageError as error:
             tell(f"Error: {error}")
+            return 1
+        except (Exception, SystemExit) as error:
+            if not debug:
+                raise
+            if not isinstance(error, BdbQuit):
+                traceback.print_exc()
+            tell("Stopped. Finished runs are stored, and the same command goes on from there.")
             return 1
 
     # 6. Write the report.
@@ -116,6 +147,19 @@ def run_experiment(
         return 0
     show_status(store, plan, own_statuses, tell)
     return 1
+
+
+def _show_presence(store: Store, cleanup: ExitStack) -> None:
+    """Keep `hashbench clean` away from the folder until the command ends."""
+    cleanup.enter_context(presence.using(store.folder))
+    if presence.is_in_use(store.folder, "clean"):
+        raise InputError(f"`hashbench clean` is working on {store.folder}. Run this again when it has ended.")
+
+
+def _warn_about_config(store: Store, config_path: Path) -> None:
+    path = store.folder / "config.yaml"
+    if path.resolve() != config_path.resolve():
+        tell(f"Warning: {path} is a file of your own, so this experiment's config was not written there.")
 
 
 def _headline(plan: Plan, store: Store, shard: tuple[int, int] | None, total: int, to_do: int) -> str:
@@ -153,6 +197,9 @@ def _run_here(plan: Plan, store: Store, jobs: Sequence[Job], workers: int) -> No
         tell("Finding nearest neighbours first, unless they are cached.")
     with progress(len(jobs)) as bar:
         run_here(plan, store, searches, jobs, workers, bar.advance, bar.show_step)
+    logs = store.logs().keys() & {job.key for job in jobs}
+    if logs:
+        tell(f"What {len(logs):,} of the runs printed is in {store.folder / 'logs'}")
 
 
 def _run_on_cluster(plan: Plan, store: Store, jobs: Sequence[Job], settings: Slurm, wait: bool) -> None:

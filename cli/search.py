@@ -28,10 +28,17 @@ _MAX_CAPTION_LENGTH = 100
 
 
 def search_new_items(
-    model: Path, text: str | None, image: Path | None, among: str, top: int, device: str, **wanted: Any
+    model: Path,
+    text: str | None,
+    image: Path | None,
+    among: str,
+    top: int,
+    device: str,
+    code: str | None,
+    **wanted: Any,
 ) -> Iterator[str]:
     """Yield a line for each photograph, with its distance, or for each text, with its number and distance."""
-    hasher, run = chosen_model(model, wanted)
+    hasher, run = chosen_model(model, wanted, code)
     if run:
         tell(f"Searching with {run}.")
     with new_items.showing_progress():
@@ -64,7 +71,7 @@ def _image_features(hasher: Hasher, among: str, paths: list[str], device: str) -
 
 
 def search_own_items(
-    model: Path, text: str | None, image: Path | None, top: int, device: str, **wanted: Any
+    model: Path, text: str | None, image: Path | None, top: int, device: str, code: str | None, **wanted: Any
 ) -> Iterator[str]:
     """Yield a line for each of the experiment's items: its image, its distance and its caption."""
     if model.is_file():
@@ -76,7 +83,7 @@ def search_own_items(
         raise InputError(
             f"{data.name} has features only, and no photographs to show. Use `hashbench encode`."
         )
-    hasher = model_of(store, plan, run)
+    hasher = model_of(store, plan, run, code)
     tell(f"Searching with {plan.describe(run)}.")
     loader, dataset = photo_locations.load(data.identity, data.digest)
     if dataset.words:

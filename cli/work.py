@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from hashbench.experiment.planning.keys import KEY_PARTS
 from hashbench.experiment.running.jobs import Job
+from hashbench.experiment.running.measured import Measured, with_measured_times
 from hashbench.experiment.running.resources import memory_need
 from hashbench.experiment.running.schedule import estimated_duration
 from hashbench.experiment.storage.plans import Plan, PlannedData
@@ -107,10 +108,24 @@ def tuning_lines(plan: Plan, store: Store, training: Sequence[Job], outdated: Co
     return [f"Tuning: {searches} {noun} of {plan.tuning.folds} folds."]
 
 
-def estimate_lines(to_do: Sequence[Job], all_jobs: Collection[Job], workers: int) -> list[str]:
+def estimate_lines(
+    to_do: Sequence[Job], all_jobs: Collection[Job], workers: int, measured: dict[str, list[Measured]]
+) -> list[str]:
+    """`measured` has the folder's finished runs, by the name of their method."""
     gigabytes = memory_need(to_do or all_jobs) / 1e9
     whom = "one worker" if workers == 1 else f"each of {workers} workers"
     lines = [f"Memory: roughly {gigabytes:.1f} GB for {whom}."]
-    if to_do:
-        lines.append(f"Time: very roughly {estimated_duration(to_do, workers)}, if no neighbours are cached.")
+    if not to_do:
+        return lines
+    known = [
+        with_measured_times(job, measured[job.variant.name]) for job in to_do if job.variant.name in measured
+    ]
+    unknown = [job for job in to_do if job.variant.name not in measured]
+    duration = estimated_duration(known + unknown, workers)
+    if not known:
+        return [*lines, f"Time: very roughly {duration}, if no neighbours are cached."]
+    lines.append(f"Time: about {duration}, going by the runs that were measured in this folder.")
+    if unknown:
+        names = ", ".join(dict.fromkeys(job.variant.name for job in unknown))
+        lines.append(f"No run of {names} was measured there, so that part is only a rough guess.")
     return lines

@@ -42,6 +42,14 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", text.lower()).strip("-.")[:100] or "x"
 
 
+def files_named(folder: Path, pattern: str) -> list[Path]:
+    """Return the files in a folder whose whole names match a regular expression. No link is followed."""
+    if folder.is_symlink() or not folder.is_dir():
+        return []
+    named = [path for path in sorted(folder.iterdir()) if re.fullmatch(pattern, path.name)]
+    return [path for path in named if path.is_file() and not path.is_symlink()]
+
+
 def cannot_write(path: Path, error: OSError, option: str = "--out") -> StorageError:
     return StorageError(
         f"cannot write {path}: {error.strerror or error}. Free some space, fix the folder's permissions "

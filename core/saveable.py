@@ -11,6 +11,16 @@ from hashbench.core.digests import Arrays
 T = TypeVar("T", bound=type)
 
 _CLASSES: dict[str, type] = {}
+NOT_SAVED = {"saved": False}
+"""The `metadata` of a field that is left out, and that has its default once the value is rebuilt."""
+
+
+class NotData(TypeError):
+    """A value cannot be saved."""
+
+    def __init__(self, value: object):
+        super().__init__(f"a {type(value).__name__} is not data")
+        self.value = value
 
 
 def saveable(name: str) -> Callable[[T], T]:
@@ -26,7 +36,7 @@ def saveable(name: str) -> Callable[[T], T]:
 def to_data(value: Any, arrays: Arrays) -> Any:
     """Return the value in a form that JSON can hold, and add the value's arrays to `arrays`.
 
-    Raises TypeError for a value that cannot be saved, such as a function.
+    Raises NotData for a value that cannot be saved, such as a function.
     """
     if isinstance(value, np.ndarray):
         name = f"array{len(arrays)}"
@@ -40,10 +50,10 @@ def to_data(value: Any, arrays: Arrays) -> Any:
         return [to_data(item, arrays) for item in value]
     for name, kind in _CLASSES.items():
         if type(value) is kind:
-            keys = [field.name for field in dataclasses.fields(kind)]
+            keys = [field.name for field in dataclasses.fields(kind) if field.metadata != NOT_SAVED]
             fields = {key: to_data(getattr(value, key), arrays) for key in keys}
             return {"class": name, "fields": fields}
-    raise TypeError(f"a {type(value).__name__} is not data")
+    raise NotData(value)
 
 
 def from_data(data: Any, arrays: Arrays) -> Any:

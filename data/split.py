@@ -23,6 +23,11 @@ class Split:
     observed: np.ndarray
     database: np.ndarray
 
+    def with_training_rows(self, is_kept: np.ndarray) -> "Split":
+        """Return the split with fewer training rows. `is_kept` has a boolean for every row."""
+        stays = is_kept[self.train]
+        return Split(self.train[stays], self.queries, self.observed[stays], self.database)
+
     def masks(self, size: int) -> dict[str, np.ndarray]:
         """Return each part as one boolean for each of the data set's rows, under the name that files use."""
         parts = {"is_query": self.queries, "is_train": self.train, "is_database": self.database}

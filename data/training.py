@@ -39,6 +39,7 @@ class TrainingSet:
         rows: `rows[t]` says which of all examples those are. It is a slice where they stand together,
             as they always do with two views, and otherwise an array of row numbers.
         complete: The slice of the examples that have every view.
+        observed: Booleans, examples x views: which views each example has.
         groups: Each run of examples with the same views.
         labels: Booleans, examples x labels. None unless the method is supervised.
         before_filling: If missing views were filled in, the same examples as they were.
@@ -77,6 +78,23 @@ class TrainingSet:
         self._finder = finder
         self._unlabelled: TrainingSet | None = None
         self._memo: dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]] = {}
+
+    @property
+    def pairs(self) -> tuple[View, ...]:
+        """Each view's rows of the complete examples. Row i of every view is the same example."""
+        return tuple(X[self.within(t, self.complete)] for t, X in enumerate(self.views))
+
+    @property
+    def labelled(self) -> np.ndarray:
+        """Whether each example has a label. None has, unless the method is supervised."""
+        return np.zeros(self.size, bool) if self.labels is None else np.asarray(self.labels.any(axis=1))
+
+    def dense(self) -> list[np.ndarray]:
+        """Return each view as a new array with a row for every example. A missing view has a row of zeros."""
+        arrays = [np.zeros((self.size, X.shape[1]), np.float32) for X in self.views]
+        for array, rows, X in zip(arrays, self.rows, self.views, strict=True):
+            array[rows] = np.asarray(X)
+        return arrays
 
     def within(self, view: int, rows: slice) -> slice:
         """Return the slice of `views[view]` that holds a run of examples, such as `complete`."""
@@ -186,7 +204,7 @@ def _view_patterns(observed: np.ndarray) -> list[ViewPattern]:
 
 def complete_examples(train: TrainingSet) -> TrainingSet:
     """Return a training set of only the examples that have every view."""
-    views = [X[train.within(t, train.complete)] for t, X in enumerate(train.views)]
+    views = train.pairs
     labels = None if train.labels is None else train.labels[train.complete]
 
     def finder(view: int, queries: slice, among: slice, k: int) -> tuple[np.ndarray, np.ndarray]:

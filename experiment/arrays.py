@@ -24,6 +24,7 @@ from hashbench.experiment.methods.registry import method_class, reference_of
 from hashbench.hashing.fitting import MAX_BITS, MIN_ROWS, check_space, learn
 from hashbench.hashing.hasher import Hasher
 from hashbench.hashing.method import Method, uses_labels
+from hashbench.hashing.unlabelled import usable_examples, with_unused_examples
 
 
 def fit(
@@ -79,18 +80,25 @@ def fit(
         check_space(method, method.title, why_spaces_differ(dataset))
     if isinstance(method, Unhashed):
         method.check_offsets(offsets)
-    _check_enough_examples(method, dataset.observed)
+    _check_every_row_has_a_view(dataset.observed)
 
     label_matrix = None if labels is None else label_matrices(("labels", labels))[0]
-    if uses_labels(method) and (label_matrix is None or len(label_matrix) != len(dataset)):
+    if not uses_labels(method):
+        label_matrix = None
+    elif label_matrix is None or len(label_matrix) != len(dataset):
         raise InputError(f"this method is supervised: pass labels for all {len(dataset)} examples.")
+
+    is_used = usable_examples(method, label_matrix, len(dataset))
+    _check_enough_examples(method, dataset.observed[is_used])
 
     asked = Preprocessing.asked(centre, True if scale is None else scale)
     is_exact = neighbours == "exact" or (neighbours == "auto" and len(dataset) <= MAX_EXACT_ROWS)
     indexes = [NeighbourIndex(matrix, None, is_exact) for matrix in matrices]
-    all_rows = np.arange(len(dataset))
-    train = prepare(matrices, indexes, all_rows, dataset.observed, method.adapt_preprocessing(asked))
-    hasher = learn(method, train, label_matrix, bits, seed)
+    rows = np.arange(len(dataset))
+    steps = method.adapt_preprocessing(asked)
+    train = prepare(matrices, indexes, rows[is_used], dataset.observed[is_used], steps)
+    hasher = learn(method, train, None if label_matrix is None else label_matrix[is_used], bits, seed)
+    hasher = with_unused_examples(hasher, is_used, matrices, rows, dataset.observed)
     headings = [headings_of(view) for view in views]
     return replace(hasher, normalize=normalisations, modalities=names, offsets=offsets, headings=headings)
 
@@ -145,13 +153,16 @@ def _dataset(views: Sequence[Any], observed: Any, zero_is_missing: bool | None) 
     return dataset_from_arrays(named, no_labels(size), mask, zero_is_missing)
 
 
-def _check_enough_examples(method: Method, observed: np.ndarray) -> None:
+def _check_every_row_has_a_view(observed: np.ndarray) -> None:
     empty_rows = np.flatnonzero(~observed.any(axis=1))
     if len(empty_rows):
         raise InputError(
             f"row {empty_rows[0]} has no view. Remove such rows or, if a row of zeros is real data, pass "
             "zero_is_missing=False."
         )
+
+
+def _check_enough_examples(method: Method, observed: np.ndarray) -> None:
     complete = observed.all(axis=1).sum()
     if method.needs_pairs and complete < MIN_ROWS:
         raise InputError(f"{complete} examples have every view, and {method.title} needs {MIN_ROWS}.")

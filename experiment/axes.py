@@ -2,14 +2,17 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from hashbench.core.errors import InputError
 from hashbench.data.missingness import EVEN, Losses
 from hashbench.data.modalities import Modalities
+from hashbench.data.split import as_count
 from hashbench.experiment.protocol.tasks import Database
 
 Coordinates = Mapping[str, Any]
@@ -33,6 +36,8 @@ class Axis:
         default: The value where a stored plan or a quoted score lacks the axis.
         is_share: Whether the values lie between 0 and 1.
         hides_views: Whether a value above 0 takes views away, in the way that the axis `missing` says.
+        needs_labels: Whether a value above 0 changes the labels.
+        explanation: The sentence by which the note of a table explains a value above 0.
     """
 
     name: str
@@ -43,6 +48,8 @@ class Axis:
     default: Any = None
     is_share: bool = False
     hides_views: bool = False
+    needs_labels: bool = False
+    explanation: str = ""
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:
@@ -85,6 +92,41 @@ _TABLE = [
         is_share=True,
         hides_views=True,
     ),
+    Axis(
+        "label_noise",
+        float,
+        "split",
+        "label noise {}",
+        "Label noise",
+        default=0.0,
+        is_share=True,
+        needs_labels=True,
+        explanation="Label noise is the share of the training examples whose labels were replaced by wrong "
+        "ones. The scores use the true labels.",
+    ),
+    Axis(
+        "pair_noise",
+        float,
+        "split",
+        "pair noise {}",
+        "Pair noise",
+        default=0.0,
+        is_share=True,
+        explanation="Pair noise is the share of the complete training examples that exchanged their last "
+        "modality among themselves.",
+    ),
+    Axis(
+        "hidden_labels",
+        float,
+        "split",
+        "hidden labels {}",
+        "Hidden labels",
+        default=0.0,
+        is_share=True,
+        needs_labels=True,
+        explanation="Hidden labels is the share of the training examples whose labels no method saw. The "
+        "scores use all the labels.",
+    ),
 ]
 
 AXES = {axis.name: axis for axis in _TABLE}
@@ -123,3 +165,19 @@ def spelled(value: Any, modalities: Sequence[str] = ()) -> str:
     if isinstance(value, float):
         return f"{value:.9g}"
     return str(value)
+
+
+def is_meant(
+    axis: str, wanted: Any, value: object, modalities: Sequence[str] = (), trainable: int = 0
+) -> bool:
+    """Return whether a user's words, as in `only`, stand for this value of an axis.
+
+    The axes that name modalities need the data set's `modalities`, and a share under `train` needs its size.
+    """
+    with suppress(InputError, KeyError, ValueError, TypeError):
+        wanted = AXES[axis].value(wanted, modalities)
+        if AXES[axis].heading:
+            wanted = float(wanted)
+        if axis == "train":
+            wanted = as_count(wanted, trainable)
+    return spelled(wanted).casefold() == spelled(value).casefold()

@@ -10,6 +10,7 @@ from hashbench.hashing.method import Method as Method
 from hashbench.hashing.method import Model as Model
 from hashbench.hashing.method import SeparateCodes as SeparateCodes
 from hashbench.hashing.method import linear_model as linear_model
+from hashbench.hashing.networks import TorchMethod as TorchMethod
 from hashbench.hashing.plh import PLH as PLH
 from hashbench.hashing.pm2h import PM2H as PM2H
 from hashbench.hashing.sm2h import SM2H as SM2H

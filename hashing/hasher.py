@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hashbench.core.errors import InputError
-from hashbench.core.saveable import to_data
+from hashbench.core.saveable import NotData, to_data
 from hashbench.data.columns import headings_of, matched_columns
 from hashbench.data.features import features, shifted
 from hashbench.data.modalities import view_named
@@ -22,7 +22,7 @@ from hashbench.data.raw.new_items import features_of
 from hashbench.data.view import Matrix, blocks
 from hashbench.evaluation.codes import Bits, Codes, as_codes, from_stored, kind_of, placed
 from hashbench.hashing.joint import hashed
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Model, Unsaveable
 from hashbench.hashing.model_file import read_model, write_model
 
 _BLOCK_ROWS = 256
@@ -152,10 +152,12 @@ class Hasher:
         """The reason why the model cannot be saved, or None if it can."""
         try:
             to_data(self.model.encode, {})
-        except TypeError:
+        except NotData as error:
+            if isinstance(error.value, Unsaveable):
+                return error.value.reason
             return (
-                "its hash function is Python code, and only data is saved. "
-                "A linear method can return hashbench.hashing.linear_model(codes, projections)"
+                "its hash function is Python code, and only data is saved. A linear method can return "
+                "linear_model(codes, projections), and one with a PyTorch network can derive from TorchMethod"
             )
         return None
 

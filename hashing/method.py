@@ -47,6 +47,17 @@ class Fused:
 
 
 @dataclass(frozen=True)
+class Unsaveable:
+    """A hash function that was meant to be saved, with the reason why it cannot be."""
+
+    function: Callable[..., Any]
+    reason: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+
+@dataclass(frozen=True)
 class Model:
     """What a method has learned. Codes are `Codesets`, or arrays whose values above 0 are set bits.
 
@@ -99,6 +110,8 @@ class Described(SchedulingHints, metaclass=_Documented):
         growth: For a parameter whose effect depends on the number of rows N, the power of N that keeps
             the effect.
         supervised: Whether `fit` needs `train.labels`. Tables mark such methods. It may be a property.
+        skips_unlabelled: Whether a supervised method is given only the examples that have a label. The
+            others are then hashed after the fit.
         needs_pairs: Whether it needs examples that have every view. Without them, its cells are blank.
         many_modalities: Whether `fit` takes more than two views.
         needs_shared_space: Whether the views must lie in one space, as the two halves of CLIP do.
@@ -116,6 +129,7 @@ class Described(SchedulingHints, metaclass=_Documented):
     grid: ClassVar[dict[str, list[Any]]] = {}
     growth: ClassVar[dict[str, float]] = {}
     supervised: ClassVar[Any] = False
+    skips_unlabelled: ClassVar[bool] = False
     needs_pairs: ClassVar[bool] = True
     many_modalities: ClassVar[bool] = False
     needs_shared_space: ClassVar[bool] = False

@@ -68,8 +68,8 @@ def _fit_times(results: Results) -> Section:
     rows = []
     for points in grouped(results.select(["fit_seconds"]), ["dataset", "row"]).values():
         row = [points[0].data.title, method_label(points[0].row)]
-        for same_length in grouped(points, ["bits"]).values():
-            seconds = [value for point in same_length for value in point.values]
+        for bits in points[0].data.axes["bits"]:
+            seconds = [value for point in points if point.at["bits"] == bits for value in point.values]
             row.append(f"{median(seconds):.2f}" if seconds else "")
         rows.append(row)
     header = ["Data", "Method", *(f"{bits} bits" for bits in results.plan.datasets[0].axes["bits"])]

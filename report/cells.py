@@ -85,15 +85,16 @@ def _beats_all_that_ran(results: Results, point: Point) -> bool:
     return bool(tests) and all(test.is_a_clear_lead for test in tests)
 
 
-def average(row: Sequence[Point | None]) -> Point | None:
+def average(row: Sequence[Point | None], columns: int = 0) -> Point | None:
     """Return the mean of a row's points, seed by seed.
 
     A row with a gap has no mean, since it would be over other columns than the means of its rivals.
+    `columns` is how many points the rivals have.
     """
     points = [point for point in row if point]
     if not points:
         return None
-    if any(point.unfinished or not point.by_seed for point in points):
+    if len(points) < columns or any(point.unfinished or not point.by_seed for point in points):
         return replace(points[0], by_seed={}, blank="a gap")
     by_seed = {seed: fmean(point.by_seed[seed] for point in points) for seed in points[0].by_seed}
     collapsed = any(point.collapsed for point in points)

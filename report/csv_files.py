@@ -185,10 +185,13 @@ def choices(results: Results) -> str | None:
 
 
 def index(results: Results, store: Store, what: str) -> str | None:
-    """Say which run each file under `codes` or `models` belongs to."""
+    """Say which run each file under `codes`, `models` or `logs` belongs to."""
+    if what == "logs":
+        paths = store.logs()
+    else:
+        paths = {run.key: store.kept_path(what, run.key) for run, _, _ in results.finished}
     lines = []
-    for run, _, _ in results.finished:
-        path = store.kept_path(what, run.key)
-        if path.exists():
-            lines.append(_run_columns(results, run) | {"file": path.name})
+    for run in results.plan.runs:
+        if run.key in paths and paths[run.key].exists():
+            lines.append(_run_columns(results, run) | {"file": paths[run.key].name})
     return csv_text(f"{_OF_A_RUN} file", lines, last=AXES) if lines else None

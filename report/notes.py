@@ -1,7 +1,10 @@
 """The note below a table or a figure, which states the protocol. Every function here gives sentences."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 
+from hashbench.data.spoiling import Spoiling
+from hashbench.experiment.axes import AXES
 from hashbench.experiment.config.layout import TIMES
 from hashbench.experiment.protocol.tasks import CROSS, HELDOUT, UNIFIED, Task
 from hashbench.experiment.storage.plans import Plan, PlannedData
@@ -47,10 +50,17 @@ def protocol(results: Results, points: Sequence[Point]) -> list[str]:
         sentences += _metrics(places)
         sentences += _unhashed(points)
         sentences.append(TIES)
+    sentences += [
+        axis.explanation for axis in AXES.values() if axis.explanation and _is_above_zero(axis.name, places)
+    ]
     sentences += _seeds(len(results.plan.seeds), places, tasks)
     sentences += _tuning(results, points)
     sentences += _per_dataset(points)
     return sentences
+
+
+def _is_above_zero(axis: str, points: Sequence[Point]) -> bool:
+    return any(point.at[axis] for point in points)
 
 
 def timing_sentence(plan: Plan) -> str:
@@ -156,6 +166,8 @@ def _seeds(count: int, points: Sequence[Point], tasks: set[Task]) -> list[str]:
     tasks_hide_views = any(items.hiding.share for task in tasks for items in task.items())
     if tasks_hide_views or any(point.at["pdr"] for point in points):
         varied.append("the missing views")
+    if any(_is_above_zero(field.name, points) for field in fields(Spoiling)):
+        varied.append("the spoilt examples")
     varied.append("any random start")
     return [f"Means of {count} seeds, which vary {joined(varied)}."]
 

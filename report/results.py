@@ -107,6 +107,10 @@ class Results:
         self, data: PlannedData, at: Coordinates, task: Task, runs: dict[PlannedRow, list[PlannedRun]]
     ) -> list[Point]:
         """Return every row's point for one metric or curve of one task."""
+        place = {axis: value for axis, value in at.items() if value not in self.plan.curves}
+        runs = {row: own_runs for row, own_runs in runs.items() if data.is_within(row.only, place)}
+        if not runs:
+            return []
         points = []
         all_scores: list[tuple[int, Scores]] = []
         for row, own_runs in runs.items():

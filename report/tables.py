@@ -1,5 +1,6 @@
 """Arranging points as the tables that a config asks for, or that suit its axes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -15,7 +16,7 @@ from hashbench.report.document import GAP, Block, Cell, Row, Table
 from hashbench.report.notes import note
 from hashbench.report.points import Point, distinct, grouped, rows_of, split_up, varying
 from hashbench.report.results import Results
-from hashbench.report.words import FROM_LABELS, QUOTED, details, label, number, renamed
+from hashbench.report.words import FROM_LABELS, QUOTED, details, joined, label, number, renamed
 
 _MAX_DEFAULT_COLUMNS = 10
 _PREFERRED_COLUMN_AXES = list(dict.fromkeys(["bits", "pdr", "train", *FIT_AXES, *TASK_SHARE_AXES]))
@@ -141,7 +142,9 @@ def _rows(
     """Return the table's rows for one group of methods. `grid` has their points, as rows x columns."""
     columns = [column(results, points, layout) for points in zip(*grid, strict=True)]
     if layout.average:
-        columns.append(column(results, [average(points) for points in grid], layout, with_star=False))
+        filled_columns = max(Counter(point.row for point in block_points).values())
+        averages = [average(points, filled_columns) for points in grid]
+        columns.append(column(results, averages, layout, with_star=False))
     has_learned_codes = any(
         point.at["database"] == UNIFIED and not point.data.separate_train for point in block_points
     )
@@ -177,6 +180,13 @@ def _remarks(results: Results, points: Sequence[Point]) -> Iterator[str]:
     reasons = {point.blank for point in points if point.row in shown and point.blank and not point.by_seed}
     if reasons:
         yield f"{GAP}: {'; '.join(sorted(reasons))}."
+
+    places = distinct(points, list(AXES))
+    limited = [
+        row.name for row in shown if row.only and sum(point.row is row for point in points) < len(places)
+    ]
+    if limited:
+        yield f"The config leaves out the other cells of {joined(sorted(set(limited)))}."
 
     separate_rows = {run.row for run, fit, _ in results.finished if fit.separate}
     unified_rows = rows_of(point for point in points if point.at["database"] == UNIFIED)

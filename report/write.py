@@ -43,7 +43,7 @@ def write_report(store: Store, plan: Plan, statuses: Statuses, redraw: bool = Fa
     done = len(results.finished)
     if shows_more(folder, plan, done):
         return document, f"The report in {folder} has more finished runs, and was left as it is."
-    files |= {f"{what}/index.csv": csv_files.index(results, store, what) for what in plan.keep}
+    files |= {f"{what}/index.csv": csv_files.index(results, store, what) for what in [*plan.keep, "logs"]}
     contents = {name: content for name, content in files.items() if content}
     drawn_from = {f"{picture.name}.pdf": picture.drawn_from for picture in document.pictures}
     put_report(store, folder, plan, done, contents, drawn_from)

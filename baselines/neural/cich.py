@@ -59,6 +59,7 @@ class CICH(NeuralMethod):
         title={Contrastive Incomplete Cross-Modal Hashing}, journal={IEEE Transactions on Knowledge and Data
         Engineering}, volume={36}, number={11}, year={2024}}"""
     supervised = True
+    skips_unlabelled = True
     most_rows = 25_000
     passes = _ROUNDS_PER_EPOCH
     grid: ClassVar[dict[str, list[Any]]] = {

@@ -37,6 +37,7 @@ class DCMH(NeuralMethod, FilledMethod):
         Hashing}, booktitle={IEEE Conference on Computer Vision and Pattern Recognition (CVPR)},
         year={2017}}"""
     supervised = True
+    skips_unlabelled = True
     most_rows = 25_000
     grid: ClassVar[dict[str, list[Any]]] = {
         "gamma": [0.1, 1],

@@ -50,6 +50,7 @@ class EGICH(NeuralMethod):
         Yingke Chen and Yuan Sun}, title={External Guidance Incomplete Cross-modal Hashing}, journal={IEEE
         Transactions on Image Processing}, year={2026}}"""
     supervised = True
+    skips_unlabelled = True
     needs_pairs = False
     grid: ClassVar[dict[str, list[Any]]] = {
         "alpha": [2, 7.5, 15, 30],

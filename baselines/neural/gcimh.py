@@ -53,6 +53,7 @@ class GCIMH(NeuralMethod):
         Liu and Yuhui Zheng}, title={Graph Convolutional Incomplete Multi-modal Hashing}, booktitle={ACM
         International Conference on Multimedia}, pages={7029--7037}, year={2023}}"""
     supervised = True
+    skips_unlabelled = True
     needs_pairs = False
     learns_codes = False
     most_rows = 25_000

@@ -42,6 +42,7 @@ class NCH(NeuralMethod):
         Huaxiang Zhang}, title={Partial Multi-Modal Hashing via Neighbor-Aware Completion Learning},
         journal={IEEE Transactions on Multimedia}, year={2023}}"""
     supervised = True
+    skips_unlabelled = True
     learns_codes = False
     grid: ClassVar[dict[str, list[Any]]] = {
         "quantisation": [0.01, 0.1],

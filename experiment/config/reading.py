@@ -20,12 +20,16 @@ from hashbench.experiment.config import yamlfile
 _MAX_EXTENDS_CHAIN = 20
 _NAME_KEY_BY_LIST = {"datasets": "loader", "methods": "method"}
 """An entry may be a bare name. For example, `methods: [pm2h]` is short for `methods: [{method: pm2h}]`."""
-_METHOD_ENTRY_KEYS = ("method", "name", "tune", "latex", "cite", "ours", "ablation", "per_dataset")
+_METHOD_ENTRY_KEYS = ("method", "name", "tune", "latex", "cite", "ours", "ablation", "per_dataset", "only")
 """These keys of a method's entry belong to hashbench. The other keys are the method's parameters."""
 
 
 class Override(str):
     """This is a key that came from `--set`. It wins over the same parameter in another letter case."""
+
+
+class Located(str):
+    """This is a path that reading has made absolute."""
 
 
 def shipped() -> dict[str, Path]:
@@ -186,7 +190,7 @@ def _absolute(path: str, folder: Path) -> str:
     path = re.sub(r"\$HASHBENCH_DATA\b|\$\{HASHBENCH_DATA\}", lambda _: str(data_folder().absolute()), path)
     path = os.path.expandvars(path)
     path = os.path.expanduser(path)
-    return str((folder / path).absolute())
+    return Located((folder / path).absolute())
 
 
 def _make_absolute(mapping: dict[str, Any], key: str, folder: Path) -> None:
@@ -198,7 +202,7 @@ def _make_absolute(mapping: dict[str, Any], key: str, folder: Path) -> None:
 def _make_method_paths_absolute(entry: dict[str, Any], folder: Path) -> None:
     file, _, name = str(entry.get("method")).rpartition(":")
     if file:  # A user's own method is written as in `mine.py:MyMethod`.
-        entry["method"] = f"{_absolute(file, folder)}:{name}"
+        entry["method"] = Located(f"{_absolute(file, folder)}:{name}")
     elif name.lower() == "external":
         _make_absolute(entry, "codes", folder)
     elif is_quoted(entry):

@@ -110,6 +110,9 @@ class Config(Options):
     missing: Many[Any] = Field(["even"])
     query_pdr: Many[_ShareOrSame] = Field([0.0])
     database_pdr: Many[_ShareOrSame] = Field([0.0])
+    label_noise: Many[_Share] = Field([0.0])
+    pair_noise: Many[_Share] = Field([0.0])
+    hidden_labels: Many[_Share] = Field([0.0])
     query: Many[_Modalities] | None = None
     database: Many[_Modalities] = Field(["heldout"])
     relevance: Literal["labels", "pairs"] | None = None
@@ -164,7 +167,7 @@ class Config(Options):
         count = int(float(given))
         return list(range(count))
 
-    @field_validator("bits", "pdr", "seeds")
+    @field_validator("bits", "pdr", "seeds", "label_noise", "pair_noise", "hidden_labels")
     @classmethod
     def _sort_without_repeats(cls, given: list[Any]) -> list[Any]:
         return sorted(set(given))

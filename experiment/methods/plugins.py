@@ -31,7 +31,10 @@ class Plugin:
 def from_file(path: Path, name: str) -> Plugin:
     """Return the object called `name` in a Python file."""
     if not path.is_file():
-        raise InputError(f"{path} does not exist. Write FILE.py:Class, with the path relative to the config.")
+        raise InputError(
+            f"{path} does not exist. Write FILE.py:Class, and check the path. In a config, it is relative "
+            "to that config."
+        )
     whole_file = _run_file(path)
     module = whole_file.kind
     found = matching(name, vars(module))

@@ -1,7 +1,7 @@
 """The methods that a config can name, and the source that each one's numbers depend on.
 
 A method's reference finds it again in any process. It is a built-in or installed method's name in lower case,
-or FILE.py:Class.
+or FILE.py:Class. Importing this module also registers every step that a saved model can hold.
 """
 
 import inspect
@@ -10,6 +10,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
+import hashbench.hashing.stored_steps  # noqa: F401
 from hashbench import baselines, hashing
 from hashbench.baselines.unhashed import Unhashed
 from hashbench.core.digests import digest
@@ -90,6 +91,7 @@ def _plugin(reference: str) -> plugins.Plugin:
     if not _is_method(plugin.kind):
         raise InputError(
             f"{reference} is not a method. Derive it from hashbench.hashing.Method (or from "
-            "hashbench.baselines.FilledMethod) and define fit(self, train, bits, seed)."
+            "hashbench.baselines.FilledMethod) and define fit(self, train, bits, seed). A TorchMethod also "
+            "needs build_network(self, widths, classes, bits)."
         )
     return plugin

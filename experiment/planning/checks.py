@@ -14,7 +14,6 @@ from hashbench.experiment.protocol.scoring import metrics_of
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.storage.plans import PlannedData
 from hashbench.hashing import fitting
-from hashbench.hashing.method import uses_labels
 
 _APPLIES_TO = {
     "query_pdr": "queries of several modalities, such as `query: 1+2`",
@@ -39,7 +38,8 @@ def check_methods(config: Config, variants: Sequence[Variant]) -> None:
                 with method_refusal(f"methods.{variant.name}"):
                     method.check_installed()
                     for bits in config.bits:
-                        method.check_bits(bits)
+                        if variant.runs_at("bits", bits):
+                            method.check_bits(bits)
                 if variant.grid and config.tuning.bits:
                     with method_refusal(f"methods.{variant.name}, at tuning.bits"):
                         method.check_bits(config.tuning.bits)
@@ -57,17 +57,38 @@ def check_modalities(loaders: dict[str, Loader], variants: Sequence[Variant]) ->
         with explaining(f"datasets.{name}"):
             count = len(loader.modality_names())
             for variant in variants:
-                fitting.check_modalities(variant.method, variant.name, count)
+                if variant.runs_at("dataset", name):
+                    fitting.check_modalities(variant.method, variant.name, count)
+
+
+def check_only(variant: Variant, datasets: Sequence[PlannedData], metrics: Sequence[str]) -> None:
+    """Refuse a value in an entry's `only` that the config does not have."""
+    for axis, words in variant.only.items():
+        present = []
+        for data in datasets:
+            values = data.axes | {"dataset": [data.name], "metric": list(metrics)}
+            present += [(data, value) for value in values[axis]]
+        for word in words:
+            if not any(data.is_meant(axis, word, value) for data, value in present):
+                known = ", ".join(dict.fromkeys(data.spelled(value) for data, value in present))
+                raise InputError(
+                    f"methods.{variant.name}.only: the config has no {axis} {word}, so that leaves no run. "
+                    f"Add that value to the config, or choose from: {known}."
+                )
 
 
 def check_relevance(datasets: Sequence[PlannedData], variants: Sequence[Variant]) -> None:
     """Refuse what cannot be done with no labels, or with queries that must find their own partners."""
     for data in datasets:
         for variant in variants:
-            if not data.labels and any(map(uses_labels, variant.on(data.name).tried)):
+            if (
+                not data.labels
+                and variant.on(data.name).is_supervised
+                and variant.runs_at("dataset", data.name)
+            ):
                 raise InputError(
                     f"methods.{variant.name}: it is supervised, and {data.name} has no labels to train it "
-                    "on. Remove the method, or add labels."
+                    "on. Remove the method, add labels, or keep it to other data sets with `only`."
                 )
         if data.relevance == "pairs":
             _check_partners_are_searched(data)

@@ -1,6 +1,7 @@
 """The data sets' part of the plan: their facts, and the values that the config gives each axis on them."""
 
 from collections.abc import Sequence
+from dataclasses import fields, replace
 
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
@@ -13,10 +14,13 @@ from hashbench.data.loaders.photo_loader import PhotoLoader
 from hashbench.data.missingness import EVEN
 from hashbench.data.neighbours.index import MAX_EXACT_ROWS
 from hashbench.data.split import as_count
+from hashbench.data.spoiling import Spoiling
 from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.planning import data_facts
 from hashbench.experiment.planning.entries import data_titles
+from hashbench.experiment.planning.variant import Variant
+from hashbench.experiment.protocol.external import External
 from hashbench.experiment.protocol.trial import Setting
 from hashbench.experiment.storage.plans import Plan, PlannedData
 from hashbench.hashing.fitting import MIN_ROWS
@@ -59,6 +63,11 @@ def _with_settings(data: PlannedData, config: Config, loader: Loader) -> Planned
     for axis in [*FIT_AXES, *TASK_AXES]:
         with explaining(f"{axis}, on {data.name}"):
             values = [AXES[axis].value(word, data.modalities) for word in given[axis]]
+        if AXES[axis].needs_labels and any(values) and not data.labels:
+            raise InputError(
+                f"{axis}: {data.name} has no labels. Remove `{axis}`, or add labels. To spoil data that has "
+                "none, use `pair_noise`."
+            )
         axes[axis] = list(dict.fromkeys(values))
 
     max_exact_rows = {"auto": MAX_EXACT_ROWS, "exact": data.rows, "approximate": 0}[config.neighbours]
@@ -110,4 +119,14 @@ def setting_of(loader: Loader, data: PlannedData, at: Coordinates, seed: int) ->
         centre=data.centre,
         scale=data.scale,
         exact_neighbours=at["train"] not in data.approximate,
+        spoiling=Spoiling(**{field.name: at[field.name] for field in fields(Spoiling)}),
     )
+
+
+def setting_for(variant: Variant, loader: Loader, data: PlannedData, at: Coordinates, seed: int) -> Setting:
+    """Return the setting of one run. A variant that reads no label has one fit, however they are spoilt."""
+    setting = setting_of(loader, data, at, seed)
+    tunes_on_labels = variant.grid and data.relevance == "labels"
+    if tunes_on_labels or variant.is_supervised or isinstance(variant.method, External):
+        return setting
+    return replace(setting, spoiling=setting.spoiling.with_true_labels())

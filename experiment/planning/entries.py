@@ -14,7 +14,7 @@ from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import Name, check_distinct_names, explaining, listed, matching
 from hashbench.data.loaders.catalog import loader_named
 from hashbench.data.loaders.loader import Loader
-from hashbench.experiment.axes import FIT_AXES
+from hashbench.experiment.axes import AXES, FIT_AXES
 from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.reading import is_quoted
 from hashbench.experiment.config.schema import MAX_RUNS, Config
@@ -73,6 +73,7 @@ def method_entries(config: Config) -> list[Variant]:
     variants: list[Variant] = []
     names = [CHANCE]
     settings = 0
+    runs = 0
     for place, entry in enumerate(config.methods):
         with explaining(f"methods.{place}"):
             given_method, name, options = _split_entry(entry, "method", example="pm2h")
@@ -82,19 +83,39 @@ def method_entries(config: Config) -> list[Variant]:
             kind = method_class(reference)
             shown_keys = (Shown.model_fields.keys() & options.keys()) - kind.model_fields.keys()
             shown = Shown.model_validate({key: options.pop(key) for key in shown_keys})
+            only = {} if "only" in kind.model_fields else _only(options.pop("only", None))
         name = name or _checked_name(kind.title)
         names.append(name)
 
         sweeps = _read_sweeps(name, kind, options, loaders, config.tune)
         size = sweeps[_ANY_DATA].size
         settings += size * sum(len(values) for sweep in sweeps.values() for values in sweep.grid.values())
-        _check_limits(config, settings, len(variants) + size)
+        runs += size * _runs_of_a_variant(config, only)
+        _check_limits(settings, runs)
         for variant in _variants(name, reference, sweeps):
-            variants.append(replace(variant, place=place, shown=shown))
+            per_dataset = {dataset: replace(own, only=only) for dataset, own in variant.per_dataset.items()}
+            variants.append(replace(variant, place=place, shown=shown, only=only, per_dataset=per_dataset))
     if not variants:
         raise InputError("methods: every entry is quoted. Add a method to run.")
     check_distinct_names(names, "methods")
     return variants
+
+
+def _only(given: Any) -> dict[str, list[Any]]:
+    """Check an entry's `only`, which maps some axes to one or more values each."""
+    if given is None:
+        return {}
+    if not isinstance(given, dict):
+        raise InputError("`only` needs values for some axes, as in {bits: 32, pdr: [0, 0.4]}. Correct it.")
+    only = {}
+    for key, values in given.items():
+        axis = matching(key, AXES)
+        if not axis:
+            raise InputError(f"only: unknown axis '{key}'. {suggest(key, AXES)}")
+        if values in (None, []):
+            raise InputError(f"only.{axis} has no value, which leaves no run. Give a value, or remove it.")
+        only[axis] = listed(values)
+    return only
 
 
 def _read_sweeps(
@@ -146,17 +167,20 @@ def _config_key(name: str, dataset: str) -> str:
     return f"methods.{name}" if dataset == _ANY_DATA else f"methods.{name}.per_dataset.{dataset}"
 
 
-def _check_limits(config: Config, settings: int, variant_count: int) -> None:
+def _runs_of_a_variant(config: Config, only: dict[str, list[Any]]) -> int:
+    # `train` is an option of each data set, where the other axes are keys of the config.
+    training_sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)
+    other_axes = [only.get(axis, getattr(config, axis)) for axis in FIT_AXES if axis != "train"]
+    return training_sizes * math.prod(map(len, other_axes)) * len(config.seeds)
+
+
+def _check_limits(settings: int, runs: int) -> None:
     """Refuse a config that is too large, before its variants are made."""
     if settings > MAX_SETTINGS:
         raise InputError(
             f"swept values times tuned values come to {settings:,}, past the limit of {MAX_SETTINGS:,}. "
             "Use fewer of either."
         )
-    # `train` is an option of each data set, where the other axes are keys of the config.
-    training_sizes = sum(len(listed(entry.get("train"))) for entry in config.datasets)
-    other_axes = math.prod(len(getattr(config, axis)) for axis in FIT_AXES if axis != "train")
-    runs = variant_count * training_sizes * other_axes * len(config.seeds)
     if runs > MAX_RUNS:
         raise InputError(
             f"this config asks for at least {runs:,} runs, past the limit of {MAX_RUNS:,}. "

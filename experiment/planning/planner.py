@@ -14,7 +14,7 @@ from hashbench.experiment.axes import FIT_AXES, combinations
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.methods.registry import BUILT_IN
 from hashbench.experiment.planning import checks
-from hashbench.experiment.planning.datasets import has_enough_pairs, plan_datasets, setting_of
+from hashbench.experiment.planning.datasets import has_enough_pairs, plan_datasets, setting_for
 from hashbench.experiment.planning.keys import fit_key
 from hashbench.experiment.planning.variant import Variant
 from hashbench.experiment.protocol import scoring
@@ -40,6 +40,8 @@ def make_plan(
     checks.check_modalities(loaders, variants)
     datasets = plan_datasets(config, loaders, earlier)
     metrics = _metrics(config, datasets)
+    for variant in variants:
+        checks.check_only(variant, datasets, metrics)
     checks.check_relevance(datasets, variants)
     checks.check_tasks(metrics, datasets, variants)
     as_written = config.model_dump(mode="json", exclude_unset=True, exclude={"slurm"})
@@ -96,6 +98,11 @@ def _with_runs(plan: Plan, loaders: dict[str, Loader], variants: list[Variant]) 
         for row, variant in enumerate(variants):
             with explaining(f"methods.{variant.name}"):
                 runs += _runs_of_row(plan, data, loaders[data.name], row, variant.on(data.name))
+    for row in set(range(len(variants))) - {run.row for run in runs}:
+        raise InputError(
+            f"methods.{variants[row].name}.only: the experiment has no place with all these values, which "
+            "leaves no run. Remove one of them."
+        )
     if not any(run.key for run in runs):
         raise InputError(
             f"too few complete examples are left for any run: every method here needs {MIN_ROWS} with "
@@ -112,9 +119,12 @@ def _runs_of_row(
     runs = []
     for values in combinations(data.axes, FIT_AXES):
         at = {"dataset": data.name} | values
+        if variant.only and not any(data.is_within(variant.only, task_at) for task_at, _ in data.tasks(at)):
+            continue
         can_train = has_enough_pairs(data, at) or not variant.method.needs_pairs
         for seed in plan.seeds:
-            key = fit_key(plan, variant, setting_of(loader, data, at, seed), at) if can_train else ""
+            setting = setting_for(variant, loader, data, at, seed)
+            key = fit_key(plan, variant, setting, at) if can_train else ""
             runs.append(PlannedRun(key=key, row=row, seed=seed, at=at))
     return runs
 
@@ -129,6 +139,7 @@ def _row(number: int, variant: Variant, datasets: Sequence[PlannedData]) -> Plan
         place=variant.place,
         ours=variant.shown.ours,
         ablation=variant.shown.ablation,
+        only=variant.only,
         swept=anonymous(variant.swept),
         params=variant.params,
         latex=variant.shown.latex,

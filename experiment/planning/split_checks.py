@@ -1,5 +1,6 @@
 """Refusing, before any run, a split that a method cannot train on or whose scores would mean nothing."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,7 +31,7 @@ _REDRAW = "If the file is sorted by class, draw the queries at random, as with `
 
 def check_splits(plan: Plan, data: PlannedData, loader: Loader, variants: Sequence[Variant]) -> None:
     """Load one data set, and check each of its splits."""
-    variants = [variant.on(data.name) for variant in variants]
+    variants = [variant.on(data.name) for variant in variants if variant.runs_at("dataset", data.name)]
     with explaining(f"datasets.{data.name}"):
         for variant in variants:
             _check_method_takes(data, variant)
@@ -39,9 +40,12 @@ def check_splits(plan: Plan, data: PlannedData, loader: Loader, variants: Sequen
     for seed in plan.seeds[:_MAX_CHECKED_SEEDS]:
         checked: set[Task] = set()
         for at in combinations(data.axes, SPLIT_AXES):
-            trial = setting_of(loader, data, at, seed).trial(dataset, "none")
+            running = [variant for variant in variants if data.is_within(variant.only, at)]
+            if not running:
+                continue
             tasks = {task for _, task in data.tasks(at)}
             with explaining(f"datasets.{data.name}"):
+                trial = setting_of(loader, data, at, seed).trial(dataset, "none")
                 if loader.train and loader.unseen:
                     _check_training_size(trial, at["train"])
                 if loader.groups is not False:
@@ -49,11 +53,13 @@ def check_splits(plan: Plan, data: PlannedData, loader: Loader, variants: Sequen
                 for task in sorted(tasks - checked):
                     _check_task(plan, trial, task, data.spelled(task.database))
             checked |= tasks
-            _check_training(plan, data, at, trial, variants)
+            _check_training(plan, data, at, trial, running)
 
 
 def _check_method_takes(data: PlannedData, variant: Variant) -> None:
-    fitting.check_rows(variant.method, variant.name, data.rows_in(data.axes["train"][-1]))
+    for size in data.axes["train"]:
+        if data.is_within(variant.only, {"train": size}):
+            fitting.check_rows(variant.method, variant.name, data.rows_in(size))
     with method_refusal(variant.name):
         variant.method.check_widths(data.features)
     fitting.check_space(variant.method, variant.name, data.why_spaces_differ)
@@ -133,8 +139,13 @@ def _check_training(
         variants = [variant for variant in variants if not variant.method.needs_pairs]
     where = f"pdr {at['pdr']:g} on {data.name}"
     remedy = "Lower `pdr`" if at["train"] == data.trainable else "Lower `pdr` or raise `train`"
+    if at["hidden_labels"]:
+        where += f" with hidden_labels {at['hidden_labels']:g}"
+        remedy = "Lower `hidden_labels` or `pdr`, or keep the method from that place with `only`"
+    labelled = trial.seen.labelled
     with explaining(where):
-        _check_enough_examples(trial.split, variants, remedy)
+        for variant in variants:
+            _check_enough_examples(trial.split, labelled, variant, remedy)
 
     tuned = [variant for variant in variants if variant.grid]
     if not tuned:
@@ -144,27 +155,34 @@ def _check_training(
         splits = validation_splits(
             trial, tuning.rows, tuning.folds, False, by_pairs=data.relevance == "pairs"
         )
-        for split in splits:
-            _check_enough_examples(split, tuned, f"{remedy}, raise `tuning.rows` or change `tuning.folds`")
+        remedy += ", raise `tuning.rows` or change `tuning.folds`"
+        for split, variant in itertools.product(splits, tuned):
+            _check_enough_examples(split, labelled, variant, remedy)
 
 
-def _check_enough_examples(split: Split, variants: Sequence[Variant], remedy: str) -> None:
+def _check_enough_examples(split: Split, labelled: np.ndarray, variant: Variant, remedy: str) -> None:
+    """`labelled` says which of the data set's rows have a label that training sees."""
+    examples = "examples"
+    if variant.is_supervised:
+        with_labels = split.with_training_rows(labelled)
+        if variant.method.skips_unlabelled or len(with_labels.train) < fitting.MIN_ROWS:
+            examples = "examples" if len(with_labels.train) == len(split.train) else "labelled examples"
+            split = with_labels
+
     complete = int(split.observed.all(axis=1).sum())
     with_rarest_view = int(split.observed.sum(axis=0).min())
-    is_partial = complete < len(split.train)
-    for variant in variants:
-        usable = complete if variant.method.needs_pairs else with_rarest_view
-        if usable < fitting.MIN_ROWS or not len(split.queries):
+    usable = complete if variant.method.needs_pairs else with_rarest_view
+    if usable < fitting.MIN_ROWS or not len(split.queries):
+        raise InputError(
+            f"too few {examples} are left for {variant.name}: {complete} with every view, "
+            f"{with_rarest_view} with the rarest (it needs {fitting.MIN_ROWS}) and {len(split.queries)} "
+            f"as queries. {remedy}."
+        )
+    for method in variant.tried:
+        offered = complete if isinstance(method, FilledMethod) else with_rarest_view - 1
+        needed = method.neighbours_needed(complete < len(split.train))
+        if needed > offered:
             raise InputError(
-                f"too few examples are left for {variant.name}: {complete} with every view, "
-                f"{with_rarest_view} with the rarest (it needs {fitting.MIN_ROWS}) and {len(split.queries)} "
-                f"as queries. {remedy}."
+                f"{variant.name} needs {needed} neighbours, and {offered} {examples} can serve. "
+                f"{remedy}, or ask for fewer neighbours."
             )
-        for method in variant.tried:
-            offered = complete if isinstance(method, FilledMethod) else with_rarest_view - 1
-            needed = method.neighbours_needed(is_partial)
-            if needed > offered:
-                raise InputError(
-                    f"{variant.name} needs {needed} neighbours, and {offered} examples can serve. "
-                    f"{remedy}, or ask for fewer neighbours."
-                )

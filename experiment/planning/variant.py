@@ -9,11 +9,12 @@ from pydantic_core import to_jsonable_python
 from hashbench.baselines.unhashed import Unhashed
 from hashbench.core.anonymous import anonymous
 from hashbench.core.digests import digest
+from hashbench.experiment.axes import is_meant
 from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.parameters import parameters_text
 from hashbench.experiment.methods.registry import method_class
 from hashbench.experiment.protocol.tuning import Grid
-from hashbench.hashing.method import Described
+from hashbench.hashing.method import Described, uses_labels
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Variant:
     """The values that tell it from the entry's other variants."""
     place: int = 0
     """The place of its entry in the config."""
+    only: dict[str, list[Any]] = field(default_factory=dict)
+    """The values of some axes that its entry is limited to."""
     shown: Shown = field(default_factory=Shown)
     per_dataset: dict[str, "Variant"] = field(default_factory=dict)
 
@@ -52,6 +55,14 @@ class Variant:
     def is_unhashed(self) -> bool:
         """Whether it is the reference with no codes, of which one fit serves every code length."""
         return self.kind is Unhashed
+
+    @property
+    def is_supervised(self) -> bool:
+        return any(map(uses_labels, self.tried))
+
+    def runs_at(self, axis: str, value: object) -> bool:
+        """Return whether `only` keeps a value of `dataset` or `bits`. Those need no facts of the data."""
+        return axis not in self.only or any(is_meant(axis, word, value) for word in self.only[axis])
 
     @property
     def params(self) -> str:

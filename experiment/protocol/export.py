@@ -14,7 +14,6 @@ from hashbench.core.errors import InputError
 from hashbench.core.files import ResultsFolder, writing
 from hashbench.data.dataset import Dataset
 from hashbench.data.missingness import Missingness
-from hashbench.data.split import Split
 from hashbench.experiment.protocol.external import split_id
 from hashbench.experiment.protocol.tasks import Items
 from hashbench.experiment.protocol.trial import Trial
@@ -38,14 +37,21 @@ def write_data(path: Path, dataset: Dataset, results: ResultsFolder | None) -> P
     return write_arrays(path, arrays, results)
 
 
-def write_split(path: Path, dataset: Dataset, split: Split, results: ResultsFolder | None) -> Path:
+def write_split(path: Path, trial: Trial, results: ResultsFolder | None) -> Path:
+    """Write a split's masks, and whatever it changes in the data. That takes the place of the data file's."""
+    dataset = trial.dataset
+    split = trial.split
     observed = dataset.observed.copy()
     observed[split.train] = split.observed
     masks = {name: mask[:, None] for name, mask in split.masks(len(dataset)).items()}
-    identity = np.float64(split_id(dataset, split))
-    arrays = masks | {"observed": observed, "split_id": identity}
+    arrays = masks | {"observed": observed, "split_id": np.float64(split_id(trial))}
     if dataset.words:
         arrays[f"X{dataset.words.view + 1}"] = dataset.views[dataset.words.view]
+    if trial.seen.labels is not dataset.labels:
+        arrays["labels"] = trial.seen.labels
+    for number, (seen, true) in enumerate(zip(trial.seen.views, dataset.views, strict=True), 1):
+        if seen is not true:
+            arrays |= {f"X{number}": seen, f"X{number}_true": true}
     return write_arrays(path, arrays, results)
 
 

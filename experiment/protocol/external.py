@@ -9,11 +9,9 @@ import numpy as np
 
 from hashbench.core.digests import array_digest
 from hashbench.core.errors import InputError
-from hashbench.data.dataset import Dataset
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.missingness import Missingness
-from hashbench.data.split import Split
 from hashbench.evaluation.codes import Bits, Codes, placed
 from hashbench.evaluation.files import checked_bits
 from hashbench.experiment.protocol.tasks import Items
@@ -22,8 +20,10 @@ from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Described
 
 
-def split_id(dataset: Dataset, split: Split) -> int:
+def split_id(trial: Trial) -> int:
     """Return a number, exact as a double, that differs between any two data sets, splits or masks."""
+    dataset = trial.seen
+    split = trial.split
     arrays = {"data": np.array(dataset.digest, "S"), "queries": split.queries, "observed": split.observed}
     if not np.array_equal(split.train, split.database):
         arrays |= {"train": split.train, "database": split.database}
@@ -38,8 +38,8 @@ class External(Described):
     pace = Pace(digits_seconds=0.01, nus_wide_seconds=0.1)
 
     codes: str
-    """The path of each run's file, with {dataset}, {pdr}, {seed}, {bits}, {missing} and {train} to
-    fill in."""
+    """The path of each run's file, with {dataset}, {pdr}, {seed}, {bits}, {train} and any
+    other axis of the training data to fill in."""
     supervised: bool = False  # type: ignore[misc]
     """Whether the method used labels. Tables say so."""
 
@@ -61,9 +61,9 @@ class CodeFile:
         self._file = ArrayFile(source)
         self._trial = trial
         self._bits = bits
-        if np.ravel(self._file["split_id"]).tolist() != [split_id(trial.dataset, trial.split)]:
+        if np.ravel(self._file["split_id"]).tolist() != [split_id(trial)]:
             raise InputError(
-                f"{source} has the split_id of another data set, seed, PDR or training set. Check the "
+                f"{source} has the split_id of another data set, seed, PDR, noise or training set. Check the "
                 "pattern in `codes`, or export and make the codes again."
             )
         self.separate = any(name.startswith("database_codes_for_") for name in self._file.shapes)

@@ -15,12 +15,14 @@ from hashbench.data.neighbours.index import NeighbourIndex
 from hashbench.data.prepared import prepare
 from hashbench.data.preprocessing import Preprocessing, Scaling
 from hashbench.data.split import Split, draw_split, patterns
+from hashbench.data.spoiling import NOTHING_SPOILT, Spoiling
 from hashbench.data.training import TrainingSet
 from hashbench.evaluation.codes import Codes, placed
 from hashbench.experiment.protocol.tasks import Items
 from hashbench.hashing.fitting import learn
 from hashbench.hashing.hasher import Hasher
 from hashbench.hashing.method import Method, uses_labels
+from hashbench.hashing.unlabelled import usable_examples, with_unused_examples
 
 NeighbourCache = Literal["data set", "split", "none"]
 """Which rows have cached lists of their neighbours: the data set's, one split's training rows, or none.
@@ -43,6 +45,7 @@ class Setting:
     scale: Scaling = True
     exact_neighbours: bool = True
     unseen: float | None = None
+    spoiling: Spoiling = NOTHING_SPOILT
 
     def split(self, dataset: Dataset) -> Split:
         hiding = Missingness(self.pdr, self.missing)
@@ -79,7 +82,10 @@ class Setting:
             visible = split.train[split.observed[:, t]]
             dataset = dataset.with_vocabulary(dataset.words.commonest(visible, dataset.views[t].shape[1]))
             indexes[t] = NeighbourIndex(dataset.views[t], None, self.exact_neighbours)
-        return Trial(dataset, split, self.seed, Preprocessing.asked(self.centre, self.scale), indexes)
+        seen = self.spoiling.applied(dataset, split, self.seed)
+        if self.spoiling.pair_noise:  # The cached lists are those of the rows in their true places.
+            indexes[-1] = NeighbourIndex(seen.views[-1], None, self.exact_neighbours)
+        return Trial(dataset, seen, split, self.seed, Preprocessing.asked(self.centre, self.scale), indexes)
 
 
 class Trial:
@@ -88,48 +94,57 @@ class Trial:
     def __init__(
         self,
         dataset: Dataset,
+        seen: Dataset,
         split: Split,
         seed: int,
         preprocessing: Preprocessing,
         indexes: list[NeighbourIndex],
     ):
         self.dataset = dataset
+        """The true data, which the queries and the database are hashed and scored from."""
+        self.seen = seen
+        """The data that training sees. It differs from `dataset` where the setting spoils labels or pairs."""
         self.split = split
         self.seed = seed
         self.preprocessing = preprocessing
         self.indexes = indexes
         self.present = dataset.observed
         """The views that each example can be hashed from. Those that training hid are among them."""
-        self._training_sets: dict[Preprocessing, TrainingSet] = {}
+        self._training_sets: dict[tuple[Preprocessing, bool], TrainingSet] = {}
         self._sources: dict[Items, np.ndarray] = {}
 
     def fold(self, split: Split) -> Trial:
-        """Return a trial inside this one's training rows. Hidden views stay hidden there."""
-        fold = Trial(self.dataset, split, self.seed, self.preprocessing, self.indexes)
+        """Return a trial inside this one's training rows. What is hidden or spoilt stays so."""
+        fold = Trial(self.seen, self.seen, split, self.seed, self.preprocessing, self.indexes)
         fold.present = np.zeros_like(self.present)
         fold.present[self.split.train] = self.split.observed
         return fold
 
-    def training_set(self, steps: Preprocessing | None = None) -> TrainingSet:
-        """Return the preprocessed training rows. Only the latest preprocessing is kept in memory."""
+    def training_set(self, steps: Preprocessing | None = None, only_labelled: bool = False) -> TrainingSet:
+        """Return the preprocessed training rows. Only the latest such set is kept in memory."""
         steps = steps or self.preprocessing
-        if steps not in self._training_sets:
+        if (steps, only_labelled) not in self._training_sets:
             self._training_sets.clear()
-            dataset = self.dataset
-            rows = self.split.train
-            train = prepare(dataset.views, self.indexes, rows, self.split.observed, steps)
-            rows_of_an_item = len(rows) / dataset.count_items(rows)
+            split = self.split.with_training_rows(self.seen.labelled) if only_labelled else self.split
+            train = prepare(self.seen.views, self.indexes, split.train, split.observed, steps)
+            rows_of_an_item = len(split.train) / self.seen.count_items(split.train)
             train.repeats = [
-                rows_of_an_item if t in dataset.repeated_views else 1 for t in range(len(train.views))
+                rows_of_an_item if t in self.seen.repeated_views else 1 for t in range(len(train.views))
             ]
-            self._training_sets[steps] = train
-        return self._training_sets[steps]
+            self._training_sets[steps, only_labelled] = train
+        return self._training_sets[steps, only_labelled]
 
     def fit(self, method: Method, bits: int, seed: int | None = None) -> Hasher:
         """Train a method. Its random start comes from the trial's own seed, unless another is given."""
-        train = self.training_set(method.adapt_preprocessing(self.preprocessing))
-        labels = self.dataset.labels[self.split.train] if uses_labels(method) else None
-        return learn(method, train, labels, bits, self.seed if seed is None else seed)
+        rows = self.split.train
+        labels = self.seen.labels[rows] if uses_labels(method) else None
+        is_used = usable_examples(method, labels, len(rows))
+        train = self.training_set(
+            method.adapt_preprocessing(self.preprocessing), only_labelled=not is_used.all()
+        )
+        used_labels = None if labels is None else labels[is_used]
+        hasher = learn(method, train, used_labels, bits, self.seed if seed is None else seed)
+        return with_unused_examples(hasher, is_used, self.seen.views, rows, self.split.observed)
 
     def rows(self, items: Items) -> np.ndarray:
         """Return the items' rows in the data set."""

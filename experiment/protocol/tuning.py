@@ -134,7 +134,7 @@ def at_size(method: Method, share: float) -> Method:
 
 def validation_splits(whole: Trial, rows: int, count: int, full_size: bool, by_pairs: bool) -> list[Split]:
     """Return the folds of a trial's training rows. `by_pairs` says that the relevance is `pairs`."""
-    dataset = whole.dataset
+    dataset = whole.seen
     return folds(
         whole.split, dataset.can_be_query, rows, count, whole.seed, full_size, dataset.groups, by_pairs
     )

@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
 
 def estimate(run: PlannedRun, data: PlannedData, variant: Variant, search: Search | None) -> Estimate:
     training_rows = data.rows_in(run.at["train"])
-    fit = _fit_cost(data, variant, training_rows, run.at["bits"])
+    fit = fit_cost(data, variant, training_rows, run.at["bits"])
     data_bytes = 4 * data.numbers + 3 * data.rows * data.labels
     is_partial = run.at["pdr"] > 0 or not data.whole
     return Estimate(
@@ -42,7 +42,7 @@ def estimate(run: PlannedRun, data: PlannedData, variant: Variant, search: Searc
     )
 
 
-def _fit_cost(data: PlannedData, variant: Variant, rows: int, bits: int) -> Cost:
+def fit_cost(data: PlannedData, variant: Variant, rows: int, bits: int) -> Cost:
     labels = data.labels if uses_labels(variant.method) else 0
     shape = Shape(rows, tuple(data.used_features), data.numbers / data.rows, labels)
     cost = variant.method.cost(shape, bits)
@@ -56,7 +56,7 @@ def _search_seconds(data: PlannedData, variant: Variant, search: Search, trainin
     folds = 1 if search.full_size else search.folds
     fits = folds * len(points(search.grid))
     # About half of a grid's work is shared between its points.
-    return fits * _fit_cost(data, variant, rows, search.bits).seconds / 2
+    return fits * fit_cost(data, variant, rows, search.bits).seconds / 2
 
 
 def _scoring_seconds(data: PlannedData, run: PlannedRun) -> float:

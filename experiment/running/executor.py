@@ -5,6 +5,7 @@ No key covers this file or `training.py`, so whatever can change a number is lef
 
 import gc
 import traceback
+from bdb import BdbQuit
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from hashbench.core.errors import InputError, StorageError
 from hashbench.core.sourcecode import source_digest
 from hashbench.data.dataset import Dataset
 from hashbench.evaluation.codes import UnitVectors
+from hashbench.experiment.methods.registry import BUILT_IN
 from hashbench.experiment.planning.keys import external_file, source_part
 from hashbench.experiment.protocol import scoring
 from hashbench.experiment.protocol.external import CodeFile, External
@@ -22,10 +24,10 @@ from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.running.jobs import Job
 from hashbench.experiment.running.logs import logged, tidy_log
 from hashbench.experiment.running.neighbours import NeighbourSearch
-from hashbench.experiment.running.training import Folds, hash_items, provenance_of, train, tune
+from hashbench.experiment.running.spare_codes import spare_codes
+from hashbench.experiment.running.training import Folds, hash_with_kept_model, provenance_of, train, tune
 from hashbench.experiment.storage import kept_files
 from hashbench.experiment.storage.codes import TimedCodes, read_codes, write_codes
-from hashbench.experiment.storage.models import load
 from hashbench.experiment.storage.plans import Plan
 from hashbench.experiment.storage.records import Choice, Failure, Fit, Scoring
 from hashbench.experiment.storage.status import RunStatus, run_status
@@ -57,27 +59,29 @@ class Executor:
         if status.need == "nothing":  # Another command has done it meanwhile.
             self.store.forget_failure(step.key)
             return
-        with logged(self.store.log_path(step.key)):
+        log = self.store.log_path(step.key, self.plan.file_name(step.run))
+        with logged(log):
             try:
-                self._run(step, status)
+                self.run(step, status)
             except StorageError:
                 raise
+            except BdbQuit:
+                self._fail(step, "it stopped at a breakpoint, which works only with --debug")
             except (Exception, SystemExit) as error:
                 with suppress(OSError):
                     traceback.print_exc()
                 is_explained = isinstance(error, InputError)
                 self._fail(step, str(error) if is_explained else f"{type(error).__name__}: {error}")
-            else:
-                self.store.forget_failure(step.key)
 
     def died(self, step: Job | NeighbourSearch, how: str) -> None:
         """The command's own process calls this when a worker died during a step."""
         if isinstance(step, Job):
-            tidy_log(self.store.log_path(step.key))
+            tidy_log(self.store.log_path(step.key, self.plan.file_name(step.run)))
             if run_status(self.store, self.plan, step.key).need != "nothing":
                 self._fail(step, f"its worker {how}")
 
-    def _run(self, job: Job, status: RunStatus) -> None:
+    def run(self, job: Job, status: RunStatus) -> None:
+        """Do what a job still needs. Any exception is left to the caller."""
         self._check_source(job)
         trial = self._trial_of(job)
         tasks = self.plan.tasks_of(job.key)
@@ -89,14 +93,27 @@ class Executor:
             codes = read_codes(self.store.kept_path("codes", job.key), fit.digest)
         elif status.fit and status.need == "hashing":
             fit = status.fit
-            hasher = load(self.store.kept_path("models", job.key))
-            codes = hash_items(trial, hasher, tasks)
+            hasher, codes = hash_with_kept_model(
+                job, trial, tasks, fit, self.store.kept_path("models", job.key)
+            )
             codes_digest = self._keep(fit, hasher, codes, trial)
         else:
             fit, hasher, codes = train(job, trial, tasks, self._choice_of(job, trial))
+            if self._needs_spare_codes(job, fit):
+                codes |= spare_codes(job, trial, hasher, codes)
             codes_digest = self._keep(fit, hasher, codes, trial)
             self.store.save(fit)
         self._score(fit, codes, trial, codes_digest)
+        self.store.forget_failure(job.key)
+
+    def _keeps_codes(self, fit: Fit) -> bool:
+        """Codes also stand in for a model that `keep` asks for, and that cannot be saved."""
+        return "codes" in self.plan.keep or ("models" in self.plan.keep and bool(fit.unsaveable))
+
+    def _needs_spare_codes(self, job: Job, fit: Fit) -> bool:
+        """A user's own method may take hours to train, so it must not train again for another database."""
+        keeps_model = "models" in self.plan.keep and not fit.unsaveable
+        return job.variant.reference not in BUILT_IN and self._keeps_codes(fit) and not keeps_model
 
     def _check_source(self, job: Job) -> None:
         same_method = job.key.endswith(source_part(job.variant))
@@ -165,7 +182,7 @@ class Executor:
     def _keep(self, fit: Fit, hasher: Hasher, codes: TimedCodes, trial: Trial) -> str:
         """Write the files that `keep` asks for. Return the digest of the file of codes, if there is one."""
         codes_digest = ""
-        if "codes" in self.plan.keep:
+        if self._keeps_codes(fit):
             path = self.store.kept_path("codes", fit.key)
             all_codes = read_codes(path, fit.digest) | codes  # One file also serves earlier configs.
             if isinstance(hasher.codes, UnitVectors):

@@ -8,7 +8,7 @@ from hashbench.core.options import explaining
 from hashbench.data.loaders.loader import Loader
 from hashbench.data.preprocessing import Preprocessing
 from hashbench.experiment.methods.registry import method_digest, used_files
-from hashbench.experiment.planning.datasets import setting_of
+from hashbench.experiment.planning.datasets import setting_for
 from hashbench.experiment.planning.keys import search_of
 from hashbench.experiment.planning.variant import Variant
 from hashbench.experiment.protocol.trial import NeighbourCache, Setting
@@ -58,7 +58,7 @@ def make_jobs(plan: Plan, loaders: dict[str, Loader], variants: Sequence[Variant
         data = plan.data_of(run)
         loader = loaders[data.name]
         variant = variants[run.row].on(data.name)
-        setting = setting_of(loader, data, run.at, run.seed)
+        setting = setting_for(variant, loader, data, run.at, run.seed)
         search = search_of(plan, variant, setting, run.at)
         with explaining(f"methods.{variant.name}"):
             jobs[key] = Job(

@@ -18,6 +18,8 @@ class NeighbourSearch:
     def fill_cache(self, dataset: Dataset) -> None:
         if dataset.words and self.view == dataset.words.view:
             return  # Each split has its own words, and so its own neighbours.
+        if self.job.setting.spoiling.pair_noise and self.view == len(dataset.views) - 1:
+            return  # The same holds where the rows of this view are exchanged.
         if self.job.neighbour_cache == "split":
             indexes = self.job.setting.trial(dataset, "split").indexes
         else:
@@ -30,5 +32,5 @@ def neighbour_searches(jobs: Sequence[Job]) -> list[NeighbourSearch]:
     for job in jobs:
         if job.estimate.needs_neighbours and job.neighbour_cache != "none":
             split = job.setting if job.neighbour_cache == "split" else None
-            distinct[job.data.identity, split] = job
+            distinct[job.data.identity, split, bool(job.setting.spoiling.pair_noise)] = job
     return [NeighbourSearch(job, view) for job in distinct.values() for view in range(len(job.data.features))]

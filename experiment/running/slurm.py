@@ -14,9 +14,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hashbench.core import presence
 from hashbench.core.digests import digest
 from hashbench.core.errors import InputError
-from hashbench.core.files import cache_folder, cannot_write, write_text
+from hashbench.core.files import cache_folder, cannot_write, files_named, write_text
 from hashbench.experiment.config.schema import Slurm
 from hashbench.experiment.running.jobs import Job
 from hashbench.experiment.running.local import run_here
@@ -32,6 +33,8 @@ from hashbench.experiment.storage.store import Store
 _CUT_OFF_STATES = ("TIMEOUT", "PREEMPTED", "NODE_FAIL")
 _DEFAULT_MAX_ARRAY_SIZE = 1000
 _MAX_POLL_SECONDS = 30
+_FILE_NAMES = r"\d+(_\d+)*_(submission\.sh|(submitted|result)\.pkl|log\.(out|err))|[0-9a-f]{12}\.jobs"
+"""These are the names of the files that a submission leaves in the cache."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,30 @@ class Submission:
 def slurm_folder(store: Store) -> Path:
     """Return the folder of SLURM's scripts and logs. They name hosts, so they stay out of the results."""
     return cache_folder().absolute() / "slurm" / digest(str(store.folder.resolve()))[:12]
+
+
+def may_be_queued(folder: Path) -> bool:
+    """Return whether a job that has its script in this folder is queued or running, or SLURM cannot say."""
+    ids = {path.name.partition("_")[0] for path in files_named(folder, r"\d+_.+")}
+    for listing in files_named(folder, r"[0-9a-f]{12}\.jobs"):
+        ids.update(listing.read_text(errors="replace").split(","))
+    if not ids:
+        return False
+    if not shutil.which("squeue"):
+        return True
+    queue = _run_command("squeue", "--noheader", "--all", "--format=%F")
+    return queue.returncode != 0 or bool(ids & set(queue.stdout.split()))
+
+
+def scripts_and_logs() -> tuple[list[Path], list[Path]]:
+    """Return the files in the cache of the jobs that have ended, and of those that may still be queued."""
+    ended: list[Path] = []
+    others: list[Path] = []
+    for folder in sorted(cache_folder().resolve().glob(f"slurm/{'[0-9a-f]' * 12}/")):
+        if folder.resolve() == folder:
+            paths = files_named(folder, _FILE_NAMES)
+            (others if may_be_queued(folder) else ended).extend(paths)
+    return ended, others
 
 
 def require_slurm() -> None:
@@ -153,7 +180,8 @@ def _task(
 def _run_task(
     plan: Plan, store: Store, searches: Sequence[NeighbourSearch], jobs: Sequence[Job], cpus: int
 ) -> None:
-    with terminable():  # submitit ignores SIGTERM, which would keep a cancelled task running.
+    # submitit ignores SIGTERM, which would keep a cancelled task running.
+    with terminable(), presence.using(store.folder):
         run_here(plan, store, searches, jobs, default_workers(plan, jobs, cpus))
 
 

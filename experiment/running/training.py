@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from hashbench.core import clock
 from hashbench.core.anonymous import anonymous, anonymous_text
 from hashbench.core.digests import array_digest, digest
+from hashbench.evaluation.codes import Codes
 from hashbench.experiment.methods.registry import method_digest, used_files
 from hashbench.experiment.planning.variant import Variant
 from hashbench.experiment.protocol import tuning
-from hashbench.experiment.protocol.tasks import Task, needed_items
+from hashbench.experiment.protocol.tasks import Items, Task, needed_items
 from hashbench.experiment.protocol.trial import Trial
 from hashbench.experiment.running.jobs import Job
 from hashbench.experiment.storage.codes import FIT_DIGEST, TimedCodes
 from hashbench.experiment.storage.provenance import environment, with_libraries
 from hashbench.experiment.storage.records import Choice, Fit, Provenance
-from hashbench.hashing.hasher import Hasher
+from hashbench.hashing.hasher import Hasher, read_hasher
+from hashbench.hashing.method import Method
+from hashbench.hashing.networks import with_network_built
 
 Folds = dict[tuple[bool, bool], list[Trial]]
 """The folds of one trial, by whether they are of the full size and by whether they score pairs."""
@@ -35,7 +39,7 @@ def tune(variant: Variant, search: tuning.Search, trial: Trial, folds: Folds) ->
     if kind not in folds:
         folds[kind] = tuning.validation_trials(trial, search)
     trials = folds[kind]
-    with _watching_files(variant):
+    with watching_files(variant):
         scores = tuning.cross_validate(variant.kind, variant.given, search, trials, len(trial.split.train))
         seconds = clock.since(start)
     methods = [tuning.method_with(variant.kind, variant.given, point) for point in tuning.points(search.grid)]
@@ -57,13 +61,8 @@ def train(
 ) -> tuple[Fit, Hasher, TimedCodes]:
     """Fit a job's method, and hash all that its tasks search with or search through."""
     variant = job.variant
-    with _watching_files(variant):
-        if choice:
-            method = tuning.chosen_method(
-                variant.kind, variant.given, variant.grid, choice.best_place, variant.after_tuning
-            )
-        else:
-            method = variant.kind.model_validate(variant.given)
+    with watching_files(variant):
+        method = _method_of(variant, choice)
         method.check_machine()
         provenance = provenance_of(job, method.trained_with())
         start = clock.now()
@@ -93,6 +92,25 @@ def train(
     return fit, _for_raw_features(hasher, job, trial, fit), codes
 
 
+def _method_of(variant: Variant, choice: Choice | None) -> Method:
+    if choice is None:
+        return tuning.method_with(variant.kind, variant.given)
+    return tuning.chosen_method(
+        variant.kind, variant.given, variant.grid, choice.best_place, variant.after_tuning
+    )
+
+
+def hash_with_kept_model(
+    job: Job, trial: Trial, tasks: Sequence[Task], fit: Fit, path: Path
+) -> tuple[Hasher, TimedCodes]:
+    """Hash with the model at this path. A network of the user's own is built by the class in the config."""
+    hasher = read_hasher(path)
+    with watching_files(job.variant):
+        model = with_network_built(hasher.model, _method_of(job.variant, fit.tuning))
+        hasher = replace(hasher, model=model)
+        return hasher, hash_items(trial, hasher, tasks)
+
+
 def _for_raw_features(hasher: Hasher, job: Job, trial: Trial, fit: Fit) -> Hasher:
     """Add what the loader did to the features, so that a saved model can do the same to new items."""
     facts = trial.dataset.facts
@@ -103,12 +121,15 @@ def _for_raw_features(hasher: Hasher, job: Job, trial: Trial, fit: Fit) -> Hashe
 
 
 def hash_items(trial: Trial, hasher: Hasher, tasks: Sequence[Task]) -> TimedCodes:
-    timed_codes = {}
-    for items in needed_items(tasks, bool(hasher.separate)):
-        start = clock.now()
-        codes = trial.codes(hasher, items)
-        timed_codes[items.name] = (codes, clock.since(start))
-    return timed_codes
+    return {
+        items.name: timed_codes(trial, hasher, items) for items in needed_items(tasks, bool(hasher.separate))
+    }
+
+
+def timed_codes(trial: Trial, hasher: Hasher, items: Items) -> tuple[Codes, float]:
+    start = clock.now()
+    codes = trial.codes(hasher, items)
+    return codes, clock.since(start)
 
 
 def provenance_of(job: Job, trained_with: str = "") -> Provenance:
@@ -121,7 +142,7 @@ def provenance_of(job: Job, trained_with: str = "") -> Provenance:
     )
 
 
-def _watching_files(variant: Variant) -> AbstractContextManager[None]:
+def watching_files(variant: Variant) -> AbstractContextManager[None]:
     """Record the user's files that a plug-in uses inside this block."""
     files = used_files(variant.reference)
     return files.watching() if files else nullcontext()

@@ -36,6 +36,11 @@ Batch = Sequence[Any]
 _THREAD_SETTINGS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
 
 
+def thread_settings(threads: int) -> dict[str, str]:
+    """Return the environment variables that give numerical libraries this many threads."""
+    return {f"{name}_THREADS": str(threads) for name in _THREAD_SETTINGS}
+
+
 class Terminated(KeyboardInterrupt):
     """SIGTERM arrived."""
 
@@ -69,7 +74,7 @@ class _Worker:
         self._mark = f"{pool_mark}-{uuid.uuid4().hex}"
         self._replies = replies
         self._requests: SimpleQueue[bytes | None] = SimpleQueue()
-        environment = {f"{name}_THREADS": str(threads) for name in _THREAD_SETTINGS}
+        environment = thread_settings(threads)
         environment |= {"PYTHONHASHSEED": "0", "HASHBENCH_SLOT": str(slot), guardian.MARK: self._mark}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-u", "-c", f"from {__name__} import serve; serve({threads})"],

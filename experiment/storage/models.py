@@ -1,17 +1,25 @@
 """Loading a saved model, from its file or from a results folder."""
 
+import json
 import os
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import hashbench.experiment.methods.registry  # Each method registers the steps of its hash functions.
-import hashbench.hashing.stored_steps  # noqa: F401
 from hashbench.core.errors import InputError, suggest
-from hashbench.core.options import matching
+from hashbench.core.options import explaining, matching
 from hashbench.experiment.axes import spelled
+from hashbench.experiment.methods.registry import method_class, reference_of, used_files
 from hashbench.experiment.storage.plans import Plan, PlannedRun
+from hashbench.experiment.storage.records import Fit
 from hashbench.experiment.storage.store import Store, open_experiment
 from hashbench.hashing.hasher import Hasher, read_hasher
+from hashbench.hashing.method import Method
+from hashbench.hashing.networks import network_in, with_network_built
+
+Code = str | type[Method] | None
+"""The user's own class, if a model needs it: the class, FILE.py:Class or an installed method's name."""
 
 
 def load(
@@ -22,6 +30,7 @@ def load(
     bits: int | None = None,
     pdr: float | None = None,
     seed: int | None = None,
+    code: Code = None,
 ) -> Hasher:
     """Return a model that `Hasher.save`, or an experiment with `keep: models`, has written.
 
@@ -34,22 +43,24 @@ def load(
         bits: By default, the longest code.
         pdr: By default, the lowest PDR.
         seed: By default, the first seed.
+        code: For a model with a PyTorch network of your own: the class that builds that network, or
+            "FILE.py:Class". That file is run.
     """
     wanted = {"method": method, "dataset": dataset, "bits": bits, "pdr": pdr, "seed": seed}
-    hasher, _ = chosen_model(Path(path), wanted)
+    hasher, _ = chosen_model(Path(path), wanted, code)
     return hasher
 
 
-def chosen_model(path: Path, wanted: dict[str, Any]) -> tuple[Hasher, str]:
+def chosen_model(path: Path, wanted: dict[str, Any], code: Code) -> tuple[Hasher, str]:
     """Return the model that `load` would, and words for its run if it is from a results folder."""
     if not path.is_dir():
         stated = [key for key, value in wanted.items() if value is not None]
         if stated and path.exists():
             raise InputError(f"{path} is one model, so there is no {stated[0]} to choose. Leave that out.")
-        return read_hasher(path), ""
+        return _with_network(read_hasher(path), code), ""
     store, plan = open_experiment(path)
     run = chosen_run(plan, wanted)
-    return model_of(store, plan, run), plan.describe(run)
+    return model_of(store, plan, run, code), plan.describe(run)
 
 
 def chosen_run(plan: Plan, wanted: dict[str, Any]) -> PlannedRun:
@@ -80,11 +91,45 @@ def chosen_run(plan: Plan, wanted: dict[str, Any]) -> PlannedRun:
     return min(runs, key=preference)
 
 
-def model_of(store: Store, plan: Plan, run: PlannedRun) -> Hasher:
+def model_of(store: Store, plan: Plan, run: PlannedRun, code: Code) -> Hasher:
     path = store.kept_path("models", run.key)
-    if not path.exists():
+    if path.exists():
+        return _with_network(read_hasher(path), code)
+    fit = store.find(Fit, run.key)
+    if fit and fit.unsaveable:
+        raise InputError(f"the model of {plan.describe(run)} could not be saved: {fit.unsaveable}.")
+    raise InputError(f"{plan.describe(run)} has no saved model. Run its config with `keep: [codes, models]`.")
+
+
+def _with_network(hasher: Hasher, code: Code) -> Hasher:
+    """Build any network of the user's own again. Only the `code` that the user has named is run."""
+    stored = network_in(hasher.model)
+    if stored is None:
+        return hasher
+    if code is None:
         raise InputError(
-            f"{plan.describe(run)} has no saved model. Run its config with `keep: [codes, models]`, or name "
-            "a method that can be saved."
+            "this model has a PyTorch network, which its method's own class must build again. It was "
+            f"trained by {stored.source!r:.200}, and hashbench runs no code unless you name it. If you "
+            "trust that code, "
+            'name it with --code FILE.py:Class, or in Python with code="FILE.py:Class".'
         )
-    return read_hasher(path)
+    if isinstance(code, type):
+        return _built(hasher, code, stored.parameters)
+    file, _, name = code.rpartition(":")
+    reference = f"{Path(file).expanduser().absolute()}:{name}" if file else reference_of(code)
+    kind = method_class(reference)
+    files = used_files(reference)
+    with files.watching() if files else nullcontext():  # The method may import modules that lie beside it.
+        return _built(hasher, kind, stored.parameters)
+
+
+def _built(hasher: Hasher, kind: type[Method], parameters: str) -> Hasher:
+    try:
+        with explaining("the model's parameters"):
+            method = kind.model_validate(json.loads(parameters))
+        return replace(hasher, model=with_network_built(hasher.model, method))
+    except InputError as error:
+        raise InputError(
+            f"{kind.__name__} does not build this model again: {str(error).rstrip('.')}. Name the class that "
+            "trained it, as that class was then."
+        ) from None

@@ -1,20 +1,27 @@
 """An experiment's plan: all that `status` and `report` need to know without the config or the data."""
 
 from collections import defaultdict
-from collections.abc import Container
-from contextlib import suppress
+from collections.abc import Container, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from hashbench.core.digests import digest
-from hashbench.core.errors import InputError
+from hashbench.core.files import slug
 from hashbench.data.dataset import Dataset, Facts
 from hashbench.data.missingness import Losses, Missingness
 from hashbench.data.preprocessing import Scaling
-from hashbench.data.split import as_count
-from hashbench.experiment.axes import AXES, FIT_AXES, TASK_AXES, Coordinates, combinations, plain, spelled
+from hashbench.experiment.axes import (
+    AXES,
+    FIT_AXES,
+    TASK_AXES,
+    Coordinates,
+    combinations,
+    is_meant,
+    plain,
+    spelled,
+)
 from hashbench.experiment.config.layout import FigureLayout, TableLayout
 from hashbench.experiment.config.schema import Tuning
 from hashbench.experiment.protocol.scoring import default_metrics, metrics_of
@@ -148,13 +155,15 @@ class PlannedData(Record):
 
     def is_meant(self, axis: str, wanted: Any, value: object) -> bool:
         """Return whether a user's words, as in a table's `only`, stand for this value of an axis."""
-        with suppress(InputError, KeyError, ValueError, TypeError):
-            wanted = AXES[axis].value(wanted, self.modalities)
-            if AXES[axis].heading:
-                wanted = float(wanted)
-            if axis == "train":
-                wanted = as_count(wanted, self.trainable)
-        return spelled(wanted).casefold() == spelled(value).casefold()
+        return is_meant(axis, wanted, value, self.modalities, self.trainable)
+
+    def is_within(self, only: Mapping[str, Sequence[Any]], at: Coordinates) -> bool:
+        """Return whether an entry's `only` keeps a place. Only the axes that `at` has are looked at."""
+        return all(
+            any(self.is_meant(axis, word, at[axis]) for word in words)
+            for axis, words in only.items()
+            if axis in at
+        )
 
     def copies_sentences(self) -> list[str]:
         """Say what the splits do about rows that belong together."""
@@ -209,6 +218,8 @@ class PlannedRow(Record):
     """The place of its entry in the config."""
     ours: bool = False
     ablation: bool = False
+    only: dict[str, list[Any]] = Field({})
+    """The values of some axes that its entry is limited to, as the config writes them."""
     swept: dict[str, Any] = Field({})
     params: str = ""
     """The swept values, as CSV files have them."""
@@ -366,6 +377,19 @@ class Plan(Stored):
     def with_only(self, keys: Container[str]) -> "Plan":
         """Return the part of the plan that a worker needs for these keys."""
         return self.replace(runs=[run for run in self.runs if run.key in keys], without_pairs=[])
+
+    def file_name(self, run: PlannedRun) -> str:
+        """Return words for a file's name, such as "pm2h_mfeat_bits32_pdr0.4_seed3"."""
+        data = self.data_of(run)
+        row = self.rows[run.row]
+        varying = [axis for axis in FIT_AXES if len(data.axes[axis]) > 1]
+        values = [axis + spelled(run.at[axis]) for axis in dict.fromkeys(["bits", "pdr", *varying])]
+        words = [
+            slug(f"{row.name} {row.params}")[:60],
+            slug(data.name)[:40],
+            "_".join(map(slug, values))[:80],
+        ]
+        return "_".join([*words, f"seed{run.seed}"])
 
     def describe(self, run: PlannedRun) -> str:
         """Return words such as "PM2H on mfeat, 32 bits, PDR 0.4, seed 3"."""

@@ -4,6 +4,7 @@ The tables beside plan.json are always that plan's. When the same config is edit
 When another config takes the folder, they move with their plan to a folder under earlier/.
 """
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +20,13 @@ _LISTING = ".report-files"
 _PROGRESS = ".report-progress"
 """This file holds the identity of the plan that the report is of, and how many runs were done."""
 _SUFFIXES = {".csv", ".tex", ".pdf", ".png", ".md", ".html", ".bib"}
-_IN_FOLDERS = ("codes/index.csv", "models/index.csv", "section/section.tex", "section/main.tex")
+_IN_FOLDERS = (
+    "codes/index.csv",
+    "models/index.csv",
+    "logs/index.csv",
+    "section/section.tex",
+    "section/main.tex",
+)
 
 
 def switch_plan(store: Store, plan: Plan) -> Path | None:
@@ -47,6 +54,16 @@ def switch_plan(store: Store, plan: Plan) -> Path | None:
         (folder / _LISTING).unlink(missing_ok=True)
         forget_progress(store)
     return moved_to
+
+
+def put_config(store: Store, text: str) -> bool:
+    """Write config.yaml, and return whether that was done. A user's own file of that name stays."""
+    path = store.folder / "config.yaml"
+    results = ResultsFolder(store.folder)
+    if os.path.lexists(path) and not results.wrote(path):
+        return False
+    results.write(path, text)
+    return True
 
 
 def _is_an_edit(earlier: Plan, plan: Plan) -> bool:

@@ -36,8 +36,15 @@ class Store:
         """Return the path of a fit's file under `codes` or `models`."""
         return self.folder / what / f"{key}.h5"
 
-    def log_path(self, key: str) -> Path:
-        return self.folder / "logs" / f"{key}.log"
+    def log_path(self, key: str, run_name: str) -> Path:
+        return self.folder / "logs" / f"{run_name}.{key}.log"
+
+    def logs(self) -> dict[str, Path]:
+        """Return the log of each key whose method printed something. Of several, it is the latest."""
+        with suppress(OSError):
+            paths = sorted((self.folder / "logs").glob("*.log"), key=lambda path: path.stat().st_mtime)
+            return {path.stem.rpartition(".")[2]: path for path in paths}
+        return {}
 
     def save(self, record: Fit | Scoring | Choice | Failure) -> None:
         name = record.key

@@ -280,7 +280,8 @@ def test_a_fused_hash_function_gets_the_features_of_all_that_an_item_has():
 @needs_torch
 def test_the_fusion_example_of_the_docs():
     example("own-method.md", "fusion.py")
-    cli("run", example("own-method.md", "fusion.yaml"), "--out", "o", "--set", "seeds=1")
+    config(methods="fusion.py:Fusion", bits=32, pdr=0.5, query="1+2", query_pdr=[0, "same"], database="1+2")
+    cli("run", "c.yaml", "--out", "o")
     whole, partial = means("o", method="Fusion", metric="map")
     assert whole > partial > 0.6
 
@@ -291,5 +292,5 @@ def test_the_new_axes_are_in_tables_figures_and_captions():
     text = said(cli("run", "c.yaml", "--out", "o"))
     assert "Query PDR 0 0.4 0.8" in text and "Database PDR" in text and "30%" in text
     assert Path("o/figure-query-pdr.pdf").exists()
-    assert Path("o/runs.csv").read_text().splitlines()[0].endswith(",missing,train,query_pdr,database_pdr")
+    assert ",missing,train,query_pdr,database_pdr," in Path("o/runs.csv").read_text().splitlines()[0]
     assert {row["database_pdr"] for row in rows("o/summary.csv")} == {"0.5"}
