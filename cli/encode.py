@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,15 @@ from hashbench.hashing.hasher import Hasher
 
 _SUFFIXES = (".mat", ".h5", ".hdf5", ".npz", ".npy", ".csv", ".tsv", ".txt")
 _MAX_AMBIGUOUS_COLUMNS = 4
+
+
+@dataclass(frozen=True)
+class _SourceList:
+    """A CSV file of one column, which says what each code was made from."""
+
+    path: Path
+    heading: str
+    cells: list[str]
 
 
 def encode(
@@ -54,40 +64,50 @@ def encode(
         tell(f"Hashing with {run}.")
 
     paths = new_items.image_paths(images)
+    source_list = None
     with new_items.showing_progress():
         if paths:
             codes = hasher.encode_images(paths, device)
+            source_list = _list_of_files(out, paths)
         elif texts:
-            codes = hasher.encode_texts(new_items.texts_in(texts), device)
+            rows, strings = new_items.texts_in(texts)
+            codes = hasher.encode_texts(strings, device)
+            if rows != list(range(1, len(rows) + 1)):
+                source_list = _SourceList(out.with_suffix(".rows.csv"), "row", list(map(str, rows)))
         else:
             codes = _codes_of_features(hasher, str(features), str(modality))
 
     values = np.asarray(codes)
     if isinstance(codes, Bits):
         values = codes.packed() if packed else values.astype(np.uint8)
-    if paths:
-        _write_with_list(out, values, paths)
+    if source_list:
+        _write_with_list(out, values, source_list)
     else:
         _write(out, values)
     tell(f"Wrote {len(codes):,} codes ({codes.describe()}{', packed' if packed else ''}) to {out}")
     if paths:
-        tell(f"The photograph of each row is listed in {_list_path(out)}")
+        tell(f"The photograph of each row is listed in {out.with_suffix('.files.csv')}")
+    elif source_list:
+        tell(
+            f"Some rows of {texts} have no text or several, so the row of each code is listed in "
+            f"{source_list.path}"
+        )
 
 
-def _list_path(out: Path) -> Path:
-    return out.with_suffix(".files.csv")
+def _list_of_files(out: Path, paths: Sequence[str]) -> _SourceList:
+    # A spreadsheet would run a name such as =1+1.jpg as a formula.
+    names = [f"./{path}" if path.startswith(("=", "+", "-", "@")) else path for path in paths]
+    return _SourceList(out.with_suffix(".files.csv"), "file", names)
 
 
-def _write_with_list(out: Path, codes: np.ndarray, paths: Sequence[str]) -> None:
-    """Write the codes and a list of their files. If either would replace another file, neither is written."""
+def _write_with_list(out: Path, codes: np.ndarray, source_list: _SourceList) -> None:
+    """Write the codes and their list. If the list would replace another file, neither is written."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["file"])
-    # A spreadsheet would run a name such as =1+1.jpg as a formula.
-    writer.writerows([f"./{path}" if path.startswith(("=", "+", "-", "@")) else path] for path in paths)
+    writer.writerows([cell] for cell in [source_list.heading, *source_list.cells])
     content = text.getvalue().encode(errors="surrogateescape")
 
-    path = _list_path(out)
+    path = source_list.path
     if path.exists() and (not path.is_file() or path.read_bytes() != content):
         raise InputError(
             f"{path} exists with other content, which would be lost. Move or delete it, or choose another "

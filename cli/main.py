@@ -273,7 +273,10 @@ def encode(**options: Any) -> None:
             "folder, or repeat --images."
         )
     if bool(options["features"]) != bool(options["modality"]):
-        raise click.UsageError("a FILE of features needs --modality, and --images and --texts take none.")
+        raise click.UsageError(
+            "a FILE holds features, and needs --modality. Give photographs with --images and texts with "
+            "--texts, which take no --modality."
+        )
     from hashbench.cli.encode import encode as write_codes
 
     write_codes(**options)
@@ -294,6 +297,8 @@ def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -
     Each X is a variable of FILE, or OTHER_FILE[:VARIABLE]. Files are arrays or tables, with one row for each
     item. Codes are 0/1 or -1/+1. Labels are a column of classes or a 0/1 matrix. An X that needs options is
     written as in a config: '{path: y.csv, header: true}'.
+
+    To score pairs that have no classes, give the number of each row's image as its label.
     """
     from hashbench.cli.arrays import with_options
     from hashbench.cli.output import show_scores

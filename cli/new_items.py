@@ -14,7 +14,7 @@ from hashbench.core.errors import InputError, abridged
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.tables import is_table, read_table
 from hashbench.data.files.formats.variables import Variable
-from hashbench.data.files.text_columns import legible_lines, legible_texts
+from hashbench.data.files.text_columns import captions_in, legible_lines, legible_texts
 from hashbench.data.raw import photos
 from hashbench.data.raw.new_items import UnknownWordsWarning
 
@@ -41,21 +41,34 @@ def image_paths(given: Sequence[str]) -> list[str]:
     return paths
 
 
-def texts_in(reference: str) -> list[str]:
-    """Return the lines of a text file, or the cells of a table's column. Empty ones are left out."""
+def texts_in(reference: str) -> tuple[list[int], list[str]]:
+    """Return the texts of a file's lines or of a table's column, and the row of each text, counted from 1.
+
+    An empty row has no text, and a cell that lists captions has several.
+    """
     how = named_array(reference)
     source = Source(Path(str(how.path)))
-    if not source.path.exists():
-        raise InputError(f"{source} does not exist. Give a file that has one text on each line.")
-    is_plain = not is_table(source.name) or source.name.lower().removesuffix(".gz").endswith(".txt")
-    cells = _lines(source, how) if is_plain and not (how.variable or how.column) else _column(source, how)
+    if source.path.is_dir() or not source.path.exists():
+        cause = "is a folder" if source.path.is_dir() else "does not exist"
+        raise InputError(f"{source} {cause}. Give a file that has one text on each line.")
+    name = source.name.lower().removesuffix(".gz")
+    if name.endswith(".json"):
+        raise InputError(f"{source} is JSON. Give a text file that has one text on each line, or a table.")
+    is_plain = not is_table(name) or name.endswith(".txt")
+    if is_plain and not (how.variable or how.column):
+        texts_of_rows = [[line] for line in _lines(source, how)]
+    else:
+        texts_of_rows = [captions_in(cell) for cell in _column(source, how)]
 
-    texts = [cell.strip() for cell in cells if cell.strip()]
+    rows = []
+    texts = []
+    for row, own in enumerate(texts_of_rows, 1):
+        for text in filter(None, map(str.strip, own)):
+            rows.append(row)
+            texts.append(text)
     if not texts:
         raise InputError(f"{source} holds no text. Put one on each line.")
-    if not all(map(str.strip, cells[: len(texts)])):
-        tell(f"The empty rows of {source} are left out, so its texts are numbered without them.")
-    return texts
+    return rows, texts
 
 
 def _lines(source: Source, how: Variable) -> list[str]:

@@ -63,9 +63,9 @@ def show_status(
     _list_some(say, "damaged", damaged_records(statuses))
     _list_some(say, "missing", [plan.describe(run) for run in missing])
     if not are_all_well(statuses):
-        say("Run the config again to do these.")
         if failures:
             say("With --debug, a run shows its prints and its traceback at once, and breakpoint() works.")
+        say("Run the config again to do these.")
         if slurm_folder(store).is_dir():
             say(f"SLURM's logs are in {slurm_folder(store)}.")
 

@@ -164,7 +164,8 @@ def _warn_about_config(store: Store, config_path: Path) -> None:
 
 def _headline(plan: Plan, store: Store, shard: tuple[int, int] | None, total: int, to_do: int) -> str:
     name = f"{plan.name}, shard {shard[0]}/{shard[1]}" if shard else plan.name
-    return f"{name}: {total} runs, {total - to_do} stored, {to_do} to do, in {store.folder}"
+    runs = "1 run" if total == 1 else f"{total} runs"
+    return f"{name}: {runs}, {total - to_do} stored, {to_do} to do, in {store.folder}"
 
 
 def _show_warnings(plan: Plan) -> None:

@@ -48,10 +48,10 @@ def search_new_items(
             codes = hasher.encode(_image_features(hasher, among, paths, device), IMAGE_VIEW)
             columns = [(_one_line(printable(path)), "") for path in paths]
         else:
-            texts = new_items.texts_in(among)
+            numbers, texts = new_items.texts_in(among)
             query = _query_code(hasher, text, image, device)
             codes = hasher.encode_texts(texts, device)
-            columns = [(str(number), _shortened(found)) for number, found in enumerate(texts, 1)]
+            columns = [(str(number), _shortened(found)) for number, found in zip(numbers, texts, strict=True)]
     (rows,), (distances,) = nearest(query, codes, top)
     for row, distance in zip(rows, distances, strict=True):
         name, caption = columns[row]

@@ -85,8 +85,9 @@ class Bits(Codes):
         values = np.asarray(values)
         if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= MAX_BITS:
             raise InputError(
-                f"codes must be a real matrix with one row an item and 1 to {MAX_BITS:,} columns, but "
-                f"have shape {values.shape} and type {values.dtype}."
+                "codes must be a matrix of numbers or booleans, with one row for each item and 1 to "
+                f"{MAX_BITS:,} columns, but have shape {values.shape} and type {values.dtype}. One code is "
+                "a matrix of one row, such as codes[:1]."
             )
         if not np.isfinite(values).all():
             raise InputError("codes hold NaN or infinite values. Check the method for a division by zero.")

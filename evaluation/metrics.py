@@ -5,6 +5,7 @@ See McSherry and Najork (ECIR 2008) and He et al. (CVPR 2018).
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -129,6 +130,24 @@ def first_rank(ties: Ties) -> np.ndarray:
     """The median, over the queries, of the rank of the first relevant item. Lower is better."""
     n, r, N = _first_relevant_group(ties)
     return np.where(r > 0, N + (n + 1) / (r + 1), ties.sizes + 1)
+
+
+def random_median_rank(sizes: np.ndarray, relevant: np.ndarray) -> float:
+    """Return the median rank of random rankings, given each query's numbers of items and of relevant ones.
+
+    That is the rank K at which hit@K reaches a half. With several relevant items it lies below the expected
+    rank, so the score of a ranking in which all items tie would be too easy a chance level to beat.
+    """
+    counts = np.stack([sizes - relevant, relevant], axis=1).astype(np.int64)
+    all_tied = Ties(counts[:, None], np.zeros(len(sizes), int))
+
+    def share_found(k: int) -> float:
+        is_past_the_end = k > sizes
+        return round(float(np.maximum(hit(all_tied, k), is_past_the_end).mean()), 9)
+
+    ranks = range(all_tied.size + 2)
+    # If the share is exactly a half at some rank, the median lies between that rank and the next.
+    return (bisect_left(ranks, 0.5, key=share_found) + bisect_right(ranks, 0.5, key=share_found)) / 2
 
 
 def precision_within(ties: Ties, radius: int) -> np.ndarray:

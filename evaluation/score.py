@@ -11,7 +11,7 @@ from hashbench.data.dataset import BLOCKS
 from hashbench.evaluation import cosine, hamming, jaccard
 from hashbench.evaluation.codes import Bits, Codes, Codesets
 from hashbench.evaluation.curves import Curve, positions, summed_points
-from hashbench.evaluation.metrics import Metric
+from hashbench.evaluation.metrics import MEDIAN_RANK, Metric, random_median_rank
 from hashbench.evaluation.relevance import Links, Relevance
 from hashbench.evaluation.ties import Ranking
 
@@ -36,7 +36,7 @@ class Scores:
     values: dict[str, float]
     """Each metric's mean over the queries, or its median."""
     chance: dict[str, float]
-    """The scores when all items tie."""
+    """The scores of a random ranking."""
     perfect: dict[str, float] = field(default_factory=dict)
     """The scores of the best ranking that there is."""
     blocks: dict[str, Blocks] = field(default_factory=dict)
@@ -128,6 +128,8 @@ def score_by_relevance(
         if query_blocks is not None and metric.is_a_mean:
             blocks[str(metric)] = _by_block(scores, query_blocks)
     chance_levels = _over_queries(parsed, chance)
+    if MEDIAN_RANK in chance_levels:
+        chance_levels[MEDIAN_RANK] = random_median_rank(sizes, relevant)
     return Scores(
         values=_over_queries(parsed, values),
         chance={str(metric): chance_levels[str(metric)] for metric in parsed if metric.has_chance},

@@ -101,8 +101,8 @@ _TABLE = [
         default=0.0,
         is_share=True,
         needs_labels=True,
-        explanation="Label noise is the share of the training examples whose labels were replaced by wrong "
-        "ones. The scores use the true labels.",
+        explanation="Label noise is the share of the labelled training examples whose labels were "
+        "replaced by wrong ones. The scores use the true labels.",
     ),
     Axis(
         "pair_noise",
@@ -124,8 +124,8 @@ _TABLE = [
         default=0.0,
         is_share=True,
         needs_labels=True,
-        explanation="Hidden labels is the share of the training examples whose labels no method saw. The "
-        "scores use all the labels.",
+        explanation="Hidden labels is the share of the labelled training examples whose labels no "
+        "method saw. The scores use all the labels.",
     ),
 ]
 

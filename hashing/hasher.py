@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -91,7 +91,12 @@ class Hasher:
             paths: The photographs' files.
             device: Where the encoder runs, such as cpu or cuda.
         """
-        files = [os.path.abspath(path) for path in _several(paths, "paths")]
+        given = _several(paths, "paths")
+        if not all(isinstance(path, str | os.PathLike) for path in given):
+            raise InputError(
+                "paths holds something that is no path. Save each photograph, and give its file."
+            )
+        files = [os.path.abspath(path) for path in given]
         for file in files:
             if not os.path.isfile(file):
                 raise InputError(f"{file} is not a file. Give the path of each photograph.")
@@ -213,6 +218,8 @@ class Hasher:
 
 def _several(items: Iterable[Any], name: str) -> list[Any]:
     """Return a caller's items as a list. A single string is one item, and not a list of characters."""
+    if isinstance(items, Mapping) or hasattr(items, "columns"):
+        raise InputError(f"{name} is a whole table or mapping. Give one column of it, or a list.")
     listed = [items] if isinstance(items, str | os.PathLike) else list(items)
     if not listed:
         raise InputError(f"{name} is empty. Give at least one.")

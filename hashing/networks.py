@@ -34,6 +34,7 @@ Outputs = Callable[[Sequence[np.ndarray], np.ndarray], np.ndarray]
 _TRIAL_ITEMS = 4
 _MAX_RELATIVE_DIFFERENCE = 1e-2
 """Another device or version of PyTorch moves the outputs by less than this share of their length."""
+_MAX_CHANGE_BY_OTHER_ITEMS = 1e-4
 
 
 class TorchMethod(Method):
@@ -68,6 +69,7 @@ class TorchMethod(Method):
         """Return the model of a trained network. Without `codes`, the training examples are hashed."""
         widths = [X.shape[1] for X in train.views]
         outputs = partial(_run, self, network.eval())
+        _check_items_are_hashed_alone(outputs, *_trial_items(train))
         function: Callable[[dict[int, View]], np.ndarray]
         try:
             function = _stored(self, network, train, outputs).built_by(self)
@@ -138,8 +140,8 @@ class StoredNetwork:
         return network.eval()
 
 
-def _stored(method: TorchMethod, network: Any, train: TrainingSet, outputs: Outputs) -> StoredNetwork:
-    # The made-up items have the views that the training examples had, and features of about their size.
+def _trial_items(train: TrainingSet) -> tuple[list[np.ndarray], np.ndarray]:
+    """Make up items that have the views that the training examples had, and features of about their size."""
     patterns = np.array([train.observed[group.rows.start] for group in train.groups])
     observed = np.repeat(patterns, _TRIAL_ITEMS, axis=0)
     rng = stream(0, "trial items")
@@ -149,12 +151,33 @@ def _stored(method: TorchMethod, network: Any, train: TrainingSet, outputs: Outp
         views.append(
             (spread * rng.normal(size=(len(observed), X.shape[1])) * observed[:, [t]]).astype(np.float32)
         )
+    return views, observed
 
+
+def _check_items_are_hashed_alone(outputs: Outputs, views: list[np.ndarray], observed: np.ndarray) -> None:
+    """Refuse a network that lets the items of a batch see each other. Queries would then help each other."""
+    first = outputs(views, observed)
+    if not np.array_equal(first, outputs(views, observed)):
+        return  # The outputs of a random network show nothing.
+    factors = np.where(np.arange(len(observed)) % 2, -3, 1).astype(np.float32)
+    with_other_neighbours = outputs([X * factors[:, None] for X in views], observed)
+    difference = np.linalg.norm(with_other_neighbours[::2] - first[::2])
+    if difference > _MAX_CHANGE_BY_OTHER_ITEMS * np.linalg.norm(first[::2]):
+        raise InputError(
+            "the network's outputs for one item depend on the other items in the batch, so the queries "
+            "would be hashed with each other's help. Look for attention across the first axis, a mean over "
+            "the batch, or batch normalisation with no running statistics."
+        )
+
+
+def _stored(method: TorchMethod, network: Any, train: TrainingSet, outputs: Outputs) -> StoredNetwork:
+    views, observed = _trial_items(train)
     trial_outputs = outputs(views, observed)
+    file = file_of(type(method))
     state = network.state_dict()
     return StoredNetwork(
-        source=_source_of(type(method)),
-        parameters=json.dumps(anonymous(method.model_dump(mode="json"))),
+        source=f"{file.name}:{type(method).__name__}" if file else type(method).__name__,
+        parameters=json.dumps(anonymous(method.model_dump(mode="json"), [file.parent] if file else [])),
         widths=[X.shape[1] for X in train.views],
         classes=0 if train.labels is None else train.labels.shape[1],
         bits=trial_outputs.shape[-1],
@@ -166,10 +189,10 @@ def _stored(method: TorchMethod, network: Any, train: TrainingSet, outputs: Outp
     )
 
 
-def _source_of(kind: type) -> str:
+def file_of(kind: type) -> Path | None:
     with suppress(TypeError, OSError):  # A class that was typed at a prompt has no file.
-        return f"{Path(inspect.getfile(kind)).name}:{kind.__name__}"
-    return kind.__name__
+        return Path(inspect.getfile(kind)).absolute()
+    return None
 
 
 def _as_array(name: str, value: Any) -> np.ndarray:
@@ -177,9 +200,8 @@ def _as_array(name: str, value: Any) -> np.ndarray:
 
     try:
         tensor = value.detach().cpu().to_dense()
-        if (
-            tensor.dtype == torch.bfloat16
-        ):  # NumPy has no such type, and single precision holds all its values.
+        # NumPy has no bfloat16, and single precision holds all its values.
+        if tensor.dtype == torch.bfloat16:
             tensor = tensor.float()
         return np.array(tensor.numpy())
     except (AttributeError, TypeError, RuntimeError, ValueError):

@@ -77,6 +77,21 @@ def _check_only(
     for axis, words in layout.only.items():
         for word in words:
             _values_meant(f"{where}.only.{axis}", word, axis, datasets, others)
+    if not any(_has_a_place(layout, row, data) for row in rows for data in datasets):
+        raise InputError(
+            f"{where}: its `only` and the `only` of its methods have no place in common, so it would be "
+            "empty. Change one of them."
+        )
+
+
+def _has_a_place(layout: TableLayout | FigureLayout, row: PlannedRow, data: PlannedData) -> bool:
+    """Return whether a row is run at some place of this data set that the layout shows."""
+    values = data.axes | {"dataset": [data.name], "method": [row.name]}
+    for axis in layout.only.keys() & values.keys():
+        shown = [value for value in values[axis] if data.is_within(layout.only, {axis: value})]
+        if not any(data.is_within(row.only, {axis: value}) for value in shown):
+            return False
+    return True
 
 
 def _values_meant(
@@ -103,7 +118,7 @@ def _check_axes(layout: FigureLayout, rows: Sequence[PlannedRow]) -> None:
         axes = [*NUMERIC_AXES, *sorted(numbers)]
         if not matching(layout.along, axes):
             raise InputError(
-                f"x: '{layout.along}' is not {', '.join(NUMERIC_AXES)} or a swept number. "
+                f"x: '{layout.along}' is neither an axis of numbers nor a swept number. "
                 f"{suggest(layout.along, axes)}"
             )
     if layout.kind == "heatmap":

@@ -46,6 +46,7 @@ def protocol(results: Results, points: Sequence[Point]) -> list[str]:
     if tasks:
         sentences += _modalities(datasets)
         sentences += _databases(tasks, datasets)
+        sentences += _relevance(datasets, places)
         sentences += _hiding(tasks)
         sentences += _metrics(places)
         sentences += _unhashed(points)
@@ -107,6 +108,19 @@ def _databases(tasks: set[Task], datasets: list[PlannedData]) -> list[str]:
             text += ", and other items hashed from all their modalities"
         sentences.append(f"{text}.")
     return sentences
+
+
+def _relevance(datasets: list[PlannedData], points: Sequence[Point]) -> list[str]:
+    """Say what is relevant wherever a reader might expect the other kind of relevance."""
+    by_pairs = [data.title for data in datasets if data.relevance == "pairs"]
+    if len(by_pairs) == len(datasets):
+        return ["Only a query's own partner is relevant to it."]
+    by_labels = "An item is relevant to a query if the two share a label"
+    if by_pairs:
+        return [f"{by_labels}, but on {joined(by_pairs)} only the query's own partner is."]
+    if any(point.at["metric"].startswith("hit@") or point.is_a_rank for point in points):
+        return [f"{by_labels}."]
+    return []
 
 
 def _hiding(tasks: set[Task]) -> list[str]:

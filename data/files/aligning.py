@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hashbench.core.errors import InputError, abridged
-from hashbench.data.files.array import Array
+from hashbench.data.files.array import ABOUT_SEVERAL_CAPTIONS, Array
 from hashbench.data.files.id_checks import ids_of
 from hashbench.data.files.joining import joined_by_id
 from hashbench.data.files.orienting import oriented_by_ids
@@ -120,6 +120,8 @@ def _about_unequal_counts(part: Sequence[Array], shared_width: int) -> str:
         f"unequal row counts: {sizes}. Each needs one row (or one column) for each example; check whether a "
         "file is cut short."
     ]
+    if not any(array.is_labels for array in part):
+        sentences.append(ABOUT_SEVERAL_CAPTIONS)
     if shared_width:
         stated = part[0].with_option("examples: columns")
         sentences.append(f"If each column is an example, transpose the arrays, or say so, as in {stated}.")

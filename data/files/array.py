@@ -11,6 +11,11 @@ from hashbench.data.files.formats.ids import are_made_up
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Variable
 
+ABOUT_SEVERAL_CAPTIONS = (
+    "If an image has several captions, its view needs `rows`, which names the image of each caption, as in "
+    "views: [{variable: image, rows: image_of_caption}, caption]."
+)
+
 
 @dataclass(frozen=True)
 class Ids:

@@ -13,7 +13,7 @@ from pydantic import StrictBool, field_validator, model_validator
 from hashbench.core.errors import InputError, abridged
 from hashbench.core.options import Name
 from hashbench.data.dataset import Dataset
-from hashbench.data.files.array import Array
+from hashbench.data.files.array import ABOUT_SEVERAL_CAPTIONS, Array
 from hashbench.data.files.formats.arrays import ArrayFile
 from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.tables import is_table, is_text
@@ -71,6 +71,8 @@ class File(Loader):
 
     @classmethod
     def field_named(cls, key: object) -> str:
+        if str(key).lower() == "rows":
+            raise InputError(f"`rows` belongs to one view. {ABOUT_SEVERAL_CAPTIONS}")
         if str(key).lower() in {"from", *Variable.model_fields} - cls.model_fields.keys():
             raise InputError(
                 f"`{key}` belongs to one view or to the labels. Write it beside that array's `path` or "

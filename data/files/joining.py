@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from hashbench.core.errors import InputError, abridged
-from hashbench.data.files.array import Array
+from hashbench.data.files.array import ABOUT_SEVERAL_CAPTIONS, Array
 from hashbench.data.files.formats.cells import printable
 from hashbench.data.files.formats.ids import are_counting_numbers
 from hashbench.data.files.id_checks import (
@@ -102,6 +102,8 @@ def _check_all_have_names(arrays: list[Array]) -> None:
     """Refuse arrays of unequal length unless their ids name the examples. A row counter names none."""
     sizes = "; ".join(f"{array.name} has {array.values.shape[0]:,}" for array in arrays)
     start = f"unequal row counts: {sizes}. Check whether a file is cut short."
+    if not any(array.is_labels for array in arrays):
+        start += f" {ABOUT_SEVERAL_CAPTIONS}"
     all_only_count = all(array.ids and array.ids.only_count for array in arrays)
     for array in arrays:
         if not array.ids:

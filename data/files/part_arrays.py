@@ -61,7 +61,11 @@ def _repeated_arrays(arrays: dict[Key, Array], read: Read) -> dict[Key, Repeated
     repeated = {}
     for key, array in arrays.items():
         if array.how.rows:
-            repeated[key] = repeating.repeated(array, read(array.how.rows, True), array.how.first)
+            rows = read(array.how.rows, True)
+            with_ids = repeating.joined_by_heading(array, rows)
+            if with_ids:
+                array = read(with_ids, array.is_labels)
+            repeated[key] = repeating.repeated(array, rows, array.how.first)
     view = next((one for key, one in repeated.items() if isinstance(key, int)), None)
     if view and view.array.how.rows:
         for name in arrays.keys() & {"labels", "groups"} - repeated.keys():

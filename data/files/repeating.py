@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hashbench.core.errors import InputError, abridged
+from hashbench.core.options import matching
 from hashbench.data.files.aligning import aligned
 from hashbench.data.files.array import Array
 from hashbench.data.files.formats.cells import parse_number
 from hashbench.data.files.formats.tables import is_table
+from hashbench.data.files.formats.variables import Variable
 from hashbench.data.files.id_checks import check_distinct, ids_of
 from hashbench.data.groups import first_rows
 from hashbench.data.sparse import as_dense
@@ -49,6 +51,19 @@ def repeated(array: Array, rows: Array, first: int | None) -> Repeated:
     how = rows.how.model_copy(update={"examples": "rows", "column": None, "drop": None})
     column = replace(rows, values=choices[:, None], how=how, is_labels=False, headings=(), has_header=False)
     return Repeated(array, column, is_by_id)
+
+
+def joined_by_heading(array: Array, rows: Array) -> Variable | None:
+    """If a table has a column with the heading of its `rows`, return how to read that column as its ids."""
+    if array.how.id is not None or array.how.first is not None or array.table_name == rows.table_name:
+        return None
+    dropped = array.how.drop or []
+    headings = [*array.column_names, *array.possible_ids, *map(str, dropped)]
+    heading = matching(rows.column_names[0], headings) if rows.column_names else None
+    if not heading:
+        return None
+    still_dropped = [column for column in dropped if column != heading]
+    return array.how.model_copy(update={"id": heading, "drop": still_dropped or None})
 
 
 def _as_vector(rows: Array) -> np.ndarray:

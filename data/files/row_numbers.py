@@ -79,7 +79,8 @@ class Rows(Options):
                 numbered[role] = array.values
             else:
                 raise InputError(
-                    f"{array.name} must hold different row numbers up to {size:,}. Check the variable."
+                    f"{array.name} must hold different row numbers up to {size:,}, or else a 0 or a 1 for "
+                    "each row. Turn names such as train and test into 0 and 1."
                 )
         possible = _possible_firsts(list(numbered.values()), size)
         firsts = [first for first in possible if self.first in (None, first)]

@@ -78,10 +78,12 @@ def _stacked_repeats(parts: Sequence[PartArrays]) -> Repeats | None:
         raise InputError("the `parts` have `rows` on different views. Repeat the same views in each part.")
     items = []
     start = 0
+    listed = 0
     for part in parts:
         items.append(start + (part.repeats.items if part.repeats else np.arange(part.size)))
-        start = items[-1].max() + 1
-    return replace(stated[0], items=np.concatenate(items))
+        listed = start + (part.repeats.listed if part.repeats else part.size)
+        start = max(listed, items[-1].max() + 1)
+    return replace(stated[0], items=np.concatenate(items), listed=int(listed))
 
 
 def _observed(part: PartArrays) -> np.ndarray:

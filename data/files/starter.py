@@ -159,10 +159,12 @@ def _guess_pairs(file: ArrayFile, names: list[str]) -> list[Any]:
         raise InputError("its names do not say which arrays are the views")
     if set(file.shapes[matrices[0]]) & set(file.shapes[matrices[1]]) and len(names) == 2:
         return matrices
-    shorter, longer = sorted(matrices, key=lambda name: file.shapes[name][0])
-    vectors = [name for name in names if np.prod(file.shapes[name]) == file.shapes[longer][0]]
-    if file.shapes[shorter][0] < file.shapes[longer][0] and len(vectors) == 1:
-        return [{"variable": shorter, "rows": vectors[0]}, longer]
+    for vector in names:
+        length = np.prod(file.shapes[vector])
+        for shorter, longer in matrices, matrices[::-1]:
+            is_of_captions = length in file.shapes[longer] and length not in file.shapes[shorter]
+            if vector not in matrices and is_of_captions and length > min(file.shapes[shorter]):
+                return [{"variable": shorter, "rows": vector}, longer]
     return matrices
 
 

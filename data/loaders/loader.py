@@ -229,13 +229,17 @@ class Loader(Options):
                 "its parts fix the queries, the database and the training set. Remove `queries`."
             )
         last = self.queries.last if isinstance(self.queries, Last) else 0
-        items = np.unique(dataset.item_numbers)
-        if last >= len(items):
+        # A caption with no image has a number past the listed images, and is not among the last of those.
+        count = dataset.repeats.listed if dataset.repeats else len(dataset)
+        if last >= count:
             unit = "items" if dataset.repeats else "rows"
             raise InputError(
-                f"queries: the last {last:,} of {len(items):,} {unit} leave none to train on. Lower it."
+                f"queries: the last {last:,} of {count:,} {unit} leave none to train on. Lower it."
             )
-        return replace(dataset, fixed_queries=np.isin(dataset.item_numbers, items[len(items) - last :]))
+        is_query = np.isin(dataset.item_numbers, np.arange(count - last, count))
+        if last and not is_query.any():
+            raise InputError(f"queries: `rows` names none of the last {last:,} items. Raise that number.")
+        return replace(dataset, fixed_queries=is_query)
 
     def _filtered(self, dataset: Dataset) -> Dataset:
         """Drop the rows that cannot be used, and add a caveat about each kind of incomplete row."""
@@ -252,6 +256,11 @@ class Loader(Options):
 
         no_view = "neither view" if len(dataset.views) == 2 else "no view"
         kept_unlabelled = unlabelled & keep & ~is_query
+        one_partial_query = "is hashed from what it has"
+        partial_queries = "are hashed from what they have"
+        if not dataset.queries_need_labels:
+            one_partial_query = "is left out where its partner would be in that view"
+            partial_queries = "are left out where their partners would be in that view"
         # Each case has its rows, the words for one row, and the words for several.
         cases = [
             (empty, f"example with {no_view} was dropped", f"examples with {no_view} were dropped"),
@@ -267,8 +276,8 @@ class Loader(Options):
             ),
             (
                 is_query & partial & ~unlabelled,
-                "query really lacks a view, and is hashed from what it has",
-                "queries really lack a view, and are hashed from what they have",
+                f"query really lacks a view, and {one_partial_query}",
+                f"queries really lack a view, and {partial_queries}",
             ),
             (
                 ~is_query & partial & keep,

@@ -1,6 +1,7 @@
 """A user's own photographs, with their captions in text files beside them. Sub-folders are classes."""
 
 import os
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -17,6 +18,12 @@ from hashbench.data.labels import label_matrices
 from hashbench.data.loaders.photo_loader import PhotoLoader
 from hashbench.data.raw import photos
 from hashbench.data.raw.items import PhotoItems
+
+_PART_OF_A_SPLIT = re.compile(
+    r"(?i)(train(ing)?|val(id(ation)?)?|trainval|dev|eval|test(ing)?|query|queries|gallery|database)"
+    r"[-_ ]?(\d*|set|images?|data)"
+)
+"""Sub-folders with only such names, as in train and val2017, are no classes."""
 
 
 class PhotoFolder(PhotoLoader):
@@ -74,6 +81,8 @@ class PhotoFolder(PhotoLoader):
             self._check_first_level_holds_classes(folders)
         level = self.level or 1
         names = [parts[level - 1] if len(parts) >= level else "" for parts in folders]
+        if self.level is None and all(_PART_OF_A_SPLIT.fullmatch(name) for name in names if name):
+            return no_labels(len(images))
         if len(set(names) - {""}) < 2:
             if self.level is None:
                 return no_labels(len(images))

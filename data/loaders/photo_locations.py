@@ -5,11 +5,11 @@ commands that show photographs can find them.
 """
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from hashbench.core.errors import InputError
 from hashbench.core.files import cache_folder, write_text
+from hashbench.core.options import explaining
 from hashbench.data.dataset import Dataset
 from hashbench.data.loaders.catalog import LOADERS
 from hashbench.data.loaders.photo_loader import PhotoLoader
@@ -26,14 +26,21 @@ def save(loader: PhotoLoader, identity: str) -> None:
 
 def load(identity: str, digest: str) -> tuple[PhotoLoader, Dataset]:
     """Return the loader that was saved under this `identity`, and its data set, which must have `digest`."""
-    with suppress(OSError, ValueError, LookupError):
+    try:
         name, options = json.loads(_path(identity).read_bytes())
         loader = LOADERS[name].model_validate(options)
-        if isinstance(loader, PhotoLoader):
-            dataset = loader.load()
-            if dataset.digest == digest:
-                return loader, dataset
-    raise InputError("its photographs are not on this machine as they were. Run its config here again.")
+    except (OSError, ValueError, LookupError):
+        raise InputError(
+            "a results folder does not say where its photographs are, and this machine's cache does not know "
+            "either. Run its config here again. That finds them, and repeats no finished run."
+        ) from None
+    assert isinstance(loader, PhotoLoader)
+    changed = "its photographs or captions have been moved, added or changed since the experiment ran"
+    with explaining(changed):
+        dataset = loader.load()
+    if dataset.digest != digest:
+        raise InputError(f"{changed}. Run its config again.")
+    return loader, dataset
 
 
 def _path(identity: str) -> Path:

@@ -24,7 +24,11 @@ def portable_text(config_path: Path, overrides: Sequence[str], folder: Path) -> 
         config = _extending(config_path, config)
     paths = _Paths(config_path.parent, folder)
     body = yamlfile.dump(paths.replaced_in(config))
-    return _HEADER + "".join(f"# It needs {name} to be put beside it.\n" for name in paths.to_copy) + body
+    comments = [_HEADER]
+    for name in paths.to_copy:
+        modules = ", with any modules of yours that it imports" if name.endswith(".py") else ""
+        comments.append(f"# It needs {name} to be put beside it{modules}.\n")
+    return "".join(comments) + body
 
 
 def _extending(shipped_path: Path, config: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +67,7 @@ class _Paths:
             method = re.fullmatch(r"(.*\.py)(:\w+)", value)
             return self._portable(method[1]) + method[2] if method else self._portable(value)
         if isinstance(value, str) and os.path.isabs(value) and len(Path(value).parts) > 2:
-            return self._as_a_parameter(Path(value))
+            return self._portable(value)
         return value
 
     def _portable(self, text: str) -> str:
@@ -77,13 +81,6 @@ class _Paths:
             return f"$HASHBENCH_DATA/{path.relative_to(data).as_posix()}"
         if holds_both:
             return Path(os.path.relpath(path, self._results)).as_posix()
-        return self._beside_the_config(path)
-
-    def _as_a_parameter(self, path: Path) -> str:
-        """A method opens a path in its own parameters from the working folder."""
-        working = Path.cwd().resolve()
-        if working in self._projects and path.is_relative_to(working):
-            return path.relative_to(working).as_posix()
         return self._beside_the_config(path)
 
     def _beside_the_config(self, path: Path) -> str:

@@ -29,7 +29,7 @@ class Override(str):
 
 
 class Located(str):
-    """This is a path that reading has made absolute."""
+    """This is a path that reading has found. It can be opened from the working folder."""
 
 
 def shipped() -> dict[str, Path]:
@@ -207,6 +207,29 @@ def _make_method_paths_absolute(entry: dict[str, Any], folder: Path) -> None:
         _make_absolute(entry, "codes", folder)
     elif is_quoted(entry):
         _make_absolute(entry, "scores", folder)
+    for key in entry:
+        if key in ("tune", "per_dataset") or key not in _METHOD_ENTRY_KEYS:
+            entry[key] = with_files_located(entry[key], folder)
+
+
+def with_files_located(parameter: Any, folder: Path) -> Any:
+    """Return a method's parameter, in which each text that names a file in `folder` opens that file.
+
+    A method opens its files from the working folder. A path that already works there is left as it is.
+    """
+    if isinstance(parameter, dict):
+        return {key: with_files_located(item, folder) for key, item in parameter.items()}
+    if isinstance(parameter, list):
+        return [with_files_located(item, folder) for item in parameter]
+    if not isinstance(parameter, str) or isinstance(parameter, Located):
+        return parameter
+    looks_like_a_path = re.search(r"\w", parameter) and re.search(r"[./]", parameter)
+    if not looks_like_a_path:
+        return parameter
+    path = _absolute(parameter, folder)
+    if os.path.exists(path) and os.path.realpath(path) != os.path.realpath(parameter):
+        return path
+    return Located(parameter) if os.path.exists(parameter) else parameter
 
 
 def _make_dataset_paths_absolute(entry: dict[str, Any], folder: Path) -> None:

@@ -106,7 +106,7 @@ def _with_runs(plan: Plan, loaders: dict[str, Loader], variants: list[Variant]) 
     if not any(run.key for run in runs):
         raise InputError(
             f"too few complete examples are left for any run: every method here needs {MIN_ROWS} with "
-            "every view. Lower `pdr`, or add a method that needs no pairs, such as gsph or amsh."
+            "every view. Lower `pdr`. On data with labels, gsph and amsh need no pairs."
         )
     return plan.replace(
         runs=[run for run in runs if run.key], without_pairs=[run for run in runs if not run.key]

@@ -141,7 +141,7 @@ def _check_training(
     remedy = "Lower `pdr`" if at["train"] == data.trainable else "Lower `pdr` or raise `train`"
     if at["hidden_labels"]:
         where += f" with hidden_labels {at['hidden_labels']:g}"
-        remedy = "Lower `hidden_labels` or `pdr`, or keep the method from that place with `only`"
+        remedy = "Lower `hidden_labels` or `pdr`, or give the method an `only` that leaves this value out"
     labelled = trial.seen.labelled
     with explaining(where):
         for variant in variants:
@@ -155,6 +155,11 @@ def _check_training(
         splits = validation_splits(
             trial, tuning.rows, tuning.folds, False, by_pairs=data.relevance == "pairs"
         )
+        if at["hidden_labels"] and not all(len(split.queries) for split in splits):
+            raise InputError(
+                "tuning needs labelled examples as its queries, and too few are left. Lower `hidden_labels`, "
+                "or write `tune: false`."
+            )
         remedy += ", raise `tuning.rows` or change `tuning.folds`"
         for split, variant in itertools.product(splits, tuned):
             _check_enough_examples(split, labelled, variant, remedy)

@@ -87,7 +87,8 @@ class CodeFile:
             transposed = (codes.bits, len(codes)) == (rows, self._bits)
             raise InputError(
                 f"{self._file.describe(items.name)} is {len(codes)} x {codes.bits}, where {rows} x "
-                f"{self._bits} is needed. {'Transpose it: give' if transposed else 'Give'} one row an item, "
-                "in the exported order, and one column a bit."
+                f"{self._bits} is needed. {'Transpose it: give' if transposed else 'Give'} one row for each "
+                "exported row, in the same order, and one column for each bit. An image that is exported "
+                "once for each of its captions needs as many rows."
             )
         return codes

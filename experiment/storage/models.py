@@ -9,14 +9,15 @@ from typing import Any
 
 from hashbench.core.errors import InputError, suggest
 from hashbench.core.options import explaining, matching
-from hashbench.experiment.axes import spelled
+from hashbench.experiment.axes import SHARE_AXES, spelled
+from hashbench.experiment.config.reading import with_files_located
 from hashbench.experiment.methods.registry import method_class, reference_of, used_files
 from hashbench.experiment.storage.plans import Plan, PlannedRun
 from hashbench.experiment.storage.records import Fit
 from hashbench.experiment.storage.store import Store, open_experiment
 from hashbench.hashing.hasher import Hasher, read_hasher
 from hashbench.hashing.method import Method
-from hashbench.hashing.networks import network_in, with_network_built
+from hashbench.hashing.networks import file_of, network_in, with_network_built
 
 Code = str | type[Method] | None
 """The user's own class, if a model needs it: the class, FILE.py:Class or an installed method's name."""
@@ -65,17 +66,11 @@ def chosen_model(path: Path, wanted: dict[str, Any], code: Code) -> tuple[Hasher
 
 def chosen_run(plan: Plan, wanted: dict[str, Any]) -> PlannedRun:
     """Return the run that has the `wanted` values. Where one is None, the default of `load` holds."""
-    runs = plan.runs
+    runs = _runs_of_method(plan, wanted.get("method"))
     for key, given in wanted.items():
-        places = [{"method": plan.rows[run.row].name, "seed": run.seed, **run.at} for run in runs]
-        words = [spelled(place[key]) for place in places]
-        if given is None:
-            if key == "method" and len(set(words)) > 1:
-                raise InputError(
-                    f"the experiment has the methods {', '.join(dict.fromkeys(words))}. Name one of them, "
-                    "with --method in a command or with `method` in Python."
-                )
+        if key == "method" or given is None:
             continue
+        words = [spelled({"seed": run.seed, **run.at}[key]) for run in runs]
         meant = matching(spelled(given), words)
         if not meant:
             known = suggest(spelled(given), dict.fromkeys(words))
@@ -86,9 +81,26 @@ def chosen_run(plan: Plan, wanted: dict[str, Any]) -> PlannedRun:
 
     def preference(run: PlannedRun) -> tuple[float, ...]:
         at = run.at
-        return preferred_data.index(at["dataset"]), run.seed, -at["bits"], at["pdr"], -at["train"]
+        shares = [at[axis] for axis in SHARE_AXES if axis in at]
+        return preferred_data.index(at["dataset"]), run.seed, -at["bits"], *shares, -at["train"]
 
     return min(runs, key=preference)
+
+
+def _runs_of_method(plan: Plan, given: str | None) -> list[PlannedRun]:
+    """`given` is a method's name. Where its entry sweeps values, it must be as in PM2H (alpha=2)."""
+    rows = {plan.rows[run.row].full_name: run.row for run in plan.runs}
+    names = list(rows)
+    if given is not None:
+        names = [name for name, row in rows.items() if matching(given, [name, plan.rows[row].name])]
+    if not names:
+        raise InputError(f"the experiment has no method {given}. {suggest(str(given), rows)}")
+    if len(names) > 1:
+        raise InputError(
+            f"the experiment has the methods {', '.join(names)}. Name one of them, with --method in a "
+            "command or with `method` in Python."
+        )
+    return [run for run in plan.runs if run.row == rows[names[0]]]
 
 
 def model_of(store: Store, plan: Plan, run: PlannedRun, code: Code) -> Hasher:
@@ -124,12 +136,17 @@ def _with_network(hasher: Hasher, code: Code) -> Hasher:
 
 
 def _built(hasher: Hasher, kind: type[Method], parameters: str) -> Hasher:
+    # A model's file names no folder. A file that a parameter names is looked for beside the class.
+    values = json.loads(parameters.replace('".../', '"'))
+    file = file_of(kind)
+    values = with_files_located(values, file.parent if file else Path())
     try:
         with explaining("the model's parameters"):
-            method = kind.model_validate(json.loads(parameters))
+            method = kind.model_validate(values)
         return replace(hasher, model=with_network_built(hasher.model, method))
     except InputError as error:
         raise InputError(
             f"{kind.__name__} does not build this model again: {str(error).rstrip('.')}. Name the class that "
-            "trained it, as that class was then."
+            "trained it, as that class was then. Put any file that it reads beside it, or in the current "
+            "folder."
         ) from None

@@ -170,9 +170,11 @@ class PlannedData(Record):
         sentences = []
         if self.items:
             repeated = " and ".join(self.modalities[view] for view in self.repeated_views)
+            noun = "modality" if len(self.repeated_views) == 1 else "modalities"
             sentences.append(
                 f"Its {self.rows:,} rows form {self.items:,} items, and the sizes count items. The rows of "
-                f"an item repeat its {repeated}, which counts only once as a query or in a database."
+                f"an item are equal in the {noun} {repeated}. There, each item is searched and is a query "
+                "only once."
             )
         if self.groups and not self.fixed_split:
             sentences.append(
@@ -243,6 +245,11 @@ class PlannedRow(Record):
 
     def __hash__(self) -> int:
         return self.id
+
+    @property
+    def full_name(self) -> str:
+        """Its name with any swept values, as in PM2H (alpha=2)."""
+        return f"{self.name} ({self.params})" if self.params else self.name
 
     @property
     def is_run(self) -> bool:
@@ -395,10 +402,11 @@ class Plan(Stored):
         """Return words such as "PM2H on mfeat, 32 bits, PDR 0.4, seed 3"."""
         data = self.data_of(run)
         row = self.rows[run.row]
-        method = f"{row.name} ({row.params})" if row.params else row.name
         varying = [axis for axis in FIT_AXES if len(data.axes[axis]) > 1]
-        words = [f"{method} on {data.name}"]
+        words = [f"{row.full_name} on {data.name}"]
         for axis in dict.fromkeys(["bits", "pdr", *varying]):
+            if axis == "bits" and row.kind == "unhashed":
+                continue
             words.append(AXES[axis].label.format(data.spelled(run.at[axis])))
         words.append(f"seed {run.seed}")
         return ", ".join(words)

@@ -125,7 +125,7 @@ def _show_item(axes: Any, items: PhotoItems, row: int, prefers_image: bool, font
         extent = (0.5 - half_width, 0.5 + half_width, 0.5 - half_height, 0.5 + half_height)
         axes.imshow(image, extent=extent, interpolation="none")
     else:
-        words = textwrap.fill(items.texts[row][0], 17, max_lines=6, placeholder=" ...")
+        words = textwrap.fill(items.texts[row][0], 15, max_lines=6, placeholder=" ...")
         axes.text(0.5, 0.5, words, ha="center", va="center", fontsize=font_size, clip_on=True)
 
 

@@ -59,7 +59,12 @@ BAD = [
     (BASE + 'slurm: {partition: "a\\nrm x"}', "slurm.partition"),
     (BASE + "tables: {columns: [bitz]}", "tables.0.columns"),
     (BASE + "tables: {only: {pdr: 0.3}}", "the config has no 0.3"),
-    (BASE + "figures: {x: alpha}", "not pdr, bits, train, query_pdr, database_pdr or a swept number"),
+    (
+        "datasets: mfeat\nmethods: [cvh, {method: scm, only: {bits: 8}}]\nbits: [8, 16]\ntables: "
+        "{only: {method: scm, bits: 16}}",
+        "no place in common",
+    ),
+    (BASE + "figures: {x: alpha}", "neither an axis of numbers nor a swept number"),
     (BASE + "extends: nowhere.yaml", "nowhere.yaml"),
     (BASE + "pdr: 0.9\ntune: true\ntuning: {rows: 50}", "tuning.rows"),
     (method("pm2"), "Did you mean 'pm2h'"),

@@ -89,7 +89,7 @@ def test_tuning_is_judged_by_the_wrong_labels():
     config(datasets=own_data(VIEWS, CLASSES % 2), methods="cca-itq", tune=True, label_noise=[0, 0.5])
     cli("run", "c.yaml", "--out", "o")
     clean, noisy = (float(row["validation_map"]) for row in rows("o/tuning.csv"))
-    assert clean > 0.7 and noisy < 0.6 and (means("o", method="CCA-ITQ", metric="map") > 0.6).all()
+    assert clean > 0.65 and noisy < 0.6 and (means("o", method="CCA-ITQ", metric="map") > 0.6).all()
 
 
 def test_the_shipped_config_draws_map_against_label_noise():

@@ -30,7 +30,7 @@ def test_the_best_possible_score_is_shown_where_it_is_below_1():
     assert "Perfect & 0.300 & 0.300 & 1.000 & 1.000" in Path("o/table-heldout.tex").read_text()
     assert "Perfect" not in Path("o/table-cross.tex").read_text()
     summary = rows("o/summary.csv", database="heldout", metric="precision@100")
-    assert all(list(row.items())[-1] == ("perfect", "0.3") for row in summary)
+    assert all(list(row.items())[18] == ("perfect", "0.3") for row in summary)
     assert {row["method"] for row in summary} == {"CCA-ITQ", "Chance"}
 
 

@@ -117,6 +117,14 @@ def test_hits_and_the_median_rank_over_all_tie_orders(seed, items, k):
     assert found["median_rank"] == pytest.approx(np.median([own.mean() for own in ranks]))
 
 
+@given(st.integers(0, 10**6), st.integers(1, 6))
+def test_the_chance_of_the_median_rank_is_that_of_all_random_orders(seed, items):
+    arguments, _, shared = problem(seed, items)
+    ranks = [first_ranks_over_all_orders([0] * items, relevant) for relevant in shared > 0]
+    found = score(Bits(arguments[0]), Bits(arguments[1]), *arguments[2:], ["median_rank"]).chance
+    assert found["median_rank"] == np.median(ranks)
+
+
 def test_a_hit_and_a_first_rank_worked_out_on_paper():
     # The second group has four items, of which two are relevant.
     found = ranked([0, 1, 1, 1, 1], [0, 1, 0, 1, 0], "hit@1", "hit@2", "hit@3", "hit@4", "median_rank")

@@ -8,7 +8,21 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import ROOT, cli, clusters, example, finish, means, naming, needs_torch, rows, said, start, write
+from helpers import (
+    ROOT,
+    cli,
+    clusters,
+    config,
+    example,
+    finish,
+    means,
+    naming,
+    needs_torch,
+    rows,
+    said,
+    start,
+    write,
+)
 
 from hashbench.data.loaders.mfeat import Mfeat
 from hashbench.experiment import fit, load
@@ -129,3 +143,32 @@ def test_a_stored_network_still_gives_its_codes():
     expected = np.load(folder / "expected.npz")
     hasher = load(folder / "model.h5", code=f"{folder / 'stored_method.py'}:Stored")
     assert np.array_equal(hasher.encode(expected["items"], 0), expected["codes"])
+
+
+def test_a_network_that_lets_items_see_each_other_is_refused():
+    kind = mine(more="self.last.register_forward_hook(lambda _, __, out: out - out.mean(0))")
+    with pytest.raises(ValueError, match="depend on the other items"):
+        fit(kind(), VIEWS, 8)
+
+
+def test_a_swept_model_that_reads_a_file_loads_from_another_folder(monkeypatch):
+    source = LAYERS.format(more="", dtype="torch.float32").replace(
+        "        def build_network(self, widths, classes, bits):",
+        """        table: str
+        extra: int = 0
+
+        def build_network(self, widths, classes, bits):
+            open(self.table).close()""",
+    )
+    write("code/mine.py", source)
+    entry = {
+        "method": "code/mine.py:Mine",
+        "table": str(Path(write("code/w/t.txt", "")).absolute()),
+        "extra": [1, 2],
+    }
+    cli("run", config(methods=[entry], keep=["models"]), "--out", "o")
+    assert not naming("o", str(Path.cwd()))
+    monkeypatch.chdir("o")
+    assert load(".", "mine (extra=2)", code="../code/mine.py:Mine").about["parameters"].count("extra=2")
+    with pytest.raises(ValueError, match=r"Mine \(extra=1\), Mine \(extra=2\). Name one"):
+        load(".", "mine", code="../code/mine.py:Mine")

@@ -37,7 +37,7 @@ def test_the_summary_follows_from_the_runs(folder):
     assert (
         header
         == "dataset,method,bits,pdr,seed,database,query,metric,value,params,missing,train,"
-        + "query_pdr,database_pdr"
+        + "query_pdr,database_pdr,label_noise,pair_noise,hidden_labels"
     )
     for row in rows(folder / "summary.csv"):
         values = [float(run["value"]) for run in rows(folder / "runs.csv", **dict(list(row.items())[:8]))]

@@ -128,3 +128,32 @@ def test_data_info_proposes_rows():
     said = cli("data", "info", "d.npz").stdout
     (entry,) = yamlfile.parse(said[said.index("datasets:") :])["datasets"]
     check(loaded(**entry))
+
+
+def test_data_info_proposes_rows_for_a_file_with_a_column_for_each_item():
+    scipy.io.savemat("d.mat", {"image": IMAGE.T[:5], "caption": CAPTION.T, "of": OF + 1})
+    said = cli("data", "info", "d.mat").stdout
+    (entry,) = yamlfile.parse(said[said.index("datasets:") :])["datasets"]
+    assert np.array_equal(loaded(**entry).views[0], IMAGE[OF, :5])
+
+
+def test_the_last_images_are_the_queries_whatever_lacks_a_partner():
+    without_image = np.where(OF < 5, np.nan, OF)
+    without_caption = np.where(OF == 27, 0, OF)
+    for rows in without_image, without_caption:
+        views = [VIEWS[0] | {"from": 0}, "caption"]
+        data = loaded(**saved(of=rows) | {"views": views}, queries={"last": 6})
+        assert np.array_equal(data.fixed_queries, rows >= 24)
+
+
+@pytest.mark.parametrize("options", [{}, {"drop": ["photo"]}, {"id": "photo"}])
+def test_two_columns_with_one_heading_are_joined(options):
+    ids = RNG.permutation(30) + 1
+    pd.DataFrame(IMAGE).add_prefix("f").assign(photo=ids).to_csv("images.csv", index=False)
+    pd.DataFrame(CAPTION).add_prefix("w").assign(photo=ids[OF]).to_csv("captions.csv", index=False)
+    check(loaded(views=[{"path": "images.csv", "rows": "captions.csv:photo"} | options, "captions.csv"]))
+
+
+def test_forgetting_rows_names_that_option():
+    with pytest.raises(InputError, match="its view needs `rows`"):
+        loaded(**saved() | {"views": ["image", "caption"]})

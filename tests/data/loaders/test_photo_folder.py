@@ -111,3 +111,11 @@ def test_a_folder_with_no_classes_has_a_row_for_each_caption(folder):
     assert items_of(ENTRY | {"captions": "mean"}).texts == [["a cat", "a pet"], [], ["a dog"]]
     with pytest.raises(InputError, match="they have no labels"):
         items_of(ENTRY | {"level": 1})
+
+
+def test_the_folders_of_a_split_are_no_classes():
+    tree("train2017/1.jpg", "train2017/1.txt", "Val/2.jpg")
+    assert items_of(ENTRY).labels.shape == (2, 0)
+    assert items_of(ENTRY | {"level": 1}).labels.shape == (2, 2)
+    tree("car/3.jpg")
+    assert items_of(ENTRY).labels.shape == (3, 3)

@@ -76,6 +76,14 @@ def test_searching_new_photographs_and_texts(models):
     )
     assert best == 1
 
+    write("t.jsonl", '{"text": ["a red hat", "a green hat"]}\n{"text": []}\n{"text": ["a blue hat"]}')
+    cli("encode", "o", "--method", "cca-itq", "--texts", "t.jsonl:text", "--out", "t.npy")
+    assert [row["row"] for row in rows("t.rows.csv")] == ["1", "1", "3"]
+    assert np.array_equal(np.load("t.npy"), hasher.encode_texts(["a red hat", "a green hat", "a blue hat"]))
+    with pytest.raises(InputError, match="one column"):
+        hasher.encode_texts({"text": ["a red hat"]})
+
+    write("t.json", '["a red hat", "a blue hat"]')
     write("tokens.txt", "1.jpg#0\tA dog")
     write("i.files.csv", "mine")
     for arguments, words in [
@@ -83,6 +91,8 @@ def test_searching_new_photographs_and_texts(models):
         (["--method", "unhashed", "--texts", "t.csv"], "makes no codes"),
         (["--method", "cca-itq", "--texts", "t.csv"], "Name its column"),
         (["--method", "cca-itq", "--texts", "tokens.txt"], "begin with the names of images"),
+        (["--method", "cca-itq", "--texts", "t.json"], "is JSON"),
+        (["--method", "cca-itq", "--texts", "photos"], "is a folder"),
         (["--method", "cca-itq", "--images", "absent"], "does not exist"),
         (["--method", "cca-itq", "--images", "t.csv"], "cannot read the image"),
         (["--method", "cca-itq", "--images", "photos"], "would be lost"),

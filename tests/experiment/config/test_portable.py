@@ -43,6 +43,23 @@ def test_results_outside_the_project_list_the_files_to_copy(monkeypatch):
     assert "1 stored" in cli("run", "../o/config.yaml", "--out", "../o").stderr
 
 
+def test_a_file_in_a_parameter_is_the_one_beside_the_config(monkeypatch):
+    entry = {"method": "mine.py:Mine", "weights": "w.npy", "tune": {"other": ["$HERE/w.npy", "v1.5"]}}
+    config("project/c.yaml", methods=[entry])
+    write("project/w.npy", "meant"), write("w.npy", "unrelated")
+    monkeypatch.setenv("HERE", os.path.abspath("project"))
+    stored = write(
+        "project/o/config.yaml", portable_text(Path("project/c.yaml").absolute(), [], Path("project/o"))
+    )
+    for path in "project/c.yaml", stored:
+        (found,) = read(Path(path).absolute())["methods"]
+        assert Path(found["weights"]).read_text() == Path(found["tune"]["other"][0]).read_text() == "meant"
+        assert found["tune"]["other"][1] == "v1.5"
+    monkeypatch.chdir("project")
+    assert read(Path("c.yaml").absolute())["methods"][0]["weights"] == "w.npy"
+    assert "weights: ../w.npy" in portable_text(Path("c.yaml").absolute(), [], Path("o"))
+
+
 def test_a_users_own_config_of_that_name_stays_where_it_is():
     text = Path(config("config.yaml")).read_text()
     assert "Warning" not in cli("run", "config.yaml", "--out", ".").stderr

@@ -48,7 +48,7 @@ def test_a_second_config_sets_the_first_ones_tables_aside():
 def test_tables_older_than_the_plan_are_gone():
     cli("run", config(seeds=2), "--out", "o")
     cli("run", config(seeds=2, bits=9), "--out", "o", "--shard", "0/2")
-    assert [path.name for path in Path("o").glob("[!.]*") if path.is_file()] == ["plan.json"]
+    assert {path.name for path in Path("o").glob("[!.]*") if path.is_file()} == {"plan.json", "config.yaml"}
 
 
 def test_a_folder_can_be_moved_with_or_without_its_config(monkeypatch):

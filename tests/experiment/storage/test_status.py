@@ -100,7 +100,7 @@ def check_promise(observed, expected, searches=0):
         ({"metrics": ["map", "recall@7"]}, {"metrics": "map"}, None),
         ({}, {"database": ["heldout", "cross"]}, "training"),
         ({"keep": BOTH}, {"database": ["heldout", "cross"]}, "hashing"),
-        ({"keep": BOTH, "methods": "mine.py:Mine"}, {"database": "cross"}, "training"),
+        ({"keep": BOTH, "methods": "mine.py:Mine"}, {"database": "cross"}, "scoring"),
         ({"keep": BOTH}, {"query": "A+B"}, "hashing"),
         ({"keep": BOTH, "query": "A+B"}, {"query_pdr": 0.5}, "hashing"),
         ({"database": "cross"}, {"database_pdr": 0.5}, "training"),
