@@ -19,7 +19,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
-from hashbench.hashing.method import Method, Model, SeparateCodes
+from hashbench.hashing.method import Method, Model, OneAtATime, SeparateCodes
 from hashbench.hashing.numerics.kernels import kernel_views
 from hashbench.hashing.numerics.linalg import grams, ridge_solver, signs, spectrum
 from hashbench.hashing.numerics.regression import ridge
@@ -40,11 +40,13 @@ class AMSH(Method):
     needs_pairs = False
     separate_codes = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "width": [0.25, 1],
-        "beta": [0.001, 0.1],
-        "gamma": [0.001, 0.01, 0.1, 1],
-    }
+    grid = OneAtATime(
+        {
+            "width": [0.06, 0.125, 0.25, 0.5, 1, 2, 4],
+            "gamma": [1e-5, 1e-4, 0.001, 0.01, 0.1, 1, 10],
+            "beta": [1e-4, 0.001, 0.1, 10],
+        }
+    )
     growth: ClassVar[dict[str, float]] = {"lambda": -1, "beta": -1, "class_size": 1}
 
     eta: float = Field(1.0, ge=0)

@@ -7,7 +7,7 @@ K_1 and K_2 are the views' kernel features, K_0 is the label matrix Y, and G is 
 G G' is never formed. The hash functions are ridge regressions from the kernel features onto B.
 """
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -17,7 +17,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Model, OneAtATime
 from hashbench.hashing.numerics.kernels import kernel_views
 from hashbench.hashing.numerics.linalg import grams, ridge_solver, signs
 from hashbench.hashing.numerics.regression import ridge
@@ -35,11 +35,13 @@ class BATCH(FilledMethod):
     supervised = True
     skips_unlabelled = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "width": [0.25, 1],
-        "omega": [0.01, 100],
-        "gamma": [0.001, 0.01, 0.1, 1],
-    }
+    grid = OneAtATime(
+        {
+            "gamma": [1e-5, 1e-4, 0.001, 0.01, 0.1, 1, 10],
+            "width": [0.06, 0.125, 0.25, 0.5, 1, 2, 4],
+            "omega": [0.01, 100],
+        }
+    )
 
     eta_labels: float = Field(0.9, ge=0)
     """eta_0: the weight of the labels' factorisation."""
@@ -62,22 +64,8 @@ class BATCH(FilledMethod):
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, features = train.shared(kernel_views, (self.anchors_1, self.anchors_2), self.width, seed)
-        rng = stream(seed, "codes")
-        Y = label_flags(train)
-        G = unit_rows(Y)
-        terms: list[tuple[float, Any]] = [
-            (self.eta_labels, Y),
-            (self.eta_1, features.views[0]),
-            (self.eta_2, features.views[1]),
-        ]
-
-        B = random_signs(rng, train.size, bits)
-        V = rng.standard_normal((train.size, bits))
-        for _ in range(self.rounds):
-            # Each basis U_t is the ridge regression of K_t on V, and V needs only sum_t eta_t K_t U_t'.
-            KU = sum(eta * (K @ ridge(V, K, 1e-3).T) for eta, K in terms)
-            V = orthogonal_codes(bits * G @ (G.T @ B) + self.omega * B + KU, 1e-6, rng)
-            B = signs(bits * G @ (G.T @ V) + self.omega * V).astype(np.float64)
+        etas = self.eta_labels, self.eta_1, self.eta_2
+        B = features.shared(learn_codes, etas, self.omega, self.rounds, bits, seed)
 
         KK = features.shared(grams)
         steps: list[Any] = []
@@ -88,3 +76,22 @@ class BATCH(FilledMethod):
 
     def working_columns(self, bits: int) -> int:
         return 2 * bits + (self.anchors_1 + self.anchors_2) // 8
+
+
+def learn_codes(
+    features: TrainingSet, etas: tuple[float, ...], omega: float, rounds: int, bits: int, seed: int
+) -> np.ndarray:
+    """Learn the codes B. `etas` weigh the labels, and then each view's kernel features."""
+    rng = stream(seed, "codes")
+    Y = label_flags(features)
+    G = unit_rows(Y)
+    terms: list[tuple[float, Any]] = list(zip(etas, [Y, *features.views], strict=True))
+
+    B = random_signs(rng, features.size, bits)
+    V = rng.standard_normal((features.size, bits))
+    for _ in range(rounds):
+        # Each basis U_t is the ridge regression of K_t on V, and V needs only sum_t eta_t K_t U_t'.
+        KU = sum(eta * (K @ ridge(V, K, 1e-3).T) for eta, K in terms)
+        V = orthogonal_codes(G @ (bits * (G.T @ B)) + omega * B + KU, 1e-6, rng)
+        B = signs(G @ (bits * (G.T @ V)) + omega * V).astype(np.float64)
+    return B

@@ -12,8 +12,6 @@ If there are fewer directions than bits, the projections are padded with zeros b
 every bit carries something.
 """
 
-from typing import Any, ClassVar
-
 import numpy as np
 from pydantic import Field
 
@@ -21,7 +19,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
-from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.method import Model, OneAtATime, linear_model
 from hashbench.hashing.numerics.cca import Ridge, canonical_directions, default_ridges
 from hashbench.hashing.numerics.linalg import view_weights
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
@@ -39,7 +37,13 @@ class CCAITQ(FilledMethod):
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.1, 1, 10, 100], "power": [0, 1], "balance": [1, 8]}
+    grid = OneAtATime(
+        {
+            "ridge": [0.01, None, 0.3, 1, 3, 10, 100, 1000],
+            "power": [0, 0.5, 1, 2, 4, 8],
+            "balance": [0.125, 1, 8, 64],
+        }
+    )
 
     ridge: float | None = Field(None, ge=0)
     """The ridge of the CCA, relative to the mean variance of a view's features. By default 0.1,

@@ -13,7 +13,7 @@ The rounds run along each view's principal axes, where the view's Gram matrix X_
 """
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -22,7 +22,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
-from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.method import Model, OneAtATime, linear_model
 from hashbench.hashing.numerics.linalg import ridge_for_shape, ridge_solver, times
 from hashbench.hashing.numerics.moments import principal_axes
 from hashbench.hashing.numerics.stopping import has_converged
@@ -38,11 +38,13 @@ class CMFH(FilledMethod):
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "lambda": [0.1, 0.5],
-        "mu": [0.1, 10, 100, 1000],
-        "gamma": [0.1, 10],
-    }
+    grid = OneAtATime(
+        {
+            "gamma": [0.01, 0.1, 1, 10, 100],
+            "mu": [0.1, 10, 100, 1000, 10_000],
+            "lambda": [0.03, 0.1, 0.5, 0.9],
+        }
+    )
     growth: ClassVar[dict[str, float]] = {"mu": 1}
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")

@@ -15,7 +15,7 @@ The two factors of h are the two views' hash functions for that bit.
 from collections.abc import Iterator
 from copy import copy
 from itertools import islice, tee
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -27,7 +27,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Model, OneAtATime
 from hashbench.hashing.numerics.linalg import view_weights
 
 _LEVELS = 16  # Thresholds are tried at the quantiles that cut a projection into this many parts.
@@ -59,11 +59,14 @@ class CMSSH(FilledMethod):
     drops_constant_columns = True
     tunes_at_full_size = True
     skips_unlabelled = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "shrinkage": [0.5, 1],
-        "candidates": [1, 4],
-        "balance": [0.25, 1, 4, 16],
-    }
+    grid = OneAtATime(
+        {
+            "shrinkage": [0.25, 0.5, 1],
+            "candidates": [1, 2, 4, 8, 16],
+            "negatives": [1, 3, 10],
+            "balance": [0.25, 1, 4, 16],
+        }
+    )
 
     pairs: Literal["views", "labels"] = "views"
     """Similar pairs are an example's own two views, or all that share a label (supervised)."""

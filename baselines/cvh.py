@@ -13,7 +13,7 @@ With m views the sum runs over every view and every pair of views, and the 3 bec
 """
 
 from itertools import combinations
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -23,7 +23,7 @@ from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, mix
 from hashbench.hashing.costs import Pace
-from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.method import Model, OneAtATime, linear_model
 from hashbench.hashing.numerics.cca import (
     Ridge,
     canonical,
@@ -46,11 +46,13 @@ class CVH(FilledMethod):
     many_modalities = True
     tunes_at_full_size = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "affinity": ["identity", "neighbours"],
-        "ridge": [0.1, 1, 10, 100],
-        "balance": [1, 8],
-    }
+    grid = OneAtATime(
+        {
+            "affinity": ["identity", "neighbours"],
+            "ridge": [0.001, 0.01, None, 0.3, 1, 3, 10, 100, 1000],
+            "balance": [0.125, 1, 8, 64],
+        }
+    )
 
     ridge: float | None = Field(None, ge=0)
     """The ridge of the eigenproblem, relative to the mean variance of a view's features. By default 0.1,

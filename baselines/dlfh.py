@@ -9,10 +9,11 @@ Each round looks at b random columns of S, and sets one bit at a time. The hash 
 regressions onto the codes. Images search V, and texts search U.
 
 Where similar pairs are rare, b columns miss most classes, and a linear function cannot reach that many random
-codes. Similar pairs then get a weight, and the codes start from the features.
+codes. Similar pairs then get a weight, and the codes start from the features. T is also lowered by lambda /
+2. Without that, the likeliest codes spend half their bits on it, by setting them in all of U and none of V.
 """
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -23,13 +24,14 @@ from hashbench.core.compiled import kernel
 from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
-from hashbench.hashing.method import Model, SeparateCodes, linear_model
+from hashbench.hashing.method import Model, OneAtATime, SeparateCodes, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.regression import projector
 from hashbench.hashing.numerics.rotation import random_rotation
 from hashbench.hashing.numerics.supervision import (
     SimilarWeight,
+    distinct_label_rows,
     label_flags,
     random_signs,
     similar_pairs_weight,
@@ -50,7 +52,7 @@ class DLFH(FilledMethod):
     separate_codes = True
     drops_constant_columns = True
     tunes_at_full_size = True
-    grid: ClassVar[dict[str, list[Any]]] = {"lambda": [2, 4, 8, 16], "gamma": [1e-6, 0.1, 1, 10]}
+    grid = OneAtATime({"gamma": [1e-6, 0.01, 0.1, 1, 10, 100, 1000], "lambda": [1, 2, 4, 8, 16, 32]})
 
     lambda_: float = Field(8.0, gt=0, le=1000, alias="lambda")
     """The largest log-odds that two codes can give."""
@@ -81,18 +83,20 @@ def latent_factors(
         U = random_signs(rng, train.size, bits).astype(np.float32)
         V = random_signs(rng, train.size, bits).astype(np.float32)
         columns = bits
+        offset = 0.0
     else:
         # Examples with the same labels start alike and stay alike, so one row stands for them all.
         centres = _label_centres(train, Y, bits, rng)
-        Y, examples = np.unique(Y, axis=0, return_inverse=True)
+        Y, examples = distinct_label_rows(Y)
         U = signs(Y @ centres)
         V = U.copy()
         columns = _COLUMNS_IF_WEIGHTED
+        offset = lam / 2
     for _ in range(rounds):
-        J = rng.choice(len(Y), min(columns, len(Y)), replace=False)
+        J = examples[rng.choice(train.size, min(columns, train.size), replace=False)]
         S = Y @ Y[J].T > 0
-        update_bits(U, V[J], S, lam, weight)
-        update_bits(V, U[J], S, lam, weight)
+        update_bits(U, V[J], S, lam, weight, offset)
+        update_bits(V, U[J], S, lam, weight, offset)
     return [U[examples], V[examples]]
 
 
@@ -104,14 +108,17 @@ def _label_centres(train: TrainingSet, Y: np.ndarray, bits: int, rng: np.random.
     return means @ random_rotation(Z.shape[1], bits, rng)
 
 
-def update_bits(U: np.ndarray, VJ: np.ndarray, S: np.ndarray, lam: float, weight: float = 1) -> None:
+def update_bits(
+    U: np.ndarray, VJ: np.ndarray, S: np.ndarray, lam: float, weight: float = 1, offset: float = 0
+) -> None:
     """For each bit j in turn: U_j = sign((lambda/b) (S - sigmoid(T)) V_j + m lambda^2 / (4 b^2) U_j).
 
-    A similar pair counts `weight` times, in the first term and in the number m of columns.
+    A similar pair counts `weight` times, in the first term and in the number m of columns. `offset` is
+    subtracted from T.
     """
     bits = VJ.shape[1]
     # A product of two codes is a whole number from -b to b, so each pair's term comes from a table.
-    sigmoid = expit(lam / bits * np.arange(-bits, bits + 1))
+    sigmoid = expit(lam / bits * np.arange(-bits, bits + 1) - offset)
     terms = np.array([-sigmoid, weight * (1 - sigmoid)], np.float32)
     inertia = (S.shape[1] + (weight - 1) * S.sum(axis=1)) * lam / bits / 4
     places = (U @ VJ.T + bits).astype(np.int16)

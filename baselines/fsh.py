@@ -9,7 +9,6 @@ The steps are those of the first author's code.
 """
 
 from dataclasses import replace
-from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -20,7 +19,7 @@ from hashbench.data.preprocessing import Preprocessing
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.costs import Pace
-from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.method import Model, OneAtATime, linear_model
 from hashbench.hashing.numerics.kernels import anchors_at, squared_distances
 from hashbench.hashing.numerics.linalg import inner, signs, view_weights
 from hashbench.hashing.numerics.regression import projector
@@ -35,7 +34,14 @@ class FSH(FilledMethod):
     pace = Pace(digits_seconds=0.05, nus_wide_seconds=50)
     drops_constant_columns = True
     tunes_at_full_size = True
-    grid: ClassVar[dict[str, list[Any]]] = {"lambda": [1, 300], "ridge": [0, 0.1, 1, 10], "balance": [1, 8]}
+    grid = OneAtATime(
+        {
+            "ridge": [None, 0.1, 1, 10, 100],
+            "balance": [0.125, 1, 8, 64],
+            "lambda": [1, 30, 300, 3000],
+            "anchors": [20, 50, 200],
+        }
+    )
 
     lambda_: float = Field(300.0, ge=0, alias="lambda")
     """How closely the hash functions must reach the codes."""
@@ -49,7 +55,9 @@ class FSH(FilledMethod):
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     """The weight of the second modality's hash function over the first's. The authors have 1."""
     rounds: int = Field(100, ge=1)
-    """The most rounds. They end sooner only if nothing changes any more."""
+    """The most rounds."""
+    tolerance: float = Field(1e-3, ge=0, lt=1)
+    """Stop once a round changes no more than this share of the bits. The authors have 0."""
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         """Scale the rows to length 1 and then centre them, as the authors do."""
@@ -80,15 +88,13 @@ class FSH(FilledMethod):
 
             # W_t is linear in B, and few entries of B change in a round. So only the change is regressed.
             change = B - previous_B
-            changed_bits = np.flatnonzero(change.any(axis=0))
-            if len(changed_bits) > 0:
-                for t in 0, 1:
-                    W[t][:, changed_bits] += project[t](change[:, changed_bits])
-                    XW[t][:, changed_bits] = X[t] @ W[t][:, changed_bits]
+            for t in 0, 1:
+                W[t] += project[t](change)
+                XW[t] = X[t] @ W[t]
 
             losses = [len(anchor_rows) - inner(At.T @ B, C) for At in A]
             eta = float(np.clip(losses[0] / (sum(losses) or 1), 0, 1)) ** 2
-            if np.array_equal(B, previous_B) and np.array_equal(C, previous_C):
+            if max(np.mean(change != 0), np.mean(previous_C != C)) <= self.tolerance:
                 break
         return linear_model(B, W)
 

@@ -8,8 +8,6 @@ rows, scaled to length 1. The similarity S = G_1 G_2' is never formed:
 The codes are the signs of A and B, and the hash functions are kernel logistic regressions onto them.
 """
 
-from typing import Any, ClassVar
-
 import numpy as np
 from pydantic import Field
 
@@ -17,7 +15,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions
-from hashbench.hashing.method import Method, Model, SeparateCodes
+from hashbench.hashing.method import Method, Model, OneAtATime, SeparateCodes
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.logistic import logistic_hash
 from hashbench.hashing.numerics.stopping import has_converged
@@ -42,11 +40,13 @@ class GSPH(Method):
     needs_pairs = False
     separate_codes = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "anchors": [50, 200],
-        "width": [0.25, 1],
-        "gamma": [0.001, 0.01, 0.1, 1],
-    }
+    grid = OneAtATime(
+        {
+            "anchors": [None, 200, 500],
+            "width": [0.06, 0.125, 0.25, 0.5, 1, 2, 4],
+            "gamma": [1e-5, 1e-4, 0.001, 0.01, 0.1, 1, 10],
+        }
+    )
 
     anchors: int | None = Field(None, ge=2, le=5000)
     """The most anchors of each view's hash functions. By default the authors' 50 or, with many classes,

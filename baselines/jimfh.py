@@ -7,8 +7,6 @@ A shared factor V has a quarter of the bits, and each view's own factor V_t has 
 with lambda_1 = lambda and lambda_2 = 1 - lambda. The code is [V, V_2], so the order of the views matters.
 """
 
-from typing import Any, ClassVar
-
 import numpy as np
 from pydantic import Field
 
@@ -18,7 +16,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Model, OneAtATime
 from hashbench.hashing.numerics.linalg import times_inverse
 from hashbench.hashing.numerics.regression import projector, ridge
 
@@ -32,11 +30,13 @@ class JIMFH(FilledMethod):
     pace = Pace(digits_seconds=0.14, nus_wide_seconds=70)
     drops_constant_columns = True
     tunes_at_full_size = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "lambda": [0.1, 0.5],
-        "beta": [0.001, 1],
-        "gamma": [1e-4, 0.1, 1, 10],
-    }
+    grid = OneAtATime(
+        {
+            "gamma": [1e-4, 0.01, 0.1, 1, 10, 100],
+            "lambda": [0.01, 0.1, 0.5, 0.9, 0.99],
+            "beta": [0.001, 0.1, 1, 100],
+        }
+    )
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
     """The weight of the first modality. The second has 1 - lambda."""

@@ -8,15 +8,13 @@ Each bit is the leading canonical pair of C = X_1' (b S - what the earlier bits 
 and is kept as two factors along each view's whitened axes.
 """
 
-from typing import Any, ClassVar
-
 import numpy as np
 from pydantic import Field
 
 from hashbench.baselines.filling import FilledMethod
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
-from hashbench.hashing.method import Model, linear_model
+from hashbench.hashing.method import Model, OneAtATime, linear_model
 from hashbench.hashing.numerics.cca import canonical_directions
 from hashbench.hashing.numerics.linalg import ridge_for_shape, signs, view_weights
 from hashbench.hashing.numerics.moments import principal_axes
@@ -37,10 +35,9 @@ class SCM(FilledMethod):
     learns_codes = False
     drops_constant_columns = True
     tunes_at_full_size = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "ridge": [0, 0.001, 0.01, 0.1, 0.3, 1, 10, 100],
-        "balance": [1, 8],
-    }
+    grid = OneAtATime(
+        {"ridge": [0, 0.001, 0.01, None, 0.1, 0.3, 1, 3, 10, 100, 1000], "balance": [0.125, 1, 8, 64]}
+    )
 
     ridge: float | None = Field(None, ge=0)
     """Added to the authors' ridge of 1e-6, relative to the mean variance. By default it grows with

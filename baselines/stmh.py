@@ -10,7 +10,6 @@ topics' means, so the objective need not fall.
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
 import scipy.linalg
@@ -23,7 +22,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Model, OneAtATime
 from hashbench.hashing.numerics.linalg import ridge_solver
 from hashbench.hashing.numerics.regression import ridge
 
@@ -52,11 +51,13 @@ class STMH(FilledMethod):
     factorises_wide_views = False
     drops_constant_columns = True
     tunes_at_full_size = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "lambda": [0.1, 0.5],
-        "mu": [1e-6, 1e-4, 0.01, 1],
-        "gamma": [1e-6, 0.01],
-    }
+    grid = OneAtATime(
+        {
+            "gamma": [1e-6, 1e-4, 0.01, 1, 10],
+            "mu": [1e-6, 1e-4, 0.001, 0.01, 0.1, 1, 10],
+            "lambda": [0.01, 0.1, 0.5, 0.9],
+        }
+    )
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
     """The weight of the image term. The text term has 1 - lambda."""

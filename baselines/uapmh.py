@@ -10,7 +10,6 @@ Each view's weight mu_t follows from its error. The steps are those of the autho
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -21,7 +20,7 @@ from hashbench.data.training import TrainingSet
 from hashbench.data.view import View, blocks
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.fusion import fused_model
-from hashbench.hashing.method import Method, Model
+from hashbench.hashing.method import Method, Model, OneAtATime
 from hashbench.hashing.numerics.kernels import GaussianKernel, anchors_at
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.supervision import random_signs
@@ -44,11 +43,9 @@ class UAPMH(Method):
     factorises_wide_views = False
     learns_codes = False
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "latent": [4, 8, 16, 32],
-        "width": [0.25, 1],
-        "theta": [1e-5, 1e-3],
-    }
+    grid = OneAtATime(
+        {"width": [0.1, 0.25, 0.5, 1, 2], "latent": [4, None, 16, 32, 64], "theta": [1e-7, 1e-5, 0.001, 0.1]}
+    )
 
     latent: int | None = Field(None, ge=1, le=1024)
     """k: the length of a latent row, and so the most that the codes' rank can be. By default the authors' 8

@@ -10,7 +10,7 @@ That is step 1 of CCA-ITQ, without the step that makes bits.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -23,7 +23,7 @@ from hashbench.data.view import View
 from hashbench.evaluation.codes import UnitVectors
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
-from hashbench.hashing.method import Model
+from hashbench.hashing.method import Model, OneAtATime
 from hashbench.hashing.numerics.cca import canonical_directions, default_ridges
 
 
@@ -45,7 +45,7 @@ class Unhashed(FilledMethod):
     learns_codes = False
     tunes_at_full_size = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {"ridge": [0.1, 1, 10, 100], "power": [0, 0.5, 1, 2]}
+    grid = OneAtATime({"ridge": [0.01, None, 0.3, 1, 3, 10, 100, 1000], "power": [0, 0.5, 1, 2, 4, 8]})
 
     space: Literal["shared", "cca"] = "cca"
     """`shared` takes the features as they are. It is the default where the data set's views share a space."""

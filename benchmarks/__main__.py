@@ -16,6 +16,7 @@ PARTS = (
     "approximate",
     "agreement",
     "tuning",
+    "plain_forms",
     "noise",
     "stars",
     "groups",

@@ -17,12 +17,15 @@ CONFIGS = Path(__file__).parent.parent / "configs"
 
 
 def run(rows: int) -> None:
-    wanted = os.environ.get("COMMANDS", "pdr wide table1").split()
+    wanted = os.environ.get("COMMANDS", "pdr wide fashion table1").split()
     if "pdr" in wanted:
         _compare((CONFIGS / "pdr.yaml").read_text(), {"pdr, from nothing": "o", "pdr, all stored": "o"})
     if "wide" in wanted:
         with tempfile.TemporaryDirectory() as name:
             _compare(_wide_config(Path(name)), {"Six tuned methods on 4,096 features, from nothing": "o"})
+    fashion = Path(os.environ.get("HASHBENCH_DATA", ""), "large", "fashion41k.npz").absolute()
+    if "fashion" in wanted and fashion.exists():
+        _compare(_fashion_config(fashion), {"Nine tuned methods on 41,018 products, from nothing": "o"})
     if "table1" in wanted and has_paper_data():
         one_seed = (CONFIGS / "table1.yaml").read_text().replace("seeds: 10", "seeds: 1")
         one_seed = one_seed.replace("[nuswide,", "[{loader: nuswide, queries: 11000},")  # In any version.
@@ -39,6 +42,21 @@ def _wide_config(folder: Path) -> str:
             "pdr": 0.5,
             "seeds": 1,
             "database": "cross",
+            "tune": True,
+        }
+    )
+
+
+def _fashion_config(path: Path) -> str:
+    data = {"loader": "file", "path": str(path), "views": ["image", "text"], "labels": "labels"}
+    return json.dumps(
+        {
+            "datasets": data | {"queries": 2000},
+            "methods": ["pm2h", "sm2h", "cmfh", "cca-itq", "cvh", "cmssh", "fsh", "dlfh", "batch"],
+            "bits": [16, 32, 64],
+            "pdr": 0.5,
+            "seeds": 1,
+            "database": ["heldout", "cross"],
             "tune": True,
         }
     )

@@ -1,6 +1,6 @@
 """Kernel PM2H, this project's own nonlinear method for partial data.
 
-1. Each view becomes Gaussian similarities to a fixed number of anchors.
+1. Each view becomes Gaussian similarities to some anchors.
 2. Each view is then described by the directions in which it agrees with the other views (kernel CCA).
 3. PM2H factorises these descriptions over their own neighbour graphs, and the result is rotated.
 4. Each hash function is a kernel ridge regression onto the bits.
@@ -10,7 +10,7 @@ Every step is linear in the rows. The parameters are relative to the data's size
 
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -23,8 +23,8 @@ from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear
 from hashbench.hashing.joint import with_partial_examples
 from hashbench.hashing.layers import UnitRows
-from hashbench.hashing.method import Method, Model
-from hashbench.hashing.numerics.anchors import Anchors, KernelFeatures
+from hashbench.hashing.method import Method, Model, OneAtATime
+from hashbench.hashing.numerics.anchors import MAX_DEFAULT_ANCHORS, Anchors, KernelFeatures, default_anchors
 from hashbench.hashing.numerics.cca import canonical_of_moments
 from hashbench.hashing.numerics.linalg import signs
 from hashbench.hashing.numerics.rotation import quantising_rotation, random_rotation
@@ -42,7 +42,7 @@ _MAX_NEIGHBOURS = 7
 class Kernel(NamedTuple):
     """The parameters that step 1 depends on."""
 
-    anchors: int
+    anchors: int | None
     width: float
     root: bool
     seed: int
@@ -55,15 +55,18 @@ class KPM2H(Method):
     many_modalities = True
     factorises_wide_views = False
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "width": [0.35, 1],
-        "ridge": [1.5, 10],
-        "power": [1, 3],
-        "alpha": [15, 100],
-    }
+    grid = OneAtATime(
+        {
+            "width": [0.2, 0.35, 1, 2.5],
+            "ridge": [0.15, 0.5, 1.5, 5, 20],
+            "power": [0, 0.5, 1, 2, 4],
+            "alpha": [0, 5, 20, 80, 250],
+        }
+    )
 
-    anchors: int = Field(1000, ge=2, le=10_000)
-    """The most examples of each view that items are compared with."""
+    anchors: int | None = Field(None, ge=2, le=10_000)
+    """The most examples of each view that items are compared with. By default an eighth of them, but from
+    1,000 to 3,000."""
     width: float = Field(1.0, ge=0.01, le=100)
     """The kernel's width, relative to the mean squared distance."""
     root: bool = True
@@ -118,15 +121,17 @@ class KPM2H(Method):
         return replace(model, codes=with_partial_examples(model, train))
 
     def working_columns(self, bits: int) -> int:
-        return bits + self.anchors // 4
+        return bits + (self.anchors or MAX_DEFAULT_ANCHORS) // 4
 
 
 def kernel_features(train: TrainingSet, kernel: Kernel) -> list[KernelFeatures]:
     """Step 1: compute each view's similarities to its anchors."""
     rng = stream(kernel.seed, "anchors")
-    return [
-        KernelFeatures(X, Anchors(X, kernel.anchors, kernel.root, rng), kernel.width) for X in train.views
-    ]
+    features = []
+    for X in train.views:
+        anchors = Anchors(X, kernel.anchors or default_anchors(len(X)), kernel.root, rng)
+        features.append(KernelFeatures(X, anchors, kernel.width))
+    return features
 
 
 def canonical_coordinates(

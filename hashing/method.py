@@ -99,6 +99,14 @@ class _Documented(ModelMetaclass):
         return docstring + "\n\nParameters:\n" + "\n".join(lines)
 
 
+class OneAtATime(dict[str, list[Any]]):
+    """A built-in method's grid, which is searched one parameter at a time, from the method's defaults.
+
+    With as many fits, that reaches much further than trying every combination. The parameters are varied in
+    this order. None stands for a default that follows the data.
+    """
+
+
 class Described(SchedulingHints, metaclass=_Documented):
     """What planning and reports know of a method. Its annotated fields are its parameters.
 

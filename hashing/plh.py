@@ -5,12 +5,14 @@ The idea is from Sablayrolles, Douze, Usunier and Jegou (How Should We Evaluate 
 
 1. Each view predicts the labels, by a kernel ridge regression on the labelled rows that have the view. The
    kernel's width and the ridge are chosen to best predict each anchor's labels from the other anchors.
-2. For each view, a small network turns predictions into outputs u. The network trains on predictions with
-   noise added, since the predictions for new items are less sure. With E_ij = exp(sharpness u_i . v_j / bits)
-   for the outputs v of another view, a relevant pair has the loss
+2. For each view, a small network turns predictions into outputs u. The predictions for new items are less
+   sure than those for the rows that trained. Leaving each row out of the regression measures by how much. The
+   network trains on the mean of a row's two predictions, with noise as large as their difference. With
+   E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of another view, a relevant pair has the loss
 
        -log(E_ij / (E_ij + c_i)),     c_i = (the sum of E_ik over irrelevant k) / (the relevant items of i)
 
+   The sharpness is learned with the networks.
 3. The bits are the signs of the outputs. For an item with several views, the outputs are added first.
 
 The time of every step is linear in the rows, or does not depend on the rows.
@@ -18,7 +20,7 @@ The time of every step is linear in the rows, or does not depend on the rows.
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Any, ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -30,12 +32,21 @@ from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.functions import HashFunctions, Linear, Step
 from hashbench.hashing.layers import Relu, Tanh
-from hashbench.hashing.method import Method, Model
-from hashbench.hashing.numerics.anchors import Anchors, KernelFeatures
+from hashbench.hashing.method import Method, Model, OneAtATime
+from hashbench.hashing.numerics.anchors import (
+    MAX_DEFAULT_ANCHORS,
+    MIN_DEFAULT_ANCHORS,
+    Anchors,
+    KernelFeatures,
+    default_anchors,
+)
 
 # Step 1 tries these relative widths and ridges.
 _WIDTHS = (0.25, 0.5, 1, 2)
 _RIDGES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+
+_SPARE_NOISE = 0.2
+"""This is added to the measured noise. A row that has a copy is still predicted well when it is left out."""
 
 _HIDDEN_UNITS = 128
 _BATCH = 256
@@ -43,6 +54,10 @@ _FIRST_STEP = 0.01
 # The slope of the networks' tanh rises while they train, which pushes the outputs toward -1 and +1.
 _FIRST_SLOPE = 0.5
 _LAST_SLOPE = 2.0
+_FIRST_SHARPNESS = 6.0
+_MAX_SHARPNESS = 30.0
+_SHARPNESS_STEP = 1.02
+"""Each step multiplies or divides a learned sharpness by this, whichever lowers the loss."""
 
 
 class Predictor(NamedTuple):
@@ -51,6 +66,8 @@ class Predictor(NamedTuple):
     steps: list[Step]
     predictions: np.ndarray
     labels: np.ndarray
+    noise: float
+    """How far leaving a row out moves its predictions, relative to their standard deviation."""
 
 
 class PLH(Method):
@@ -68,22 +85,25 @@ class PLH(Method):
     learns_codes = False
     factorises_wide_views = False
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {"noise": [0.25, 0.5, 1, 1.5], "sharpness": [2, 3.5, 6, 10]}
+    grid = OneAtATime({"noise": [0, 0.25, None, 1, 2], "sharpness": [2, 3.5, None, 6, 10, 16]})
 
-    anchors: int = Field(1000, ge=2, le=10_000)
-    """The most examples of each view that items are compared with."""
+    anchors: int | None = Field(None, ge=2, le=10_000)
+    """The most examples of each view that items are compared with. By default an eighth of them, but from
+    1,000 to 3,000."""
     width: float | None = Field(None, ge=0.01, le=100)
     """The kernel's width, relative to the mean squared distance. By default each view chooses its own."""
     root: bool = True
     """Whether each feature's square root is taken first."""
     ridge: float | None = Field(None, gt=0)
     """The ridge of the regressions, relative to the anchors' mean variance. By default each view chooses."""
-    noise: float = Field(1.0, ge=0, le=100)
-    """What is added to the predictions while the networks train, relative to their standard deviation."""
-    sharpness: float = Field(6.0, gt=0, le=30)
-    """The factor in E. High suits many small classes, and low suits labels that many items share."""
-    steps: int = Field(200, ge=0)
-    """The number of Adam's steps. With 0, the networks stay random, and the same for every view."""
+    noise: float | None = Field(None, ge=0, le=100)
+    """What is added to the predictions while the networks train, relative to their standard deviation. By
+    default it is measured for each view."""
+    sharpness: float | None = Field(None, gt=0, le=_MAX_SHARPNESS)
+    """The factor in E. High suits many small classes and sure predictions. By default it is learned."""
+    steps: int | None = Field(None, ge=0)
+    """The number of Adam's steps. By default ten for each label or one for twenty examples, whichever is
+    more, but from 200 to 2,000. With 0, the networks stay random, and the same for every view."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         predictors = train.shared(label_predictors, self.anchors, self.width, self.root, self.ridge, seed)
@@ -105,28 +125,52 @@ class PLH(Method):
         """Step 2: train a network for each view. Each view draws its own batches, so no pair is needed."""
         start = _first_weights(predictors[0].labels.shape[1], bits, rng)
         networks = [TwoLayerNetwork(start) for _ in predictors]
-        for done in range(self.steps):
-            slope = _FIRST_SLOPE + (_LAST_SLOPE - _FIRST_SLOPE) * done / self.steps
+        steps = _default_steps(predictors) if self.steps is None else self.steps
+        sharpness = self.sharpness or _FIRST_SHARPNESS
+        for done in range(steps):
+            slope = _FIRST_SLOPE + (_LAST_SLOPE - _FIRST_SLOPE) * done / steps
             U = []
             Y = []
             for network, predictor in zip(networks, predictors, strict=True):
-                P = predictor.predictions
-                rows = rng.choice(len(P), min(_BATCH, len(P)), replace=False)
-                noise = self.noise * rng.standard_normal((len(rows), P.shape[1]), np.float32)
-                U.append(network(P[rows] + noise, slope))
-                Y.append(predictor.labels[rows].astype(np.float32))
-            gradients = _output_gradients(U, Y, self.sharpness / bits)
-            step = _FIRST_STEP * (1 - done / self.steps)
+                P, labels = self._noisy_batch(predictor, rng)
+                U.append(network(P, slope))
+                Y.append(labels)
+            gradients = _output_gradients(U, Y, sharpness / bits)
+            step = _FIRST_STEP * (1 - done / steps)
             for network, gradient in zip(networks, gradients, strict=True):
                 network.descend(gradient, step, done + 1)
+            if self.sharpness is None:
+                sharpness = _next_sharpness(sharpness, U, gradients)
         return networks
 
+    def _noisy_batch(self, predictor: Predictor, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Draw some rows, and return their predictions with noise added, and their labels."""
+        P = predictor.predictions
+        rows = rng.choice(len(P), min(_BATCH, len(P)), replace=False)
+        size = predictor.noise + _SPARE_NOISE if self.noise is None else self.noise
+        noise = size * rng.standard_normal((len(rows), P.shape[1]), np.float32)
+        return P[rows] + noise, predictor.labels[rows].astype(np.float32)
+
     def working_columns(self, bits: int) -> int:
-        return bits + self.anchors // 4
+        return bits + (self.anchors or MAX_DEFAULT_ANCHORS) // 4
+
+
+def _default_steps(predictors: list[Predictor]) -> int:
+    examples = max(len(predictor.labels) for predictor in predictors)
+    labels = predictors[0].labels.shape[1]
+    return int(np.clip(max(10 * labels, examples // 20), 200, 2000))
+
+
+def _next_sharpness(sharpness: float, U: list[np.ndarray], gradients: list[np.ndarray]) -> float:
+    """Take one step downhill. A higher sharpness changes the loss in the same way as longer outputs U."""
+    derivative = sum(np.vdot(outputs, gradient) for outputs, gradient in zip(U, gradients, strict=True))
+    if derivative > 0:
+        return sharpness / _SHARPNESS_STEP
+    return min(sharpness * _SHARPNESS_STEP, _MAX_SHARPNESS)
 
 
 def label_predictors(
-    train: TrainingSet, count: int, width: float | None, root: bool, ridge: float | None, seed: int
+    train: TrainingSet, count: int | None, width: float | None, root: bool, ridge: float | None, seed: int
 ) -> list[Predictor]:
     """Step 1: fit each view's regression onto the labels."""
     assert train.labels is not None
@@ -140,14 +184,38 @@ def label_predictors(
             raise InputError("a view has under two labelled examples. Label more, or lower the PDR.")
         X = view if len(labelled) == len(view) else view[labelled]
         Y = train.labels[rows][labelled]
-        anchors = Anchors(X, count, root, rng)
+        wanted = count or default_anchors(len(X))
+        # The time of this choice grows with the cube of the anchors, so it takes only some.
+        anchors = Anchors(X, min(wanted, MIN_DEFAULT_ANCHORS), root, rng)
         best_width, best_ridge = _best_width_and_ridge(anchors, Y[anchors.rows], widths, ridges)
-        K = KernelFeatures(X, anchors, best_width)
-        W = K.regression(Y - Y.mean(axis=0, dtype=np.float32), best_ridge)
-        P = K.times(W)
-        spread = float(P.std()) or 1.0
-        predictors.append(Predictor([K.map, Linear(W / spread)], P / spread, Y))
+        if wanted > MIN_DEFAULT_ANCHORS:
+            anchors = Anchors(X, wanted, root, rng)
+        predictors.append(_predictor(KernelFeatures(X, anchors, best_width), Y, best_ridge))
     return predictors
+
+
+def _predictor(K: KernelFeatures, Y: np.ndarray, ridge: float) -> Predictor:
+    """The predictions that a network trains on, and those of new items, get a standard deviation of 1."""
+    centred_Y = Y - Y.mean(axis=0, dtype=np.float32)
+    W = K.regression(centred_Y, ridge)
+    fitted = K.times(W)
+    left_out = left_out_predictions(fitted, centred_Y, K.own_weights(ridge))
+    spread_of_new_items = float(left_out.std()) or 1.0
+    noise = float((fitted - left_out).std()) / spread_of_new_items
+    P = (fitted + left_out) / 2
+    P /= P.std() or 1
+    return Predictor([K.map, Linear(W / spread_of_new_items)], P, Y, noise)
+
+
+def left_out_predictions(fitted: np.ndarray, Y: np.ndarray, own_weights: np.ndarray) -> np.ndarray:
+    """Compute what a regression onto Y would predict for each row, had that row been left out.
+
+    If a row has the weight h in its own prediction p, that is (p - h y) / (1 - h). Round-off spoils this
+    where h is nearly 1, so the results are kept within the range of the `fitted` predictions.
+    """
+    h = own_weights[:, None]
+    predictions = (fitted - h * Y) / np.maximum(1 - h, 1e-6)
+    return np.asarray(np.clip(predictions, fitted.min(), fitted.max()))
 
 
 def _best_width_and_ridge(

@@ -11,7 +11,7 @@ parameter `balance` can weigh the views' errors, which the paper weighs alike.
 """
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -22,7 +22,7 @@ from hashbench.data.sparse import compact
 from hashbench.data.training import TrainingSet
 from hashbench.data.view import View
 from hashbench.hashing.costs import Pace
-from hashbench.hashing.method import Method, Model, linear_model
+from hashbench.hashing.method import Method, Model, OneAtATime, linear_model
 from hashbench.hashing.numerics.factorisation import error_at_ridge_solution, rebalance
 from hashbench.hashing.numerics.graphs import laplacian
 from hashbench.hashing.numerics.linalg import ridge_solver, view_weights
@@ -61,12 +61,14 @@ class PM2H(Method):
     factorises_wide_views = False
     many_modalities = True
     drops_constant_columns = True
-    grid: ClassVar[dict[str, list[Any]]] = {
-        "alpha": [10, 40],
-        "lambda": [0.03, 0.3],
-        "balance": [1, 8],
-        "gamma": [0.1, 3],
-    }
+    grid = OneAtATime(
+        {
+            "alpha": [1, 3, 10, 40, 150, 600],
+            "lambda": [0.003, 0.03, 0.1, 0.3, 1],
+            "balance": [0.125, 1, 8, 64],
+            "gamma": [0.01, 0.1, 3, 30],
+        }
+    )
     growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5}
 
     alpha: float = Field(10.0, ge=0, le=1e6)

@@ -34,11 +34,20 @@ def _tuning(results: Results) -> Section:
         counts = Counter(parameters_text(choice.best, separator=", ") for choice in choices)
         commonest, count = counts.most_common(1)[0]
         grid = row.parameters[dataset].grid
-        grid_text = "; ".join(f"{name}: {', '.join(map(str, values))}" for name, values in grid.items())
+        grid_text = "; ".join(
+            f"{name}: {', '.join(map(_value_text, values))}" for name, values in grid.items()
+        )
+        tries = max(len(choice.tried) for choice in choices)
         title = results.plan.data[dataset].title
-        rows.append([title, method_label(row), grid_text, commonest, f"{count} of {len(choices)}"])
-    header = ["Data", "Method", "Grid", "Commonest choice", "Times"]
+        rows.append(
+            [title, method_label(row), grid_text, str(tries), commonest, f"{count} of {len(choices)}"]
+        )
+    header = ["Data", "Method", "Grid", "Points tried", "Commonest choice", "Times"]
     return Section("Tuning", ["tuning.csv has every choice."], header, rows)
+
+
+def _value_text(value: object) -> str:
+    return "default" if value is None else str(value)
 
 
 def _data(results: Results) -> Section:

@@ -91,20 +91,20 @@ def _about_tuning(results: Results) -> Iterator[str]:
 
 
 def _chosen_edges(parameters: Parameters, choices: list[Choice]) -> Iterator[str]:
-    """Yield the numbers that most searches took from one end of the grid, where they could go further."""
+    """Yield the numbers that most searches took from one end of the grid, where going there still gained."""
     for name, values in parameters.grid.items():
-        if len(values) < 2 or not all(type(value) in (int, float) for value in values):
+        numbers = [value for value in values if value is not None]
+        if len(numbers) < 2 or not all(type(value) in (int, float) for value in numbers):
             continue
-        for end in {min(values), max(values)} - set(parameters.limits.get(name, [])):
-            count = sum(choice.best[name] == end for choice in choices)
-            is_preferred = 2 * count > len(choices)
-            if len(values) == 2:
-                # Each of two values is an edge, so it takes more: a clear gain, away from the default.
-                gain = fmean(_gain(choice, name, end) for choice in choices)
-                is_default = end == parameters.defaults.get(name)
-                is_preferred = count == len(choices) and gain > MIN_MAP_GAIN and not is_default
-            if is_preferred:
-                yield f"{name}={end:g} in {count} of {len(choices)}"
+        ends = {min(numbers), max(numbers)} - set(parameters.limits.get(name, []))
+        # Each of two values is an edge, so it takes more: every search must choose it, against the default.
+        if len(numbers) == 2:
+            ends.discard(parameters.defaults.get(name))
+        needed = len(choices) if len(numbers) == 2 else len(choices) // 2 + 1
+        for end in sorted(ends):
+            at_end = [choice for choice in choices if choice.best[name] == end]
+            if len(at_end) >= needed and fmean(_gain(choice, name, end) for choice in at_end) > MIN_MAP_GAIN:
+                yield f"{name}={end:g} in {len(at_end)} of {len(choices)}"
 
 
 def _gain(choice: Choice, name: str, value: float) -> float:

@@ -2,7 +2,7 @@
 
 A teacher N_t rebuilds view t from the other view, by attending to anchors with similar labels. A generator
 G_t, which needs no labels, imitates the teacher and stands in for a missing view. H holds the outputs of one
-network of both views, and A_ij = tanh(y_i . y_j / 2):
+network of both views, and A_ij = tanh(label_weight y_i . y_j / 2):
 
     L = mse(cos(H, H), A) + quantisation mse(H, sign H) + imitation sum_t mse(G_t(X_o), N_t(X_o, Y))
 
@@ -33,6 +33,7 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.fusion import SummedViews, fused_model
 from hashbench.hashing.method import Model
+from hashbench.hashing.numerics.supervision import LabelWeight, default_label_weight
 
 
 class NCH(NeuralMethod):
@@ -58,6 +59,7 @@ class NCH(NeuralMethod):
     """How closely the outputs must follow their signs."""
     imitation: float = Field(0.1, ge=0)
     """How closely the generators must follow the teachers."""
+    label_weight: LabelWeight = None
     step: float = Field(1e-3, gt=0)
     """Adam's step size."""
     batch: int = Field(512, ge=8)
@@ -76,7 +78,8 @@ class NCH(NeuralMethod):
         _, tags_length = AUTHORS_LENGTHS
         lengths = [tags_length if are_tags(X) else X.shape[1] ** 0.5 for X in train.views]
         data = Examples(train, lengths, self.device)
-        teachers = self._teachers(data, rng)
+        label_weight = self.label_weight or default_label_weight(train)
+        teachers = self._teachers(data, label_weight, rng)
         hidden = [w, w // 2]
         encoders = [chain(_block(d[t], hidden[t]), _block(hidden[t], w // 4)) for t in range(2)]
         generators = [chain(_block(d[1 - t], w), _block(w, d[t])) for t in range(2)]
@@ -103,7 +106,7 @@ class NCH(NeuralMethod):
             Y = data.Y[np.concatenate([both, *only])]
             with torch.no_grad():
                 targets = [teachers[t](X[1 - t], data.Y[having[1 - t]]) for t in range(2)]
-            similarity = mse(cosines(H, H), (Y @ Y.T / 2).tanh())
+            similarity = mse(cosines(H, H), (label_weight * Y @ Y.T / 2).tanh())
             quantisation = mse(H, H.detach().sign())
             imitation = mse(generated[0], targets[0]) + mse(generated[1], targets[1])
             return similarity + self.quantisation * quantisation + self.imitation * imitation
@@ -117,11 +120,13 @@ class NCH(NeuralMethod):
         stand_ins = [as_steps(chain(generators[t], encoders[t]), data.gains[1 - t]) for t in range(2)]
         return fused_model(train, SummedViews(own, stand_ins, as_steps(head)))
 
-    def _teachers(self, data: Examples, rng: np.random.Generator) -> list["Teacher"]:
+    def _teachers(self, data: Examples, label_weight: float, rng: np.random.Generator) -> list["Teacher"]:
         """Train the two teachers on the complete examples. This is the first stage."""
         anchors = rng.permutation(data.complete)[: self.anchors]
         teachers = [
-            Teacher(data.view(1 - t, anchors), data.view(t, anchors), data.Y[anchors], self.width)
+            Teacher(
+                data.view(1 - t, anchors), data.view(t, anchors), label_weight * data.Y[anchors], self.width
+            )
             for t in range(2)
         ]
         adam = Adam([*teachers[0].layers.parameters(), *teachers[1].layers.parameters()], self.step)

@@ -51,6 +51,7 @@ def search_of(plan: Plan, variant: Variant, setting: Setting, at: Coordinates) -
         rows=plan.tuning.rows,
         folds=plan.tuning.folds,
         tasks=_validated_tasks(tasks, variant.method.separate_codes),
+        one_at_a_time=variant.one_at_a_time,
         full_size=variant.method.tunes_at_full_size and data.rows_in(at["train"]) > plan.tuning.rows,
     )
     details = asdict(search) | {"grid": variant.grid_values}

@@ -18,7 +18,7 @@ from hashbench.experiment.config.parameters import parameters_text
 from hashbench.experiment.config.reading import Override
 from hashbench.experiment.planning.variant import Variant, parameter_values
 from hashbench.experiment.protocol.tuning import Grid, points
-from hashbench.hashing.method import Described, Method
+from hashbench.hashing.method import Described, Method, OneAtATime
 
 MAX_GRID_POINTS = 10_000
 
@@ -32,6 +32,7 @@ class Sweep:
     grid: Grid
     tunes_once: bool
     """Whether all the variants share one search, as `tune: once` asks."""
+    one_at_a_time: bool
 
     @property
     def size(self) -> int:
@@ -44,7 +45,7 @@ class Sweep:
         for point in points(self.choices):
             after_tuning = {key: point[key] for key in swept_keys} if self.tunes_once else {}
             given = {key: value for key, value in point.items() if key not in after_tuning}
-            variant = Variant(name, reference, given, self.grid, after_tuning)
+            variant = Variant(name, reference, given, self.grid, after_tuning, self.one_at_a_time)
             used = parameter_values(variant.tried[-1])
             swept = {key: used[key] for key in swept_keys}
             variants[parameters_text(swept)] = replace(variant, swept=swept)
@@ -65,11 +66,12 @@ def read_sweep(
     choices |= changed
 
     tune = changes.get("tune", options.get("tune"))
+    one_at_a_time = isinstance(kind.grid, OneAtATime) and not isinstance(tune, dict)
     if str(tune).lower() == "once":
         fixed = {key: values for key, values in choices.items() if len(values) == 1}
         grid = _grid(kind, True, tune_all, fixed)
-        return Sweep(choices, grid, tunes_once=bool(grid))
-    return Sweep(choices, _grid(kind, tune, tune_all, choices), tunes_once=False)
+        return Sweep(choices, grid, tunes_once=bool(grid), one_at_a_time=one_at_a_time)
+    return Sweep(choices, _grid(kind, tune, tune_all, choices), tunes_once=False, one_at_a_time=one_at_a_time)
 
 
 def _without_tune(options: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from hashbench.experiment.axes import is_meant
 from hashbench.experiment.config.layout import Shown
 from hashbench.experiment.config.parameters import parameters_text
 from hashbench.experiment.methods.registry import method_class
-from hashbench.experiment.protocol.tuning import Grid
+from hashbench.experiment.protocol.tuning import Grid, default_point
 from hashbench.hashing.method import Described, uses_labels
 
 
@@ -30,6 +30,8 @@ class Variant:
     """What tuning tries. It is empty if the variant is not tuned."""
     after_tuning: dict[str, Any] = field(default_factory=dict)
     """Under `tune: once`, the swept values. Tuning does not see them, and they replace what it chose."""
+    one_at_a_time: bool = False
+    """Whether tuning varies one parameter at a time, from the defaults."""
     swept: dict[str, Any] = field(default_factory=dict)
     """The values that tell it from the entry's other variants."""
     place: int = 0
@@ -108,11 +110,13 @@ class Variant:
 
     def defaults(self) -> dict[str, float]:
         """Return the defaults of the numbers that are tuned."""
-        defaults = {name: self._field(name).default for name in self.grid}
+        defaults = default_point(self.kind, self.grid)
         return {name: value for name, value in defaults.items() if isinstance(value, int | float)}
 
     @property
     def _first_point(self) -> dict[str, Any]:
+        if self.one_at_a_time:
+            return default_point(self.kind, self.grid)
         return {name: values[0] for name, values in self.grid.items()}
 
     def _method_at(self, name: str, value: Any) -> Described:

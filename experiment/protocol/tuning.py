@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,12 +16,15 @@ from hashbench.data.split import Split, patterns
 from hashbench.experiment.protocol.scoring import score_hasher
 from hashbench.experiment.protocol.tasks import HELDOUT, Task
 from hashbench.experiment.protocol.trial import Trial
-from hashbench.hashing.method import Method
+from hashbench.hashing.method import Described, Method
 
 Grid = dict[str, list[Any]]
+Point = dict[str, Any]
 
 MIN_PAIRS = 50
 """With fewer complete rows in the sample, a fold cannot tell one point of a grid from another."""
+MAX_TRIES = 16
+"""A search of one parameter at a time tries at most this many points, which is what a built-in grid has."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,20 @@ class Search:
     folds: int
     tasks: Sequence[Task]
     full_size: bool = False
+    one_at_a_time: bool = False
+    """Whether it varies one parameter at a time. If not, it tries every combination of the grid's values."""
+
+    @property
+    def max_tries(self) -> int:
+        combinations = math.prod(map(len, self.grid.values()))
+        return min(combinations, MAX_TRIES) if self.one_at_a_time else combinations
 
     @property
     def by_pairs(self) -> bool:
         return self.tasks[0].relevance == "pairs"
 
 
-def points(grid: Grid) -> list[dict[str, Any]]:
+def points(grid: Grid) -> list[Point]:
     """Return every combination of a grid's values."""
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
@@ -107,15 +117,13 @@ def validation_tasks(search: Search, trials: Sequence[Trial]) -> Sequence[Task]:
 
 
 def best_place(scores: Sequence[float]) -> int:
-    """Return the place in the grid of the point that is chosen. Of equally good points, that is the first."""
+    """Return which of the tried points is chosen. Of equally good points, that is the first."""
     return scores.index(max(scores))
 
 
-def chosen_method(
-    kind: type[Method], given: dict[str, Any], grid: Grid, place: int, after_tuning: dict[str, Any]
-) -> Method:
-    """Return the method at the chosen place in the grid. `after_tuning` replaces what was chosen."""
-    return method_with(kind, given, points(grid)[place], after_tuning)
+def default_point(kind: type[Described], grid: Grid) -> Point:
+    """Return the defaults of the parameters that a grid varies."""
+    return {name: kind.model_fields[kind.field_named(name)].default for name in grid}
 
 
 def method_with(kind: type[Method], *parameters: dict[str, Any]) -> Method:
@@ -147,27 +155,58 @@ def validation_trials(whole: Trial, search: Search) -> list[Trial]:
 
 def cross_validate(
     kind: type[Method], given: dict[str, Any], search: Search, trials: Sequence[Trial], rows: int
-) -> list[float]:
-    """Return the mean mAP of each of the grid's points, over the folds and the tasks.
+) -> tuple[list[Point], list[float]]:
+    """Return the points that the search tried, and the mean mAP of each over the folds and the tasks.
 
     `given` holds the parameters that are not tuned, and `rows` is the size of the whole training set.
     """
-    grid = search.grid
-    candidates = points(grid)
+    tasks = validation_tasks(search, trials)
+    fits_done = itertools.count()
+
+    def score_points(candidates: list[Point]) -> list[float]:
+        scores = np.zeros((len(candidates), len(trials)))
+        for fold, trial in enumerate(trials):
+            share_of_rows = len(trial.split.train) / rows
+            for place in _quickest_order(kind, search.grid, candidates):
+                report_progress(f"Tuning {kind.title}", next(fits_done), search.max_tries * len(trials))
+                method = at_size(method_with(kind, given, candidates[place]), share_of_rows)
+                hasher = trial.fit(method, search.bits)
+                results = score_hasher(trial, hasher, tasks, ["map"])
+                scores[place, fold] = np.mean([result.values["map"] for result in results.values()])
+        return list(scores.mean(axis=1).tolist())
+
+    if search.one_at_a_time:
+        in_own_order = {name: search.grid[name] for name in kind.grid if name in search.grid}
+        return search_one_at_a_time(in_own_order, default_point(kind, search.grid), score_points)
+    return points(search.grid), score_points(points(search.grid))
+
+
+def search_one_at_a_time(
+    grid: Grid, start: Point, score_points: Callable[[list[Point]], list[float]]
+) -> tuple[list[Point], list[float]]:
+    """Try each parameter's values in turn, with the others as in the best point so far.
+
+    The search goes round the parameters until it has tried `MAX_TRIES` points, or has no new one to try.
+    """
+    tried = [start]
+    scores = score_points(tried)
+    tried_before_round = 0
+    while len(tried) > tried_before_round:
+        tried_before_round = len(tried)
+        for name, values in grid.items():
+            best = tried[best_place(scores)]
+            line = [best | {name: value} for value in values]
+            new = [point for point in line if point not in tried][: MAX_TRIES - len(tried)]
+            tried = tried + new
+            scores = scores + score_points(new)
+    return tried, scores
+
+
+def _quickest_order(kind: type[Method], grid: Grid, candidates: list[Point]) -> list[int]:
+    """Parameters vary in the order of the method's own grid, so that neighbouring fits share their work."""
 
     def position(place: int) -> list[int]:
-        """Parameters vary in the order of the method's own grid, whose last ones are cheapest to change."""
-        return [grid[key].index(candidates[place][key]) for key in kind.grid if key in grid]
+        point = candidates[place]
+        return [grid[name].index(point[name]) for name in kind.grid if point.get(name) in grid.get(name, [])]
 
-    tasks = validation_tasks(search, trials)
-    order = sorted(range(len(candidates)), key=position)
-    scores = np.zeros((len(candidates), len(trials)))
-    for fold, trial in enumerate(trials):
-        share_of_rows = len(trial.split.train) / rows
-        for done, place in enumerate(order):
-            report_progress(f"Tuning {kind.title}", fold * len(candidates) + done, scores.size)
-            method = at_size(method_with(kind, given, candidates[place]), share_of_rows)
-            hasher = trial.fit(method, search.bits)
-            results = score_hasher(trial, hasher, tasks, ["map"])
-            scores[place, fold] = np.mean([result.values["map"] for result in results.values()])
-    return scores.mean(axis=1).tolist()
+    return sorted(range(len(candidates)), key=position)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hashbench.core.errors import InputError
 from hashbench.experiment.planning.variant import Variant
 from hashbench.experiment.protocol.tasks import HELDOUT
-from hashbench.experiment.protocol.tuning import Search, points
+from hashbench.experiment.protocol.tuning import Search
 from hashbench.experiment.storage.plans import PlannedData, PlannedRun
 from hashbench.hashing.costs import Cost, Shape
 from hashbench.hashing.method import uses_labels
@@ -54,7 +54,7 @@ def fit_cost(data: PlannedData, variant: Variant, rows: int, bits: int) -> Cost:
 def _search_seconds(data: PlannedData, variant: Variant, search: Search, training_rows: int) -> float:
     rows = training_rows if search.full_size else min(search.rows, training_rows)
     folds = 1 if search.full_size else search.folds
-    fits = folds * len(points(search.grid))
+    fits = folds * search.max_tries
     # About half of a grid's work is shared between its points.
     return fits * fit_cost(data, variant, rows, search.bits).seconds / 2
 

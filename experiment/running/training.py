@@ -30,7 +30,7 @@ Folds = dict[tuple[bool, bool], list[Trial]]
 
 
 def tune(variant: Variant, search: tuning.Search, trial: Trial, folds: Folds) -> Choice:
-    """Cross-validate every point of a search's grid.
+    """Cross-validate the points that a search tries.
 
     `folds` keeps the trial's folds for the next search.
     """
@@ -40,9 +40,10 @@ def tune(variant: Variant, search: tuning.Search, trial: Trial, folds: Folds) ->
         folds[kind] = tuning.validation_trials(trial, search)
     trials = folds[kind]
     with watching_files(variant):
-        scores = tuning.cross_validate(variant.kind, variant.given, search, trials, len(trial.split.train))
+        rows = len(trial.split.train)
+        points, scores = tuning.cross_validate(variant.kind, variant.given, search, trials, rows)
         seconds = clock.since(start)
-    methods = [tuning.method_with(variant.kind, variant.given, point) for point in tuning.points(search.grid)]
+    methods = [tuning.method_with(variant.kind, variant.given, point) for point in points]
     tried = [method.model_dump(mode="json") for method in methods]
     return Choice(
         key=search.key,
@@ -95,9 +96,9 @@ def train(
 def _method_of(variant: Variant, choice: Choice | None) -> Method:
     if choice is None:
         return tuning.method_with(variant.kind, variant.given)
-    return tuning.chosen_method(
-        variant.kind, variant.given, variant.grid, choice.best_place, variant.after_tuning
-    )
+    # A record holds only JSON with no paths, so a value of a user's own grid is taken from that grid.
+    chosen = choice.best if variant.one_at_a_time else tuning.points(variant.grid)[choice.best_place]
+    return tuning.method_with(variant.kind, variant.given, chosen, variant.after_tuning)
 
 
 def hash_with_kept_model(

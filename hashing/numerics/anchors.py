@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 
 from hashbench.core.saveable import saveable
 from hashbench.data.preprocessing import Preprocessor
@@ -11,6 +12,13 @@ from hashbench.hashing.numerics.linalg import ridge_solver
 
 _MAX_KEPT = 150_000_000
 """The largest number of one view's similarities that are kept in memory, at four bytes each."""
+MIN_DEFAULT_ANCHORS = 1000
+MAX_DEFAULT_ANCHORS = 3000
+
+
+def default_anchors(rows: int) -> int:
+    """More rows can fit a finer function. The time of a fit grows with the square of the anchors."""
+    return int(np.clip(rows // 8, MIN_DEFAULT_ANCHORS, MAX_DEFAULT_ANCHORS))
 
 
 @saveable("anchor map")
@@ -119,6 +127,18 @@ class KernelFeatures:
         for rows in blocks(len(T)):
             KT += self.of(rows).T @ T[rows]
         return ridge_solver(self.shrunk(ridge), 0)(KT)
+
+    def own_weights(self, ridge: float) -> np.ndarray:
+        """Compute the weight that each row's own target has in the regression's prediction for that row.
+
+        For a row k of K, that is k (L L')^-1 k', where L L' is the matrix `shrunk`.
+        """
+        L = cholesky(self.shrunk(ridge), lower=True).astype(np.float32)
+        weights = np.empty(len(self._X), np.float32)
+        for rows in blocks(len(weights)):
+            solved = solve_triangular(L, self.of(rows).T, lower=True, check_finite=False)
+            weights[rows] = np.einsum("ij,ij->j", solved, solved)
+        return weights
 
 
 def _rooted(X: View, root: bool, floor: np.ndarray | None) -> Matrix:

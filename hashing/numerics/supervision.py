@@ -20,6 +20,16 @@ SimilarWeight = Annotated[
     ),
 ]
 
+LabelWeight = Annotated[
+    float | None,
+    Field(
+        gt=0,
+        description="How much each label counts. The authors have 1, on data with nearly four labels for "
+        "each example. By default it is raised as far as the examples have fewer.",
+    ),
+]
+
+_MIRFLICKR_LABELS_FOR_EACH_EXAMPLE = 3.7
 _SAMPLE = 2000
 
 
@@ -27,6 +37,15 @@ def label_flags(train: TrainingSet) -> np.ndarray:
     """Return the 0/1 label matrix Y, examples x labels."""
     assert train.labels is not None
     return train.labels.astype(np.float64)
+
+
+def distinct_label_rows(Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct rows of a 0/1 matrix, and which of those each row equals."""
+    # Packed into bytes, the rows are sorted many times as fast.
+    _, first_rows, places = np.unique(
+        np.packbits(Y > 0, axis=1), axis=0, return_index=True, return_inverse=True
+    )
+    return Y[first_rows], places
 
 
 def unit_rows(Y: np.ndarray) -> np.ndarray:
@@ -54,6 +73,12 @@ def similar_pairs_weight(train: TrainingSet) -> float:
     """
     share = similar_share(train)
     return 1 / share if share < MIN_SIMILAR_SHARE else 1.0
+
+
+def default_label_weight(train: TrainingSet) -> float:
+    """Return the factor that makes a sum over an example's labels as large as it is on MIRFLICKR."""
+    labels_for_each_example = float(label_flags(train).sum(axis=1).mean())
+    return max(1.0, _MIRFLICKR_LABELS_FOR_EACH_EXAMPLE / labels_for_each_example)
 
 
 def random_signs(rng: np.random.Generator, rows: int, bits: int) -> np.ndarray:

@@ -14,9 +14,9 @@ from hashbench.experiment import fit
 from hashbench.experiment.config.schema import Config
 from hashbench.experiment.protocol.scoring import score_hasher
 from hashbench.experiment.protocol.trial import Setting
-from hashbench.experiment.protocol.tuning import points
+from hashbench.experiment.protocol.tuning import default_point, points
 from hashbench.hashing import KPM2H, PM2H, SM2H, Preprocessing
-from hashbench.hashing.method import uses_labels
+from hashbench.hashing.method import OneAtATime, uses_labels
 
 VARIANTS = [
     PM2H(solver="lbfgs"),
@@ -81,7 +81,8 @@ def test_supervised_forms_use_labels_and_leave_none_behind(method):
 @defaults
 def test_shared_work_changes_no_result(method):
     used = trial()
-    for values in points(method.grid)[::5]:
+    every_point = points(method.grid)
+    for values in every_point[:: (len(every_point) - 1) // 3]:
         other = method.model_validate(method.model_dump() | values)
         assert same(learned(used, other), learned(trial(), other))
         assert same(learned(used, other, 8), learned(trial(), other, 8))
@@ -148,7 +149,12 @@ def test_fit_takes_nan_rows_as_a_mask_and_leaves_its_input_alone():
 
 @defaults
 def test_default_grids_are_of_one_size_and_each_parameter_is_explained(method):
-    assert len(points(method.grid)) == 16
+    if isinstance(method.grid, OneAtATime):
+        defaults = default_point(type(method), method.grid)
+        assert all(defaults[name] in values for name, values in method.grid.items())
+        assert 1 + sum(len(values) - 1 for values in method.grid.values()) <= 16 < len(points(method.grid))
+    else:
+        assert len(points(method.grid)) == 16
     assert all(field.description for field in type(method).model_fields.values())
 
 

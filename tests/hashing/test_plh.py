@@ -6,10 +6,12 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from hashbench.data.loaders.mfeat import Mfeat
+from hashbench.data.view import View
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
 from hashbench.experiment.protocol.trial import Setting
-from hashbench.hashing import PLH, plh
+from hashbench.hashing import KPM2H, PLH, plh
+from hashbench.hashing.numerics.anchors import Anchors, KernelFeatures
 
 RNG = np.random.default_rng(0)
 
@@ -42,6 +44,46 @@ def test_left_out_errors_are_those_of_leaving_each_row_out():
     for error, ridge in plh.left_out_errors(F @ F.T, Y, [0.01, 1]):
         predicted = cross_val_predict(Ridge(ridge), F, Y.astype(float), cv=LeaveOneOut())
         assert error == pytest.approx(np.mean((predicted - Y) ** 2), rel=1e-3)
+
+
+def test_left_out_predictions_are_those_of_a_regression_without_the_row():
+    X = View(RNG.normal(size=(60, 5)).astype(np.float32))
+    Y = RNG.normal(size=(60, 2)).astype(np.float32)
+    features = KernelFeatures(X, Anchors(X, 12, False, np.random.default_rng(0)), 1)
+    fitted = features.times(features.regression(Y, 0.3))
+    K = features.of(slice(None)).astype(float)
+    expected = [
+        k @ np.linalg.solve(features.shrunk(0.3) - np.outer(k, k), K.T @ Y - np.outer(k, y))
+        for k, y in zip(K, Y, strict=True)
+    ]
+    found = plh.left_out_predictions(fitted, Y, features.own_weights(0.3))
+    assert found == pytest.approx(np.clip(expected, fitted.min(), fitted.max()), abs=1e-3)
+
+
+def test_the_sharpness_moves_downhill():
+    U = [np.tanh(RNG.normal(size=(20, 8))) for _ in range(2)]
+    Y = [np.eye(4)[np.arange(20) % 4]] * 2
+    gradients = plh._output_gradients(U, Y, 6 / 8)
+    assert plh._next_sharpness(6, U, gradients) < 6  # Random outputs should not be trusted.
+    U = [Y[0] @ np.sign(RNG.normal(size=(4, 8)))] * 2
+    assert plh._next_sharpness(6, U, plh._output_gradients(U, Y, 6 / 8)) > 6
+
+
+def test_weak_features_do_not_put_it_behind_an_unsupervised_method():
+    digits = Mfeat().load()
+    rng = np.random.default_rng(0)
+    X = digits.views[0] / digits.views[0].std()
+    weak = X @ rng.normal(size=(X.shape[1], 600)) / X.shape[1] ** 0.5 + 8 * rng.normal(size=(len(X), 600))
+    views = [weak, digits.views[1]]
+    is_query = np.arange(len(X)) % 4 == 0
+    wanted = digits.labels[is_query]
+
+    def scores(method):
+        hasher = fit(method, [X[~is_query] for X in views], 32, labels=digits.labels[~is_query])
+        codes = [hasher.encode(X[is_query], t) for t, X in enumerate(views)]
+        return np.array([evaluate(a, b, wanted, wanted, "map")["map"] for a, b in (codes, codes[::-1])])
+
+    assert (scores(PLH()) > np.maximum(scores(KPM2H()), scores(PLH(steps=0)))).all()
 
 
 def test_unlabelled_rows_change_nothing():

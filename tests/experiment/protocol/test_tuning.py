@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from helpers import cli, clusters, config, rows, stored, trial
 
-from hashbench.experiment.protocol.tuning import folds
+from hashbench.experiment.protocol.tuning import folds, search_one_at_a_time
 from hashbench.experiment.storage.records import Choice
 
 DATA = {"loader": "file", "path": "d.npz", "views": ["A", "B"], "labels": "Y"}
@@ -84,7 +84,7 @@ def test_tune_once_sweeps_one_parameter_with_the_others_at_their_tuned_values():
     chosen = Choice.model_validate_json(choice.read_text()).best
     used = [json.loads(path.read_text())["parameters"] for path in Path("o/fits").iterdir()]
     assert {(values["power"], values["balance"]) for values in used} == {(chosen["power"], chosen["balance"])}
-    assert {values["ridge"] for values in used} == {0.1, 1, 10, 100}
+    assert {values["ridge"] for values in used} == {0.1, 1, 10, 100, chosen["ridge"]}
 
 
 def test_folds_at_full_size_have_the_samples_queries_and_never_train_on_them():
@@ -97,3 +97,37 @@ def test_folds_at_full_size_have_the_samples_queries_and_never_train_on_them():
         assert len(fold.train) >= 0.8 * len(split.train) and set(fold.train) <= set(split.train) - set(
             fold.queries
         )
+
+
+def test_a_search_of_one_parameter_at_a_time_goes_round_until_its_tries_are_spent():
+    def valley(points):
+        return [-((point["a"] - point["b"]) ** 2) - 2 * (point["b"] - 3) ** 2 for point in points]
+
+    grid = {"a": [0, 1, 2, 3], "b": [0, 1, 2, 3]}
+    tried, scores = search_one_at_a_time(grid, {"a": 0, "b": 0}, valley)
+    assert [(point["a"], point["b"]) for point in tried] == [
+        *[(0, 0), (1, 0), (2, 0), (3, 0)],
+        *[(0, 1), (0, 2), (0, 3)],
+        *[(1, 2), (2, 2), (3, 2)],
+        *[(2, 1), (2, 3)],
+        *[(1, 3), (3, 3)],
+        (3, 1),
+    ]
+    assert scores == valley(tried)
+    wide = {"a": list(range(12)), "b": list(range(12))}
+    assert len(search_one_at_a_time(wide, {"a": 0, "b": 0}, valley)[0]) == 16
+
+
+def test_a_built_in_search_starts_at_the_defaults_and_a_stated_grid_is_used_as_it_is():
+    stated = {
+        "method": "cca-itq",
+        "name": "Stated",
+        "tune": {"ridge": [1, 2, 3, 4, 5], "power": [0, 1, 2, 3]},
+    }
+    cli("run", config(methods=["cca-itq", stated], tune=True, tuning={"rows": 200, "folds": 2}), "--out", "o")
+    found = [Choice.model_validate_json(path.read_text()) for path in Path("o/tuning").iterdir()]
+    built_in, own = sorted(found, key=lambda choice: len(choice.tried))
+    assert (len(built_in.tried), len(own.tried)) == (16, 20)
+    assert built_in.tried[0] == {"ridge": None, "power": 1, "balance": 1}
+    used = [json.loads(path.read_text())["parameters"] for path in Path("o/fits").iterdir()]
+    assert all(any(choice.best.items() <= values.items() for values in used) for choice in found)
