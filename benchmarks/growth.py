@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.command import Cost, hashbench, saved_data
 
-METHODS = "pm2h", "kpm2h"
+METHODS = {"pm2h": "pm2h", "kpm2h": "{method: kpm2h, anchors: 1000}"}
 
 
 def run(rows: int) -> None:
@@ -31,4 +31,7 @@ def _costs(rows: int) -> dict[str, Cost]:
         data = saved_data(folder, rows) | {"queries": 2000}
         config = {"datasets": data, "methods": "pm2h", "pdr": 0.4, "seeds": 1, "neighbours": "approximate"}
         (folder / "config.yaml").write_text(json.dumps(config))
-        return {m: hashbench(folder, "run", "config.yaml", "--set", f"methods={m}") for m in METHODS}
+        return {
+            name: hashbench(folder, "run", "config.yaml", "--set", f"methods={entry}")
+            for name, entry in METHODS.items()
+        }

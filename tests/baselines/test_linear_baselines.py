@@ -4,11 +4,13 @@ import scipy.linalg
 from helpers import trial
 from sklearn.neighbors import KNeighborsRegressor
 
-from hashbench.baselines import CCAITQ, CMFH, CMSSH, CVH
+from hashbench.baselines import CCAITQ, CMFH, CMSSH, CVH, DLFH
 from hashbench.baselines.cmfh import initial_codes
 from hashbench.baselines.cmssh import _best_thresholds
 from hashbench.baselines.cvh import _graph_moments
 from hashbench.baselines.filling import completed
+from hashbench.evaluation import evaluate
+from hashbench.experiment import fit
 from hashbench.hashing.numerics.graphs import affinity
 from hashbench.hashing.numerics.moments import principal_axes
 
@@ -115,3 +117,17 @@ def test_views_with_fewer_rows_than_features_have_the_same_spectrum(kind):
         expected = X.T @ (3 * np.diag(S.sum(axis=1)) - 2 * S) @ X
         assert E * values @ E.T == pytest.approx(expected, abs=1e-4)
         assert pytest.approx(np.eye(len(values)), abs=1e-6) == E.T @ E
+
+
+def test_dlfh_wastes_no_bits_on_many_classes_of_unequal_sizes():
+    rng = np.random.default_rng(0)
+    sizes = 1 / np.arange(3, 63)
+    classes = rng.choice(60, 3000, p=sizes / sizes.sum())
+    views = [rng.normal(size=(60, 40))[classes] + rng.normal(size=(3000, 40)) for _ in range(2)]
+
+    def score(method):
+        hasher = fit(method, [X[500:] for X in views], 32, labels=classes[500:])
+        codes = [hasher.encode(X[:500], t) for t, X in enumerate(views)]
+        return evaluate(*codes, classes[:500], classes[:500], "map")["map"]
+
+    assert score(DLFH()) > score(CCAITQ()) - 0.05

@@ -11,6 +11,7 @@ from hashbench.baselines.neural import cich, gcimh, modules
 from hashbench.data.view import View
 from hashbench.experiment import fit
 from hashbench.hashing.functions import apply_steps
+from hashbench.hashing.numerics.supervision import default_label_weight
 
 RNG = np.random.default_rng(0)
 
@@ -121,6 +122,13 @@ def test_cichs_saved_form_equals_its_network_without_noise(is_text):
 
 
 @needs_torch
+@pytest.mark.parametrize(("labels_each", "weight"), [(1, 3.7), (2, 1.85), (5, 1)])
+def test_nchs_labels_weigh_more_where_examples_have_few(labels_each, weight):
+    train = trial().training_set()
+    labels = np.tile(np.eye(3, dtype=bool)[np.arange(train.size) % 3], labels_each)
+    assert default_label_weight(train.with_labels(labels)) == pytest.approx(weight)
+
+
 def test_a_fit_leaves_the_callers_random_numbers_alone():
     import torch
 
