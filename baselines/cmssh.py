@@ -59,14 +59,7 @@ class CMSSH(FilledMethod):
     drops_constant_columns = True
     tunes_at_full_size = True
     skips_unlabelled = True
-    grid = OneAtATime(
-        {
-            "shrinkage": [0.25, 0.5, 1],
-            "candidates": [1, 2, 4, 8, 16],
-            "negatives": [1, 3, 10],
-            "balance": [0.25, 1, 4, 16],
-        }
-    )
+    grid = OneAtATime({"shrinkage": [0.5, 1], "candidates": [1, 4, 16], "balance": [0.125, 1, 4, 16, 64]})
 
     pairs: Literal["views", "labels"] = "views"
     """Similar pairs are an example's own two views, or all that share a label (supervised)."""

@@ -67,13 +67,17 @@ class FSH(FilledMethod):
         X = train.views
         rng = stream(seed, "anchors")
         anchor_rows = np.sort(rng.permutation(train.size)[: self.anchors])
-        A = _fusion_similarities(train, anchor_rows, min(self.neighbours, len(anchor_rows)))
+        A = train.shared(_fusion_similarities, tuple(anchor_rows), min(self.neighbours, len(anchor_rows)))
         project = [projector(train, t, relative=self.ridge) for t in (0, 1)]
-        weights = view_weights(self.balance, 2)
+        weights = [2 * self.lambda_ * weight for weight in view_weights(self.balance, 2)]
+
+        def pull_of_the_features(W: list[np.ndarray]) -> np.ndarray:
+            """Compute 2 lambda sum_t X_t W_t, with each view's weight."""
+            return X[0] @ (weights[0] * W[0]) + X[1] @ (weights[1] * W[1])
 
         # Random hash functions start the first round.
         W = [rng.standard_normal((Xt.shape[1], bits)) for Xt in X]
-        XW = [Xt @ Wt for Xt, Wt in zip(X, W, strict=True)]
+        pull = pull_of_the_features(W)
         C = X[1][anchor_rows] @ W[1]
         eta = 0.5
         # From here on, W holds the regressions onto the codes B. Both start at zero.
@@ -82,29 +86,30 @@ class FSH(FilledMethod):
         for _ in range(self.rounds):
             previous_B = B
             previous_C = C
-            fused = eta * A[0] + (1 - eta) * A[1]
-            B = signs(fused @ C + 2 * self.lambda_ * (weights[0] * XW[0] + weights[1] * XW[1]))
-            C = signs(fused.T @ B)
+            B = signs(A[0] @ (eta * C) + A[1] @ ((1 - eta) * C) + pull)
+            AB = [At.T @ B for At in A]
+            C = signs(eta * AB[0] + (1 - eta) * AB[1])
 
             # W_t is linear in B, and few entries of B change in a round. So only the change is regressed.
             change = B - previous_B
             for t in 0, 1:
                 W[t] += project[t](change)
-                XW[t] = X[t] @ W[t]
-
-            losses = [len(anchor_rows) - inner(At.T @ B, C) for At in A]
-            eta = float(np.clip(losses[0] / (sum(losses) or 1), 0, 1)) ** 2
-            if max(np.mean(change != 0), np.mean(previous_C != C)) <= self.tolerance:
+            if max(np.mean(previous_B != B), np.mean(previous_C != C)) <= self.tolerance:
                 break
+
+            pull = pull_of_the_features(W)
+            losses = [len(anchor_rows) - inner(product, C) for product in AB]
+            eta = float(np.clip(losses[0] / (sum(losses) or 1), 0, 1)) ** 2
         return linear_model(B, W)
 
 
-def _fusion_similarities(train: TrainingSet, anchor_rows: np.ndarray, k: int) -> list[np.ndarray]:
+def _fusion_similarities(train: TrainingSet, anchors: tuple[int, ...], k: int) -> list[np.ndarray]:
     """Compute A_1 and A_2, each examples x anchors.
 
     An entry of A_1 is the mean similarity, in view 1, between the example's k nearest anchors in view 1 and
     the anchor's k nearest anchors in view 2. A_2 swaps the views.
     """
+    anchor_rows = np.array(anchors)
     N1, J1 = _neighbourhoods(train.views[0], anchor_rows, k)
     N2, J2 = _neighbourhoods(train.views[1], anchor_rows, k)
     A1 = N1 @ (J1 @ N2[anchor_rows].T / k**2)

@@ -91,19 +91,19 @@ def outdated_records(jobs: Iterable[Job], store: Store) -> list[Fit | Choice]:
 
 
 def _neighbour_cache(plan: Plan, run: PlannedRun, setting: Setting, is_tuned: bool) -> NeighbourCache:
-    """Tuning searches a large training subset again and again, so that gets whichever lists cost less."""
+    """A large training set gets whichever lists cost less. A subset needs lists only if it is tuned on."""
     if plan.timing:
         return "none"
     data = plan.data_of(run)
     training_rows = data.rows_in(run.at["train"])
     usual = setting.usual_neighbour_cache(data.separate_train)
-    is_worth_lists = is_tuned and setting.can_cache_neighbours and training_rows >= _MIN_ROWS_FOR_LISTS
-    if usual == "data set" or not is_worth_lists:
+    is_worth_lists = is_tuned or usual == "data set"
+    if not (is_worth_lists and setting.can_cache_neighbours and training_rows >= _MIN_ROWS_FOR_LISTS):
         return usual
-    splits = len(plan.seeds) * len(data.axes["pdr"])
+    splits = len(plan.seeds) * len(data.axes["pdr"]) * len(data.axes["missing"])
     if splits * training_rows**2 < data.rows**2:
         return "split"
-    if 3 * training_rows >= data.rows:
+    if usual == "data set" or 3 * training_rows >= data.rows:
         return "data set"
     return "none"  # A list of the whole data set would hold too few training rows.
 

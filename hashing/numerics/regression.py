@@ -75,8 +75,12 @@ def _ridge_maps(train: TrainingSet, view: int) -> Callable[[float], Callable[[np
 
 def _transposed_times(X: View, T: np.ndarray) -> np.ndarray:
     """Compute X' T. If T is nearly all zeros, only the rows of X that meet its other entries are read."""
-    if T.ndim == 2 and X.stored.size > 1e6 and np.count_nonzero(T) < 0.05 * T.size:
-        return np.asarray(mix(csr_array(T.T), X)).T
+    if T.ndim == 2 and X.stored.size > 1e6:
+        places = np.flatnonzero(T != 0)  # NumPy finds booleans many times as fast as numbers.
+        if len(places) < 0.05 * T.size:
+            rows, columns = np.divmod(places, T.shape[1])
+            transposed = csr_array((T[rows, columns], (columns, rows)), shape=T.shape[::-1])
+            return np.asarray(mix(transposed, X)).T
     return X.T @ T
 
 
