@@ -41,6 +41,8 @@ class Point:
     """The best possible score in each seed."""
     planned_at: Coordinates | None = None
     """Where the point lies in the plan, if a table shows it elsewhere."""
+    number: int = 0
+    """Points are numbered place by place, in the order in which the config lists each axis's values."""
 
     @property
     def values(self) -> list[Any]:
@@ -73,26 +75,29 @@ def place_of(at: Coordinates) -> tuple[Any, ...]:
 def distinct(points: Iterable[Point], axes: Sequence[str]) -> list[tuple[Any, ...]]:
     """Return the combinations of these axes' values that occur.
 
-    The first axis varies slowest, and each axis has its values in the order in which they first occur.
+    The first axis varies slowest. Rows stay in the order given. Any other axis has its values in the config's
+    order, even if the first row has only some of them.
     """
-    combinations = list(dict.fromkeys(point.on(axes) for point in points))
+    points = list(points)
+    by_place = sorted(points, key=lambda point: point.number)
     ranks = []
-    for values in zip(*combinations, strict=True):
-        ranks.append({value: rank for rank, value in enumerate(dict.fromkeys(values))})
+    for axis in axes:
+        values = dict.fromkeys(point.on([axis])[0] for point in (points if axis == "row" else by_place))
+        ranks.append({value: rank for rank, value in enumerate(values)})
 
     def position(combination: tuple[Any, ...]) -> list[int]:
         return [rank[value] for rank, value in zip(ranks, combination, strict=True)]
 
-    return sorted(combinations, key=position)
+    return sorted({point.on(axes) for point in points}, key=position)
 
 
 def grouped(points: Iterable[Point], axes: Sequence[str]) -> dict[tuple[Any, ...], list[Point]]:
     """Return the points at each combination of these axes' values, in the order of `distinct`."""
+    points = list(points)
     groups = defaultdict(list)
     for point in points:
         groups[point.on(axes)].append(point)
-    first_points = [group[0] for group in groups.values()]
-    return {values: groups[values] for values in distinct(first_points, axes)}
+    return {values: groups[values] for values in distinct(points, axes)}
 
 
 def rows_of(points: Iterable[Point]) -> list[PlannedRow]:

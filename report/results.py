@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hashbench.evaluation.curves import CURVES
@@ -41,7 +42,8 @@ class Results:
             if row.kind == "quoted"
         }
         rank = {row.id: number for number, row in enumerate(in_order(plan))}
-        points = sorted(self._all_points(), key=lambda point: rank[point.row.id])
+        points = [replace(point, number=number) for number, point in enumerate(self._all_points())]
+        points.sort(key=lambda point: rank[point.row.id])
         self._points = {(point.row.id, place_of(point.at)): point for point in points}
 
     @property

@@ -94,3 +94,18 @@ def test_a_dry_run_goes_by_the_measured_times_even_after_an_edit():
         )
     )
     assert "about 30 minutes, going by the runs that were measured" in text and "No run of CVH" in text
+
+
+def test_columns_keep_the_configs_order_where_the_first_entry_has_only_some():
+    methods = [{"method": "cca-itq", "only": {"pdr": 0.5}}, "cvh"]
+    cli(
+        "run",
+        config(
+            methods=methods,
+            pdr=[0, 0.5, 0.8],
+            tables={"name": "t", "columns": "pdr", "blocks": ["metric", "query"]},
+        ),
+        "--out",
+        "o",
+    )
+    assert "0 & 0.5 & 0.8" in Path("o/t.tex").read_text()
