@@ -59,7 +59,9 @@ class CMSSH(FilledMethod):
     drops_constant_columns = True
     tunes_at_full_size = True
     skips_unlabelled = True
-    grid = OneAtATime({"shrinkage": [0.5, 1], "candidates": [1, 4, 16], "balance": [0.125, 1, 4, 16, 64]})
+    grid = OneAtATime(
+        {"shrinkage": [0.25, 0.5, 1], "candidates": [1, 4, 16], "balance": [0.125, 1, 4, 16, 64]}
+    )
 
     pairs: Literal["views", "labels"] = "views"
     """Similar pairs are an example's own two views, or all that share a label (supervised)."""

@@ -8,18 +8,19 @@ The idea is from Sablayrolles, Douze, Usunier and Jegou (How Should We Evaluate 
 2. For each view, a small network turns predictions into outputs u. The predictions for new items are less
    sure than those for the rows that trained. Leaving each row out of the regression measures by how much. The
    network trains on the mean of a row's two predictions, with noise as large as their difference. With
-   E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of another view, a relevant pair has the loss
+   E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of any view, a relevant pair has the loss
 
        -log(E_ij / (E_ij + c_i)),     c_i = (the sum of E_ik over irrelevant k) / (the relevant items of i)
 
-   The sharpness is learned with the networks.
+   A view searches itself too. Without that, a strong view would keep only what a weak one can match, and
+   queries with both views would lose. The sharpness is learned with the networks.
 3. The bits are the signs of the outputs. For an item with several views, the outputs are added first.
 
 The time of every step is linear in the rows, or does not depend on the rows.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -303,14 +304,14 @@ class TwoLayerNetwork:
 
 
 def _output_gradients(U: list[np.ndarray], Y: list[np.ndarray], factor: float) -> list[np.ndarray]:
-    """Differentiate the loss by each view's outputs U. Every two views search each other, both ways."""
+    """Differentiate the loss by each view's outputs U. Each view searches every view, and also itself."""
     gradients = [np.zeros_like(outputs) for outputs in U]
-    for s, t in combinations(range(len(U)), 2):
+    for s, t in product(range(len(U)), repeat=2):
         E = np.exp(factor * U[s] @ U[t].T)
         relevant = np.minimum(Y[s] @ Y[t].T, 1)
-        both_ways = factor * (loss_gradient(E, relevant) + loss_gradient(E.T, relevant.T).T)
-        gradients[s] += both_ways @ U[t]
-        gradients[t] += both_ways.T @ U[s]
+        gradient = factor * loss_gradient(E, relevant)
+        gradients[s] += gradient @ U[t]
+        gradients[t] += gradient.T @ U[s]
     return gradients
 
 

@@ -86,6 +86,25 @@ def test_weak_features_do_not_put_it_behind_an_unsupervised_method():
     assert (scores(PLH()) > np.maximum(scores(KPM2H()), scores(PLH(steps=0)))).all()
 
 
+def test_the_gradients_of_all_views_are_those_of_each_view_searching_every_view():
+    U = [np.tanh(RNG.normal(size=(6, 4))) for _ in range(2)]
+    classes = np.arange(6) % 3
+
+    def loss(flat):
+        outputs = flat.reshape(2, 6, 4)
+        total = 0
+        for queries in outputs:
+            for items in outputs:
+                for e, own_class in zip(np.exp(0.7 * queries @ items.T), classes, strict=True):
+                    own = e[classes == own_class]
+                    c = e[classes != own_class].sum() / len(own)
+                    total -= np.log(own / (own + c)).mean() / 6
+        return total
+
+    found = plh._output_gradients(U, [np.eye(3)[classes]] * 2, 0.7)
+    assert np.ravel(found) == pytest.approx(approx_fprime(np.ravel(U), loss, 1e-7), abs=1e-5)
+
+
 def test_unlabelled_rows_change_nothing():
     views, classes = clusters()
     labels = np.where(np.arange(200) < 150, classes, np.nan)
