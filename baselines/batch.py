@@ -31,7 +31,7 @@ class BATCH(FilledMethod):
         and Wei Zhang and Xin-Shun Xu}, title={{BATCH}: A Scalable Asymmetric Discrete Cross-Modal Hashing},
         journal={IEEE Transactions on Knowledge and Data Engineering}, volume={33}, number={11},
         pages={3507--3519}, year={2021}}"""
-    pace = Pace(digits_seconds=0.13, nus_wide_seconds=35)
+    pace = Pace(digits_seconds=0.13, nus_wide_seconds=20)
     supervised = True
     skips_unlabelled = True
     drops_constant_columns = True

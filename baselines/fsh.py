@@ -31,7 +31,7 @@ class FSH(FilledMethod):
     citation = """@inproceedings{liu2017fusion, author={Hong Liu and Rongrong Ji and Yongjian Wu and Feiyue
         Huang and Baochang Zhang}, title={Cross-Modality Binary Code Learning via Fusion Similarity Hashing},
         booktitle={IEEE Conference on Computer Vision and Pattern Recognition (CVPR)}, year={2017}}"""
-    pace = Pace(digits_seconds=0.05, nus_wide_seconds=50)
+    pace = Pace(digits_seconds=0.05, nus_wide_seconds=20)
     drops_constant_columns = True
     tunes_at_full_size = True
     grid = OneAtATime(

@@ -51,7 +51,7 @@ class Kernel(NamedTuple):
 class KPM2H(Method):
     """This project's own method: PM2H on kernel canonical features, with kernel hash functions."""
 
-    pace = Pace(digits_seconds=0.5, nus_wide_seconds=20)
+    pace = Pace(digits_seconds=0.5, nus_wide_seconds=100)
     many_modalities = True
     factorises_wide_views = False
     drops_constant_columns = True

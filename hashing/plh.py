@@ -79,7 +79,7 @@ class PLH(Method):
         booktitle={IEEE International Conference on Acoustics, Speech and Signal Processing (ICASSP)},
         year={2017}}"""
     is_published = False
-    pace = Pace(digits_seconds=1.5, nus_wide_seconds=15)
+    pace = Pace(digits_seconds=1.5, nus_wide_seconds=100)
     supervised = True
     needs_pairs = False
     many_modalities = True

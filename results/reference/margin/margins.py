@@ -1,7 +1,6 @@
 """Our methods' margins over the best rival, from the stored scores. Writes margins.md beside this file.
 
-In each case, the margin is (ours - chance) / (best rival - chance) - 1 in the mean score. p is that of a
-two-sided paired t-test over the seeds, with no correction for the number of cases.
+In each case, the margin is (ours - chance) / (best rival - chance) - 1 in the mean score.
 """
 
 from collections.abc import Iterable, Iterator

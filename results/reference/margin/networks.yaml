@@ -8,6 +8,7 @@ datasets:
     name: Pascal Sentences
     path: $HASHBENCH_DATA/mat/pascal.mat
     modalities: [x1, x2]
+    groups: false
     parts:
       query: {views: [test_x1, test_x2], labels: test_y}
       database: {views: [train_x1, train_x2], labels: train_y}

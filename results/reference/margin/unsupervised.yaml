@@ -10,5 +10,6 @@ methods:
   - cmssh
   - stmh
   - fsh
+  - {method: fsh, name: FSH with 1000 anchors, anchors: 1000}    # KPM2H has as many on these sets.
   - jimfh
 metrics: [map, precision@100]
