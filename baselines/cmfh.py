@@ -40,9 +40,9 @@ class CMFH(FilledMethod):
     drops_constant_columns = True
     grid = OneAtATime(
         {
-            "gamma": [0.01, 0.1, 1, 10, 100],
-            "mu": [0.1, 10, 100, 1000, 10_000],
-            "lambda": [0.03, 0.1, 0.5, 0.9],
+            "gamma": [0.001, 0.01, 0.1, 1, 10, 100],
+            "mu": [0.001, 0.1, 10, 100, 1000, 10_000],
+            "lambda": [0.03, 0.1, 0.5, 0.9, 0.99],
         }
     )
     growth: ClassVar[dict[str, float]] = {"mu": 1}

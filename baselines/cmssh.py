@@ -60,7 +60,7 @@ class CMSSH(FilledMethod):
     tunes_at_full_size = True
     skips_unlabelled = True
     grid = OneAtATime(
-        {"shrinkage": [0.25, 0.5, 1], "candidates": [1, 4, 16], "balance": [0.125, 1, 4, 16, 64]}
+        {"shrinkage": [0.1, 0.25, 0.5, 1], "candidates": [1, 4, 16], "balance": [0.125, 1, 4, 16, 64]}
     )
 
     pairs: Literal["views", "labels"] = "views"

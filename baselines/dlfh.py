@@ -8,9 +8,13 @@ share a label, and T = (lambda / b) U V':
 Each round looks at b random columns of S, and sets one bit at a time. The hash functions are ridge
 regressions onto the codes. Images search V, and texts search U.
 
-Where similar pairs are rare, b columns miss most classes, and a linear function cannot reach that many random
-codes. Similar pairs then get a weight, and the codes start from the features. T is also lowered by lambda /
-2. Without that, the likeliest codes spend half their bits on it, by setting them in all of U and none of V.
+`many_classes` makes three changes that are not in the paper, for data in which similar pairs are rare:
+
+1. The codes start from the classes' mean features, since a linear function cannot reach many random codes.
+2. A round looks at 512 columns, since b columns miss most classes.
+3. T is lowered by lambda / 2. Otherwise half the bits do that job, by being set in all of U and none of V.
+
+With one label for each example, the rounds seldom change a bit of that start.
 """
 
 from typing import Any
@@ -37,7 +41,7 @@ from hashbench.hashing.numerics.supervision import (
     similar_pairs_weight,
 )
 
-_COLUMNS_IF_WEIGHTED = 512
+_COLUMNS_FOR_MANY_CLASSES = 512
 
 
 class DLFH(FilledMethod):
@@ -52,7 +56,13 @@ class DLFH(FilledMethod):
     separate_codes = True
     drops_constant_columns = True
     tunes_at_full_size = True
-    grid = OneAtATime({"gamma": [1e-6, 0.01, 0.1, 1, 10, 100, 1000], "lambda": [1, 2, 4, 8, 16, 32]})
+    grid = OneAtATime(
+        {
+            "many_classes": [False, True],
+            "gamma": [1e-6, 0.01, 0.1, 1, 10, 100, 1000],
+            "lambda": [1, 2, 4, 8, 16, 32],
+        }
+    )
 
     lambda_: float = Field(8.0, gt=0, le=1000, alias="lambda")
     """The largest log-odds that two codes can give."""
@@ -62,36 +72,43 @@ class DLFH(FilledMethod):
     """A further ridge of the hash functions, relative to the mean variance. By default it grows with
     the features for each row. The authors have 0."""
     similar_weight: SimilarWeight = None
+    many_classes: bool | None = None
+    """Whether to use this project's form for many classes, in which the codes start from the classes' mean
+    features. By default it is used if under 8% of the pairs share a label, unless `similar_weight` is 1."""
     rounds: int = Field(30, ge=1)
     """The number of rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        weight = self.similar_weight or train.shared(similar_pairs_weight)
-        codes = train.shared(latent_factors, self.lambda_, weight, self.rounds, bits, seed)
+        default_weight = train.shared(similar_pairs_weight)
+        weight = self.similar_weight or default_weight
+        many_classes = self.many_classes
+        if many_classes is None:
+            many_classes = default_weight > 1 and weight > 1
+        codes = train.shared(latent_factors, self.lambda_, weight, many_classes, self.rounds, bits, seed)
         W = [projector(train, t, self.gamma, self.ridge)(codes[t]) for t in (0, 1)]
         return linear_model(SeparateCodes(codes), W)
 
 
 def latent_factors(
-    train: TrainingSet, lam: float, weight: float, rounds: int, bits: int, seed: int
+    train: TrainingSet, lam: float, weight: float, many_classes: bool, rounds: int, bits: int, seed: int
 ) -> list[np.ndarray]:
     """Learn the codes U of the first view and V of the second. `weight` is the weight of a similar pair."""
     rng = stream(seed, "codes")
     Y = label_flags(train).astype(np.float32)
-    if weight == 1:
-        examples = np.arange(train.size)
-        U = random_signs(rng, train.size, bits).astype(np.float32)
-        V = random_signs(rng, train.size, bits).astype(np.float32)
-        columns = bits
-        offset = 0.0
-    else:
+    if many_classes:
         # Examples with the same labels start alike and stay alike, so one row stands for them all.
         centres = _label_centres(train, Y, bits, rng)
         Y, examples = distinct_label_rows(Y)
         U = signs(Y @ centres)
         V = U.copy()
-        columns = _COLUMNS_IF_WEIGHTED
+        columns = _COLUMNS_FOR_MANY_CLASSES
         offset = lam / 2
+    else:
+        examples = np.arange(train.size)
+        U = random_signs(rng, train.size, bits).astype(np.float32)
+        V = random_signs(rng, train.size, bits).astype(np.float32)
+        columns = bits
+        offset = 0.0
     for _ in range(rounds):
         J = examples[rng.choice(train.size, min(columns, train.size), replace=False)]
         S = Y @ Y[J].T > 0

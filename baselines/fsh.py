@@ -36,10 +36,10 @@ class FSH(FilledMethod):
     tunes_at_full_size = True
     grid = OneAtATime(
         {
-            "tolerance": [0.001, 0.01, 0.05],
-            "ridge": [None, 0.1, 1, 10, 100],
-            "balance": [0.125, 1, 8, 64],
-            "lambda": [1, 30, 300, 3000],
+            "tolerance": [0, 0.001, 0.01, 0.05],
+            "ridge": [None, 0.01, 0.1, 1, 10, 100],
+            "balance": [0.125, 1, 8],
+            "lambda": [30, 300, 3000, 30_000],
             "anchors": [20, 50, 200],
         }
     )

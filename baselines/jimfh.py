@@ -32,9 +32,9 @@ class JIMFH(FilledMethod):
     tunes_at_full_size = True
     grid = OneAtATime(
         {
-            "gamma": [1e-4, 0.01, 0.1, 1, 10, 100],
-            "lambda": [0.01, 0.1, 0.5, 0.9, 0.99],
-            "beta": [0.001, 0.1, 1, 100],
+            "gamma": [1e-6, 1e-4, 0.01, 0.1, 1, 10, 100],
+            "lambda": [0.01, 0.1, 0.5, 0.9, 0.99, 0.999],
+            "beta": [1e-5, 0.001, 0.1, 1, 100],
         }
     )
 

@@ -53,8 +53,8 @@ class STMH(FilledMethod):
     tunes_at_full_size = True
     grid = OneAtATime(
         {
-            "gamma": [1e-6, 1e-4, 0.01, 1, 10],
-            "mu": [1e-6, 1e-4, 0.001, 0.01, 0.1, 1, 10],
+            "gamma": [1e-8, 1e-6, 1e-4, 0.01, 1, 10],
+            "mu": [1e-8, 1e-6, 1e-4, 0.001, 0.01, 0.1, 1, 10],
             "lambda": [0.01, 0.1, 0.5, 0.9],
         }
     )

@@ -12,6 +12,7 @@ from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import METRICS
 from hashbench.experiment.config.reading import shipped
 from hashbench.experiment.methods.registry import BUILT_IN, installed, method_class
+from hashbench.hashing.method import OneAtATime
 from hashbench.report.quoted import Quoted
 
 
@@ -24,7 +25,8 @@ def listing() -> Iterator[str]:
             yield _entry(name, str(error))
             continue
         grid = [f"{key}={json.dumps(values, separators=(',', ':'))}" for key, values in kind.grid.items()]
-        yield _entry(name, _summary(kind), *_options(kind), f"tune: {' '.join(grid)}" if grid else "")
+        search = "tune, one at a time" if isinstance(kind.grid, OneAtATime) else "tune"
+        yield _entry(name, _summary(kind), *_options(kind), f"{search}: {' '.join(grid)}" if grid else "")
     yield _entry("quoted", _summary(Quoted), *_options(Quoted))
     yield "\nData sets, with their options"
     yield _entry("(all)", *_options(Loader))

@@ -100,12 +100,17 @@ def data_line(data: PlannedData) -> str:
 
 def tuning_lines(plan: Plan, store: Store, training: Sequence[Job], outdated: Collection[str]) -> list[str]:
     """Say how many searches these jobs need that are not stored yet."""
-    keys = {job.search.key for job in training if job.search}
-    searches = sum(key in outdated or store.find(Choice, key) is None for key in keys)
+    planned = {job.search.key: job.search for job in training if job.search}
+    searches = [
+        search for key, search in planned.items() if key in outdated or store.find(Choice, key) is None
+    ]
     if not searches:
         return []
-    noun = "search" if searches == 1 else "searches"
-    return [f"Tuning: {searches} {noun} of {plan.tuning.folds} folds."]
+    noun = "search" if len(searches) == 1 else "searches"
+    points = max(search.max_tries for search in searches)
+    return [
+        f"Tuning: {len(searches)} {noun} of {plan.tuning.folds} folds. The longest tries up to {points:,} points."
+    ]
 
 
 def estimate_lines(

@@ -7,8 +7,9 @@ The idea is from Sablayrolles, Douze, Usunier and Jegou (How Should We Evaluate 
    kernel's width and the ridge are chosen to best predict each anchor's labels from the other anchors.
 2. For each view, a small network turns predictions into outputs u. The predictions for new items are less
    sure than those for the rows that trained. Leaving each row out of the regression measures by how much. The
-   network trains on the mean of a row's two predictions, with noise as large as their difference. With
-   E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of any view, a relevant pair has the loss
+   network trains on the mean of a row's two predictions, with noise as large as their difference. A view that
+   predicts badly gets more noise. With E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of any view,
+   a relevant pair has the loss
 
        -log(E_ij / (E_ij + c_i)),     c_i = (the sum of E_ik over irrelevant k) / (the relevant items of i)
 
@@ -68,7 +69,7 @@ class Predictor(NamedTuple):
     predictions: np.ndarray
     labels: np.ndarray
     noise: float
-    """How far leaving a row out moves its predictions, relative to their standard deviation."""
+    """The noise that its network should train with, relative to the predictions' standard deviation."""
 
 
 class PLH(Method):
@@ -101,7 +102,8 @@ class PLH(Method):
     """What is added to the predictions while the networks train, relative to their standard deviation. By
     default it is measured for each view."""
     sharpness: float | None = Field(None, gt=0, le=_MAX_SHARPNESS)
-    """The factor in E. High suits many small classes and sure predictions. By default it is learned."""
+    """How strongly the loss favours the nearest codes. A high value suits many small classes and sure
+    predictions. By default it is learned."""
     steps: int | None = Field(None, ge=0)
     """The number of Adam's steps. By default ten for each label or one for twenty examples, whichever is
     more, but from 200 to 2,000. With 0, the networks stay random, and the same for every view."""
@@ -148,7 +150,7 @@ class PLH(Method):
         """Draw some rows, and return their predictions with noise added, and their labels."""
         P = predictor.predictions
         rows = rng.choice(len(P), min(_BATCH, len(P)), replace=False)
-        size = predictor.noise + _SPARE_NOISE if self.noise is None else self.noise
+        size = predictor.noise if self.noise is None else self.noise
         noise = size * rng.standard_normal((len(rows), P.shape[1]), np.float32)
         return P[rows] + noise, predictor.labels[rows].astype(np.float32)
 
@@ -202,10 +204,21 @@ def _predictor(K: KernelFeatures, Y: np.ndarray, ridge: float) -> Predictor:
     fitted = K.times(W)
     left_out = left_out_predictions(fitted, centred_Y, K.own_weights(ridge))
     spread_of_new_items = float(left_out.std()) or 1.0
-    noise = float((fitted - left_out).std()) / spread_of_new_items
     P = (fitted + left_out) / 2
     P /= P.std() or 1
+    noise = _measured_noise(fitted, left_out, centred_Y)
     return Predictor([K.map, Linear(W / spread_of_new_items)], P, Y, noise)
+
+
+def _measured_noise(fitted: np.ndarray, left_out: np.ndarray, centred_Y: np.ndarray) -> float:
+    """Return how far leaving a row out moves its predictions, relative to their standard deviation.
+
+    A weak view takes a large ridge, so its predictions hardly move, although they are mostly wrong. The noise
+    is therefore at least the share of the labels' variance that the predictions leave unexplained.
+    """
+    movement = float((fitted - left_out).std()) / (float(left_out.std()) or 1.0)
+    unexplained = float(np.mean((left_out - centred_Y) ** 2)) / (float(np.mean(centred_Y**2)) or 1.0)
+    return max(movement + _SPARE_NOISE, min(unexplained, 1.0))
 
 
 def left_out_predictions(fitted: np.ndarray, Y: np.ndarray, own_weights: np.ndarray) -> np.ndarray:

@@ -1,9 +1,11 @@
 """The parts of a report that are neither a table of scores nor a figure."""
 
+import math
 from collections import Counter, defaultdict
 from statistics import median
+from typing import Any
 
-from hashbench.experiment.config.parameters import parameters_text
+from hashbench.experiment.config.parameters import parameters_text, value_text
 from hashbench.experiment.storage.plans import PlannedData, PlannedRow
 from hashbench.experiment.storage.records import Choice
 from hashbench.report.document import Section
@@ -31,23 +33,49 @@ def searches(results: Results) -> dict[tuple[str, PlannedRow], list[Choice]]:
 def _tuning(results: Results) -> Section:
     rows = []
     for (dataset, row), choices in searches(results).items():
-        counts = Counter(parameters_text(choice.best, separator=", ") for choice in choices)
+        counts = Counter(_choice_text(choice, row) for choice in choices)
         commonest, count = counts.most_common(1)[0]
-        grid = row.parameters[dataset].grid
-        grid_text = "; ".join(
-            f"{name}: {', '.join(map(_value_text, values))}" for name, values in grid.items()
-        )
-        tries = max(len(choice.tried) for choice in choices)
-        title = results.plan.data[dataset].title
         rows.append(
-            [title, method_label(row), grid_text, str(tries), commonest, f"{count} of {len(choices)}"]
+            [
+                results.plan.data[dataset].title,
+                method_label(row),
+                _kind_of_search(choices[0]),
+                _values_text(_values_tried(choices)),
+                commonest,
+                f"{count} of {len(choices)}",
+            ]
         )
-    header = ["Data", "Method", "Grid", "Points tried", "Commonest choice", "Times"]
-    return Section("Tuning", ["tuning.csv has every choice."], header, rows)
+    header = ["Data", "Method", "Search", "Values tried", "Commonest choice", "Times"]
+    explanation = "tuning.csv has every choice. The value null stands for a default that follows the data."
+    return Section("Tuning", [explanation], header, rows)
 
 
-def _value_text(value: object) -> str:
-    return "default" if value is None else str(value)
+def _choice_text(choice: Choice, row: PlannedRow) -> str:
+    """Under `tune: once`, the row's swept values replace what the search chose, so those are left out."""
+    used = {name: value for name, value in choice.best.items() if name not in row.swept}
+    return parameters_text(used, separator=", ")
+
+
+def _values_tried(choices: list[Choice]) -> dict[str, list[Any]]:
+    """Return each parameter's values, in the order in which they were first tried."""
+    values = defaultdict(list)
+    for choice in choices:
+        for point in choice.tried:
+            for name, value in point.items():
+                if value not in values[name]:
+                    values[name].append(value)
+    return values
+
+
+def _values_text(values: dict[str, list[Any]]) -> str:
+    return "; ".join(f"{name}: {', '.join(map(value_text, own))}" for name, own in values.items())
+
+
+def _kind_of_search(choice: Choice) -> str:
+    combinations = math.prod(map(len, _values_tried([choice]).values()))
+    if len(choice.tried) < combinations:
+        return f"{len(choice.tried)} points, one parameter at a time"
+    return f"All {combinations} combinations"
 
 
 def _data(results: Results) -> Section:

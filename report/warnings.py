@@ -12,7 +12,7 @@ from hashbench.experiment.storage.status import damaged_records, runs_that_are
 from hashbench.report.appendix import searches
 from hashbench.report.references import unknown_keys
 from hashbench.report.results import Results
-from hashbench.report.words import SYNTHETIC
+from hashbench.report.words import SYNTHETIC, details
 
 MIN_MAP_GAIN = 0.005
 """In a grid of two values, the chosen one must gain this much validation mAP for a warning about the edge."""
@@ -80,13 +80,16 @@ def _about_tuning(results: Results) -> Iterator[str]:
     if results.plan.tune:
         for row in results.plan.rows:
             if row.is_tested and not row.is_tuned:
-                yield f"{row.name} was not tuned: it has no grid, or its entry turns tuning off."
+                yield (
+                    f"{row.name} was not tuned: it has no grid, or its entry turns tuning off or sets every "
+                    "parameter of the grid."
+                )
     for (dataset, row), choices in searches(results).items():
         edges = list(_chosen_edges(row.parameters[dataset], choices))
         if edges:
             yield (
-                f"Tuning {row.name} on {dataset} chose the edge of its grid: {', '.join(edges)}. "
-                "A wider grid may score higher."
+                f"Tuning {row.name}{details(row)} on {dataset} chose the edge of its grid: "
+                f"{', '.join(edges)}. A wider grid may score higher."
             )
 
 
@@ -108,8 +111,15 @@ def _chosen_edges(parameters: Parameters, choices: list[Choice]) -> Iterator[str
 
 
 def _gain(choice: Choice, name: str, value: float) -> float:
-    """Return by how much the best point with this value beats the best point without it."""
-    scored = list(zip(choice.scores, choice.tried, strict=True))
-    with_value = max(score for score, point in scored if point[name] == value)
-    without_value = max((score for score, point in scored if point[name] != value), default=with_value)
-    return with_value - without_value
+    """Return by how much this value beats the parameter's other values, with all else equal.
+
+    The other parameters are those of the best point at which such a comparison was made.
+    """
+    best_first = sorted(zip(choice.scores, choice.tried, strict=True), key=lambda pair: -pair[0])
+    for score, point in best_first:
+        if point[name] != value:
+            continue
+        for other_score, other in best_first:
+            if other[name] != value and other | {name: value} == point:
+                return score - other_score
+    return 0.0

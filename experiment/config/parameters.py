@@ -9,6 +9,8 @@ def parameters_text(values: dict[str, Any], separator: str = ";") -> str:
 
 
 def value_text(value: Any) -> str:
+    if value is None:
+        return "null"
     if isinstance(value, float):
         return f"{value:.12g}"
     if isinstance(value, bool):

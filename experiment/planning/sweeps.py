@@ -17,7 +17,7 @@ from hashbench.core.options import listed
 from hashbench.experiment.config.parameters import parameters_text
 from hashbench.experiment.config.reading import Override
 from hashbench.experiment.planning.variant import Variant, parameter_values
-from hashbench.experiment.protocol.tuning import Grid, points
+from hashbench.experiment.protocol.tuning import Grid, default_point, points
 from hashbench.hashing.method import Described, Method, OneAtATime
 
 MAX_GRID_POINTS = 10_000
@@ -128,7 +128,18 @@ def _default_grid(kind: type[Described], tune: Any, tune_all: bool | None, fixed
     is_wanted = tune_all if tune is None else TypeAdapter(bool).validate_python(tune)
     if not is_wanted:
         return {}
-    grid = {key: values for key, values in _choices(kind, kind.grid).items() if key not in fixed}
+    grid = {key: values for key, values in _own_grid(kind).items() if key not in fixed}
     if not grid and tune is not None and tune_all is not False:
         raise InputError("`tune: true` finds no parameter left to tune. Give a grid, or remove it.")
+    return grid
+
+
+def _own_grid(kind: type[Described]) -> Grid:
+    """Return a method's own grid. In a built-in one, None is the default, which a subclass may change."""
+    grid = _choices(kind, kind.grid)
+    if not isinstance(kind.grid, OneAtATime):
+        return grid
+    for name, default in default_point(kind, grid).items():
+        values = [default if value is None else value for value in grid[name]]
+        grid[name] = list(dict.fromkeys(values))
     return grid
