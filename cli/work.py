@@ -108,9 +108,7 @@ def tuning_lines(plan: Plan, store: Store, training: Sequence[Job], outdated: Co
         return []
     noun = "search" if len(searches) == 1 else "searches"
     points = max(search.max_tries for search in searches)
-    return [
-        f"Tuning: {len(searches)} {noun} of {plan.tuning.folds} folds. The longest tries up to {points:,} points."
-    ]
+    return [f"Tuning: {len(searches)} {noun} of {plan.tuning.folds} folds, over at most {points:,} points."]
 
 
 def estimate_lines(

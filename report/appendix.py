@@ -58,7 +58,7 @@ def _choice_text(choice: Choice, row: PlannedRow) -> str:
 
 def _values_tried(choices: list[Choice]) -> dict[str, list[Any]]:
     """Return each parameter's values, in the order in which they were first tried."""
-    values = defaultdict(list)
+    values: dict[str, list[Any]] = defaultdict(list)
     for choice in choices:
         for point in choice.tried:
             for name, value in point.items():

@@ -119,6 +119,21 @@ def test_views_with_fewer_rows_than_features_have_the_same_spectrum(kind):
         assert pytest.approx(np.eye(len(values)), abs=1e-6) == E.T @ E
 
 
+@pytest.mark.parametrize(
+    ("classes", "weight", "many_classes"), [(5, 1.01, False), (20, 1.01, True), (20, 1, False)]
+)
+def test_the_data_and_not_a_stated_weight_turns_on_dlfhs_form_for_many_classes(classes, weight, many_classes):
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % classes
+    views = [rng.normal(size=(classes, 12))[labels] + rng.normal(size=(200, 12)) for _ in range(2)]
+
+    def codes(**form):
+        return np.asarray(fit(DLFH(similar_weight=weight, **form), views, 8, labels=labels).codes_for(0))
+
+    assert np.array_equal(codes(), codes(many_classes=many_classes))
+    assert not np.array_equal(codes(), codes(many_classes=not many_classes))
+
+
 def test_dlfh_wastes_no_bits_on_many_classes_of_unequal_sizes():
     rng = np.random.default_rng(0)
     sizes = 1 / np.arange(3, 63)

@@ -60,6 +60,12 @@ def test_left_out_predictions_are_those_of_a_regression_without_the_row():
     assert found == pytest.approx(np.clip(expected, fitted.min(), fitted.max()), abs=1e-3)
 
 
+def test_a_view_that_predicts_nothing_trains_with_full_noise():
+    Y = RNG.normal(size=(500, 3))
+    assert plh._measured_noise(Y, Y, Y) == pytest.approx(0.2)
+    assert plh._measured_noise(Y[::-1] / 100, Y[::-1] / 100, Y) == pytest.approx(1, abs=0.01)
+
+
 def test_the_sharpness_moves_downhill():
     U = [np.tanh(RNG.normal(size=(20, 8))) for _ in range(2)]
     Y = [np.eye(4)[np.arange(20) % 4]] * 2

@@ -4,9 +4,12 @@ import html
 import re
 from pathlib import Path
 
+import pytest
 from helpers import cli, config, means, pdflatex, rows, write
 
 from hashbench.data.neighbours import exact
+from hashbench.experiment.storage.records import Choice
+from hashbench.report import warnings
 
 
 def line(name, path="o/table.tex"):
@@ -109,6 +112,13 @@ def test_the_edge_of_a_grid_is_pointed_out():
     ]
     message = cli("run", config(methods=methods, tuning={"rows": 400, "folds": 2}), "--out", "o").stderr
     assert "Tuning Edge on mfeat chose the edge of its grid: power=20" in message and "Inside" not in message
+
+
+def test_an_edge_is_not_credited_with_what_other_parameters_gained():
+    tried = [{"a": 2, "b": 1}, {"a": 1, "b": 1}, {"a": 3, "b": 1}, {"a": 3, "b": 2}]
+    choice = Choice(key="", bits=8, tried=tried, scores=[0.5, 0.4, 0.501, 0.7], best_place=3, seconds=0)
+    assert warnings._gain(choice, "a", 3) == pytest.approx(0.001)
+    assert warnings._gain(choice, "b", 2) == pytest.approx(0.199)
 
 
 def test_names_stay_text_in_the_page_and_the_sheets():

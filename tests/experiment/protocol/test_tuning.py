@@ -131,3 +131,16 @@ def test_a_built_in_search_starts_at_the_defaults_and_a_stated_grid_is_used_as_i
     assert built_in.tried[0] == {"ridge": None, "power": 1, "balance": 1}
     used = [json.loads(path.read_text())["parameters"] for path in Path("o/fits").iterdir()]
     assert all(any(choice.best.items() <= values.items() for values in used) for choice in found)
+
+
+def test_the_report_lists_what_a_subclass_with_another_default_tried():
+    Path("low.py").write_text(
+        "from hashbench.baselines import CCAITQ\n\n\nclass Low(CCAITQ):\n    ridge: float = 0.002\n"
+    )
+    stated = {"method": "cvh", "tune": {"ridge": [None, 2], "balance": [1, 2]}}
+    methods = [{"method": "./low.py:Low", "balance": 1}, stated]
+    cli("run", config(methods=methods, tune=True, tuning={"rows": 200, "folds": 2}), "--out", "o")
+    report = Path("o/report.md").read_text().replace("\\", "")
+    assert "points, one parameter at a time" in report
+    assert "ridge: 0.002, 0.01, 0.3, 1, 3, 10, 100, 1000" in report
+    assert "All 4 combinations | balance: 1, 2; ridge: null, 2" in report
