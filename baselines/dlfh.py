@@ -58,7 +58,7 @@ class DLFH(FilledMethod):
     tunes_at_full_size = True
     grid = OneAtATime(
         {
-            "many_classes": [False, True],
+            "many_classes": [None, False, True],
             "gamma": [1e-6, 0.01, 0.1, 1, 10, 100, 1000],
             "lambda": [1, 2, 4, 8, 16, 32],
         }
