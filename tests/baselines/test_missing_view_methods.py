@@ -129,6 +129,7 @@ def test_nchs_labels_weigh_more_where_examples_have_few(labels_each, weight):
     assert default_label_weight(train.with_labels(labels)) == pytest.approx(weight)
 
 
+@needs_torch
 def test_a_fit_leaves_the_callers_random_numbers_alone():
     import torch
 
