@@ -29,8 +29,9 @@ from hashbench.core.streams import stream
 from hashbench.data.training import TrainingSet
 from hashbench.hashing.costs import Pace
 from hashbench.hashing.method import Model, OneAtATime, SeparateCodes, linear_model
-from hashbench.hashing.numerics.cca import canonical_directions
+from hashbench.hashing.numerics.cca import canonical_directions, canonical_once, directions_for
 from hashbench.hashing.numerics.linalg import signs
+from hashbench.hashing.numerics.moments import is_wide
 from hashbench.hashing.numerics.regression import projector
 from hashbench.hashing.numerics.rotation import random_rotation
 from hashbench.hashing.numerics.supervision import (
@@ -119,7 +120,10 @@ def latent_factors(
 
 def _label_centres(train: TrainingSet, Y: np.ndarray, bits: int, rng: np.random.Generator) -> np.ndarray:
     """Find each label's mean along the views' canonical directions, rotated at random into `bits` columns."""
-    directions, _ = canonical_directions(train, 1.0, bits)
+    if any(is_wide(train, t) for t in (0, 1)):  # The principal axes of a wide view are slow to find.
+        directions, _ = train.unlabelled.shared(canonical_once, 1.0, directions_for(bits))
+    else:
+        directions, _ = canonical_directions(train, 1.0, bits)
     Z = np.sum([X @ W[:, :bits] for X, W in zip(train.views, directions, strict=True)], axis=0)
     means = Y.T @ Z / np.maximum(Y.sum(axis=0), 1)[:, None]
     return means @ random_rotation(Z.shape[1], bits, rng)

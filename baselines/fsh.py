@@ -34,9 +34,10 @@ class FSH(FilledMethod):
     pace = Pace(digits_seconds=0.05, nus_wide_seconds=20)
     drops_constant_columns = True
     tunes_at_full_size = True
+    # A tolerance of 0 is not tried. It would make every later try twice as slow.
     grid = OneAtATime(
         {
-            "tolerance": [0, 0.001, 0.01, 0.05],
+            "tolerance": [0.001, 0.01, 0.05],
             "ridge": [None, 0.01, 0.1, 1, 10, 100],
             "balance": [0.125, 1, 8],
             "lambda": [30, 300, 3000, 30_000],
