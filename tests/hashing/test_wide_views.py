@@ -91,7 +91,9 @@ def test_the_row_space_keeps_all_products(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "method", [PM2H(), SM2H(), CCAITQ(), CMFH(), FSH(), DLFH(), SCM()], ids=lambda m: m.title
+    "method",
+    [PM2H(), SM2H(), CCAITQ(), CMFH(), FSH(), DLFH(), DLFH(many_classes=True), SCM()],
+    ids=lambda m: m.title,
 )
 def test_methods_score_as_they_do_in_double_precision(method, monkeypatch):
     def mean_score():
