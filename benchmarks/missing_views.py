@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.command import hashbench
 from benchmarks.common import agree, show, timed
@@ -57,7 +58,7 @@ def _measure(
         json.dumps({"datasets": data, "methods": entry, "pdr": 0.5, "seeds": 1, "timing": True})
     )
     cost = hashbench(folder, "run", "c.json", "--out", "o")
-    seconds = float((folder / "o/times.csv").read_text().splitlines()[1].split(",")[-3])
+    seconds = float(pd.read_csv(folder / "o/times.csv")["fit_seconds"][0])
     scale = METHODS[method].model_fields["epochs"].default / shortened["epochs"] if shortened else 1
     name = Path(arrays["path"]).name
     print(f"{method} on {name}: {seconds:.1f} s, times {scale:.0f} | {cost.gigabytes:.1f} GB", flush=True)
