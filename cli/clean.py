@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import click
-
+from hashbench.cli.messages import say
 from hashbench.core import presence
 from hashbench.core.cache import cached_files
 from hashbench.core.errors import InputError
@@ -26,13 +25,14 @@ def clean_results(folder: Path, is_confirmed: bool) -> None:
             raise InputError(f"SLURM jobs for {folder} may still be queued. Wait for them, or cancel them.")
         unused = unused_files(folder)
         if not unused:
-            click.echo(
-                f"Nothing to clean: every run in {folder} is used by its plan, or by one under earlier/."
+            say(
+                f"Nothing to clean: every run in {folder} belongs to its present config, or to a config "
+                "under earlier/."
             )
             return
         paths = [path for own in unused.values() for path in own]
         runs = sum(any(path.parent.name != "tuning" for path in own) for own in unused.values())
-        click.echo(f"Stored runs that no plan in {folder} uses: {runs:,}. Their files are:")
+        say(f"Stored runs that no config in {folder} uses: {runs:,}. Their files are:")
         _list_or_delete(folder, paths, is_confirmed)
         if is_confirmed:
             for sign in presence.dead_signs(folder):
@@ -45,12 +45,12 @@ def clean_cache(is_confirmed: bool) -> None:
     finished, left = slurm.scripts_and_logs()
     paths = [*cached_files(), *finished]
     if paths:
-        click.echo(f"These files in {folder} can all be made again:")
+        say(f"These files in {folder} can all be made again:")
         _list_or_delete(folder, paths, is_confirmed)
     else:
-        click.echo(f"Nothing to clean in {folder}.")
+        say(f"Nothing to clean in {folder}.")
     if left:
-        click.echo(f"{len(left):,} files under slurm/ stay, since their jobs may still be queued.")
+        say(f"{len(left):,} files under slurm/ stay, since their jobs may still be queued.")
 
 
 def _list_or_delete(top: Path, paths: Sequence[Path], is_confirmed: bool) -> None:
@@ -63,17 +63,17 @@ def _list_or_delete(top: Path, paths: Sequence[Path], is_confirmed: bool) -> Non
         with suppress(OSError):
             sizes[place] += path.stat().st_size
     for place in sorted(counts):
-        click.echo(f"  {place:<14}{_amount(counts[place], sizes[place])}")
+        say(f"  {place:<14}{_amount(counts[place], sizes[place])}")
     total = _amount(len(paths), sizes.total())
     if not is_confirmed:
-        click.echo(f"Nothing was deleted. To delete {total}, add --yes.")
+        say(f"Nothing was deleted. To delete {total}, add --yes.")
         return
     for path in paths:
         try:
             delete(path)
         except OSError as error:
             raise InputError(f"cannot delete {path}: {error.strerror}. Check its permissions.") from None
-    click.echo(f"Deleted {total}.")
+    say(f"Deleted {total}.")
 
 
 def _amount(files: int, size: int) -> str:

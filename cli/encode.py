@@ -11,7 +11,7 @@ import numpy as np
 
 from hashbench.cli import new_items
 from hashbench.cli.arrays import named_array
-from hashbench.cli.output import tell
+from hashbench.cli.messages import tell
 from hashbench.core.errors import InputError
 from hashbench.core.files import writing
 from hashbench.core.options import explaining

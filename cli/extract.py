@@ -1,6 +1,6 @@
 """`hashbench extract`."""
 
-from hashbench.cli.output import tell
+from hashbench.cli.messages import tell
 from hashbench.cli.progress import progress
 from hashbench.core.errors import InputError
 from hashbench.core.options import explaining

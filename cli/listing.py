@@ -1,61 +1,149 @@
 """`hashbench list`."""
 
-import json
+import re
+import shutil
 import textwrap
-from collections.abc import Container, Iterator
+from collections.abc import Callable
+from dataclasses import replace
+from difflib import get_close_matches
 
+from hashbench.cli import topics
+from hashbench.cli.topics import Option, Topic
 from hashbench.core.errors import InputError
-from hashbench.core.options import Options, explanation
-from hashbench.data.loaders.catalog import LOADERS
-from hashbench.data.loaders.loader import Loader
-from hashbench.evaluation.curves import CURVES
-from hashbench.evaluation.metrics import METRICS
-from hashbench.experiment.config.reading import shipped
-from hashbench.experiment.methods.registry import BUILT_IN, installed, method_class
-from hashbench.hashing.method import OneAtATime
-from hashbench.report.quoted import Quoted
+
+_MAX_WIDTH = 100
+_GROUPS: dict[str, tuple[str, Callable[[], list[Topic]]]] = {
+    "methods": ("Methods", topics.methods),
+    "datasets": ("Data sets", topics.datasets),
+    "metrics": ("Metrics", topics.metrics),
+    "curves": ("Curves", topics.curves),
+    "configs": ("Configs that come with hashbench", topics.configs),
+    "keys": ("Keys of a config", topics.keys),
+}
+"""The heading and the topics of each group, by the word that `hashbench list` takes for it."""
 
 
-def listing() -> Iterator[str]:
-    yield "Methods, with their defaults and the grid of `tune: true`"
-    for name in [*BUILT_IN, *installed()]:
-        try:
-            kind = method_class(name)
-        except InputError as error:
-            yield _entry(name, str(error))
-            continue
-        grid = [f"{key}={json.dumps(values, separators=(',', ':'))}" for key, values in kind.grid.items()]
-        search = "tune, one at a time" if isinstance(kind.grid, OneAtATime) else "tune"
-        yield _entry(name, _summary(kind), *_options(kind), f"{search}: {' '.join(grid)}" if grid else "")
-    yield _entry("quoted", _summary(Quoted), *_options(Quoted))
-    yield "\nData sets, with their options"
-    yield _entry("(all)", *_options(Loader))
-    for name, loader in LOADERS.items():
-        yield _entry(name, _summary(loader), *_options(loader, without=Loader.model_fields))
-    yield "\nMetrics, each the expected value over tied ranks"
-    yield from (_entry(name, _summary(function)) for name, function in METRICS.items())
-    yield "\nCurves"
-    yield from (_entry(name, text) for name, text in CURVES.items())
-    yield "\nShipped configs"
-    for name, path in shipped().items():
-        yield _entry(name, path.read_text("utf-8").splitlines()[0].lstrip("# "))
+def overview() -> str:
+    """Return every name, in about one screen."""
+    lines = []
+    for heading, members in _GROUPS.values():
+        lines.append(f"{heading}:")
+        lines.append(_filled(", ".join(topic.name for topic in members()), indent=2))
+    advice = (
+        "For one line on each method, run `hashbench list methods`. The same works for datasets, metrics, "
+        "configs and keys. To read about one thing in full, give its name, as in `hashbench list pm2h`."
+    )
+    return "\n".join([*lines, "", _filled(advice)])
 
 
-def _summary(thing: object) -> str:
-    return (thing.__doc__ or "").strip().partition("\n")[0]
+def explanation_of(name: str) -> str:
+    """Explain everything that has this name. For example, `pdr` is both a config and a key."""
+    wanted = _plain_name(name)
+    sections = []
+    if wanted in _GROUPS:
+        sections.append(_group(wanted))
+    for group, (_, members) in _GROUPS.items():
+        for topic in members():
+            if _plain_name(topic.name) == wanted:
+                sections.append(_in_full(group, topic))
+    if wanted == "arrays":
+        sections.append(_topic("The options of an array", topics.array_options()))
+    if not sections:
+        sections = _options_named(wanted)
+    if not sections:
+        names = [topic.name for _, members in _GROUPS.values() for topic in members()]
+        closest = get_close_matches(wanted, [*names, *_GROUPS], n=1)
+        hint = f"Did you mean '{closest[0]}'? " if closest else ""
+        raise InputError(f"nothing is called '{name}'. {hint}Run `hashbench list` to see all the names.")
+    return "\n\n".join(sections)
 
 
-def _options(kind: type[Options], without: Container[str] = ()) -> Iterator[str]:
-    """Each option with its default and its explanation."""
-    for name, field in kind.model_fields.items():
-        if name not in without:
-            default = ""
-            if not (field.is_required() or field.default_factory or field.default is None):
-                default = "=" + json.dumps(field.default, default=str).replace('"', "")
-            yield f"  {field.alias or name}{default}  {explanation(field)}"
+def _plain_name(name: str) -> str:
+    """Return one spelling for mAP@50 and map@K, and one for "Data sets" and "datasets"."""
+    name = name.lower().replace(" ", "")
+    if name == "digits":
+        return "mfeat"
+    name = re.sub(r"@r([\d.]+|r)$", "@r", name)
+    return re.sub(r"@([\d.]+|k|t)$", "@", name)
 
 
-def _entry(name: str, *paragraphs: str) -> str:
-    wrapper = textwrap.TextWrapper(84, subsequent_indent="      ", break_on_hyphens=False)
-    lines = [line for text in paragraphs for line in wrapper.wrap(text)]
-    return f"  {name:<13} " + f"\n{'':16}".join(lines)
+def _group(word: str) -> str:
+    heading, members = _GROUPS[word]
+    found = members()
+    name_width = max(len(topic.name) for topic in found)
+    lines = [f"{heading}:"]
+    for topic in found:
+        first_sentence, _, _ = topic.summary.partition(". ")
+        start = f"  {topic.name:<{name_width}}  "
+        lines.append(_filled(f"{first_sentence.removesuffix('.')}.", len(start), first_indent=start))
+    return "\n".join(lines)
+
+
+def _in_full(group: str, topic: Topic) -> str:
+    if group == "configs":
+        return f"The config {topic.name}, which `hashbench run {topic.name}` runs:\n\n{topic.source.strip()}"
+    if group == "datasets":
+        topic = replace(topic, options=[*topic.options, *topics.common_options().options])
+    if topic.name == "file":
+        topic = replace(topic, ending="`hashbench list arrays` has the options of a single file or variable.")
+    nouns = {
+        "methods": "method",
+        "datasets": "data set",
+        "metrics": "metric",
+        "curves": "curve",
+        "keys": "key",
+    }
+    return _topic(f"The {nouns[group]} {topic.name}", topic)
+
+
+def _topic(heading: str, topic: Topic) -> str:
+    parts = [f"{heading}:", _paragraphs(topic.text)]
+    if topic.options:
+        parts.append("\n".join(_option(option) for option in topic.options))
+    if topic.ending:
+        parts.append(_paragraphs(topic.ending))
+    return "\n\n".join(parts)
+
+
+def _options_named(name: str) -> list[str]:
+    """Explain an option or a parameter, once for each meaning that it has."""
+    owners = {"every data set": topics.common_options(), "an array": topics.array_options()}
+    for topic in [*topics.datasets(), *topics.keys(), *topics.methods()]:
+        owners[topic.name] = topic
+    owners_by_option: dict[Option, list[str]] = {}
+    for owner, topic in owners.items():
+        for option in topic.options:
+            if option.name.lower() == name:
+                owners_by_option.setdefault(option, []).append(owner)
+    sections = []
+    for option, names in owners_by_option.items():
+        heading = _filled(f"An option of {', '.join(names)}:")
+        sections.append(f"{heading}\n{_option(option)}")
+    return sections
+
+
+def _option(option: Option) -> str:
+    default = f" (default: {option.default})" if option.default else ""
+    return f"  {option.name}{default}\n{_paragraphs(option.text, indent=6)}".rstrip()
+
+
+def _paragraphs(text: str, indent: int = 0) -> str:
+    """Fit Markdown paragraphs and lists to the terminal."""
+    paragraphs = []
+    for paragraph in text.split("\n\n"):
+        pieces = []
+        for piece in re.split(r"\n(?=- )", paragraph):
+            hanging = 2 if piece.startswith("- ") else 0
+            pieces.append(_filled(piece, indent + hanging, first_indent=" " * indent))
+        paragraphs.append("\n".join(pieces))
+    return "\n\n".join(paragraphs)
+
+
+def _filled(text: str, indent: int = 0, first_indent: str | None = None) -> str:
+    return textwrap.fill(
+        " ".join(text.split()),
+        min(shutil.get_terminal_size().columns, _MAX_WIDTH),
+        initial_indent=" " * indent if first_indent is None else first_indent,
+        subsequent_indent=" " * indent,
+        break_on_hyphens=False,
+    )

@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from hashbench.cli.messages import say, tell
 from hashbench.core.errors import InputError
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -21,7 +22,8 @@ _set = click.option(
     "overrides",
     multiple=True,
     metavar="KEY=VALUE",
-    help="Change the config: a dotted key and a YAML value, as in seeds=3 or methods.pm2h.alpha=2.",
+    help="Change one key of the config, as in seeds=3 or methods.pm2h.alpha=2. The value is YAML. You can "
+    "repeat this option.",
 )
 _device = click.option(
     "--device", default="cpu", show_default=True, help="Where encoders run: cpu, cuda, cuda:N or mps."
@@ -32,15 +34,19 @@ def _choosing_a_model(command: Callable[..., None]) -> Callable[..., None]:
     """Add the argument MODEL, and the options that choose among the models of a results folder."""
     decorators = [
         click.argument("model", type=click.Path(path_type=Path)),
-        click.option("--method", metavar="NAME", help="As the tables name it.  [default: the only one]"),
-        click.option("--dataset", metavar="NAME", help="[default: the first]"),
-        click.option("--bits", type=int, help="[default: the longest]"),
-        click.option("--pdr", type=float, help="[default: the lowest]"),
-        click.option("--seed", type=int, help="[default: the first]"),
+        click.option(
+            "--method",
+            metavar="NAME",
+            help="The model's method, as the tables name it.  [default: the only one]",
+        ),
+        click.option("--dataset", metavar="NAME", help="The model's data set.  [default: the first]"),
+        click.option("--bits", type=int, help="The model's code length.  [default: the longest]"),
+        click.option("--pdr", type=float, help="The model's partial data ratio.  [default: the lowest]"),
+        click.option("--seed", type=int, help="The model's seed.  [default: the first]"),
         click.option(
             "--code",
             metavar="FILE.py:CLASS",
-            help="Your own TorchMethod, if it trained the model. It is run.",
+            help="Your own TorchMethod, if it trained the model. This file is run, to build the network.",
         ),
     ]
     for decorator in reversed(decorators):
@@ -48,32 +54,40 @@ def _choosing_a_model(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def _example(*commands: str) -> str:
+    """Return the end of a command's help. The mark \\b keeps click from joining the lines."""
+    heading = "Example:" if len(commands) == 1 else "Examples:"
+    return "\n".join(["\b", heading, *(f"  hashbench {command}" for command in commands)])
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except InputError as error:
-            click.echo(f"Error: {error}", err=True)
+            tell(f"Error: {error}")
             sys.exit(2)
         except MemoryError:
-            click.echo("Error: out of memory. Use a larger machine or a smaller data set.", err=True)
+            tell("Error: out of memory. Use a larger machine or a smaller data set.")
             sys.exit(1)
         except KeyboardInterrupt as stop:
-            click.echo("\nStopped. Finished work is stored; the same command goes on from there.", err=True)
+            tell("\nStopped. Finished work is stored, and the same command goes on from there.")
             sys.exit(130 if type(stop) is KeyboardInterrupt else 143)
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=_example("run pdr", "list", "run --help"),
 )
 @click.version_option(package_name="hashbench")
 def main() -> None:
     """Run multi-modal hashing experiments, and get tables and figures for a paper.
 
-    Start with `hashbench run pdr`. HASHBENCH_DATA names the folder of data sets, and HASHBENCH_CACHE
-    that of files which can be rebuilt.
+    The variable HASHBENCH_DATA names the folder of data sets. HASHBENCH_CACHE names a folder for files that
+    hashbench can make again.
 
-    Exit status: 0 all done, 1 some run failed or is missing, 2 bad config or input.
+    The exit status is 0 if all is done, 1 if a run failed or is missing, and 2 for a bad config or input.
     """
     # Most of a command's objects last, so Python should seldom search for garbage, and not at exit.
     gc.set_threshold(100_000)
@@ -102,7 +116,9 @@ def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) ->
     return int(parts[1]), int(parts[2])
 
 
-@main.command()
+@main.command(
+    epilog=_example("run pdr", "run mine.yaml --dry-run", "run mine.yaml --set seeds=3 --set 'bits=[16, 32]'")
+)
 @click.argument("config")
 @click.option(
     "--out", type=_FOLDER, metavar="DIR", help="Where results go.  [default: results/<config name>]"
@@ -112,15 +128,20 @@ def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) ->
     "workers",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Worker processes.  [default: the cores that this process may use, as far as memory allows]",
+    help="The number of worker processes.  [default: one for each core, as far as the memory allows]",
 )
 @_set
-@click.option("--dry-run", is_flag=True, help="Check config and data, and estimate the time and memory.")
-@click.option("--shard", metavar="I/N", callback=_shard, help="Run part I of N, counting from 0.")
 @click.option(
-    "--slurm", is_flag=True, help="Submit to SLURM, as the config's `slurm` block says, and return."
+    "--dry-run", is_flag=True, help="Check the config and the data, estimate the time and memory, and stop."
 )
-@click.option("--wait", is_flag=True, help="With --slurm: show progress until the jobs end.")
+@click.option(
+    "--shard",
+    metavar="I/N",
+    callback=_shard,
+    help="Divide the runs into N parts, and do part I. Parts count from 0.",
+)
+@click.option("--slurm", is_flag=True, help="Submit the runs to a SLURM cluster, and do not wait for them.")
+@click.option("--wait", is_flag=True, help="With --slurm, wait for the jobs and show their progress.")
 @click.option(
     "--debug",
     is_flag=True,
@@ -128,15 +149,17 @@ def _shard(ctx: click.Context, parameter: click.Parameter, given: str | None) ->
     "exception shows its traceback and stops.",
 )
 def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **options: Any) -> None:
-    """Run what is missing of an experiment, and write its report.
+    """Run an experiment, and write its report.
 
-    CONFIG is a YAML file, or the name of a shipped config (see `hashbench list`).
+    CONFIG is a YAML file, or one of the configs that `hashbench list` names. Runs that are already stored are
+    not done again.
     """
     if wait and not slurm:
         raise click.UsageError("--wait needs --slurm.")
     if slurm and (options["shard"] or options["workers"]):
         raise click.UsageError(
-            "--slurm spreads the runs itself. Leave out --shard and --jobs; set slurm.cpus."
+            "--slurm spreads the runs itself, so leave out --shard and --jobs. For more workers in each "
+            "task, set slurm.cpus."
         )
     if options["debug"] and (slurm or (options["workers"] or 1) > 1):
         raise click.UsageError("--debug does every run in this one process. Leave out --slurm and --jobs.")
@@ -146,18 +169,15 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
         sys.exit(run_experiment(config, overrides, slurm=slurm, wait=wait, cleanup=cleanup, **options))
 
 
-@main.command()
+@main.command(epilog=_example("clean results/mine", "clean results/mine --yes"))
 @click.argument("folder", metavar="[DIR]", type=_FOLDER, required=False)
 @click.option("--cache", is_flag=True, help="Clean the cache, and not a results folder.")
 @click.option("--yes", is_flag=True, help="Delete the files. Without this, they are only listed.")
 def clean(folder: Path | None, cache: bool, yes: bool) -> None:
-    """Free the space of runs that are no longer used, or of the cache.
+    """Delete stored runs that are no longer used, or empty the cache.
 
-    In the results folder DIR, a run is no longer used if neither the folder's plan nor any plan under
-    earlier/ has it. No file of your own is ever deleted.
-
-    \b
-    hashbench clean results/mine --yes
+    In the results folder DIR, a run is no longer used if it belongs neither to the folder's present config
+    nor to a config under earlier/. No file of your own is ever deleted.
     """
     if cache == (folder is not None):
         raise click.UsageError("give either a results folder or --cache.")
@@ -169,10 +189,13 @@ def clean(folder: Path | None, cache: bool, yes: bool) -> None:
         clean_results(folder, yes)
 
 
-@main.command()
+@main.command(epilog=_example("status results/pdr"))
 @click.argument("folder", metavar="DIR", type=_FOLDER)
 def status(folder: Path) -> None:
-    """Show the runs done, failed and missing. Exits 0 only when all are done."""
+    """Show which runs are done, failed or missing.
+
+    DIR is a results folder. The exit status is 0 only if all its runs are done.
+    """
     from hashbench.cli.output import show_status
     from hashbench.experiment.storage.status import are_all_well, run_statuses
     from hashbench.experiment.storage.store import open_experiment
@@ -183,26 +206,35 @@ def status(folder: Path) -> None:
     sys.exit(0 if are_all_well(statuses) else 1)
 
 
-@main.command()
+@main.command(epilog=_example("report results/pdr"))
 @click.argument("folder", metavar="DIR", type=_FOLDER)
 def report(folder: Path) -> None:
-    """Rewrite tables and figures from stored runs. Needs no data set."""
+    """Write a report again, and print all its tables.
+
+    DIR is a results folder. The report is made from its stored runs, so the data sets are not needed.
+    """
     from hashbench.cli.output import show_report
     from hashbench.experiment.storage.store import open_experiment
 
     store, plan = open_experiment(folder)
-    show_report(store, plan, redraw=True)
+    show_report(store, plan, in_full=True)
 
 
-@main.command()
+@main.command(epilog=_example("extract photos.yaml"))
 @click.argument("config")
 @_device
-@click.option("--shard", metavar="I/N", callback=_shard, help="Do part I of N, counting from 0.")
+@click.option(
+    "--shard",
+    metavar="I/N",
+    callback=_shard,
+    help="Divide the items into N parts, and do part I. Parts count from 0.",
+)
 @_set
 def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: tuple[str, ...]) -> None:
-    """Make the features of photographs and texts, before `run`.
+    """Turn photographs and texts into features, before `run`.
 
-    It may download models. It does only the items that are new or changed, and so goes on where it stopped.
+    This command downloads the encoders that CONFIG names. It skips the items whose features are already
+    stored, so you can stop it and start it again.
     """
     from hashbench.cli.extract import extract_features
     from hashbench.experiment.config.schema import load_config
@@ -211,25 +243,34 @@ def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: 
     extract_features(loaded, device, shard)
 
 
-@main.command()
+@main.command(
+    epilog=_example(
+        'search results/photos --method pm2h --text "a red car"',
+        "search results/photos --method pm2h --image 1.png --among new/",
+    )
+)
 @_choosing_a_model
 @click.option("--text", help="Search with these words.")
 @click.option("--image", type=_FILE, help="Search with this photograph.")
 @click.option(
     "--among",
     metavar="PATH",
-    help="A folder of photographs, or a file with one text on each line, to search.",
+    help="Search this folder of photographs, or this file with one text on each line.",
 )
-@click.option("--top", type=click.IntRange(min=1), default=10, show_default=True, metavar="N")
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many items to show.",
+)
 @_device
 def search(among: str | None, **options: Any) -> None:
     """Search photographs or texts with a trained model.
 
     MODEL is a results folder, or one model's file. Without --among, words search the experiment's own
     photographs, and a photograph searches its texts. Each line has an item and its distance, nearest first.
-
-    \b
-    hashbench search results/photos --method pm2h --text "a red car" --among new/
     """
     has_words = bool(options["text"] and options["text"].strip())
     if has_words == bool(options["image"]):
@@ -241,18 +282,32 @@ def search(among: str | None, **options: Any) -> None:
         click.echo(line)
 
 
-@main.command()
+@main.command(
+    epilog=_example(
+        "encode results/photos --method pm2h --images new/ --out codes.npy",
+        "encode results/mine new.npy --modality 1 --out codes.npy",
+    )
+)
 @_choosing_a_model
 @click.argument("features", metavar="[FILE[:VARIABLE]]", required=False)
 @click.option("--modality", metavar="NAME", help="The modality of FILE's features: its name, or 1, 2, ...")
 @click.option(
-    "--images", multiple=True, metavar="PATH", help="A photograph, or a folder of them. Repeatable."
+    "--images",
+    multiple=True,
+    metavar="PATH",
+    help="A photograph, or a folder of them. You can repeat this option.",
 )
 @click.option("--texts", metavar="FILE", help="A file with one text on each line, or TABLE:COLUMN.")
 @click.option(
-    "--out", required=True, type=_FILE, metavar="CODES", help="A .npy, .npz, .mat, .h5 or .csv file."
+    "--out",
+    required=True,
+    type=_FILE,
+    metavar="CODES",
+    help="The file to write: .npy, .npz, .mat, .h5 or .csv.",
 )
-@click.option("--packed", is_flag=True, help="Eight bits to a byte, as faiss's binary indexes take them.")
+@click.option(
+    "--packed", is_flag=True, help="Pack eight bits into each byte, as faiss's binary indexes need."
+)
 @_device
 def encode(**options: Any) -> None:
     """Hash new photographs, texts or features with a trained model.
@@ -263,9 +318,6 @@ def encode(**options: Any) -> None:
 
     FILE holds raw features, with one row for each item. A table's VARIABLE is one of its columns. A FILE
     that needs options is written as in a config: '{path: new.csv, header: false}'.
-
-    \b
-    hashbench encode results/photos --method pm2h --images new/ --out codes.npy
     """
     if sum(bool(options[key]) for key in ("features", "images", "texts")) != 1:
         raise click.UsageError(
@@ -282,17 +334,33 @@ def encode(**options: Any) -> None:
     write_codes(**options)
 
 
-@main.command()
+@main.command(
+    epilog=_example(
+        "evaluate codes.mat --metric map", "evaluate codes.mat --query-codes qB --database-codes rB"
+    )
+)
 @click.argument("file", type=_FILE, required=False)
-@click.option("--query-codes", metavar="X", help="[default: query_codes]")
-@click.option("--database-codes", metavar="X", help="[default: database_codes]")
-@click.option("--query-labels", metavar="X", help="[default: query_labels]")
-@click.option("--database-labels", metavar="X", help="[default: database_labels]")
+@click.option("--query-codes", metavar="X", help="The codes of the queries.  [default: query_codes]")
 @click.option(
-    "--metric", "metrics", multiple=True, metavar="NAME", help="Repeatable.  [default: precision@100, map]"
+    "--database-codes",
+    metavar="X",
+    help="The codes of the items that are searched.  [default: database_codes]",
+)
+@click.option("--query-labels", metavar="X", help="The labels of the queries.  [default: query_labels]")
+@click.option(
+    "--database-labels",
+    metavar="X",
+    help="The labels of the items that are searched.  [default: database_labels]",
+)
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    help="A metric to compute. You can repeat this option.  [default: precision@100, map]",
 )
 def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -> None:
-    """Score codes made elsewhere, as CSV.
+    """Score codes that another program made, and print CSV.
 
     Each X is a variable of FILE, or OTHER_FILE[:VARIABLE]. Files are arrays or tables, with one row for each
     item. Codes are 0/1 or -1/+1. Labels are a column of classes or a 0/1 matrix. An X that needs options is
@@ -309,7 +377,7 @@ def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -
     show_scores(*score_files(file, arrays, metrics or DEFAULT_METRICS))
 
 
-@main.command()
+@main.command(epilog=_example("export mine.yaml --out splits"))
 @click.argument("config")
 @click.option(
     "--out", type=_FOLDER, metavar="DIR", help="Where files go.  [default: results/<config name>/export]"
@@ -320,12 +388,14 @@ def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -
     type=click.Choice(["mat", "h5"], case_sensitive=False),
     default="mat",
     show_default=True,
+    help="MATLAB's format, or HDF5.",
 )
 @_set
 def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...]) -> None:
     """Write a config's data and splits, for other languages.
 
-    docs/own-method.md describes the files, and the codes to send back.
+    For each data set, one file has the features X1, X2, ... and the labels. For each split, one file has the
+    masks is_train, is_query, is_database and observed. `hashbench list external` says how to send codes back.
     """
     from hashbench.cli.export import export as write_splits
     from hashbench.core.files import ResultsFolder
@@ -337,39 +407,44 @@ def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...
         click.echo(path)
 
 
-@main.command("list")
-def list_() -> None:
-    """List methods and parameters, data sets, metrics and configs."""
-    from hashbench.cli.listing import listing
+@main.command("list", epilog=_example("list", "list methods", "list pm2h"))
+@click.argument("name", required=False)
+def list_(name: str | None) -> None:
+    """List the methods, data sets, metrics, configs and keys.
 
-    click.echo("\n".join(listing()))
+    With a NAME, explain that one thing in full. NAME can also be an option such as `header`, or one of the
+    groups methods, datasets, metrics, configs and keys.
+    """
+    from hashbench.cli.listing import explanation_of, overview
+
+    click.echo(explanation_of(name) if name else overview())
 
 
-@main.group()
+@main.group(epilog=_example("data info mfeat", "data fetch wiki"))
 def data() -> None:
     """Inspect and download data sets."""
 
 
-@data.command()
+@data.command(epilog=_example("data info mfeat", "data info mine.mat"))
 @click.argument("name")
 def info(name: str) -> None:
-    """Show a data set's files, sizes, labels and chance precision.
+    """Describe a data set, a file or a folder of photographs.
 
-    NAME may also be the path of a file, or of a folder of photographs. Its content is then listed, with any
-    entry for a config that the content settles.
+    For a data set's NAME, this shows its files, its sizes and its labels. For a path, it shows what is in the
+    file or the folder. If hashbench recognises the layout, it also prints an entry to paste into a config.
     """
     from hashbench.cli.arrays import with_options
     from hashbench.data.loaders.info import describe
 
     for line in describe(with_options(name)):
-        click.echo(line)
+        say(line)
 
 
-@data.command()
+@data.command(epilog=_example("data fetch wiki"))
 @click.argument("name")
 @click.option("--mirror", metavar="URL", help="A folder on another server that holds the same files.")
 def fetch(name: str, mirror: str | None) -> None:
     """Download a data set's files, or say how to get them."""
     from hashbench.data.loaders.fetch import fetch as download
 
-    download(name, mirror, click.echo)
+    download(name, mirror, say)

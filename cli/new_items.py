@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hashbench.cli.arrays import named_array
-from hashbench.cli.output import tell
+from hashbench.cli.messages import tell
 from hashbench.cli.progress import progress
 from hashbench.core import progress as steps
 from hashbench.core.errors import InputError, abridged

@@ -1,4 +1,4 @@
-"""Results go to stdout, and everything else to stderr."""
+"""What the commands print about a report, a folder's runs, and a set of scores."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from hashbench.cli import messages
+from hashbench.cli.messages import short_path, tell
 from hashbench.core.files import cache_folder
 from hashbench.evaluation.metrics import MEDIAN_RANK
 from hashbench.evaluation.score import Scores
@@ -19,38 +21,47 @@ from hashbench.experiment.storage.status import (
     runs_that_are,
 )
 from hashbench.experiment.storage.store import Store
-from hashbench.report.mathematics import as_typed
-from hashbench.report.render import terminal
+from hashbench.report.words import counted, joined
 
 _MAX_LISTED = 10
 
 
-def tell(text: str) -> None:
-    """Print a message that is not a result."""
-    click.echo(text, err=True)
+def show_report(store: Store, plan: Plan, statuses: Statuses | None = None, in_full: bool = False) -> None:
+    """Write the report. Then print its main table and its warnings, and say what to open.
 
-
-def show_report(store: Store, plan: Plan, statuses: Statuses | None = None, redraw: bool = False) -> None:
-    """Write the report, and print its tables and warnings."""
+    With `in_full`, every figure is drawn again, and every table is printed with its whole note.
+    """
     if not os.access(Path.home(), os.W_OK):
         os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
-    from hashbench.report.write import write_report  # Only a report needs all that it imports.
+    # Only a report needs all that these modules import.
+    from hashbench.report.render import terminal
+    from hashbench.report.write import write_report
 
-    document, where = write_report(store, plan, statuses or run_statuses(store, plan), redraw)
-    click.echo(as_typed("\n\n\n".join(terminal.render(table) for table in document.tables)))
+    document, folder, is_written = write_report(store, plan, statuses or run_statuses(store, plan), in_full)
+    for table in document.tables if in_full else document.tables[:1]:
+        click.echo(f"\n{terminal.render(table, is_brief=not in_full)}\n")
     for warning in document.warnings:
         tell(f"Warning: {warning}")
-    tell(where)
+    if not is_written:
+        tell(f"The report in {short_path(folder)} has more finished runs, and was left as it is.")
+        return
+    contents = [counted(len(document.tables), "table")]
+    if document.pictures:
+        contents.append(counted(len(document.pictures), "figure"))
+    tell(
+        f"Open {short_path(folder / 'report.html')} for the whole report, which has {joined(contents)}. "
+        "The files for your paper, and the scores as CSV, are in the same folder."
+    )
 
 
 def show_status(
-    store: Store, plan: Plan, statuses: Statuses, say: Callable[[str], None] = click.echo
+    store: Store, plan: Plan, statuses: Statuses, say: Callable[[str], None] = messages.say
 ) -> None:
     done = runs_that_are("done", plan, statuses)
     failed = runs_that_are("failed", plan, statuses)
     missing = runs_that_are("missing", plan, statuses)
     total = len(done) + len(failed) + len(missing)
-    say(f"{total} runs: {len(done)} done, {len(failed)} failed, {len(missing)} missing")
+    say(f"{counted(total, 'run')}: {len(done)} done, {len(failed)} failed, {len(missing)} missing")
     failures = {key: status for key, status in statuses.items() if status.has_failed}
     logs = store.logs() if failures else {}
     for key, status in failures.items():
@@ -64,8 +75,8 @@ def show_status(
     _list_some(say, "missing", [plan.describe(run) for run in missing])
     if not are_all_well(statuses):
         if failures:
-            say("With --debug, a run shows its prints and its traceback at once, and breakpoint() works.")
-        say("Run the config again to do these.")
+            say("To see a failed run's traceback at once, run the config with --debug.")
+        say("Run the config again to do the runs that are not done.")
         if slurm_folder(store).is_dir():
             say(f"SLURM's logs are in {slurm_folder(store)}.")
 
@@ -98,4 +109,4 @@ def show_scores(scores: Scores, warnings: Sequence[str]) -> None:
     if scores.collapsed:
         tell("Warning: the codes collapsed to one value, so they tell nothing about the items.")
     if any(metric.startswith("map@") for metric in scores.values):
-        tell("map@K divides by the hits in the top K.")
+        tell("map@K divides each query's sum of precisions by the number of relevant items in its top K.")

@@ -7,10 +7,9 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import click
-
 from hashbench.cli import work
-from hashbench.cli.output import show_report, show_status, tell
+from hashbench.cli.messages import say, short_path, tell
+from hashbench.cli.output import show_report, show_status
 from hashbench.cli.progress import progress
 from hashbench.core import presence
 from hashbench.core.errors import InputError, StorageError
@@ -103,7 +102,7 @@ def run_experiment(
         lines += work.estimate_lines(
             to_do, jobs.values(), workers, measured_runs(store, [plan, earlier or plan])
         )
-        click.echo("\n".join(lines))
+        say("\n".join(lines))
         _show_warnings(plan)
         return 0
     tell("\n".join(lines))
@@ -141,7 +140,10 @@ def run_experiment(
     if writes_report:
         show_report(store, plan, statuses)
     else:
-        tell(f"The shard that ends last writes the report; so does: hashbench report {store.folder}")
+        tell(
+            "The shard that ends last will write the report. To see the scores so far, "
+            f"run: hashbench report {short_path(store.folder)}"
+        )
     own_statuses = {key: statuses[key] for key in own_keys}
     if are_all_well(own_statuses):
         return 0
@@ -165,7 +167,7 @@ def _warn_about_config(store: Store, config_path: Path) -> None:
 def _headline(plan: Plan, store: Store, shard: tuple[int, int] | None, total: int, to_do: int) -> str:
     name = f"{plan.name}, shard {shard[0]}/{shard[1]}" if shard else plan.name
     runs = "1 run" if total == 1 else f"{total} runs"
-    return f"{name}: {runs}, {total - to_do} stored, {to_do} to do, in {store.folder}"
+    return f"{name}: {runs}, {total - to_do} stored, {to_do} to do, in {short_path(store.folder)}"
 
 
 def _show_warnings(plan: Plan) -> None:
@@ -182,8 +184,8 @@ def _take_folder(plan: Plan, store: Store, statuses: Statuses, outdated: Sequenc
     moved_to = switch_plan(store, plan)
     if moved_to:
         tell(
-            f"The folder showed another config, other settings or another release's runs. Its plan and "
-            f"tables are now in {moved_to}"
+            "The folder held the report of another config, of other --set options or of an earlier release. "
+            f"That report is now in {short_path(moved_to)}"
         )
     for record in outdated:
         store.move_to_outdated(record)
@@ -200,15 +202,16 @@ def _run_here(plan: Plan, store: Store, jobs: Sequence[Job], workers: int) -> No
         run_here(plan, store, searches, jobs, workers, bar.advance, bar.show_step)
     logs = store.logs().keys() & {job.key for job in jobs}
     if logs:
-        tell(f"What {len(logs):,} of the runs printed is in {store.folder / 'logs'}")
+        folder = short_path(store.folder / "logs")
+        tell(f"What {len(logs):,} of the runs printed is in {folder}")
 
 
 def _run_on_cluster(plan: Plan, store: Store, jobs: Sequence[Job], settings: Slurm, wait: bool) -> None:
     submission = cluster.Submission(plan, store, jobs, settings, report=partial(show_report, store, plan))
     ids = cluster.submit(submission)
-    click.echo("Submitted jobs: " + ", ".join(f"{number} ({stage})" for stage, number in ids.items()))
+    say("Submitted jobs: " + ", ".join(f"{number} ({stage})" for stage, number in ids.items()))
     if not wait:
-        tell(f"Follow them with: hashbench status {store.folder}")
+        tell(f"Follow them with: hashbench status {short_path(store.folder)}")
         return
 
     def count_done() -> int:

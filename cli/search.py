@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hashbench.cli import new_items
-from hashbench.cli.output import tell
+from hashbench.cli.messages import tell
 from hashbench.core.cache import cached
 from hashbench.core.digests import Arrays
 from hashbench.core.errors import InputError

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from hashbench.experiment.planning.keys import KEY_PARTS
+from hashbench.experiment.protocol.tasks import HELDOUT
 from hashbench.experiment.running.jobs import Job
 from hashbench.experiment.running.measured import Measured, with_measured_times
 from hashbench.experiment.running.resources import memory_need
@@ -12,6 +13,7 @@ from hashbench.experiment.storage.plans import Plan, PlannedData
 from hashbench.experiment.storage.records import Choice, Fit
 from hashbench.experiment.storage.status import Need, RunStatus, Statuses, damaged_records
 from hashbench.experiment.storage.store import Store
+from hashbench.report.words import joined
 
 _NEEDS: dict[Need, str] = {
     "training": "To be trained, hashed and scored",
@@ -25,7 +27,8 @@ def work_lines(plan: Plan, statuses: Statuses, outdated: Collection[str], earlie
     lines = []
     if plan.without_pairs:
         lines.append(
-            f"Left out, since their methods need examples with every view: {len(plan.without_pairs)}."
+            "Runs that are left out, since their methods need examples with every view: "
+            f"{len(plan.without_pairs)}."
         )
     to_do = [status for status in statuses.values() if status.need != "nothing"]
     needs = Counter(status.need for status in to_do)
@@ -37,7 +40,8 @@ def work_lines(plan: Plan, statuses: Statuses, outdated: Collection[str], earlie
 
     if earlier and earlier.migrated_from:
         lines.append(
-            f"The folder's runs are of format {earlier.migrated_from}. They are kept, but cannot be reused."
+            f"The folder's runs were stored by an earlier release, in format {earlier.migrated_from}. "
+            "They are kept, but cannot be reused."
         )
         earlier = None
     changes = _changed_keys(plan, earlier) if earlier and to_do else {}
@@ -86,16 +90,20 @@ def _changed_keys(plan: Plan, earlier: Plan) -> dict[str, tuple[str, str]]:
 def data_line(data: PlannedData) -> str:
     """Describe a data set for --dry-run."""
     training_sizes = " or ".join(f"{size:,}" for size in data.axes["train"])
-    sizes = [f"{training_sizes} training examples"]
-    if data.axes["train"] != [data.database] or data.separate_train:
-        sizes.append(f"a database of {data.database:,}")
-    sizes.append(f"{data.queries:,} queries")
-    widths = " and ".join(f"{width:,}" for width in data.features)
-    sizes.append(f"{widths} features")
+    widths = joined([f"{width:,}" for width in data.features])
+    sentences = [
+        f"{data.name}: {training_sizes} training examples, {data.queries:,} queries, {widths} features."
+    ]
+    if HELDOUT in data.axes["database"]:
+        sentences.append("Under `heldout`, the queries search the test set itself.")
+    others = [f"`{data.spelled(database)}`" for database in data.axes["database"] if database != HELDOUT]
+    if others:
+        sentences.append(f"Under {joined(others)}, the queries search a database of {data.database:,} items.")
     if data.relevance == "pairs":
-        sizes.append("each query must find its own partner")
-    first_sentence = f"{data.name}: {', '.join([*sizes, *data.facts.caveats])}."
-    return " ".join([first_sentence, *data.copies_sentences(), *data.facts.notes])
+        sentences.append("Each query must find its own partner.")
+    if data.facts.caveats:
+        sentences.append(f"Captions will add: {'; '.join(data.facts.caveats)}.")
+    return " ".join([*sentences, *data.copies_sentences(), *data.facts.notes])
 
 
 def tuning_lines(plan: Plan, store: Store, training: Sequence[Job], outdated: Collection[str]) -> list[str]:
@@ -108,7 +116,10 @@ def tuning_lines(plan: Plan, store: Store, training: Sequence[Job], outdated: Co
         return []
     noun = "search" if len(searches) == 1 else "searches"
     points = max(search.max_tries for search in searches)
-    return [f"Tuning: {len(searches)} {noun} of {plan.tuning.folds} folds, over at most {points:,} points."]
+    return [
+        f"Tuning: {len(searches)} {noun} of {plan.tuning.folds} folds. "
+        f"A search tries at most {points:,} sets of parameters."
+    ]
 
 
 def estimate_lines(
@@ -126,7 +137,7 @@ def estimate_lines(
     unknown = [job for job in to_do if job.variant.name not in measured]
     duration = estimated_duration(known + unknown, workers)
     if not known:
-        return [*lines, f"Time: very roughly {duration}, if no neighbours are cached."]
+        return [*lines, f"Time: very roughly {duration}, including the search for nearest neighbours."]
     lines.append(f"Time: about {duration}, going by the runs that were measured in this folder.")
     if unknown:
         names = ", ".join(dict.fromkeys(job.variant.name for job in unknown))

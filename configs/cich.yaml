@@ -1,7 +1,11 @@
-# CICH's protocol (Luo et al., 2024), here on the bundled digits. Name your data with --set datasets=...
-# Half the training rows are complete, and a quarter lack each view. The database is those training rows
-# that show the searched view, which scores above a whole one. All four directions are scored.
-# Unlike CICH's code, each seed draws its own split, and no epoch is picked on the queries.
+# The protocol of CICH (Luo et al., 2024), on the digits.
+#
+# Name your own data with --set datasets=...
+# Half of the training examples are complete, and a quarter lack each view. The
+# database is the training examples that have the searched view, which gives
+# higher scores than the whole training set does. All four directions are
+# scored. Unlike in CICH's code, each seed draws its own split, and no epoch is
+# chosen on the queries.
 datasets: mfeat
 methods: [kpm2h, pm2h, cca-itq, scm, dlfh, gsph]
 bits: [16, 32, 64, 128]

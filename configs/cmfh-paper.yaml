@@ -1,6 +1,7 @@
-# CMFH's row of its paper's Table 1 on Wiki, beside the published figures.
+# CMFH on Wiki, beside the scores in Table 1 of its paper.
 #
-# The paper draws 25% of the examples as queries, takes the mean of 25 runs, and searches the unified codes.
+# The paper draws 25% of the examples as queries, takes the mean of 25 runs, and
+# searches the unified codes.
 datasets:
   - {loader: wiki, queries: 0.25, scale: false}
 methods:

@@ -1,6 +1,10 @@
-# MS COCO as papers use it: 122,218 images that show an object, 5,000 queries and 10,000 training rows.
-# Unpack the official download into coco/ under HASHBENCH_DATA, and run `hashbench extract coco` first.
-# Papers search the training rows too (`cross`), and differ in their encoders. Most use CLIP or VGG.
+# MS COCO as papers use it, from its photographs.
+#
+# That is 122,218 images that show an object, with 5,000 queries and 10,000
+# training examples. Unpack the official download into coco/ under
+# HASHBENCH_DATA, and run `hashbench extract coco` first. Papers search the
+# training examples too, as `cross` does. They differ in their encoders, and
+# most use CLIP or VGG.
 datasets:
   - loader: coco
     image: google/siglip-base-patch16-224

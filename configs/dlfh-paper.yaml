@@ -1,9 +1,11 @@
-# DLFH's text queries on all 20,015 rows of MIRFLICKR, beside its authors' figures.
+# DLFH on MIRFLICKR-25k, beside its authors' scores.
 #
-# It needs only the tags and the labels, which circulate as mirflickr25k-yall.mat and mirflickr25k-lall.mat.
-# The tags are listed as both views. That is sound because DLFH's codes come from the labels alone: a text
-# query is hashed by a regression from the tags, and searches the images' learned codes, so no image feature
-# enters its score. The authors do not centre the tags, and here neither is done.
+# It scores text queries on all 20,015 examples. It needs only the tags and the
+# labels, which circulate as mirflickr25k-yall.mat and mirflickr25k-lall.mat.
+# The tags are listed as both views. That is sound because DLFH's codes come
+# from the labels alone. A text query is hashed by a regression from the tags,
+# and searches the images' learned codes, so no image feature affects its score.
+# The authors do not centre or scale the tags, so neither is done here.
 datasets:
   - loader: file
     name: MIRFLICKR-25k

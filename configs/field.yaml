@@ -1,4 +1,7 @@
-# Every method that needs no extra, on the digits at its defaults, on rows that did not train and on those that did.
+# Every method that needs no PyTorch, on the digits.
+#
+# No method is tuned. Each is scored on the test set and on the training set.
+# Shared-ITQ is left out, because the digits' views do not share a space.
 datasets: mfeat
 methods: [kpm2h, pm2h, sm2h, cmfh, cca-itq, cvh, cmssh, lssh, stmh, fsh, jimfh, uapmh, scm, dlfh, batch, gsph, amsh, plh, unhashed]
 bits: 32

@@ -1,4 +1,4 @@
-# Figure 1 of the PM2H paper: PDR 0 to 0.8 at 32 bits, tuned.
+# Figure 1 of the PM2H paper, with PDRs from 0 to 0.8.
 datasets: [nuswide, mirflickr25k]
 methods: [pm2h, cmfh, cca-itq, cmssh, cvh, sm2h]
 bits: 32

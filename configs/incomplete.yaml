@@ -1,7 +1,12 @@
-# Methods made for missing modalities, beside the best of the others, with 50%, 30% and 10% of the rows complete.
-# It needs PyTorch. The networks are narrower than their authors', so that it runs on a laptop.
-# `heldout` searches rows that never trained. The papers search the training rows: `cross` has them all (EGICH),
-# `cross` at `database_pdr: same` only those that showed the view (CICH), and 1+2 has them fused (NCH, GCIMH).
+# The methods for missing views, beside the best others.
+#
+# In turn, 50%, 30% and 10% of the training examples are complete. This config
+# needs PyTorch. The networks are narrower than their authors', so that they run
+# on a laptop.
+# The table `heldout` searches the test set. The papers search the training set
+# instead, in three ways. The table `whole` searches all of it, as EGICH does.
+# The table `observed` searches the examples that had the view in training, as
+# CICH does. The table `fused` hashes both views together, as NCH and GCIMH do.
 datasets: mfeat
 methods:
   - uapmh

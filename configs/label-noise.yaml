@@ -1,4 +1,6 @@
-# How supervised methods bear wrong labels, on the digits. PM2H uses no labels, so its line is flat.
+# How supervised methods cope with wrong labels.
+#
+# PM2H uses no labels, so its line is flat.
 datasets: mfeat
 methods: [scm, dlfh, batch, plh, pm2h]
 bits: 32

@@ -1,12 +1,17 @@
-# The usual MIRFLICKR protocol: 2,000 queries, and 5,000 training rows drawn from the database.
+# The MIRFLICKR-25k protocol of most cross-modal papers.
 #
-# It reads a pack of XAll (image features), YAll (tags) and LAll (24 labels), which papers pass around with
-# 20,015 rows. Give yours with --set datasets.0.path=FILE. Packs differ in their image features, so
-# scores compare only within one pack. Papers also differ on these choices:
-# - Queries and training rows are drawn anew for each seed. Many papers use one fixed draw.
-# - The database is every example that is not a query, the training rows among them.
-# - It is hashed from the other modality. A database of learned codes scores far higher.
-# - mAP is over the whole ranking, with expected ties. Some papers report the first 50 items.
+# It has 2,000 queries, and 5,000 training examples drawn from the database.
+# It reads the file that papers pass around, which has 20,015 rows of XAll
+# (image features), YAll (tags) and LAll (24 labels). Name your copy with --set
+# datasets.0.path=FILE. Copies differ in their image features, so compare scores
+# only within one copy. Papers also differ on these choices:
+# - Each seed draws its own queries and training examples. Many papers use one
+#   fixed draw.
+# - The database is every example that is not a query, so it includes the
+#   training set.
+# - The database is hashed from the other modality. A database of learned codes
+#   scores far higher.
+# - mAP is over the whole ranking. Some papers take the first 50 items.
 datasets:
   - loader: file
     name: MIRFLICKR-25k

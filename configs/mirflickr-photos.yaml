@@ -1,5 +1,9 @@
-# MIRFLICKR as papers use it: 20,015 images with a label and a common tag, 2,000 queries, 10,000 training rows.
-# Unpack mirflickr25k.zip and its annotations into mirflickr25k/ under HASHBENCH_DATA, and run `extract` first.
+# MIRFLICKR-25k as papers use it, from its photographs.
+#
+# That is 20,015 images that have a label and a common tag, with 2,000 queries
+# and 10,000 training examples. Unpack mirflickr25k.zip and its annotations into
+# mirflickr25k/ under HASHBENCH_DATA, and run `hashbench extract
+# mirflickr-photos` first.
 datasets:
   - loader: mirflickr25k
     image: microsoft/resnet-50

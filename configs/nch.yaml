@@ -1,6 +1,9 @@
-# NCH's protocol (Tan et al., 2023), here on the bundled digits. Name your data with --set datasets=...
-# Queries and database items are hashed from all that they have. The database is complete. A share of the
-# training rows, of the queries, or of both lose a view, half of them each one.
+# The protocol of NCH (Tan et al., 2023), on the digits.
+#
+# Name your own data with --set datasets=...
+# Queries and database items are hashed from all the views that they have, and
+# the database is complete. A share of the training examples, of the queries, or
+# of both lose a view. Each of the two views is lost equally often.
 datasets: mfeat
 methods: [kpm2h, pm2h, cca-itq, scm]
 bits: [16, 32, 64, 128]

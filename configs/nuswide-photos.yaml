@@ -1,5 +1,9 @@
-# NUS-WIDE as papers use it: 190,421 images with one of 21 concepts and of 1,000 tags, split 2,100 / 10,500.
-# Put its Flickr/ folder and its lists into nuswide/ under HASHBENCH_DATA, and run `extract` first.
+# NUS-WIDE as papers use it, from its photographs.
+#
+# That is 190,421 images that have one of 21 concepts and one of 1,000 tags,
+# with 2,100 queries and 10,500 training examples. Put its Flickr/ folder and
+# its lists into nuswide/ under HASHBENCH_DATA, and run `hashbench extract
+# nuswide-photos` first.
 datasets:
   - loader: nuswide
     image: microsoft/resnet-50

@@ -1,14 +1,16 @@
-# A whole experimental section on the bundled digits, with every kind of table and figure.
+# A paper's whole experimental section, on the digits.
+#
+# It has every kind of table and figure, apart from retrieved photographs.
 datasets:
   - {loader: mfeat, train: [400, 800, 1600]}
 methods:
-  - pm2h
+  - {method: pm2h, ours: true}
   - cmfh
   - cca-itq
   - cvh
   - {method: cmssh, name: CMSSH with labels, pairs: labels}
-  - {method: pm2h, name: w/o graph, latex: 'w/o $\mathcal{L}_{graph}$', alpha: 0}
-  - {method: pm2h, name: w/o rotation, rotate: false}
+  - {method: pm2h, name: w/o graph, latex: 'w/o $\mathcal{L}_{graph}$', alpha: 0, ablation: true}
+  - {method: pm2h, name: w/o rotation, rotate: false, ablation: true}
   - {method: pm2h, name: PM2H swept, alpha: [2, 10, 50], lambda: [0.01, 0.1, 1]}
 bits: [16, 32, 64]
 pdr: 0.4
@@ -23,7 +25,6 @@ tables:
     only: &main {method: [PM2H, CMFH, CCA-ITQ, CVH, CMSSH with labels], metric: map, train: 1600}
   - {name: metrics, columns: [metric, query], only: {<<: *main, metric: [precision@100, ndcg@100, precision@r2], bits: 16}}
   - name: ablation
-    caption: What each part of PM2H adds.
     std: true
     chance: false
     only: {<<: *main, method: [PM2H, w/o graph, w/o rotation], bits: 32}

@@ -1,4 +1,6 @@
-# PM2H's sensitivity to alpha and to lambda, each with the other parameters at their tuned values.
+# The PM2H paper's study of its alpha and lambda.
+#
+# One parameter is swept while the others keep their tuned values.
 datasets: [nuswide, mirflickr25k]
 methods:
   - {method: pm2h, name: PM2H over alpha, tune: once, alpha: [0.1, 0.5, 2, 10, 30, 100, 1000]}

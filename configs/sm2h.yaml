@@ -1,4 +1,4 @@
-# SM2H, its ablations, CMSSH and CVH on Wiki, from images to text and back.
+# SM2H, its ablations, CMSSH and CVH, on Wiki.
 datasets: wiki
 methods:
   - sm2h
@@ -16,7 +16,7 @@ database: [cross, unified, heldout]
 metrics: [map, percentage@0.2]
 tables:
   - {name: map, columns: [query, bits], only: {database: cross, metric: map}}
-  # Learned codes have seen their partner, so they stand beside other learned codes.
+  # Codes that were learned in training are compared only with each other.
   - {name: map learned, columns: [query, bits], only: {database: unified, metric: map}}
   - {name: percentage, columns: [query, bits], only: {metric: percentage@0.2}}
 figures:

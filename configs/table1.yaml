@@ -1,4 +1,4 @@
-# Table 1 of the PM2H paper: 8 to 128 bits at PDR 0.4, tuned.
+# Table 1 of the PM2H paper, with 8 to 128 bits.
 datasets: [nuswide, mirflickr25k]
 methods: [pm2h, cmfh, cca-itq, cmssh, cvh, sm2h]
 bits: [8, 16, 32, 64, 128]

@@ -1,4 +1,4 @@
-# Table 2 of the PM2H paper: before and after the rotation, tuned.
+# Table 2 of the PM2H paper, before and after rotation.
 datasets: [nuswide, mirflickr25k]
 methods:
   - pm2h

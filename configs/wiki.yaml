@@ -1,4 +1,4 @@
-# Wiki's fixed split with no missing views, as other implementations report it.
+# Wiki's fixed split, as other implementations report it.
 datasets:
   - {loader: wiki, scale: false}
 methods: [pm2h, sm2h, cmfh, cca-itq, cvh, cmssh]

@@ -31,7 +31,8 @@ class Axis:
             modalities.
         changes: What another value changes. "split" is what a method trains on, "fit" is the training alone,
             and "task" is what the fit is scored on.
-        label: What a value is called inside a sentence.
+        label: What a value is called in a heading or a message.
+        noun: What the axis is called in a caption, as in "the effect of the code length".
         heading: What stands over a numeric axis in a table, and beside it in a figure. Other axes have none.
         default: The value where a stored plan or a quoted score lacks the axis.
         is_share: Whether the values lie between 0 and 1.
@@ -45,6 +46,7 @@ class Axis:
     changes: Literal["data", "split", "fit", "task", "score"]
     label: str = "{}"
     heading: str = ""
+    noun: str = ""
     default: Any = None
     is_share: bool = False
     hides_views: bool = False
@@ -67,17 +69,30 @@ _TABLE = [
     Axis("dataset", str, "data"),
     Axis("database", Database, "task"),
     Axis("metric", str, "score"),
-    Axis("pdr", float, "split", "PDR {}", "PDR", default=0.0, is_share=True, hides_views=True),
-    Axis("bits", int, "fit", "{} bits", "Bits"),
+    Axis(
+        "pdr",
+        float,
+        "split",
+        "PDR {}",
+        "PDR",
+        noun="partial data ratio (PDR)",
+        default=0.0,
+        is_share=True,
+        hides_views=True,
+        explanation="The partial data ratio (PDR) is the fraction of the complete training examples from "
+        "which a modality is removed.",
+    ),
+    Axis("bits", int, "fit", "{} bits", "Bits", noun="code length"),
     Axis("query", Modalities, "task"),
-    Axis("missing", Losses, "split", "{} missing", default=EVEN),
-    Axis("train", int, "split", "{} training rows", "Training rows"),
+    Axis("missing", Losses, "split", "{} missing", noun="missing modality", default=EVEN),
+    Axis("train", int, "split", "{} training rows", "Training rows", noun="size of the training set"),
     Axis(
         "query_pdr",
         _ShareOrSame,
         "task",
         "query PDR {}",
         "Query PDR",
+        noun="query PDR",
         default=0.0,
         is_share=True,
         hides_views=True,
@@ -88,6 +103,7 @@ _TABLE = [
         "task",
         "database PDR {}",
         "Database PDR",
+        noun="database PDR",
         default=0.0,
         is_share=True,
         hides_views=True,
@@ -98,11 +114,12 @@ _TABLE = [
         "split",
         "label noise {}",
         "Label noise",
+        noun="label noise rate",
         default=0.0,
         is_share=True,
         needs_labels=True,
-        explanation="Label noise is the share of the labelled training examples whose labels were "
-        "replaced by wrong ones. The scores use the true labels.",
+        explanation="The label noise rate is the fraction of the labelled training examples whose labels "
+        "are replaced by wrong ones. The scores use the true labels.",
     ),
     Axis(
         "pair_noise",
@@ -110,10 +127,11 @@ _TABLE = [
         "split",
         "pair noise {}",
         "Pair noise",
+        noun="pair noise rate",
         default=0.0,
         is_share=True,
-        explanation="Pair noise is the share of the complete training examples that exchanged their last "
-        "modality among themselves.",
+        explanation="The pair noise rate is the fraction of the complete training examples whose last "
+        "modality is exchanged for that of another example.",
     ),
     Axis(
         "hidden_labels",
@@ -121,11 +139,12 @@ _TABLE = [
         "split",
         "hidden labels {}",
         "Hidden labels",
+        noun="hidden-label rate",
         default=0.0,
         is_share=True,
         needs_labels=True,
-        explanation="Hidden labels is the share of the labelled training examples whose labels no "
-        "method saw. The scores use all the labels.",
+        explanation="The hidden-label rate is the fraction of the labelled training examples whose labels "
+        "are withheld from the methods. The scores use all the labels.",
     ),
 ]
 

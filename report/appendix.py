@@ -45,8 +45,11 @@ def _tuning(results: Results) -> Section:
                 f"{count} of {len(choices)}",
             ]
         )
-    header = ["Data", "Method", "Search", "Values tried", "Commonest choice", "Times"]
-    explanation = "tuning.csv has every choice. The value null stands for a default that follows the data."
+    header = ["Data", "Method", "Search", "Values tried", "Commonest choice", "Searches that chose it"]
+    explanation = (
+        "The file tuning.csv has every choice. The value null means that the method worked out the "
+        "parameter from the data, as it does by default."
+    )
     return Section("Tuning", [explanation], header, rows)
 
 
@@ -84,8 +87,9 @@ def _data(results: Results) -> Section:
 
 def _data_paragraph(results: Results, data: PlannedData) -> str:
     widths = joined([f"{width:,}" for width in data.features])
-    sentences = [f"{widths} features; digest {data.digest[:12]}."]
-    sentences += [f"{caveat[0].upper()}{caveat[1:]}." for caveat in data.facts.caveats]
+    sentences = [f"{data.title} has modalities of {widths} features, and the checksum {data.digest[:12]}."]
+    if data.facts.caveats:
+        sentences.append(f"Note the following: {'; '.join(data.facts.caveats)}.")
     sentences += data.facts.notes
     scorings = [scoring for run, _, scoring in results.finished if run.at["dataset"] == data.name]
     unanswerable = [
@@ -93,12 +97,14 @@ def _data_paragraph(results: Results, data: PlannedData) -> str:
     ]
     if any(unanswerable):
         sentences.append(
-            f"Up to {max(unanswerable):,} queries a run have no relevant item; they score 0 and stay in the "
-            "mean."
+            f"In each run, up to {max(unanswerable):,} queries have no relevant item. They score 0, and are "
+            "counted in the mean."
         )
     if results.plan.published and not data.facts.paper:
-        sentences.append("No published value is shown, as this is not the paper's data in the paper's shape.")
-    return f"{data.title}: {' '.join(sentences)}"
+        sentences.append(
+            "No published score is shown, because this data or its options differ from the PM2H paper's."
+        )
+    return " ".join(sentences)
 
 
 def _fit_times(results: Results) -> Section:
@@ -110,7 +116,7 @@ def _fit_times(results: Results) -> Section:
             row.append(f"{median(seconds):.2f}" if seconds else "")
         rows.append(row)
     header = ["Data", "Method", *(f"{bits} bits" for bits in results.plan.datasets[0].axes["bits"])]
-    explanation = f"Median seconds, without tuning. {timing_sentence(results.plan)}"
+    explanation = f"Each cell is the median training time, without tuning. {timing_sentence(results.plan)}"
     return Section("Fit times", [explanation], header, rows)
 
 
@@ -121,4 +127,9 @@ def _provenance(results: Results) -> Section:
         versions = ", ".join(f"{name} {version}" for name, version in sorted(provenance.versions.items()))
         counts[provenance.cpu, provenance.blas, versions, provenance.trained_with] += 1
     rows = [[*platform, str(count)] for platform, count in sorted(counts.items())]
-    return Section("Provenance", [], ["CPU", "BLAS", "Versions", "Trained with", "Runs"], rows)
+    return Section(
+        "Provenance",
+        ["The runs were made on these machines, with these libraries."],
+        ["CPU", "BLAS", "Versions", "Trained with", "Runs"],
+        rows,
+    )

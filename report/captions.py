@@ -1,4 +1,4 @@
-"""The caption of a table or a figure, which has whatever changes what a score means.
+"""The caption of a table or a figure. It says what is studied, and whatever changes what a score means.
 
 The rest of the protocol goes in the note below it, which `notes.py` writes.
 """
@@ -6,100 +6,140 @@ The rest of the protocol goes in the note below it, which `notes.py` writes.
 from collections.abc import Sequence
 
 from hashbench.data.missingness import EVEN
-from hashbench.experiment.axes import AXES, HIDING_AXES, NUMERIC_AXES, plain
-from hashbench.experiment.config.layout import TIMES
+from hashbench.experiment.axes import AXES, HIDING_AXES, SAME, SHARE_AXES, plain
 from hashbench.experiment.protocol.tasks import HELDOUT, UNIFIED
 from hashbench.experiment.storage.plans import PlannedData
+from hashbench.report.document import Study
 from hashbench.report.points import NO_TASK, Point, datasets_of, grouped, one_for_each_place, varying
-from hashbench.report.words import SYNTHETIC, joined, label, label_in_sentence, renamed
+from hashbench.report.words import (
+    SYNTHETIC,
+    capitalised,
+    database_name,
+    joined,
+    label,
+    modality_names,
+    number,
+    renamed,
+)
 
 
-def caption(points: Sequence[Point], users_caption: str | None = None, subject: str = "") -> str:
-    """`subject` opens our own caption, as a method's name does for a heat map."""
-    text = users_caption or subject + what_is_shown(points)
+def caption(points: Sequence[Point], text: str) -> str:
+    """Return the user's caption or the generated one, with a warning in front if the data is synthetic."""
     if any(data.facts.synthetic for data in datasets_of(points)):
         return f"{SYNTHETIC} {text}"
     return text
 
 
-def what_is_shown(points: Sequence[Point]) -> str:
-    """Return text such as "mAP on Wiki at 32 bits and PDR 0.4. Database: heldout (none of it trained)."."""
+def generated_caption(noun: str, study: Study, points: Sequence[Point]) -> str:
+    """The `noun` is "table" or "figure"."""
     places = one_for_each_place(points)
-    text = _measures_and_settings(places)
-    if any(point.at["query"] != NO_TASK for point in places):
-        text += _what_is_searched(places)
-    return f"{text}."
-
-
-def _measures_and_settings(points: Sequence[Point]) -> str:
-    changing = varying(points)
-    at = points[0].at
-    datasets = joined([_data_with_remarks(data) for data in datasets_of(points)])
-    text = f"{_measures(points)} on {datasets}"
-
-    unusual = [
-        axis
-        for axis in NUMERIC_AXES
-        if AXES[axis].default is not None and at[axis] not in (NO_TASK, AXES[axis].default)
+    datasets = joined([data_with_remarks(data) for data in datasets_of(places)])
+    sentences = [
+        f"This {noun} {study.action} on {datasets}{study.condition}.",
+        *_settings(places),
+        *_what_is_missing(places),
+        *_training(places),
     ]
-    stated = [axis for axis in dict.fromkeys(["bits", "pdr", *unusual]) if axis not in changing]
-    if stated:
-        text += f" at {joined([label_in_sentence(axis, points) for axis in stated])}"
-    hides_views = any(plain(point.at, axis) for point in points for axis in HIDING_AXES)
-    if hides_views and "missing" not in changing and at["missing"] != EVEN:
-        text += f" ({label('missing', points)})"
-    if "train" not in changing and any(point.at["train"] != point.data.database for point in points):
-        sizes = [f"{size:,}" for (size,) in grouped(points, ["train"])]
-        text += f", trained on {joined(sizes)} {points[0].data.unit}"
-    if any(point.at["train"] in point.data.approximate for point in points):
-        text += ", with approximate neighbours"
-    return text
+    if any(point.at["query"] != NO_TASK for point in places):
+        sentences += _what_is_searched(places)
+    return " ".join(sentences)
 
 
-def _measures(points: Sequence[Point]) -> str:
-    by_metric = grouped(points, ["metric"])
-    if len(by_metric) > 1 and all(metric in TIMES for (metric,) in by_metric):
-        return "Times in seconds"
-    return joined([label("metric", same) for same in by_metric.values()])
-
-
-def _data_with_remarks(data: PlannedData) -> str:
+def data_with_remarks(data: PlannedData) -> str:
+    """Return a data set's title, followed in brackets by what is unusual about it."""
     remarks = list(data.facts.caveats)
-    if data.relevance == "pairs":
-        remarks.insert(0, "each query must find its own partner")
     if set(data.normalize) - {"none"}:
-        remarks.append(f"rows normalised by {'/'.join(dict.fromkeys(data.normalize))}")
+        remarks.append(f"feature vectors normalised by {'/'.join(dict.fromkeys(data.normalize))}")
     undone = []
     if not data.centre:
         undone.append("centred")
     if not data.scale:
         undone.append("scaled")
     if undone:
-        remarks.append(f"views not {' or '.join(undone)}")
+        remarks.append(f"features not {' or '.join(undone)}")
     if data.scale == "columns":
-        remarks.append("columns scaled to one variance")
+        remarks.append("features scaled to equal variance")
     return f"{data.title} ({'; '.join(remarks)})" if remarks else data.title
 
 
-def _what_is_searched(points: Sequence[Point]) -> str:
-    text = "" if varying(points, ["query"]) else f", {label('query', points)}"
-    databases = [_database(same) for same in grouped(points, ["database"]).values()]
-    text += f". Database: {joined(databases)}"
+def _settings(points: Sequence[Point]) -> list[str]:
+    """Return a sentence such as "The code length is 32 bits and the label noise rate is 0.2."."""
+    changing = varying(points)
+    first = points[0]
+    clauses = []
+    if "bits" not in changing:
+        clauses.append(f"the code length is {label('bits', points)}")
+    for axis in SHARE_AXES:
+        value = first.at[axis]
+        if axis in changing or value in (NO_TASK, 0):
+            continue
+        users_label = renamed(axis, first)
+        if value == SAME and not users_label:
+            clauses.append(f"the {AXES[axis].noun} equals the PDR of the training set")
+        else:
+            clauses.append(f"the {AXES[axis].noun} is {users_label or number(value)}")
+    if not any(point.at["pdr"] for point in points):
+        clauses.append("no modality is removed from the training set")
+    return [f"{capitalised(joined(clauses))}."] if clauses else []
+
+
+def _what_is_missing(points: Sequence[Point]) -> list[str]:
+    losses = points[0].at["missing"]
+    hides_views = any(plain(point.at, axis) for point in points for axis in HIDING_AXES)
+    if not hides_views or varying(points, ["missing"]) or losses == EVEN:
+        return []
+    names = modality_names(points)
+    if len(losses.shares) == 1:
+        lost, _ = losses.shares[0]
+        return [f"Every partial example lacks {lost.spelled(names)}."]
+    shares = [f"{share:.0%} lack {lost.spelled(names)}" for lost, share in losses.shares]
+    return [f"Of the partial examples, {joined(shares)}."]
+
+
+def _training(points: Sequence[Point]) -> list[str]:
+    sentences = []
+    is_worth_stating = any(point.data.axes["train"] != [point.data.database] for point in points)
+    if is_worth_stating and not varying(points, ["train"]):
+        sizes = [f"{size:,}" for (size,) in grouped(points, ["train"])]
+        unit = "items" if points[0].data.items else "examples"
+        sentences.append(f"Training used {joined(sizes)} {unit}.")
+    if any(point.at["train"] in point.data.approximate for point in points):
+        sentences.append("Training used approximate neighbours.")
+    return sentences
+
+
+def _what_is_searched(points: Sequence[Point]) -> list[str]:
+    sentences = []
+    if not varying(points, ["query"]):
+        sentences.append(f"The retrieval task is {label('query', points)}.")
+    datasets = datasets_of(points)
+    by_pairs = [data.title for data in datasets if data.relevance == "pairs"]
+    if len(by_pairs) == len(datasets):
+        sentences.append("Each query must find its own paired item.")
+    elif by_pairs:
+        sentences.append(f"On {joined(by_pairs)}, each query must find its own paired item.")
+
+    sentences += [_database(same) for same in grouped(points, ["database"]).values()]
     hashed = [point for point in points if point.at["database"] not in (HELDOUT, UNIFIED)]
     if any(point.at["pdr"] > point.task.database_hiding.share for point in hashed):
-        text += "; views hidden in training are hashed too"
+        sentences.append("Modalities that were removed for training are restored in the database.")
     if any(point.at["database"] == UNIFIED and point.data.separate_train for point in points):
-        text += "; each item is hashed from all its modalities, and none has a learned code"
-    return text
+        sentences.append("Each database item is hashed from all its modalities, and none has a learned code.")
+    return sentences
+
+
+def the_database(points: Sequence[Point]) -> str:
+    """Return the subject of a sentence about these points' database. An only database needs no name."""
+    if len(points[0].data.axes["database"]) == 1 and not renamed("database", points[0]):
+        return "The database"
+    return f"The {database_name(points)}"
 
 
 def _database(points: Sequence[Point]) -> str:
-    """Name a database, and say how much of it trained. A score on items that did also rewards memory."""
-    name = label("database", points)
-    if not renamed("database", points[0]):
-        name = name[0].lower() + name[1:]
+    """Say how much of a database was used for training, since a score on such items also rewards memory."""
+    subject = the_database(points)
     if points[0].at["database"] == HELDOUT:
-        return f"{name} ({_heldout_remark(datasets_of(points))})"
+        return f"{subject} is the test set, on which no method was trained{_but_duplicates(points)}."
     shares = []
     for point in points:
         for items in point.data.trainable_items:
@@ -107,15 +147,18 @@ def _database(points: Sequence[Point]) -> str:
     low = _percent(min(shares))
     high = _percent(max(shares))
     share = low if low == high else f"{low} to {high}"
-    return f"{name} ({share} of it trained)"
+    if share == "100%":
+        return f"{subject} holds only examples that were used for training."
+    return f"{subject} holds examples outside the test set, and {share} of them were used for training."
 
 
-def _heldout_remark(datasets: Sequence[PlannedData]) -> str:
+def _but_duplicates(points: Sequence[Point]) -> str:
+    datasets = datasets_of(points)
     copied = max(data.copied_queries / data.queries for data in datasets)
     if not copied:
-        return "none of it trained"
+        return ""
     bound = "up to " if len({data.identity for data in datasets}) > 1 else ""
-    return f"none of it trained, but {bound}{_percent(copied)} has a copy that did"
+    return f", but {bound}{_percent(copied)} of it has a duplicate in the training set"
 
 
 def _percent(share: float) -> str:

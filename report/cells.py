@@ -5,22 +5,24 @@ from dataclasses import replace
 from statistics import fmean
 
 from hashbench.experiment.config.layout import TIMES, TableLayout
+from hashbench.experiment.storage.plans import CHANCE
 from hashbench.report.document import GAP, Block, Cell
 from hashbench.report.points import Point
 from hashbench.report.results import Results
 from hashbench.report.statistics import summarise
-from hashbench.report.words import FROM_LABELS, QUOTED, STAR
+from hashbench.report.words import FROM_LABELS, QUOTED
 
 PERFECT = "Perfect"
+ABOUT_CHANCE = f"{CHANCE} is the score of a random ranking."
 _CELL_MARKS = {
-    "*": STAR,
-    "b": "A mark such as 9b: only that many bits are informative.",
-    "c": "c: codes collapsed to one value in some seed.",
-    "n": "UNFINISHED: a mark n= gives the seeds so far.",
+    "b": "A mark such as 9b means that only 9 bits of the code varied between items, in the run "
+    "with the fewest.",
+    "c": "The mark c means that the codes collapsed to one value in at least one run.",
+    "n": "UNFINISHED: a mark such as n=2 gives the number of seeds that are done.",
 }
 _ROW_MARKS = {
-    QUOTED: f"{QUOTED}: quoted from another paper, whose protocol may differ.",
-    FROM_LABELS: f"{FROM_LABELS}: its unified codes are learned from the database's own labels.",
+    QUOTED: f"Scores marked {QUOTED} are quoted from another paper, whose protocol may differ.",
+    FROM_LABELS: f"A method marked {FROM_LABELS} learns its unified codes from the database's own labels.",
 }
 
 
@@ -33,7 +35,9 @@ def decimals(point: Point, stated: int | None) -> int:
     return 2 if point.at["metric"] in TIMES else 3
 
 
-def cell(point: Point | None, stated_digits: int | None = None, std: bool = False) -> Cell:
+def cell(
+    point: Point | None, stated_digits: int | None = None, std: bool = False, marks_weak_bits: bool = True
+) -> Cell:
     if point is None:
         return Cell("")
     if not point.values:
@@ -46,9 +50,9 @@ def cell(point: Point | None, stated_digits: int | None = None, std: bool = Fals
     if std and summary.std is not None:
         text += f" ± {summary.std:.{digits}f}"
     marks = []
-    if point.collapsed:
+    if marks_weak_bits and point.collapsed:
         marks.append("c")
-    elif point.informative:
+    elif marks_weak_bits and point.informative:
         marks.append(f"{point.informative}b")
     if point.unfinished:
         marks.append(f"n={summary.n}")
@@ -59,7 +63,7 @@ def column(
     results: Results, points: Sequence[Point | None], layout: TableLayout, with_star: bool = True
 ) -> list[Cell]:
     """Return one cell for each method of a group. Nothing is called best while one of them lacks seeds."""
-    cells = [cell(point, layout.digits, layout.std) for point in points]
+    cells = [cell(point, layout.digits, layout.std, layout.marks) for point in points]
     rivals = {place: point for place, point in enumerate(points) if point and not point.row.is_reference}
     means = {place: summarise(point.values).mean for place, point in rivals.items() if point.values}
     if layout.kind == "time" or len(means) < 2 or any(point.unfinished for point in rivals.values()):
@@ -69,9 +73,10 @@ def column(
     first = next(iter(rivals.values()))
     printed = {place: float(f"{mean:.{decimals(first, layout.digits)}f}") for place, mean in means.items()}
     ranking = sorted(set(printed.values()), reverse=not first.is_a_rank)
+    marks_second = layout.second and len(means) > 2  # Of two methods, the second best is the worst.
     for place, value in printed.items():
         rank = ranking.index(value)
-        cells[place] = replace(cells[place], bold=rank == 0, underlined=layout.second and rank == 1)
+        cells[place] = replace(cells[place], bold=rank == 0, underlined=marks_second and rank == 1)
 
     best = max(means, key=lambda place: means[place])
     if with_star and _beats_all_that_ran(results, rivals[best]):
@@ -102,14 +107,18 @@ def average(row: Sequence[Point | None], columns: int = 0) -> Point | None:
 
 
 def legend(blocks: Sequence[Block]) -> list[str]:
-    """Return a sentence for each mark that these blocks use."""
+    """Return a sentence for each mark and each special row that these blocks have, apart from the star."""
     rows = [row for block in blocks for row in block.rows]
     cells = [cell for row in rows for cell in row.cells]
     sentences = []
     if any(row.is_ceiling for row in rows):
-        sentences.append(f"{PERFECT} is the score of the best possible ranking.")
+        sentences.append(
+            f"{CHANCE} is the score of a random ranking, and {PERFECT} that of the best possible one."
+        )
+    elif any(row.name == CHANCE for row in rows):
+        sentences.append(ABOUT_CHANCE)
     if any("±" in cell.text for cell in cells):
-        sentences.append("±: standard deviation.")
+        sentences.append("The number after ± is the standard deviation over the runs.")
     for mark, sentence in _CELL_MARKS.items():
         if any(mark in cell.mark for cell in cells):
             sentences.append(sentence)

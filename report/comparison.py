@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hashbench.experiment.axes import AXES, plain
-from hashbench.report.captions import caption
+from hashbench.report.captions import caption, generated_caption
 from hashbench.report.cells import cell, legend
 from hashbench.report.csv_files import csv_text, place_columns
-from hashbench.report.document import Block, Cell, Row, Table
+from hashbench.report.document import Block, Cell, Row, Study, Table
 from hashbench.report.notes import note
 from hashbench.report.points import Point, grouped
 from hashbench.report.quoted import read_quotations
@@ -20,7 +20,7 @@ _PUBLISHED_AXES = ("bits", "pdr", "database", "query", "metric")
 _CSV_HEADER = (
     "dataset method bits query published ours ci_low ci_high n difference chance published_below_chance"
 )
-_HEADINGS = ("Paper", "Ours [95% interval]", "Diff.")
+_HEADINGS = ("Paper", "Ours [95% interval]", "Difference")
 
 
 def published(results: Results) -> dict[Point, float]:
@@ -86,12 +86,17 @@ def comparison_tables(results: Results) -> Iterator[Table]:
             rows = [_row(results, same, list(queries), values) for same in grouped(own, ["bits"]).values()]
             blocks.append(Block(row.name, rows))
         columns = [(label("query", same), heading) for same in queries.values() for heading in _HEADINGS]
-        explanation = (
-            "Paper: Wang, Si and Shen (IJCAI 2015), whose feature files may differ from these. Diff.: ours "
-            f"minus theirs. †: below the precision of a random ranking, {_chance(results, points[0]):.3f}."
-        )
-        whole_note = note(results, points, remarks=[explanation, *legend(blocks)])
-        yield Table(f"comparison {dataset}", caption(points), whole_note, columns, blocks)
+        chance = _chance(results, points[0])
+        remarks = [
+            "The published scores are from Wang, Si and Shen (IJCAI 2015), whose features may differ.",
+            "The difference is our score minus theirs.",
+            f"A † marks a published score below that of a random ranking, which is {chance:.3f}.",
+            *legend(blocks),
+        ]
+        title = f"Comparison with the PM2H paper on {points[0].data.title}"
+        study = Study(title, f"compares the PM2H paper's {label('metric', points)} with ours")
+        text = caption(points, generated_caption("table", study, points))
+        yield Table(f"comparison {dataset}", study, text, note(results, points, "", remarks), columns, blocks)
 
 
 def _row(

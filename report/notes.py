@@ -1,4 +1,4 @@
-"""The note below a table or a figure, which states the protocol. Every function here gives sentences."""
+"""The sentences that state the protocol, below a table or a figure and in a paper's section."""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -6,145 +6,180 @@ from dataclasses import fields
 from hashbench.data.spoiling import Spoiling
 from hashbench.experiment.axes import AXES
 from hashbench.experiment.config.layout import TIMES
-from hashbench.experiment.protocol.tasks import CROSS, HELDOUT, UNIFIED, Task
+from hashbench.experiment.protocol.tasks import HELDOUT, UNIFIED, Task
 from hashbench.experiment.storage.plans import Plan, PlannedData
-from hashbench.report.captions import what_is_shown
-from hashbench.report.document import Note
+from hashbench.report.captions import the_database
+from hashbench.report.document import Note, Protocol
+from hashbench.report.meanings import meaning
 from hashbench.report.points import NO_TASK, Point, datasets_of, grouped, one_for_each_place, rows_of
 from hashbench.report.results import OBJECTIVE, Results
-from hashbench.report.words import STAR, joined
+from hashbench.report.words import joined
 
-TIES = "Ties count at their expected value."
+TIES = "Items at equal distance are tied, so each score is averaged over all orders of the tied items."
 
 
 def note(
     results: Results,
     points: Sequence[Point],
-    users_caption: str | None = None,
+    opening: str = "",
     remarks: Sequence[str] = (),
-    subject: str = "",
+    has_stars: bool = False,
 ) -> Note:
-    """Return the protocol, followed by the `remarks`. If the user gave a caption, ours opens the note."""
-    before = [subject + what_is_shown(points)] if users_caption else []
-    after = []
+    """`opening` is the generated caption, if the user's own caption took its place."""
+    own_remarks = []
     if any(point.at["metric"] in TIMES for point in points):
-        after.append(timing_sentence(results.plan))
-    if points[0].at["metric"] == OBJECTIVE and len(results.plan.seeds) > 1:
-        after.append("It is the first seed's.")
-    after += remarks
-    return Note(
-        whole=" ".join([*before, *protocol(results, points), *after]),
-        in_section=" ".join(sentence for sentence in [*before, *after] if sentence != STAR),
+        own_remarks.append(timing_sentence(results.plan))
+    if points[0].at["metric"] == OBJECTIVE:
+        own_remarks.append("Each objective is divided by its first value.")
+        if len(results.plan.seeds) > 1:
+            own_remarks.append("The curves are from the run with the first random seed.")
+    star = star_sentence(results.plan) if has_stars else ""
+    return Note([opening], protocol(results, points), [*own_remarks, *remarks], star)
+
+
+def protocol(results: Results, points: Sequence[Point]) -> Protocol:
+    datasets = datasets_of(points)
+    places = one_for_each_place(points)
+    scored = [point for point in places if point.at["query"] != NO_TASK]
+    tasks = {point.task for point in scored}
+
+    data = [sentence for data in datasets for sentence in _sizes(data, places)]
+    for axis in AXES.values():
+        if axis.explanation and _is_above_zero(axis.name, places):
+            data.append(axis.explanation)
+    data += _hiding(tasks)
+
+    meanings = []
+    evaluation = []
+    if scored:
+        meanings = [*_modalities(datasets), *meaning(scored)]
+        evaluation = [*_databases(scored), TIES]
+    if points[0].at["metric"] != OBJECTIVE:
+        seeds = len(results.plan.seeds)
+        if seeds == 1:
+            meanings.append("Each result is from a single run.")
+        else:
+            meanings.append(f"Each result is the mean of {seeds} runs with different random seeds.")
+            evaluation.append(_what_seeds_vary(places, tasks))
+
+    methods = [*_unhashed(points), *_tuning(results, points), *_per_dataset(points)]
+    return Protocol(data, methods, meanings, evaluation)
+
+
+def star_sentence(plan: Plan) -> str:
+    kinds = {row.supervised for row in plan.rows if row.is_tested}
+    rivals = "every other method"
+    if len(kinds) > 1:
+        rivals += " of the same kind, supervised or unsupervised,"
+    return (
+        f"A star marks a significant lead over {rivals} in the experiment (paired t-tests over seeds and "
+        "queries, with Holm's correction, at the 5% level)."
     )
 
 
-def protocol(results: Results, points: Sequence[Point]) -> list[str]:
-    datasets = datasets_of(points)
-    places = one_for_each_place(points)
-    tasks = {point.task for point in places if point.at["query"] != NO_TASK}
-    sentences = [sentence for data in datasets for sentence in _sizes(data, places)]
-    if tasks:
-        sentences += _modalities(datasets)
-        sentences += _databases(tasks, datasets)
-        sentences += _relevance(datasets, places)
-        sentences += _hiding(tasks)
-        sentences += _metrics(places)
-        sentences += _unhashed(points)
-        sentences.append(TIES)
-    sentences += [
-        axis.explanation for axis in AXES.values() if axis.explanation and _is_above_zero(axis.name, places)
-    ]
-    sentences += _seeds(len(results.plan.seeds), places, tasks)
-    sentences += _tuning(results, points)
-    sentences += _per_dataset(points)
-    return sentences
+def timing_sentence(plan: Plan) -> str:
+    threads = "one thread" if plan.threads == 1 else f"{plan.threads} threads"
+    return (
+        f"Times are in seconds. Each run had {threads}, and reused no work of another run. The training time "
+        "includes the preprocessing and any search for nearest neighbours."
+    )
 
 
 def _is_above_zero(axis: str, points: Sequence[Point]) -> bool:
     return any(point.at[axis] for point in points)
 
 
-def timing_sentence(plan: Plan) -> str:
-    threads = "one thread" if plan.threads == 1 else f"{plan.threads} threads"
-    return f"Each run had {threads} and shared no work; training includes preprocessing and neighbours."
-
-
 def _sizes(data: PlannedData, points: Sequence[Point]) -> list[str]:
     sizes = sorted({point.at["train"] for point in points if point.data is data})
     train = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
-    text = f"{data.title}: {data.queries:,} queries, {train} training examples"
+    parts = [f"{data.queries:,} test queries", f"{train} training examples"]
     searches_database = any(point.at["database"] not in (HELDOUT, NO_TASK) for point in points)
     if searches_database and (sizes != [data.database] or data.separate_train):
-        text += f", a database of {data.database:,}"
-    return [f"{text}.", *data.copies_sentences()]
+        parts.append(f"a database of {data.database:,} items")
+    return [f"{data.title} has {joined(parts)}.", *data.copies_sentences()]
 
 
 def _modalities(datasets: list[PlannedData]) -> list[str]:
     """Where data sets name their modalities differently, headings may number them."""
     if len({tuple(data.modalities) for data in datasets}) == 1:
         return []
-    listed = [f"{data.title} {', '.join(data.modalities)}" for data in datasets]
-    return [f"Modalities, from 1: {'; '.join(listed)}."]
+    listed = [f"{joined(data.modalities)} on {data.title}" for data in datasets]
+    return [f"The modalities are numbered from 1. They are {'; '.join(listed)}."]
 
 
-def _databases(tasks: set[Task], datasets: list[PlannedData]) -> list[str]:
-    databases = {task.database for task in tasks}
+def _databases(points: Sequence[Point]) -> list[str]:
     sentences = []
-    if HELDOUT in databases:
-        sentences.append("The heldout database is the queries, hashed from what a query does not use.")
-    if any(task.database == HELDOUT and not task.among_queries for task in tasks):
-        sentences.append("A query's own partner is among the items that it searches.")
-    if any(data.relevance == "pairs" and data.fixed_split and not data.whole for data in datasets):
-        sentences.append("A query whose partner really lacks the searched modality is left out.")
-    if any(task.among_queries for task in tasks):
-        sentences.append(
-            "A query of every modality searches the other queries, hashed alike, apart from its own group."
-        )
-    if CROSS in databases:
-        sentences.append("The cross database is all other examples, hashed from what a query does not use.")
-    if UNIFIED in databases and not all(data.separate_train for data in datasets):
-        text = "Unified (→all): training examples under their learned codes"
-        if any(data.axes["train"] != [data.database] for data in datasets):
-            text += ", and other items hashed from all their modalities"
-        sentences.append(f"{text}.")
+    for (database,), same in grouped(points, ["database"]).items():
+        subject = the_database(same)
+        if database == HELDOUT:
+            sentences += _heldout(subject, same)
+        elif database == UNIFIED:
+            sentences += _unified(subject, datasets_of(same))
+        else:
+            sentences.append(
+                f"{subject} consists of the examples outside the test set, which are encoded with the "
+                "learned hash functions."
+            )
     return sentences
 
 
-def _relevance(datasets: list[PlannedData], points: Sequence[Point]) -> list[str]:
-    """Say what is relevant wherever a reader might expect the other kind of relevance."""
-    by_pairs = [data.title for data in datasets if data.relevance == "pairs"]
-    if len(by_pairs) == len(datasets):
-        return ["Only a query's own partner is relevant to it."]
-    by_labels = "An item is relevant to a query if the two share a label"
-    if by_pairs:
-        return [f"{by_labels}, but on {joined(by_pairs)} only the query's own partner is."]
-    if any(point.at["metric"].startswith("hit@") or point.is_a_rank for point in points):
-        return [f"{by_labels}."]
-    return []
+def _heldout(subject: str, points: Sequence[Point]) -> list[str]:
+    sentences = []
+    if any(not point.task.among_queries for point in points):
+        sentences.append(
+            f"{subject} consists of the test examples, so a query ranks unseen items, one of which is its "
+            "own paired item."
+        )
+    if any(point.task.among_queries for point in points):
+        sentences.append(
+            "A query that has every modality searches the other test examples, apart from its own duplicates "
+            "and related examples."
+        )
+    if any(data.relevance == "pairs" and data.fixed_split and not data.whole for data in datasets_of(points)):
+        sentences.append("A query is left out if its paired item is absent from the data.")
+    return sentences
+
+
+def _unified(subject: str, datasets: list[PlannedData]) -> list[str]:
+    if all(data.separate_train for data in datasets):
+        return [f"{subject} consists of examples outside the test set, each hashed from all its modalities."]
+    sentences = [f"{subject} holds the codes that each method learned for its training examples."]
+    if any(data.axes["train"] != [data.database] for data in datasets):
+        sentences.append("Its other items are hashed from all their modalities.")
+    return sentences
 
 
 def _hiding(tasks: set[Task]) -> list[str]:
     sentences = []
     if any(task.query_hiding.share for task in tasks):
         sentences.append(
-            "Query PDR: the share of joint queries that lose a view, and are hashed from the rest. A query "
-            "of one modality loses nothing."
+            "The query PDR is the fraction of the multi-modal queries from which a modality is removed. Such "
+            "a query is hashed from its other modalities. A query of one modality loses nothing."
         )
     if any(task.database_hiding.share for task in tasks):
         sentences.append(
-            "Database PDR: the share of items that lose a view, as in training. One with none of the "
-            "searched views is left out. Learned codes and heldout items lose nothing."
+            "The database PDR is the fraction of the database items from which a modality is removed. An "
+            "item that has none of the searched modalities is left out. Codes that were learned in training, "
+            "and test examples, are not affected."
         )
     return sentences
 
 
-def _metrics(points: Sequence[Point]) -> list[str]:
-    sentences = []
-    if any(point.at["metric"].startswith("hit@") for point in points):
-        sentences.append("R@K is the share of the queries that have a relevant item among their first K.")
-    if any(point.is_a_rank for point in points):
-        sentences.append("The median rank is that of a query's first relevant item, and lower is better.")
-    return sentences
+def _what_seeds_vary(points: Sequence[Point], tasks: set[Task]) -> str:
+    datasets = datasets_of(points)
+    drawn = [data.title for data in datasets if not data.fixed_split]
+    varied = []
+    if drawn:
+        varied.append("the split" if len(drawn) == len(datasets) else f"the split of {joined(drawn)}")
+    if any(point.at["train"] != point.data.trainable for point in points):
+        varied.append("the training examples")
+    tasks_hide_views = any(items.hiding.share for task in tasks for items in task.items())
+    if tasks_hide_views or _is_above_zero("pdr", points):
+        varied.append("the missing modalities")
+    if any(_is_above_zero(field.name, points) for field in fields(Spoiling)):
+        varied.append("the corrupted examples")
+    varied.append("any random initialisation")
+    return f"A run's seed determines {joined(varied)}."
 
 
 def _unhashed(points: Sequence[Point]) -> list[str]:
@@ -154,36 +189,15 @@ def _unhashed(points: Sequence[Point]) -> list[str]:
         shared = [
             data.title for data in datasets_of(own) if row.parameters[data.name].values["space"] == "shared"
         ]
-        what = "the features after a regularised CCA"
+        what = "the features after a regularised canonical correlation analysis (CCA)"
         if len(shared) == len(datasets_of(own)):
             what = "the features as they are"
         elif shared:
-            what += f", or as they are on {joined(shared)}"
+            what += f", or of the features as they are on {joined(shared)}"
         sentences.append(
-            f"{row.name} is a reference with no binary code, which ranks by the cosine of {what}."
+            f"{row.name} is a reference with no binary codes, which ranks by the cosine similarity of {what}."
         )
     return list(dict.fromkeys(sentences))
-
-
-def _seeds(count: int, points: Sequence[Point], tasks: set[Task]) -> list[str]:
-    if count == 1:
-        return ["One seed."]
-    if points[0].at["metric"] == OBJECTIVE:
-        return []
-    datasets = datasets_of(points)
-    drawn = [data.title for data in datasets if not data.fixed_split]
-    varied = []
-    if drawn:
-        varied.append("the split" if len(drawn) == len(datasets) else f"the split of {joined(drawn)}")
-    if any(point.at["train"] != point.data.trainable for point in points):
-        varied.append("the training rows")
-    tasks_hide_views = any(items.hiding.share for task in tasks for items in task.items())
-    if tasks_hide_views or any(point.at["pdr"] for point in points):
-        varied.append("the missing views")
-    if any(_is_above_zero(field.name, points) for field in fields(Spoiling)):
-        varied.append("the spoilt examples")
-    varied.append("any random start")
-    return [f"Means of {count} seeds, which vary {joined(varied)}."]
 
 
 def _tuning(results: Results, points: Sequence[Point]) -> list[str]:
@@ -195,19 +209,22 @@ def _tuning(results: Results, points: Sequence[Point]) -> list[str]:
         return [] if has_external_codes else ["No parameter was tuned."]
 
     tuning = results.plan.tuning
-    relevances = sorted({data.relevance for data in datasets_of(points)})
-    text = "Parameters"
+    subject = "Parameters"
     if tuned != rows:
-        text += f" of {joined(list(dict.fromkeys(row.name for row in tuned)))}"
-    text += f" were tuned by {tuning.folds}-fold cross-validation with training {joined(relevances)}"
+        subject = f"The parameters of {joined(list(dict.fromkeys(row.name for row in tuned)))}"
+    relevances = sorted({data.relevance for data in datasets_of(points)})
+    sentences = [
+        f"{subject} were tuned by {tuning.folds}-fold cross-validation within the training set, using its "
+        f"{joined(relevances)}."
+    ]
     if tuning.bits:
-        text += f" at {tuning.bits} bits"
+        sentences.append(f"Tuning used {tuning.bits}-bit codes.")
     if any(point.data.rows_in(point.at["train"]) > tuning.rows for point in points):
-        text += f" on {tuning.rows:,} rows"
+        sentences.append(f"The folds were drawn from a sample of {tuning.rows:,} examples.")
         at_full_size = list(dict.fromkeys(row.name for row in tuned if row.tuned_at_full_size))
         if at_full_size:
-            text += f" ({joined(at_full_size)} fitting on the other rows too)"
-    return [f"{text}.", *_few_pairs(results, points)]
+            sentences.append(f"The other training examples were used for fitting {joined(at_full_size)} too.")
+    return [*sentences, *_few_pairs(results, points)]
 
 
 def _few_pairs(results: Results, points: Sequence[Point]) -> list[str]:
@@ -219,8 +236,8 @@ def _few_pairs(results: Results, points: Sequence[Point]) -> list[str]:
     if not pdrs:
         return []
     return [
-        f"At PDR {joined(sorted(pdrs))} there were too few pairs to validate on, so one-view queries "
-        "searched the validation rows that show another view."
+        f"At PDR {joined(sorted(pdrs))} there were too few pairs to validate on, so partial examples also "
+        "served as validation queries."
     ]
 
 
@@ -232,4 +249,4 @@ def _per_dataset(points: Sequence[Point]) -> list[str]:
         distinct_values = {str(parameters.values) for parameters in row.parameters.values()}
         if len(distinct_values) > 1 and row.name not in names:
             names.append(row.name)
-    return [f"Parameters of {joined(names)} are set for each data set."] if names else []
+    return [f"The parameters of {joined(names)} are set for each data set."] if names else []

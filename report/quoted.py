@@ -42,14 +42,31 @@ _MAX_BYTES = 2_000_000
 
 
 class Quoted(Shown):
-    """Scores from another paper, marked with a dagger and left out of significance tests."""
+    """Scores that are quoted from another paper.
+
+    They get a row marked †. That row can be bold, but it takes part in no significance test and is not in
+    `runs.csv`.
+
+    The file of scores is a table with the columns `dataset`, `bits`, `query`, `metric` and `value`:
+
+    - `value` is a fraction, and not a percentage. Only a median rank may be above 1.
+    - `query` is a modality, or a direction such as `I→T`.
+    - `metric` is written as in a config. Where each query must find its partner, `R@10` works too.
+    - A column `database` is needed if the config has `heldout`, since most papers search the training set.
+    - A column for any other setting, such as `missing`, is needed if the config has several values of it.
+      With no column for a share such as `pdr`, the share is 0. With no column `train`, the scores are for the
+      whole training set.
+
+    A line that matches no cell of the experiment is reported.
+    """
 
     scores: str
-    """A table with dataset, bits, query, metric and value, and optionally method and any other axis."""
+    """The file of scores."""
     name: Name | None = None
-    """The row's name, which also picks from a `method` column. Without it, each method there gets a row."""
+    """The row's name. If the file has a column `method`, only the lines with this name are read. Without a
+    `name`, each method in that column gets a row."""
     supervised: bool = False
-    """Whether the method used labels."""
+    """Whether the quoted method used labels."""
     sheet: str | None = None
     """The sheet to read, if the file is a workbook with several."""
     encoding: Encoding | None = None

@@ -18,7 +18,7 @@ from hashbench.report.points import NO_TASK, Point, place_of
 from hashbench.report.significance import Comparison, Sample, compare
 
 OBJECTIVE = "objective"
-NOT_MEASURED = "not measured"
+NOT_MEASURED = "nothing was measured"
 _NEEDS_PAIRS = "the method needs examples that have every view"
 
 
@@ -133,7 +133,7 @@ class Results:
         if at["metric"] in self.plan.metrics:
             for row, quoted in self._quoted.items():
                 by_seed = {0: quoted[place_of(at)]} if place_of(at) in quoted else {}
-                points.append(Point(row, data, at, by_seed, blank="not quoted"))
+                points.append(Point(row, data, at, by_seed, blank="no score is quoted"))
         return points
 
     def _chance_point(

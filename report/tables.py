@@ -10,12 +10,14 @@ from hashbench.experiment.axes import AXES, FIT_AXES, TASK_SHARE_AXES
 from hashbench.experiment.config.layout import TIMES, TableLayout
 from hashbench.experiment.protocol.tasks import UNIFIED
 from hashbench.experiment.storage.plans import PlannedRow
-from hashbench.report.captions import caption
+from hashbench.report.captions import caption, generated_caption
 from hashbench.report.cells import PERFECT, average, cell, column, legend
 from hashbench.report.document import GAP, Block, Cell, Row, Table
+from hashbench.report.findings import leaders, score_range
 from hashbench.report.notes import note
 from hashbench.report.points import Point, distinct, grouped, rows_of, split_up, varying
 from hashbench.report.results import Results
+from hashbench.report.studies import study_of
 from hashbench.report.words import FROM_LABELS, QUOTED, details, joined, label, number, renamed
 
 _MAX_DEFAULT_COLUMNS = 10
@@ -71,20 +73,27 @@ def _table(results: Results, layout: TableLayout, name: str, points: list[Point]
         for place, (group, rows) in enumerate(_groups(inside)):
             grid = [[point_at.get((row, values)) for values in columns] for row in rows]
             heading = _block_heading(titles, group) if group or place == 0 else ""
-            blocks.append(Block(heading, _rows(results, layout, rows, grid, inside), continues=place > 0))
+            table_rows = _rows(results, layout, rows, grid, inside)
+            blocks.append(Block(heading, table_rows, continues=place > 0, group=group))
 
     headings = list(columns.values())
     if layout.average:
         upper_levels = [""] * (len(across) - 1)
         headings.append((*upper_levels, "Avg."))
-    remarks = [*legend(blocks), *_remarks(results, points)]
+    study = study_of(points)
+    generated = generated_caption("table", study, points)
+    remarks = [*legend(blocks), *_remarks(results, layout, points)]
+    has_stars = any("*" in cell.mark for block in blocks for row in block.rows for cell in row.cells)
     return Table(
         name=name,
-        caption=caption(points, layout.caption),
-        note=note(results, points, layout.caption, remarks),
+        study=study,
+        caption=caption(points, layout.caption or generated),
+        note=note(results, points, generated if layout.caption else "", remarks, has_stars),
         columns=headings,
         blocks=blocks,
         corner=AXES[across[-1]].heading,
+        leaders=leaders(blocks, len(columns)),
+        score_range=score_range(points) if layout.kind == "scores" else "",
     )
 
 
@@ -174,26 +183,33 @@ def _perfect_row(chance_points: Sequence[Point | None], layout: TableLayout) -> 
     return Row(PERFECT, [cell(point, layout.digits, layout.std) for point in points], is_ceiling=True)
 
 
-def _remarks(results: Results, points: Sequence[Point]) -> Iterator[str]:
+def _remarks(results: Results, layout: TableLayout, points: Sequence[Point]) -> Iterator[str]:
     """Say why cells are blank, and what else a reader of these points needs."""
     shown = set(_shown_rows(points))
     reasons = {point.blank for point in points if point.row in shown and point.blank and not point.by_seed}
     if reasons:
-        yield f"{GAP}: {'; '.join(sorted(reasons))}."
+        yield f"A dash ({GAP}) stands where {', or where '.join(sorted(reasons))}."
+
+    collapsed = list(dict.fromkeys(point.row.name for point in points if point.collapsed))
+    if collapsed and not layout.marks:
+        yield f"The codes of {joined(collapsed)} collapsed to one value in some runs."
 
     places = distinct(points, list(AXES))
     limited = [
         row.name for row in shown if row.only and sum(point.row is row for point in points) < len(places)
     ]
     if limited:
-        yield f"The config leaves out the other cells of {joined(sorted(set(limited)))}."
+        yield f"The settings with empty cells were not run for {joined(sorted(set(limited)))}."
 
     separate_rows = {run.row for run, fit, _ in results.finished if fit.separate}
     unified_rows = rows_of(point for point in points if point.at["database"] == UNIFIED)
-    names = dict.fromkeys(row.name for row in unified_rows if row.id in separate_rows)
+    names = list(dict.fromkeys(row.name for row in unified_rows if row.id in separate_rows))
     if names:
-        yield f"With one code for each modality ({', '.join(names)}), a query searches the others' codes."
+        yield (
+            f"{joined(names)} {'learns' if len(names) == 1 else 'learn'} one code for each modality, so a "
+            "query searches the learned codes of the other modality."
+        )
 
     empty = max((fmean(point.empty_balls) for point in points if point.empty_balls), default=0)
     if empty:
-        yield f"A query with no item inside the radius scores 0: up to {empty:.0%} of them (see summary.csv)."
+        yield f"A query with no item inside the radius scores 0, as up to {empty:.0%} of the queries do."

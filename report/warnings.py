@@ -24,7 +24,7 @@ def warnings(results: Results) -> list[str]:
     found += [text for row in plan.rows for text in row.warnings]
     if plan.section:
         for key in unknown_keys(plan):
-            found.append(f"No BibTeX entry has the key '{key}'. Name its file as `bibliography`.")
+            found.append(f"No BibTeX entry has the key '{key}'. Name your .bib file under `bibliography`.")
     found += _about_missing_runs(results)
     found += plan.warnings
     found += _about_finished_runs(results)
@@ -39,7 +39,10 @@ def _about_data(data: PlannedData) -> Iterator[str]:
     for at in combinations(data.axes, ["database", "query"]):
         if not Task(at["query"], at["database"], len(data.features)).items():
             query = data.spelled(at["query"])
-            yield f"the query {query} leaves no modality for `cross`, and is skipped there."
+            yield (
+                f"the query {query} uses every modality, which leaves no modality for the database `cross` "
+                "to be hashed from. That combination is skipped."
+            )
 
 
 def _about_missing_runs(results: Results) -> Iterator[str]:
@@ -61,14 +64,14 @@ def _about_finished_runs(results: Results) -> Iterator[str]:
         if point.collapsed:
             yield (
                 f"The codes of {point.row.name} on {point.data.name} collapsed to one value, for all queries "
-                "or all items, in some runs. Tables mark those with c, and figures with a cross. Such scores "
-                "say nothing about the method."
+                "or all items, in some runs. Such a score says nothing about the method. Tables mark it "
+                "with c, and figures with a cross."
             )
     mixed = count_mixed((run.row, fit.provenance) for run, fit, _ in results.finished)
     if mixed > 1:
         yield (
-            f"These runs mix {mixed} CPU types, devices or sets of library versions, which can move a run's "
-            "score as another random start does. The report lists them under Provenance."
+            f"These runs mix {mixed} CPU types, devices or sets of library versions, which can change a "
+            "score about as much as another seed does. The report lists them under Provenance."
         )
     if "models" in plan.keep:
         for run, fit, _ in results.finished:
@@ -81,15 +84,16 @@ def _about_tuning(results: Results) -> Iterator[str]:
         for row in results.plan.rows:
             if row.is_tested and not row.is_tuned:
                 yield (
-                    f"{row.name} was not tuned: it has no grid, or its entry turns tuning off or sets every "
-                    "parameter of the grid."
+                    f"{row.name} was not tuned. Either the method has no `grid` of values to try, or its "
+                    "entry has `tune: false`, or its entry sets every parameter of the grid."
                 )
     for (dataset, row), choices in searches(results).items():
         edges = list(_chosen_edges(row.parameters[dataset], choices))
         if edges:
             yield (
                 f"Tuning {row.name}{details(row)} on {dataset} chose the edge of its grid: "
-                f"{', '.join(edges)}. A wider grid may score higher."
+                f"{', '.join(edges)}. A value beyond that edge may score higher. To try one, give the "
+                "method's entry a wider grid under `tune`."
             )
 
 
@@ -107,7 +111,7 @@ def _chosen_edges(parameters: Parameters, choices: list[Choice]) -> Iterator[str
         for end in sorted(ends):
             at_end = [choice for choice in choices if choice.best[name] == end]
             if len(at_end) >= needed and fmean(_gain(choice, name, end) for choice in at_end) > MIN_MAP_GAIN:
-                yield f"{name}={end:g} in {len(at_end)} of {len(choices)}"
+                yield f"{name}={end:g} in {len(at_end)} of {len(choices)} searches"
 
 
 def _gain(choice: Choice, name: str, value: float) -> float:

@@ -5,15 +5,11 @@ from collections.abc import Sequence
 from hashbench.experiment import axes
 from hashbench.experiment.axes import AXES, SAME
 from hashbench.experiment.config.parameters import parameters_text
+from hashbench.experiment.protocol.tasks import HELDOUT
 from hashbench.experiment.storage.plans import PlannedRow
 from hashbench.report.points import NO_TASK, Point
 
 SYNTHETIC = "SYNTHETIC STAND-IN FEATURES: these numbers say nothing about any method."
-STAR_MEANS = (
-    "above every method of its group in the experiment (paired t-tests over both seeds and queries, Holm's "
-    "correction, 5%)"
-)
-STAR = f"*: {STAR_MEANS}."
 QUOTED = "†"
 FROM_LABELS = "‡"
 _MEASURES = {
@@ -31,15 +27,7 @@ _MEASURES = {
 
 def label(axis: str, points: Sequence[Point]) -> str:
     """Return the heading of an axis's value, which these points share."""
-    template = AXES[axis].label
-    return _label(axis, points, template[0].upper() + template[1:])
-
-
-def label_in_sentence(axis: str, points: Sequence[Point]) -> str:
-    return _label(axis, points, AXES[axis].label)
-
-
-def _label(axis: str, points: Sequence[Point], template: str) -> str:
+    template = capitalised(AXES[axis].label)
     value = points[0].at[axis]
     if value == NO_TASK:
         return ""
@@ -48,9 +36,7 @@ def _label(axis: str, points: Sequence[Point], template: str) -> str:
         return template.format(users_label or number(value))
     if users_label:
         return users_label
-    # Where the points' data sets name their modalities differently, the modalities are numbered.
-    have_same_names = len({tuple(point.data.modalities) for point in points}) == 1
-    names = points[0].data.modalities if have_same_names else []
+    names = modality_names(points)
     match axis:
         case "dataset":
             return points[0].data.title
@@ -59,12 +45,31 @@ def _label(axis: str, points: Sequence[Point], template: str) -> str:
         case "query":
             directions = {point.task.direction(names) for point in points}
             return directions.pop() if len(directions) == 1 else f"{value.spelled(names)} query"
+        case "database" if value == HELDOUT:
+            return "Held-out"
         case "database":
             return value.convention.capitalize() or f"From {value.spelled(names)}"
         case "missing" if len(value.shares) != 1:
             shares = [f"{lost.spelled(names)} {share:.0%}" for lost, share in value.shares]
             return f"{', '.join(shares) or 'Any'} missing"
     return template.format(axes.spelled(value, names))
+
+
+def modality_names(points: Sequence[Point]) -> list[str]:
+    """Return the modalities' names. If the data sets disagree, there are none, and numbers are used."""
+    have_same_names = len({tuple(point.data.modalities) for point in points}) == 1
+    return points[0].data.modalities if have_same_names else []
+
+
+def database_name(points: Sequence[Point]) -> str:
+    """Return words such as "held-out database", for the database that these points share."""
+    users_label = renamed("database", points[0])
+    if users_label:
+        return f"{users_label} database"
+    database = points[0].at["database"]
+    if database.convention:
+        return f"{label('database', points).lower()} database"
+    return f"{database.spelled(modality_names(points))} database"
 
 
 def renamed(axis: str, point: Point) -> str | None:
@@ -105,3 +110,13 @@ def joined(items: Sequence[str]) -> str:
     if len(items) < 2:
         return "".join(items)
     return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the later letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    """Return text such as "1 table" or "3 tables"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hashbench.core.anonymous import anonymous
 from hashbench.core.files import slug
@@ -14,22 +14,31 @@ from hashbench.experiment.storage.status import Statuses, are_all_done, run_stat
 from hashbench.experiment.storage.store import Store
 from hashbench.report import comparison, csv_files
 from hashbench.report.appendix import sections
-from hashbench.report.document import Document, Picture, Table
+from hashbench.report.document import Document, Picture, Protocol, Table
 from hashbench.report.figures.drawn import EarlierFigures
 from hashbench.report.figures.pictures import pictures
 from hashbench.report.mathematics import as_typed
-from hashbench.report.notes import TIES, protocol
+from hashbench.report.notes import protocol
 from hashbench.report.references import bibliography
 from hashbench.report.render import html, latex, markdown, section
 from hashbench.report.results import Results
+from hashbench.report.studies import told_apart
+from hashbench.report.summary import summary
 from hashbench.report.tables import tables
 from hashbench.report.warnings import warnings
 
 Named = TypeVar("Named", Table, Picture)
 
 
-def write_report(store: Store, plan: Plan, statuses: Statuses, redraw: bool = False) -> tuple[Document, str]:
-    """Write the plan's own report, whatever else writes to the folder. Return it, and say where it went.
+class Report(NamedTuple):
+    document: Document
+    folder: Path
+    is_written: bool
+    """False if the folder already has a report with more finished runs."""
+
+
+def write_report(store: Store, plan: Plan, statuses: Statuses, redraw: bool = False) -> Report:
+    """Write the plan's own report, whatever else writes to the folder.
 
     A figure whose content has not changed is drawn again only if `redraw` asks for that.
     """
@@ -42,7 +51,7 @@ def write_report(store: Store, plan: Plan, statuses: Statuses, redraw: bool = Fa
     folder = report_folder(store, plan)  # Drawing takes a while, so this may have changed.
     done = len(results.finished)
     if shows_more(folder, plan, done):
-        return document, f"The report in {folder} has more finished runs, and was left as it is."
+        return Report(document, folder, is_written=False)
     files |= {f"{what}/index.csv": csv_files.index(results, store, what) for what in [*plan.keep, "logs"]}
     contents = {name: content for name, content in files.items() if content}
     drawn_from = {f"{picture.name}.pdf": picture.drawn_from for picture in document.pictures}
@@ -50,7 +59,7 @@ def write_report(store: Store, plan: Plan, statuses: Statuses, redraw: bool = Fa
 
     if _is_overtaken(store, plan, folder, results):
         return write_report(store, plan, run_statuses(store, plan))
-    return document, f"Tables, figures and report.html are in {folder}"
+    return Report(document, folder, is_written=True)
 
 
 def _is_overtaken(store: Store, plan: Plan, folder: Path, results: Results) -> bool:
@@ -70,16 +79,22 @@ def _document(results: Results, store: Store, earlier_figures: EarlierFigures) -
     all_tables = [*tables(results), *comparison.comparison_tables(results)]
     all_pictures, figure_warnings = pictures(results, store, earlier_figures)
     points = results.select(plan.metrics)
-    sentences = protocol(results, points) if points else []
+    shown_tables = _with_own_titles(_with_file_names(table for table in all_tables if table.rows))
     return Document(
         title=plan.name,
+        summary=summary(results, shown_tables),
         warnings=[*map(as_typed, warnings(results)), *figure_warnings],
-        tables=_with_file_names(table for table in all_tables if table.rows),
-        pictures=_with_file_names(all_pictures),
+        tables=shown_tables,
+        pictures=_with_own_titles(_with_file_names(all_pictures)),
         sections=sections(results),
         config=yamlfile.dump(anonymous(plan.config)),
-        protocol=" ".join(sentence for sentence in sentences if sentence != TIES),
+        protocol=protocol(results, points) if points else Protocol(),
     )
+
+
+def _with_own_titles(items: list[Named]) -> list[Named]:
+    studies = [item.study for item in items]
+    return [replace(item, study=told_apart(item.study, studies)) for item in items]
 
 
 def _with_file_names(items: Iterable[Named]) -> list[Named]:

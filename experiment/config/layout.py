@@ -23,7 +23,7 @@ TIMES = ("tune_seconds", "fit_seconds", "encode_seconds")
 def _as_one_paragraph(text: str) -> str:
     text = " ".join(text.split())
     if not 1 <= len(text) <= 2000 or not text.isprintable():
-        raise ValueError("it needs 1 to 2,000 printable characters. Change it.")
+        raise ValueError("this text must have from 1 to 2,000 printable characters. Change it.")
     return text
 
 
@@ -46,7 +46,7 @@ def check_latex(text: str) -> str:
     has_special_character = any(character in unescaped for character in "%&#")
     if has_open_dollar or has_special_character or not _braces_are_balanced(unescaped):
         raise ValueError(
-            "it would break the table: close every { and $, and put a backslash before %, & and #. "
+            "this LaTeX would break the table. Close every { and $, and put a backslash before %, & and #. "
             "In YAML, put it in single quotes."
         )
     return text
@@ -62,16 +62,17 @@ CiteKey = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_:./+-]*$", max_l
 
 
 class Shown(Options):
-    """These options say how a method appears in a report. `hashbench list` prints their docstrings."""
+    """These keys of an entry under `methods` say how the method appears in a report."""
 
     latex: Latex | None = None
-    """The row's name in LaTeX."""
+    """The method's name in LaTeX, such as `'w/o $L_{txt}$'`. Unlike other text, it is not escaped."""
     cite: CiteKey | None = None
-    """The BibTeX key of its paper."""
+    """The BibTeX key of the method's paper, from your `bibliography` or that of a built-in method."""
     ours: bool = False
-    """Whether it stands out in figures."""
+    """With `true`, the method's line is thick and red, and the section compares it with the others."""
     ablation: bool = False
-    """Whether it is a variant of yours, and no rival."""
+    """With `true`, the section calls this entry a variant of your method, and not a rival. A score still has
+    to beat the variant to get a star."""
 
 
 def _check_lower_limit_first(limits: tuple[float, float]) -> tuple[float, float]:
@@ -106,25 +107,38 @@ class _Layout(Options):
 
     kind: str
     only: Only = Field({})
+    """The settings to show, as in `{bits: 32, method: [PM2H, CMFH]}`. By default all are shown."""
     chance: bool = True
-    """This shows the score of a random ranking, and the score of a perfect ranking where that is below 1."""
+    """With `false`, the scores of a random ranking and of the best possible one are left out."""
     caption: Annotated[str, AfterValidator(_as_one_paragraph)] | None = None
-    """This plain text replaces the generated caption, which then moves into the note."""
+    """Your own caption, as plain text. The generated caption then opens the note."""
 
 
 class TableLayout(_Layout):
-    """One entry of `tables:`. Each method is a row, and each value of the axes in `blocks` has a block."""
+    """Each entry under `tables` lays out one table, in which each method is a row."""
 
     name: Name = "table"
+    """The name of the table's file."""
     kind: Literal["scores", "time"] = "scores"
+    """Whether the table shows `scores` or `time`. In a table of times, the metrics are `tune_seconds`,
+    `fit_seconds` and `encode_seconds`."""
     blocks: Axes = Field([])
+    """The settings whose values each get a block of rows, as in `blocks: query`."""
     columns: Annotated[Axes, Field(min_length=1)] | None = None
+    """The settings whose values each get a column, from the top heading down, as in `[dataset, bits]`. By
+    default, each kind of query has a column."""
     std: bool = False
+    """With `true`, each cell also has the standard deviation over the seeds."""
     digits: int | None = Field(None, ge=0, le=10)
+    """The number of decimals. The default is 3 for scores, 2 for times and 1 for median ranks."""
     second: bool = False
-    """This underlines the second best score."""
+    """With `true`, the second best of three or more scores is underlined."""
     average: bool = False
-    """This adds a last column with each row's mean."""
+    """With `true`, a last column has each row's mean. A row with a gap has no mean, and no mean gets a
+    star."""
+    marks: bool = True
+    """With `false`, cells have no marks for weak bits, such as `15b` and `c`. The note then names any method
+    whose codes collapsed."""
 
     @property
     def column_axes(self) -> list[Axis]:
@@ -142,33 +156,44 @@ class TableLayout(_Layout):
 
 
 class FigureLayout(_Layout):
-    """One entry of `figures:`. Each method is a line.
-
-    The key `x` is a numeric axis or a swept parameter. The first axis in `panels` gives the rows of
-    panels, and the second axis gives the columns.
-    """
+    """Each entry under `figures` lays out one figure, in which each method is a line."""
 
     name: Name = "figure"
+    """The name of the figure's files."""
     kind: Literal["lines", "pr", "topn", "radius", "convergence", "heatmap", "time", "examples"] = "lines"
+    """What is drawn: `lines`, `pr`, `topn`, `radius`, `convergence`, `heatmap`, `time` or `examples`."""
     x: Name | None = None
+    """What lies along the x axis. It is a setting such as `bits` or `pdr`, or a swept parameter. A figure of
+    times has `train` there by default."""
     y: Name | None = None
-    """This is the second swept parameter of a heat map."""
+    """The second swept parameter of a heat map."""
     panels: Annotated[Axes, Field(max_length=2)] | None = None
+    """One or two settings whose values each get a panel. With two, the first gives the rows of panels and the
+    second gives the columns."""
     bands: bool = True
-    """This shades the 95% interval around each line."""
+    """With `false`, the 95% confidence intervals are left out. They are shaded bands, or error bars if more
+    than three lines have one."""
     lines: Axis | None = None
-    """Each value of this axis gets a line of its own."""
+    """A setting whose values each get a line of their own, as in `lines: query`."""
     xscale: Literal["linear", "log"] | None = None
+    """`linear` or `log`. By default, values that lie far apart get a logarithmic axis, on which 0 stands one
+    power of ten before the rest."""
     yscale: Literal["linear", "log"] | None = None
+    """`linear` or `log`. By default, times and median ranks get a logarithmic axis."""
     xlabel: Label | None = None
+    """Your own label for the x axis. Text between two `$` is mathematics."""
     ylabel: Label | None = None
+    """Your own label for the y axis."""
     xlim: _Limits | None = None
+    """The ends of the x axis, as in `[0, 0.8]`."""
     ylim: _Limits | None = None
+    """The ends of the y axis. By default, neighbouring panels of one metric have the same range."""
     size: tuple[_Inches, _Inches] | None = None
+    """The width and the height, in inches."""
     queries: int = Field(3, ge=1, le=20)
-    """A figure of examples shows this many queries."""
+    """How many queries a figure of examples shows."""
     top: int = Field(6, ge=1, le=20)
-    """A figure of examples shows this many retrieved items for each query."""
+    """How many retrieved items a figure of examples shows for each query."""
 
     @property
     def panel_axes(self) -> list[Axis]:
@@ -197,7 +222,8 @@ class FigureLayout(_Layout):
     def _check_keys_suit_kind(self) -> None:
         if self.kind == "lines" and not self.x:
             raise ValueError(
-                f"`x` is missing. Give {', '.join(NUMERIC_AXES)} or a swept parameter, or another `kind`."
+                f"a figure of lines needs `x`, which says what lies along its x axis. Give a swept "
+                f"parameter, or one of {', '.join(NUMERIC_AXES)}."
             )
         if self.x and self.kind not in ("lines", "time", "heatmap"):
             raise ValueError(f"a figure of kind {self.kind} has its own x axis. Remove `x`.")
@@ -217,4 +243,4 @@ def _check_log_limits(scale: str | None, limits: tuple[float, float] | None) -> 
 def _check_no_axis_repeats(axes: list[str]) -> None:
     for axis in axes:
         if axes.count(axis) > 1:
-            raise ValueError(f"the axis '{axis}' is used twice. Remove one.")
+            raise ValueError(f"'{axis}' is given two places in this table or figure. Remove one of them.")

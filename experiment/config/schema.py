@@ -41,12 +41,15 @@ _ShareOrSame = Annotated[float | str, BeforeValidator(_check_share_or_same)]
 
 
 class Tuning(Options):
-    """The `tuning:` block of a config, which says how the search for parameters is run."""
+    """The keys under `tuning` say how parameters are chosen."""
 
     bits: _Bits | None = 32
-    """The code length to tune at. With None, written `each`, every length is tuned separately."""
+    """The code length at which the parameters are chosen. That choice serves every length. With `each`, every
+    length is tuned separately."""
     rows: int = Field(3000, ge=50)
+    """The size of the sample of training examples that tuning uses."""
     folds: int = Field(5, ge=2, le=20)
+    """The number of folds in the cross-validation."""
 
     @field_validator("bits", mode="before")
     @classmethod
@@ -55,21 +58,39 @@ class Tuning(Options):
 
 
 class Slurm(Options):
-    """The `slurm:` block of a config, which says what to request from a cluster."""
+    """The keys under `slurm` say what `hashbench run --slurm` asks a cluster for."""
 
     partition: _SingleLine | None = None
+    """The partition that the jobs go to. By default, the cluster chooses."""
     cpu_partition: _SingleLine | None = None
-    """The jobs that find neighbours and write the report go here, and then ask for no GPU."""
+    """A partition for the two jobs that need no GPU, which find the neighbours and write the report. Those
+    jobs then lose every option about GPUs, and also `constraint`, `prefer`, `nodelist`, `qos` and
+    `reservation`. Variables such as `SBATCH_GRES` reach every job, so do not use them with this key."""
     account: _SingleLine | None = None
+    """The account to charge."""
     time: str = "4:00:00"
+    """The time limit of each task, as minutes, `H:MM:SS` or `D-H:MM:SS`."""
     memory: str | None = None
+    """The memory of each task, with its unit, as in `4G`. `--dry-run` estimates what one worker needs."""
     cpus: int = Field(1, ge=1)
+    """The CPUs of each task. The task's workers and their `threads` share them."""
     array_size: int = Field(1000, ge=1)
+    """The largest number of tasks. Several runs share a task if there are more runs than this, or than the
+    cluster's `MaxArraySize`."""
     setup: Annotated[list[str], BeforeValidator(listed)] = Field([])
+    """Shell lines that each job runs first, such as `module load python`."""
     options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z_-]*$")], StrictBool | _SingleLine] = Field({})
-    """These are further options of sbatch. `true` gives a flag with no value."""
+    """Further options of `sbatch`, as in `{constraint: zen4, exclusive: true}`. A `dependency` is added to
+    those between hashbench's own jobs.
+
+    A method with `device: cuda` needs a request for a GPU. That is `gpus`, `gpus-per-node`, `gpus-per-task`,
+    `gpus-per-socket`, `ntasks-per-gpu` with `ntasks`, or a `gres` or `tres-per-task` that names `gpu`, `mps`
+    or `shard`. The request may also be an `#SBATCH` line at the start of `setup`, or a variable such as
+    `SBATCH_GRES`."""
     retries: int = Field(3, ge=0, le=100)
-    """The runs that a time limit cut off are submitted again, at most this many times."""
+    """How many times the unfinished runs are submitted again, after tasks met their time limit, were
+    pre-empted or lost their node. Retrying stops once a retry finishes no run. The nodes must be allowed to
+    call `sbatch`."""
 
     @field_validator("options")
     @classmethod
@@ -103,36 +124,101 @@ class Config(Options):
     """A whole config. The entries of `datasets` and `methods` are checked later, during planning."""
 
     datasets: Many[dict[str, Any]]
+    """The data sets. Each is a name such as `mfeat`, or an entry with options, such as
+    `{loader: mfeat, name: Small digits, train: 500}`."""
     methods: Many[dict[Any, Any]]
+    """The methods. Each is a name such as `pm2h`, your own class as `./mine.py:MyHash`, or an entry with
+    parameters, such as `{method: pm2h, alpha: 2}`. A list of values, as in `alpha: [2, 10]`, is a sweep: each
+    value gets a row of its own. An entry may also have these keys:
+
+    - `name` is what the tables call it. No two entries may have the same name.
+    - `tune` is `true` for the method's own search, which leaves out the parameters that the entry sets. A
+      grid such as `{alpha: [2, 10], gamma: [0.1, 1]}` tries every combination. `false` turns tuning off for
+      this entry. In a sweep, `once` tunes the method once, and then varies the swept parameter with the
+      others fixed.
+    - `only` runs the entry at some settings only, as in `{bits: 32, pdr: 0}`.
+    - `per_dataset` gives it other parameters, or another `tune`, on some data sets, as in
+      `{wiki: {alpha: 2}}`. These values cannot be sweeps."""
     bits: Many[_Bits] = Field([32])
+    """The code lengths, up to 4,096."""
     pdr: Many[_Share] = Field([0.0])
+    """The partial data ratios. Each is the share of the complete training examples that lose a view."""
     seeds: Many[Annotated[int, Field(ge=0, lt=2**32)]] = Field(list(range(10)))
+    """The random seeds. `seeds: 3` means the seeds 0, 1 and 2. Each seed repeats every run with another
+    split."""
     missing: Many[Any] = Field(["even"])
+    """Which view a partial example loses. Under `even`, each of two views is lost by half of the partial
+    examples. With more views, each partial example keeps a random subset of them.
+
+    You can also name one modality, as in `T`, or give shares, as in `{I: 0.3, T: 0.7}`. With three
+    modalities, `{I+T: 0.5, S: 0.5}` makes half of the partial examples lose both I and T."""
     query_pdr: Many[_ShareOrSame] = Field([0.0])
+    """The share of the joint queries, such as `I+T`, that lose a view. Such a query is hashed from the views
+    that it has left. The value `same` follows `pdr`."""
     database_pdr: Many[_ShareOrSame] = Field([0.0])
+    """The share of the database's items that lose a view. An item with none of the searched views is removed,
+    and the chance score is computed without it. With `same`, each training example lacks the same view as it
+    did in training. This key affects neither `heldout` nor the codes that were learned in training."""
     label_noise: Many[_Share] = Field([0.0])
+    """The share of the labelled training examples that get a wrong label, which is drawn evenly from the
+    other classes. Where examples have several labels, they get the labels of another example."""
     pair_noise: Many[_Share] = Field([0.0])
+    """The share of the complete training examples that are wrongly paired. They exchange their last view
+    among themselves, so that none keeps its own."""
     hidden_labels: Many[_Share] = Field([0.0])
+    """The share of the labelled training examples whose labels no method sees."""
     query: Many[_Modalities] | None = None
+    """The modalities that queries are hashed from, by name or by number from 1. `I+T` is a joint query, which
+    uses both. By default, each modality is a query of its own."""
     database: Many[_Modalities] = Field(["heldout"])
+    """What the queries search.
+
+    - `heldout` is the test set, on which no method was trained.
+    - `cross` is all the other examples, hashed from the modalities that the query does not use.
+    - `unified` is the same examples as `cross`, but each training example keeps the code learned for it.
+    - Modalities such as `T` or `I+T` give the same examples as `cross`, hashed from those modalities."""
     relevance: Literal["labels", "pairs"] | None = None
-    """This is the `relevance` of each data set that does not state its own."""
+    """What a query must find. With `labels`, it must find the items that share a label with it. With `pairs`,
+    it must find its own partner. The default is `labels` for a data set that has any. An entry of `datasets`
+    may state its own."""
     metrics: Many[str] | None = None
-    """The default depends on each data set's relevance."""
+    """The metrics. The default is `[precision@100, map]`, or `[hit@1, hit@10, median_rank]` where each query
+    must find its own partner. A default metric is left out if the database is too small for it."""
     curves: Annotated[list[Literal["pr", "topn", "radius"]], BeforeValidator(listed)] = Field([])
+    """The curves to compute and draw: any of `pr`, `topn` and `radius`."""
     neighbours: Literal["auto", "exact", "approximate"] = "auto"
+    """How the methods' nearest neighbours are found: `exact` or `approximate`. With `auto`, the search is
+    exact for up to 300,000 training examples."""
     timing: bool = False
+    """With `true`, each run computes everything itself, so that the runs' times can be compared. A table or
+    a figure of times turns this on."""
     section: bool = False
+    """With `true`, hashbench also writes a paper's experimental section, in the folder `section`."""
     keep: Annotated[list[Literal["codes", "models"]], BeforeValidator(listed)] = Field(["codes"])
+    """What is stored beside the scores: `codes`, `models`, both, or `[]`. An experiment on photographs keeps
+    both by default."""
     threads: int = Field(1, ge=1, le=1024)
+    """The threads of each run. Another number can change the last digits of a score, so the runs are then
+    done again."""
     tune: bool | None = None
+    """With `true`, every method's parameters are tuned on the training set. With `false`, none is tuned. If
+    the key is absent, each entry of `methods` decides."""
     tuning: Tuning = Tuning()
+    """How tuning is done, as in `{folds: 3}`."""
     tables: Annotated[list[TableLayout], BeforeValidator(listed)] | None = None
+    """The tables to write. By default, hashbench lays them out to suit the settings that vary."""
     figures: Annotated[list[FigureLayout], BeforeValidator(listed)] | None = None
+    """The figures to draw. By default there is one for each number that varies, and for each curve."""
     rename: Renames = Field({})
+    """Your own headings for the values of settings, as in `{dataset: {mirflickr25k: MIRFlickr}}`. Text
+    between two `$` is mathematics. The CSV files keep the values themselves."""
     bibliography: str | None = None
+    """A BibTeX file that has the keys which the methods `cite`."""
     published: bool = False
+    """With `true`, the report compares the scores with those in the PM2H paper, if the data is the
+    paper's."""
     slurm: Slurm = Slurm()
+    """What `hashbench run --slurm` asks a cluster for, as in `{partition: cpu, memory: 4G}`."""
 
     @property
     def all_curves(self) -> list[str]:

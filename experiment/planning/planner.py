@@ -50,7 +50,7 @@ def make_plan(
         origin=origin,
         config=anonymous(as_written, [config_path.parent]),
         datasets=datasets,
-        rows=[_row(number, variant, datasets) for number, variant in enumerate(variants)],
+        rows=[_row(number, variants, datasets) for number in range(len(variants))],
         seeds=config.seeds,
         metrics=metrics,
         names_metrics=bool(config.metrics),
@@ -100,13 +100,14 @@ def _with_runs(plan: Plan, loaders: dict[str, Loader], variants: list[Variant]) 
                 runs += _runs_of_row(plan, data, loaders[data.name], row, variant.on(data.name))
     for row in set(range(len(variants))) - {run.row for run in runs}:
         raise InputError(
-            f"methods.{variants[row].name}.only: the experiment has no place with all these values, which "
-            "leaves no run. Remove one of them."
+            f"methods.{variants[row].name}.only: no run of the experiment has all these values together, "
+            "so this entry would never run. Remove one of the values."
         )
     if not any(run.key for run in runs):
         raise InputError(
-            f"too few complete examples are left for any run: every method here needs {MIN_ROWS} with "
-            "every view. Lower `pdr`. On data with labels, gsph and amsh need no pairs."
+            f"too few complete examples are left for any run: every method here needs {MIN_ROWS} training "
+            "examples that have every view. Lower `pdr`. If the data has labels, you can also use gsph or "
+            "amsh, which need no pairs."
         )
     return plan.replace(
         runs=[run for run in runs if run.key], without_pairs=[run for run in runs if not run.key]
@@ -129,7 +130,8 @@ def _runs_of_row(
     return runs
 
 
-def _row(number: int, variant: Variant, datasets: Sequence[PlannedData]) -> PlannedRow:
+def _row(number: int, variants: Sequence[Variant], datasets: Sequence[PlannedData]) -> PlannedRow:
+    variant = variants[number]
     method = variant.method
     all_tried = [tried for data in datasets for tried in variant.on(data.name).tried]
     return PlannedRow(
@@ -142,6 +144,7 @@ def _row(number: int, variant: Variant, datasets: Sequence[PlannedData]) -> Plan
         only=variant.only,
         swept=anonymous(variant.swept),
         params=variant.params,
+        sweep_of=_sweep_of(variant, variants),
         latex=variant.shown.latex,
         builtin=variant.reference if variant.reference in BUILT_IN else None,
         citation=vars(variant.kind).get("citation", ""),  # A subclass does not inherit its parent's paper.
@@ -152,6 +155,32 @@ def _row(number: int, variant: Variant, datasets: Sequence[PlannedData]) -> Plan
         tuned_at_full_size=method.tunes_at_full_size,
         parameters={data.name: _parameters(variant.on(data.name)) for data in datasets},
     )
+
+
+def _sweep_of(variant: Variant, variants: Sequence[Variant]) -> str:
+    """Find the method behind an entry such as "PM2H swept", so that a caption can call it PM2H.
+
+    That is another entry which differs in the swept parameters alone. With no such entry, it is the method's
+    usual name, if the entry's name begins with that name and the entry sets no other parameter.
+    """
+    if not variant.swept:
+        return ""
+
+    def other_parameters(entry: Variant) -> dict[str, object]:
+        return {name: value for name, value in entry.given.items() if name not in variant.swept}
+
+    for other in variants:
+        is_same_method = other.reference == variant.reference and not other.swept
+        if (
+            is_same_method
+            and not other.shown.ablation
+            and other_parameters(other) == other_parameters(variant)
+        ):
+            return other.name
+    title: str = variant.kind.title
+    if variant.name.startswith(f"{title} ") and not other_parameters(variant):
+        return title
+    return ""
 
 
 def _row_kind(variant: Variant) -> Literal["fitted", "external", "unhashed"]:

@@ -170,21 +170,22 @@ class PlannedData(Record):
         sentences = []
         if self.items:
             repeated = " and ".join(self.modalities[view] for view in self.repeated_views)
-            noun = "modality" if len(self.repeated_views) == 1 else "modalities"
             sentences.append(
-                f"Its {self.rows:,} rows form {self.items:,} items, and the sizes count items. The rows of "
-                f"an item are equal in the {noun} {repeated}. There, each item is searched and is a query "
-                "only once."
+                f"Its {self.rows:,} rows form {self.items:,} items, since several rows have the same "
+                f"{repeated} features. All sizes count items, and an item's {repeated} features are used "
+                "only once as a query and once as a result."
             )
         if self.groups and not self.fixed_split:
+            groups = "1 group" if self.groups == 1 else f"{self.groups:,} groups"
             sentences.append(
-                f"{self.grouped_rows:,} {self.unit} that belong together, such as copies, form "
-                f"{self.groups:,} {'group' if self.groups == 1 else 'groups'}. Splits keep each group "
-                "whole, so the sizes are those of seed 0."
+                f"Duplicates and other related examples ({self.grouped_rows:,} {self.unit} in {groups}) "
+                "are kept on one side of the split, so the sizes can differ between runs."
             )
         if self.copied_queries:
             have = "has" if self.copied_queries == 1 else "have"
-            sentences.append(f"{self.copied_queries:,} of the queries {have} a copy in training.")
+            sentences.append(
+                f"Of the queries, {self.copied_queries:,} {have} a duplicate in the training set."
+            )
         return sentences
 
 
@@ -225,6 +226,8 @@ class PlannedRow(Record):
     swept: dict[str, Any] = Field({})
     params: str = ""
     """The swept values, as CSV files have them."""
+    sweep_of: str = ""
+    """The name of the method whose parameters it sweeps, if that is not its own name."""
     latex: str | None = None
     builtin: str | None = None
     """The name of the built-in method, if it is one."""

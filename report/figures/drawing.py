@@ -7,6 +7,7 @@ import io
 import math
 import textwrap
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -21,7 +22,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 from hashbench.experiment.config.layout import FigureLayout
-from hashbench.report.figures.shapes import COLUMN_INCHES, PAGE_INCHES, Line, Panel
+from hashbench.report.figures.shapes import COLUMN_INCHES, PAGE_INCHES, Line, Panel, needs_error_bars
 from hashbench.report.mathematics import PIECE, around_mathematics, as_typed, marked
 
 _COLOURS = "#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#B07800", "#3E9BD1"
@@ -64,6 +65,9 @@ def line_figure(panels: list[list[Panel | None]], layout: FigureLayout) -> Figur
     """Draw rows of panels, with one legend below them. A panel that is None leaves its place empty."""
     lines = _legend_lines(panels)
     has_one_line_of_ours = sum(line.ours for line in lines) == 1
+    uses_error_bars = needs_error_bars(
+        line for row in panels for panel in row if panel for line in panel.lines
+    )
     row_count = len(panels)
     column_count = len(panels[0])
 
@@ -82,7 +86,7 @@ def line_figure(panels: list[list[Panel | None]], layout: FigureLayout) -> Figur
             axes.set_visible(False)
             continue
         for line in panel.lines:
-            handles[line.name] = _draw_line(axes, line, has_one_line_of_ours)
+            handles[line.name] = _draw_line(axes, line, has_one_line_of_ours, uses_error_bars)
         _set_up_axes(axes, panel, layout, panel_width)
         set_title(axes, panel.title, panel_width)
 
@@ -93,6 +97,8 @@ def line_figure(panels: list[list[Panel | None]], layout: FigureLayout) -> Figur
         if row == row_count - 1:
             write(axes.xaxis.label, marked(layout.xlabel) if layout.xlabel else panel.x_label)
 
+    for row_of_axes, row_of_panels in zip(grid, panels, strict=True):
+        _give_one_y_range(row_of_axes, row_of_panels)
     _add_legend(figure, lines, handles, legend_columns)
     return figure
 
@@ -126,6 +132,19 @@ def saved(figure: Figure, stamps: Sequence[str]) -> tuple[bytes, bytes]:
     pdf = io.BytesIO()
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return pdf.getvalue(), png.getvalue()
+
+
+def _give_one_y_range(row_of_axes: Sequence[Axes], panels: list[Panel | None]) -> None:
+    """Give neighbouring panels of one metric the same y range, so that their heights can be compared."""
+    by_metric = defaultdict(list)
+    for axes, panel in zip(row_of_axes, panels, strict=True):
+        if panel and panel.lines and axes.get_yscale() == "linear":
+            by_metric[panel.y_label].append(axes)
+    for same in by_metric.values():
+        low = min(axes.get_ylim()[0] for axes in same)
+        high = max(axes.get_ylim()[1] for axes in same)
+        for axes in same:
+            axes.set_ylim(low, high)
 
 
 def _figure_width(layout: FigureLayout, column_count: int) -> float:
@@ -181,7 +200,7 @@ def _add_legend(figure: Figure, lines: list[Line], handles: dict[str, Line2D], c
             text.set(text=as_typed(line.latex), parse_math=True)
 
 
-def _draw_line(axes: Axes, line: Line, has_one_line_of_ours: bool) -> Line2D:
+def _draw_line(axes: Axes, line: Line, has_one_line_of_ours: bool, uses_error_bars: bool) -> Line2D:
     """Draw a line with its band and its warning marks, and return the handle that the legend needs."""
     if line.style is None:  # This is the score of a random ranking.
         (handle,) = axes.plot(line.x, line.y, color="0.45", linestyle=":")
@@ -194,7 +213,11 @@ def _draw_line(axes: Axes, line: Line, has_one_line_of_ours: bool) -> Line2D:
         options.update(markerfacecolor=options["color"], linewidth=1.9, markersize=4.8, zorder=3)
     (handle,) = axes.plot(line.x, line.y, **options)
 
-    if line.band:
+    if line.band and uses_error_bars:
+        step = math.ceil(len(line.x) / _MAX_MARKERS)
+        lows, highs = line.band
+        axes.vlines(line.x[::step], lows[::step], highs[::step], color=options["color"], linewidth=0.6)
+    elif line.band:
         axes.fill_between(line.x, *line.band, color=options["color"], alpha=0.13, linewidth=0)
     _mark_points(axes, line, line.unfinished, facecolors="none", edgecolors="red", linewidths=0.6)
     _mark_points(axes, line, line.collapsed, marker="x", color="red", linewidths=0.9, zorder=4)

@@ -35,12 +35,12 @@ _IRRELEVANT_COLOUR = "#D55E00"
 
 
 def note(task: Task) -> str:
-    relevant = (
-        "the query's own partner" if task.relevance == "pairs" else "one that shares a label with the query"
-    )
+    relevant = "an item that shares a label with the query"
+    if task.relevance == "pairs":
+        relevant = "the query's own paired item"
     return (
-        "The queries are drawn at random, from the first seed. Items stand nearest first, with ties in a "
-        f"random order. A solid green frame and a tick mark {relevant}."
+        "The queries were drawn at random from the test set of the first run. The nearest item stands on the "
+        f"left, and ties are in a random order. A solid green frame and a tick mark {relevant}."
     )
 
 

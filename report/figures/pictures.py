@@ -14,15 +14,17 @@ from hashbench.experiment.config.layout import FigureLayout
 from hashbench.experiment.config.parameters import value_text
 from hashbench.experiment.protocol.tasks import HELDOUT
 from hashbench.experiment.storage.store import Store
-from hashbench.report.captions import caption
-from hashbench.report.document import Note, Picture
+from hashbench.report.captions import caption, generated_caption
+from hashbench.report.cells import ABOUT_CHANCE
+from hashbench.report.document import Note, Picture, Protocol
 from hashbench.report.figures.drawn import EarlierFigures, draw, drawn_from
 from hashbench.report.figures.panels import Panels, position
-from hashbench.report.figures.shapes import Line, Panel, Squares
+from hashbench.report.figures.shapes import Line, Panel, Squares, needs_error_bars
 from hashbench.report.notes import note
 from hashbench.report.points import Point, distinct, grouped, split_up, varying
 from hashbench.report.results import NOT_MEASURED, OBJECTIVE, Results
 from hashbench.report.statistics import summarise
+from hashbench.report.studies import study_of
 from hashbench.report.words import QUOTED, details, joined, label
 
 if TYPE_CHECKING:  # Matplotlib is slow to import, so only a figure that must be drawn imports it.
@@ -61,7 +63,8 @@ def pictures(results: Results, store: Store, earlier: EarlierFigures) -> tuple[l
             made = list(_line_pictures(results, layout, earlier))
         if asked and results.is_complete and not (made or own_warnings):
             own_warnings = [
-                f"The figure '{layout.name}' is not drawn: no method has more than one point in it."
+                f"The figure '{layout.name}' is not drawn: no method has more than one point in it. Give the "
+                "setting on its x axis several values."
             ]
         found += made
         warnings += own_warnings
@@ -88,17 +91,23 @@ def _line_pictures(results: Results, layout: FigureLayout, earlier: EarlierFigur
         method_lines = [line for line in lines if line.style is not None]
         if any(len(line.x) > 1 for line in method_lines):
             figure = partial(_line_figure, panels)
-            yield _picture(results, layout, earlier, name, points, figure, _about_lines(lines, points))
+            swept = matching(layout.along, [key for point in points for key in point.row.swept])
+            parameters = [swept] if swept and layout.along not in NUMERIC_AXES else []
+            remarks = _about_lines(lines, points)
+            yield _picture(results, layout, earlier, name, points, figure, remarks, parameters)
 
 
 def _about_lines(lines: Sequence[Line], points: Sequence[Point]) -> list[str]:
     remarks = []
     if any(line.band for line in lines):
-        remarks.append("Bands are 95% intervals of the mean over the seeds.")
+        shown_as = "Error bars" if needs_error_bars(lines) else "Shaded bands"
+        remarks.append(f"{shown_as} show 95% confidence intervals of the mean over the runs.")
+    if any(line.style is None for line in lines):
+        remarks.append(ABOUT_CHANCE)
     if any(QUOTED in line.name for line in lines):
-        remarks.append(f"{QUOTED}: quoted from another paper.")
+        remarks.append(f"Scores marked {QUOTED} are quoted from another paper.")
     reasons = {point.blank for point in points if point.row.is_run and not point.by_seed}
-    remarks += [f"Left out where {reason}." for reason in sorted(reasons - {"", NOT_MEASURED})]
+    remarks += [f"Points are left out where {reason}." for reason in sorted(reasons - {"", NOT_MEASURED})]
     return remarks
 
 
@@ -116,7 +125,8 @@ def _heatmaps(results: Results, layout: FigureLayout, earlier: EarlierFigures) -
             if any(point.by_seed for point in points):
                 panels = _panel_grid(layout, points, partial(_squares, x, y))
                 figure = partial(_heatmap, panels, x, y)
-                yield _picture(results, layout, earlier, name, points, figure, [], subject=f"{method}: ")
+                remarks = ["Darker cells are better."]
+                yield _picture(results, layout, earlier, name, points, figure, remarks, parameters=[x, y])
 
 
 def _heatmap_parameters(layout: FigureLayout, swept: list[str]) -> tuple[str, str] | None:
@@ -177,12 +187,14 @@ def _examples(
                 warnings.append(f"The figure '{layout.name}' is not drawn: {cause}")
                 continue
             warnings.append(f"The figure '{layout.name}' is kept as it was, and not drawn again: {cause}")
-        text = examples.note(points[0].task)
+        remarks = [examples.note(points[0].task)]
         collapsed = [point.row.name for point in points if point.collapsed]
         if collapsed:
-            text += f" The codes of {joined(collapsed)} collapsed to one value in some seed."
+            remarks.append(f"The codes of {joined(collapsed)} collapsed to one value in at least one run.")
         shown = [replace(point, at={**point.at, "metric": "examples"}) for point in points]
-        made.append(Picture(name, caption(shown, layout.caption), Note(text, text), True, pdf, png))
+        study = study_of(shown)
+        text = caption(shown, layout.caption or generated_caption("figure", study, shown))
+        made.append(Picture(name, study, text, Note([], Protocol(), remarks), True, pdf, png))
     return made, warnings
 
 
@@ -219,9 +231,12 @@ def _picture(
     points: list[Point],
     figure: "partial[Figure]",
     remarks: list[str],
-    subject: str = "",
+    parameters: Sequence[str],
 ) -> Picture:
-    """`figure` draws it, given the layout. Its other arguments are plain values, which are its content."""
+    """`figure` draws it, given the layout. Its other arguments are plain values, which are its content.
+
+    `parameters` are the swept parameters on the figure's axes.
+    """
     stamps = []
     if any(point.data.facts.synthetic for point in points):
         stamps.append("SYNTHETIC STAND-INS: not a result")
@@ -229,10 +244,13 @@ def _picture(
         stamps.append("UNFINISHED: some points lack seeds")
     content = repr([figure.args, layout.model_dump(exclude={"caption"}), stamps])
     drawn = earlier.unchanged(name, content) or draw(partial(figure, layout), stamps)
+    study = study_of(points, parameters)
+    generated = generated_caption("figure", study, points)
     return Picture(
         name=name,
-        caption=caption(points, layout.caption, subject),
-        note=note(results, points, layout.caption, [*remarks, *_about_scores(points)], subject),
+        study=study,
+        caption=caption(points, layout.caption or generated),
+        note=note(results, points, generated if layout.caption else "", [*remarks, *_about_scores(points)]),
         wide=drawn.is_wide,
         pdf=drawn.pdf,
         png=drawn.png,
@@ -244,9 +262,7 @@ def _about_scores(points: Sequence[Point]) -> list[str]:
     """Say what a table would say with a mark or a row."""
     remarks = []
     if any(point.collapsed for point in points):
-        remarks.append(
-            "A cross marks where codes collapsed to one value in some seed, so the score says nothing."
-        )
+        remarks.append("A cross marks a point at which the codes collapsed to one value in at least one run.")
     for same in grouped(points, ["metric"]).values():
         if any(point.has_ceiling for point in same):
             ceilings = [summarise(point.perfect.values()).mean for point in same if point.perfect]

@@ -1,10 +1,11 @@
 """What a figure shows, as plain values. Drawing them needs matplotlib, and making them does not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 COLUMN_INCHES = 3.2
 PAGE_INCHES = 6.5
+_MAX_BANDS = 3
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Line:
     latex: str | None = None
     ours: bool = False
     collapsed: Sequence[bool] = ()
+
+
+def needs_error_bars(lines: Iterable[Line]) -> bool:
+    """Return whether a figure has so many intervals that shaded bands would hide each other."""
+    return len({line.name for line in lines if line.band and line.style is not None}) > _MAX_BANDS
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ that is still too wide, or is too tall, is split into several tables.
 """
 
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from hashbench.report.document import Block, Cell, Row, Table
 from hashbench.report.render.headings import wrapped
@@ -72,10 +72,8 @@ def _table_environment(table: Table, note: str, label: str) -> str:
 
 def _tabular(table: Table, available_width: float) -> list[str]:
     """Return the lines of the grid itself, from its opening to its closing."""
-    # A long mark takes room after its number, so its column is aligned left to keep the digits in line.
-    has_long_marks = _find_long_marks(table)
-    alignments = "l" + "".join("l" if is_long else "c" for is_long in has_long_marks)
-    content = [r"\toprule", *_header(table), *_body(table, has_long_marks), r"\bottomrule"]
+    alignments = "l" + "c" * len(table.columns)
+    content = [r"\toprule", *_header(table), *_body(table), r"\bottomrule"]
 
     if _width_in_points(table, "normalsize", _USUAL_GAP) <= available_width:
         return [rf"\begin{{tabular}}{{{alignments}}}", *content, r"\end{tabular}"]
@@ -119,7 +117,8 @@ def _heading(text: str) -> str:
     return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{lines}\end{{tabular}}"
 
 
-def _body(table: Table, has_long_marks: list[bool]) -> list[str]:
+def _body(table: Table) -> list[str]:
+    long_marks = _long_marks(table)
     lines = []
     for block in table.blocks:
         lines.append(r"\addlinespace" if block.continues else r"\midrule")
@@ -127,7 +126,7 @@ def _body(table: Table, has_long_marks: list[bool]) -> list[str]:
             span = len(table.columns) + 1
             lines.append(rf"\multicolumn{{{span}}}{{l}}{{\emph{{{escape(block.title)}}}}} \\")
         for row in block.rows:
-            cells = [_cell(cell, is_long) for cell, is_long in zip(row.cells, has_long_marks, strict=True)]
+            cells = [_cell(cell, mark) for cell, mark in zip(row.cells, long_marks, strict=True)]
             lines.append(_line(_row_name(row), cells))
     return lines
 
@@ -146,7 +145,8 @@ def _row_name(row: Row) -> str:
     return text
 
 
-def _cell(cell: Cell, is_aligned_left: bool) -> str:
+def _cell(cell: Cell, long_mark: str) -> str:
+    """`long_mark` is the widest mark of the cell's column, if that needs room of its own."""
     text = escape(cell.text)
     if cell.text.startswith("-"):
         text = "$-$" + text[1:]
@@ -154,23 +154,27 @@ def _cell(cell: Cell, is_aligned_left: bool) -> str:
         text = rf"\textbf{{{text}}}"
     if cell.underlined:
         text = rf"\underline{{{text}}}"
-    if not cell.mark:
-        return text
-
-    mark = escape(cell.mark).replace("{*}", "*")
-    superscript = rf"\textsuperscript{{{mark}}}"
-    if is_aligned_left:
-        return text + superscript
-    # With \rlap the mark takes no room, so the number stays in the centre of its column.
-    return text + rf"\rlap{{{superscript}}}"
+    # With \rlap a mark takes no room, and every cell of the column leaves the same room after its number.
+    # The digits therefore stay in line.
+    if cell.mark:
+        text += rf"\rlap{{{_superscript(cell.mark)}}}"
+    if long_mark and cell.text:
+        text += rf"\hphantom{{{_superscript(long_mark)}}}"
+    return text
 
 
-def _find_long_marks(table: Table) -> list[bool]:
-    """Return, for each column, whether one of its cells has a mark of more than one character."""
-    has_long_marks = []
+def _superscript(mark: str) -> str:
+    escaped = escape(mark).replace("{*}", "*")
+    return rf"\textsuperscript{{{escaped}}}"
+
+
+def _long_marks(table: Table) -> list[str]:
+    """Return the widest mark of each column. A mark of one character fits in the gap, and does not count."""
+    long_marks = []
     for column in range(len(table.columns)):
-        has_long_marks.append(any(len(row.cells[column].mark) > 1 for row in table.rows))
-    return has_long_marks
+        marks = [row.cells[column].mark for row in table.rows]
+        long_marks.append(max((mark for mark in marks if len(mark) > 1), key=width, default=""))
+    return long_marks
 
 
 def _fits_page(table: Table, font_size: str) -> bool:
@@ -200,8 +204,9 @@ def _row_name_ems(row: Row) -> float:
 def _column_ems(table: Table) -> list[float]:
     """Estimate the width of each column. A heading that is wider than its columns widens the last one."""
     widths = []
-    for column, is_aligned_left in enumerate(_find_long_marks(table)):
-        widths.append(max(_cell_ems(row.cells[column], is_aligned_left) for row in table.rows))
+    for column, long_mark in enumerate(_long_marks(table)):
+        number_ems = max(_number_ems(row.cells[column]) for row in table.rows)
+        widths.append(number_ems + _SUPERSCRIPT_SCALE * width(long_mark))
     for level in reversed(table.header()):
         start = 0
         for text, span in level:
@@ -212,12 +217,10 @@ def _column_ems(table: Table) -> list[float]:
     return widths
 
 
-def _cell_ems(cell: Cell, is_aligned_left: bool) -> float:
+def _number_ems(cell: Cell) -> float:
     ems = width(cell.text)
     if cell.bold:
         ems *= _BOLD_SCALE
-    if cell.mark and is_aligned_left:
-        ems += _SUPERSCRIPT_SCALE * width(cell.mark)
     return ems
 
 
@@ -248,24 +251,8 @@ def _split_columns(table: Table) -> list[Table]:
     """Halve the table's columns, again and again, until each part fits a page in the smallest font."""
     if len(table.columns) == 1 or _fits_page(table, "scriptsize"):
         return [table]
-
-    # Columns under the same top heading stay together, unless there is only one such heading.
-    top_headings = [column[0] for column in table.columns]
-    spans = [len(list(group)) for _, group in groupby(top_headings)]
-    if len(spans) == 1:
-        spans = [1] * len(table.columns)
-    middle = sum(spans[: len(spans) // 2])
-    left = _select_columns(table, slice(middle))
-    right = _select_columns(table, slice(middle, None))
+    left, right = table.halves()
     return _split_columns(left) + _split_columns(right)
-
-
-def _select_columns(table: Table, columns: slice) -> Table:
-    blocks = []
-    for block in table.blocks:
-        rows = [replace(row, cells=row.cells[columns]) for row in block.rows]
-        blocks.append(replace(block, rows=rows))
-    return replace(table, columns=table.columns[columns], blocks=blocks)
 
 
 def _split_rows(table: Table) -> list[Table]:

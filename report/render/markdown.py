@@ -10,6 +10,7 @@ def render(document: Document) -> str:
     """Return the report as Markdown. A heading that would have nothing under it is left out."""
     warning_list = "\n".join(f"- {_escape(warning)}" for warning in document.warnings)
     paragraphs_by_heading = {
+        "Summary": [_escape(paragraph) for paragraph in document.summary],
         "Warnings": [warning_list],
         "Tables": [_table(table) for table in document.tables],
         "Figures": [_picture(picture) for picture in document.pictures],
@@ -65,19 +66,21 @@ def _table(table: Table) -> str:
             rows.append([_escape(row.label), *cells])
 
     paragraphs = [
-        f"### {table.name}.tex",
+        f"### {_escape(table.study.title)}",
         _escape(table.caption),
         _grid(header, rows),
         _escape(table.full_note()),
+        f"The LaTeX source is in `{table.name}.tex`.",
     ]
     return "\n\n".join(paragraphs)
 
 
 def _picture(picture: Picture) -> str:
     paragraphs = [
-        f"### {picture.name}.pdf",
+        f"### {_escape(picture.study.title)}",
         f"![{picture.name}]({picture.name}.png)",
         f"{_escape(picture.caption)} {_escape(picture.note.whole)}",
+        f"The version for a paper is `{picture.name}.pdf`.",
     ]
     return "\n\n".join(paragraphs)
 

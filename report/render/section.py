@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hashbench.experiment.storage.plans import Plan, PlannedRow
+from hashbench.report import references
+from hashbench.report.captions import data_with_remarks
 from hashbench.report.citations import key_of
-from hashbench.report.document import Document, Note, Picture
-from hashbench.report.references import TIES
+from hashbench.report.document import Document, Picture
+from hashbench.report.notes import TIES, star_sentence
 from hashbench.report.render import latex
 from hashbench.report.render.latex_text import escape
 from hashbench.report.results import in_order
-from hashbench.report.words import STAR_MEANS, joined, measure_label
+from hashbench.report.studies import sensitivity_to
+from hashbench.report.words import joined, measure_label
 
 _MAX_WAITING_FLOATS = 12
 """LaTeX holds back only so many floats, so a page is cleared after this many figures."""
@@ -31,21 +34,22 @@ MAIN = r"""% In this folder: pdflatex main && bibtex main && pdflatex main && pd
 
 def section(document: Document, plan: Plan, prefix: str) -> str:
     """`prefix` begins the labels of the tables and figures."""
-    opening = [*_data(plan), *_methods(plan), *_measures(plan), escape(document.protocol)]
-    marks = [cell.mark for table in document.tables for row in table.rows for cell in row.cells]
-    if any("*" in mark for mark in marks):
-        opening.append(f"In the tables, a star marks a score that is {escape(STAR_MEANS)}.")
+    protocol = document.protocol
     lines = [
         r"% Needs booktabs and graphicx. \results is the folder that holds the figures.",
         r"\providecommand{\results}{.}",
         r"\section{Experiments}",
-        r"\begin{sloppypar}",
-        *(textwrap.fill(text, 110, break_long_words=False, break_on_hyphens=False) for text in opening),
-        r"\end{sloppypar}",
+        r"\subsection{Experimental setup}",
+        *_paragraph([_data(plan), *map(escape, protocol.data)]),
+        *_paragraph([*_methods(plan), *map(escape, protocol.methods)]),
+        *_paragraph(_evaluation(document, plan)),
+        r"\subsection{Results}",
+        *_paragraph(_about_tables(document, prefix)),
+        *_paragraph(_about_figures(document, prefix)),
     ]
     for table in document.tables:
-        note = Note(table.note.in_section, table.note.in_section)
-        lines += ["", latex.render(replace(table, note=note), f"{prefix}-{table.name}").strip()]
+        source = latex.render(replace(table, note=table.note.in_section()), f"{prefix}-{table.name}")
+        lines += ["", source.strip()]
     for place, picture in enumerate(document.pictures, 1):
         lines += ["", *_figure(picture, prefix)]
         if place % _MAX_WAITING_FLOATS == 0:
@@ -53,37 +57,71 @@ def section(document: Document, plan: Plan, prefix: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _data(plan: Plan) -> list[str]:
-    datasets = [escape(data.title) + _cited(data.citation) for data in plan.datasets]
-    sentences = [f"We evaluate on {joined(datasets)}."]
-    shares = plan.datasets[0].axes["pdr"]
-    if any(shares):
-        listed = joined([f"{share:g}" for share in shares])
-        sentences.append(
-            f"The partial data ratio (PDR) is the share of training examples that lack a modality: {listed}."
-        )
-    return sentences
+def _paragraph(sentences: list[str]) -> list[str]:
+    """A user's long name may have no place to break at, and `sloppypar` keeps it inside the column."""
+    if not sentences:
+        return []
+    text = textwrap.fill(" ".join(sentences), 110, break_long_words=False, break_on_hyphens=False)
+    return [r"\begin{sloppypar}", text, r"\end{sloppypar}"]
+
+
+def _data(plan: Plan) -> str:
+    datasets = [escape(data_with_remarks(data)) + _cited(data.citation) for data in plan.datasets]
+    return f"We evaluate on {joined(datasets)}."
 
 
 def _methods(plan: Plan) -> list[str]:
     rows = {row.name: row for row in in_order(plan) if not row.is_reference}.values()
-    ours = [row for row in rows if row.ours and not row.ablation]
-    rivals = [row for row in rows if not (row.ours or row.ablation)]
+    sweeps = [row for row in rows if row.swept and (row.sweep_of or row.ablation)]
+    unswept = [row for row in rows if row not in sweeps]
+    ours = [row for row in unswept if row.ours and not row.ablation]
+    rivals = [row for row in unswept if not (row.ours or row.ablation)]
     quoted = [row for row in rivals if row.kind == "quoted"]
-    ablations = [row for row in rows if row.ablation]
+    ablations = [row for row in unswept if row.ablation]
     sentences = []
     if ours or rivals:
         verb = "compare" if len(ours) + len(rivals) > 1 else "evaluate"
         compared = " with ".join(_cited_names(side) for side in (ours, rivals) if side)
         sentences.append(f"We {verb} {compared}.")
     if quoted:
-        sentences.append(
-            f"The scores of {_names(quoted)} are quoted from other papers, and were not run here."
-        )
+        sentences.append(f"The scores of {_names(quoted)} are quoted from other papers.")
     if ablations:
         noun = "variants" if len(ablations) > 1 else "variant"
-        sentences.append(f"The ablation study has the {noun} {_names(ablations)}.")
+        quoted_names = joined([f"``{_name(row)}''" for row in ablations])
+        sentences.append(f"An ablation study adds the {noun} {quoted_names}.")
+    if sweeps:
+        sentences.append(f"We study the sensitivity of {escape(sensitivity_to(sweeps))}.")
     return sentences
+
+
+def _evaluation(document: Document, plan: Plan) -> list[str]:
+    metrics = joined([escape(measure_label(name)) for name in plan.metrics])
+    bits = joined([str(bits) for bits in plan.datasets[0].axes["bits"]])
+    sentences = [f"We report {metrics} for codes of {bits} bits."]
+    for sentence in [*document.protocol.meaning, *document.protocol.evaluation]:
+        if sentence == TIES:
+            sentences.append(f"{escape(TIES.removesuffix('.'))}{_cited(references.TIES)}.")
+        else:
+            sentences.append(escape(sentence))
+    if any(table.note.star for table in document.tables):
+        sentences.append(escape(star_sentence(plan)))
+    return sentences
+
+
+def _about_tables(document: Document, prefix: str) -> list[str]:
+    sentences = []
+    for table in document.tables:
+        sentences.append(rf"Table~\ref{{tab:{prefix}-{table.name}}} {escape(table.study.purpose)}.")
+        if table.leaders:
+            sentences.append(escape(table.leaders))
+    return sentences
+
+
+def _about_figures(document: Document, prefix: str) -> list[str]:
+    return [
+        rf"Figure~\ref{{fig:{prefix}-{picture.name}}} {escape(picture.study.purpose)}."
+        for picture in document.pictures
+    ]
 
 
 def _name(row: PlannedRow) -> str:
@@ -106,23 +144,6 @@ def _source(row: PlannedRow) -> str:
     return f" (after{cited})" if cited and not row.is_published else cited
 
 
-def _measures(plan: Plan) -> list[str]:
-    metrics = joined([escape(measure_label(name)) for name in plan.metrics])
-    bits = joined(list(map(str, plan.datasets[0].axes["bits"])))
-    return [
-        f"We report {metrics} at {bits} bits. {_relevance(plan)}",
-        f"Items at one distance have no order, so a score is the mean over all their orders{_cited(TIES)}.",
-    ]
-
-
-def _relevance(plan: Plan) -> str:
-    by_pairs = [escape(data.title) for data in plan.datasets if data.relevance == "pairs"]
-    if len(by_pairs) == len(plan.datasets):
-        return "Only a query's own partner is relevant to it."
-    sentence = "An item is relevant to a query if they share a label."
-    return f"{sentence} On {joined(by_pairs)}, only a query's own partner is." if by_pairs else sentence
-
-
 def _cited(entry: str) -> str:
     return rf"~\cite{{{key_of(entry)}}}" if key_of(entry) else ""
 
@@ -130,15 +151,12 @@ def _cited(entry: str) -> str:
 def _figure(picture: Picture, prefix: str) -> list[str]:
     size = r"width=\linewidth, height=0.7\textheight, keepaspectratio"
     environment = "figure*" if picture.wide else "figure"
-    lines = [
+    caption = f"{picture.caption} {picture.note.in_section().whole}"
+    return [
         rf"\begin{{{environment}}}[tp]",
         r"\centering",
         rf"\includegraphics[{size}]{{\results/{picture.name}.pdf}}",
-        rf"\caption{{{escape(picture.caption)}}}",
+        rf"\caption{{{escape(caption.strip())}}}",
         rf"\label{{fig:{prefix}-{picture.name}}}",
+        rf"\end{{{environment}}}",
     ]
-    if picture.note.in_section:
-        note = escape(picture.note.in_section)
-        lines.append(rf"\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {note}}}")
-    lines.append(rf"\end{{{environment}}}")
-    return lines

@@ -1,0 +1,113 @@
+"""What a table or a figure studies, in words for its heading, its caption and the paper's text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hashbench.experiment.axes import AXES
+from hashbench.experiment.config.layout import TIMES
+from hashbench.experiment.storage.plans import PlannedRow
+from hashbench.report.document import Study
+from hashbench.report.points import NO_TASK, Point, grouped, rows_of, varying
+from hashbench.report.words import database_name, details, joined, label, renamed
+
+_FIXED_STUDIES = {
+    "examples": Study("Examples of retrieval", "shows the items that {} retrieved for a few queries"),
+    "objective": Study("Convergence", "shows the convergence of {} during training"),
+    "pr": Study("Precision-recall curves", "shows the precision-recall curves of {}"),
+    "topn": Study("Top-K precision", "shows the precision of {}", " as more items are retrieved"),
+    "radius": Study("Hash lookup", "shows the precision and recall of {}", " as the Hamming radius grows"),
+}
+"""The figures that always study the same thing, by what they measure. The braces stand for the methods."""
+
+_MEASURES = {
+    "median_rank": "median rank",
+    "tune_seconds": "tuning time",
+    "fit_seconds": "training time",
+    "encode_seconds": "hashing time",
+}
+
+
+def study_of(points: Sequence[Point], parameters: Sequence[str] = ()) -> Study:
+    """`parameters` are the swept parameters that a figure has on its axes."""
+    changing = varying(points)
+    setting = {}
+    for axis in AXES:
+        if axis not in changing and points[0].at[axis] != NO_TASK:
+            setting[axis] = database_name(points) if axis == "database" else label(axis, points)
+    return replace(_subject(points, parameters), setting=setting)
+
+
+def told_apart(study: Study, all_studies: Sequence[Study]) -> Study:
+    """Where other studies have the same title or purpose, add what differs, as in "(held-out database)"."""
+    same_title = [other for other in all_studies if other.title == study.title]
+    same_purpose = [other for other in all_studies if other.purpose == study.purpose]
+    return replace(
+        study,
+        title=study.title + _differences(study, same_title),
+        condition=study.condition + _differences(study, same_purpose),
+    )
+
+
+def _differences(study: Study, others: Sequence[Study]) -> str:
+    labels = []
+    for axis, own_label in study.setting.items():
+        if any(other.setting.get(axis) != own_label for other in others):
+            labels.append(own_label)
+    return f" ({', '.join(labels)})" if labels else ""
+
+
+def sensitivity_to(rows: Sequence[PlannedRow], parameters: Sequence[str] = ()) -> str:
+    """Return words such as "PM2H to its parameter alpha". By default, every swept parameter is named."""
+    methods = list(dict.fromkeys(row.sweep_of or row.name for row in rows))
+    names = list(parameters or dict.fromkeys(name for row in rows for name in row.swept))
+    whose = "its" if len(methods) == 1 else "the"
+    noun = "parameter" if len(names) == 1 else "parameters"
+    return f"{joined(methods)} to {whose} {noun} {joined(names)}"
+
+
+def _subject(points: Sequence[Point], parameters: Sequence[str]) -> Study:
+    rows = [row for row in rows_of(points) if not row.is_reference]
+    names = list(dict.fromkeys(row.name for row in rows))
+    methods = names[0] if len(names) == 1 else "the methods"
+    if points[0].at["metric"] in _FIXED_STUDIES:
+        study = _FIXED_STUDIES[points[0].at["metric"]]
+        return replace(study, action=study.action.format(methods))
+
+    measures = _measures(points)
+    varied = [f"the {AXES[axis].noun}" for axis in varying(points) if AXES[axis].noun]
+    condition = ""
+    if varied:
+        condition = f" as {joined(varied)} {'varies' if len(varied) == 1 else 'vary'}"
+    if points[0].at["metric"] in TIMES:
+        return Study("Running time", f"shows the {measures} of {methods}", condition)
+    if rows and all(row.swept for row in rows):
+        subject = sensitivity_to(rows, parameters) + _other_swept_values(rows, parameters)
+        action = f"shows the sensitivity of {subject}, as measured by {measures}"
+        return Study(f"Sensitivity of {subject}", action)
+
+    variants = list(dict.fromkeys(row.name for row in rows if row.ablation))
+    others = [name for name in names if name not in variants]
+    if variants and len(others) == 1:
+        noun = "one of its variants" if len(variants) == 1 else "its variants"
+        action = f"is an ablation study, which compares {others[0]} with {noun} by {measures}"
+        return Study("Ablation study", action, condition)
+
+    title = f"Effect of {joined(varied)}" if varied else "Retrieval performance"
+    if len(names) == 1:
+        return Study(title, f"shows the {measures} of {methods}", condition)
+    return Study(title, f"compares the methods by {measures}", condition)
+
+
+def _measures(points: Sequence[Point]) -> str:
+    names = []
+    for (metric,), same in grouped(points, ["metric"]).items():
+        names.append(renamed("metric", same[0]) or _MEASURES.get(metric) or label("metric", same))
+    return joined(names)
+
+
+def _other_swept_values(rows: Sequence[PlannedRow], parameters: Sequence[str]) -> str:
+    """Return words such as " (gamma=1)", if a figure is drawn at one value of a further swept parameter."""
+    if not parameters:
+        return ""
+    values = {details(row, without=parameters) for row in rows}
+    return values.pop() if len(values) == 1 else ""
