@@ -21,15 +21,24 @@ def evaluate(
     database_labels: Any,
     metrics: Sequence[str] = DEFAULT_METRICS,
 ) -> dict[str, float]:
-    """Each metric's value, by name. Every argument has one row for each item.
+    """Rank the database for each query, and return the scores.
 
-    Args:
-        query_codes: `Bits`, `Codesets`, or an array of booleans, of 0/1 or of -1/+1. Real values, such as
-            embeddings, are refused. To hash them by their signs, give `values > 0`.
-        database_codes: The same for the database.
-        query_labels: A column of class numbers or names, or a 0/1 matrix. Relevant means sharing a label.
-        database_labels: The same for the database.
-        metrics: Names such as "map" and "precision@100".
+    The result is a dictionary with each metric's value under its name, such as
+    `{"precision@100": 0.41, "map": 0.87}`. The first four arguments have one row for each query or database
+    item.
+
+    - `query_codes` and `database_codes` are `Bits`, `Codesets`, or arrays of booleans, of 0/1 or of -1/+1
+      with one column for each bit. Both must have the same kind and length of code.
+    - `query_labels` and `database_labels` are each a column of class numbers or names, or a 0/1 matrix with
+      one column for each label. An item is relevant to a query if the two share a label.
+    - `metrics` lists the names of the metrics, which `hashbench list` shows. The default is `precision@100`
+      and `map`, and `precision@100` needs a database of at least 100 items.
+
+    Where items are equally far from a query, its score is the mean over all their orders. No score therefore
+    depends on the order of the rows.
+
+    Bad input raises a `ValueError` that names the cause. Real values, packed bytes, and codes that mix -1, 0
+    and +1 are refused. To score real values by their signs, pass `values > 0`.
     """
     query_flags, item_flags = label_matrices(
         ("query_labels", query_labels), ("database_labels", database_labels)

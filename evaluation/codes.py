@@ -74,11 +74,17 @@ class Codes(ABC):
 
 
 class Bits(Codes):
-    """Binary codes, ranked by Hamming distance.
+    """This class holds one binary code for each item.
 
-    Args:
-        values: A matrix with one row for each item and one column for each bit. A value above 0 is a set
-            bit, so projections, 0/1 and -1/+1 all serve. `np.asarray` gives the bits back as booleans.
+    Most methods give codes of this kind. The distance between two codes is the Hamming distance, which is the
+    number of bits in which they differ.
+
+    `Bits(values)` takes a matrix with one row for each item and one column for each bit. A value above 0
+    gives a 1, and any other value gives a 0. Booleans, 0/1, -1/+1 and real values are therefore all accepted.
+
+    The codes can be indexed and iterated like the rows of an array. `codes[3]` is one code as an array, while
+    `codes[2:5]` and `codes[mask]` are `Bits` again. `np.asarray(codes)` gives a matrix of booleans, and
+    `codes.packed()` gives the bytes that faiss takes.
     """
 
     def __init__(self, values: Any):
@@ -95,7 +101,12 @@ class Bits(Codes):
         self.stored = np.ascontiguousarray(np.packbits(values > 0, axis=1))
 
     def packed(self) -> np.ndarray:
-        """Return the codes with eight bits to a byte, as faiss takes them. Zeros fill the last byte."""
+        """Return the codes as bytes, with eight bits in each byte.
+
+        The result is a `uint8` array with one row for each item, as the binary indexes of faiss take it. For
+        example, 32-bit codes give four columns, which suit `faiss.IndexBinaryFlat(32)`. If the code length is
+        not a multiple of 8, zeros fill the last byte.
+        """
         return self.stored.copy()
 
     @property
@@ -131,14 +142,23 @@ def storage_bits(atoms: int, size: int) -> int:
 
 
 class Codesets(Codes):
-    """Sets of signed indices, ranked by sensitive Jaccard distance.
+    """This class holds one set of signed indices for each item.
 
-    Two codesets are as similar as the mean of the Jaccard indices of their positive and of their
-    negative parts; two empty parts count 0. `np.asarray` gives -1, 0 or +1 for each atom.
+    SM2H gives codes of this kind. It describes an item as a weighted sum of a few learned vectors, which are
+    called atoms. The item's codeset records which atoms have the largest weights, and the sign of each of
+    those weights.
 
-    Args:
-        coefficients: A matrix with one row for each item and one column for each atom.
-        size: A set holds the signed indices of this many of the largest coefficients that are not zero.
+    Codesets are ranked by the sensitive Jaccard distance. The Jaccard index of two sets is the size of their
+    intersection divided by the size of their union, or 0 if both are empty. One index is computed for the
+    positive atoms and one for the negative atoms, and the distance is 1 minus the mean of the two.
+
+    `Codesets(coefficients, size)` takes a matrix of weights, with one row for each item and one column for
+    each atom. Each codeset keeps the `size` weights that are largest in absolute value, apart from any that
+    are zero.
+
+    The codes can be indexed and iterated like the rows of an array. `codes[3]` is one code as an array, while
+    `codes[2:5]` and `codes[mask]` are `Codesets` again. `np.asarray(codes)` gives a matrix with -1, 0 or +1
+    for each atom.
     """
 
     def __init__(self, coefficients: Any, size: int):

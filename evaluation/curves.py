@@ -8,9 +8,9 @@ import numpy as np
 from hashbench.evaluation.ties import Ties
 
 CURVES = {
-    "pr": "precision@K against recall@K, with K running to the whole database.",
-    "topn": "precision@K against K, up to 1,000.",
-    "radius": "Precision against recall, with one point for each Hamming radius.",
+    "pr": "This curve plots precision@K against recall@K, as K grows to the size of the database.",
+    "topn": "This curve plots precision@K against K, for K up to 1,000.",
+    "radius": "This curve plots precision against recall at each Hamming radius, so it needs binary codes.",
 }
 _USUAL_CUTS = (1, 5, 10, 20, 50, *range(100, 1001, 100))
 

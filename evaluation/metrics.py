@@ -24,17 +24,38 @@ def _share_within(ties: Ties, k: float) -> np.ndarray:
 
 
 def precision(ties: Ties, k: int) -> np.ndarray:
-    """The share of the first K items that are relevant."""
+    """This is the share of the first K items that are relevant.
+
+    For each query, the number of relevant items among the first K is divided by K. The metric is the mean
+    over the queries. Where items are equally far from a query, its score is the mean over all their orders.
+
+    A K above the size of the database is refused. A query with fewer than K relevant items cannot score 1:
+    with 41 relevant items, the best possible `precision@100` is 0.41.
+    """
     return (ties.r * _share_within(ties, k)).sum(axis=1) / k
 
 
 def recall(ties: Ties, k: int) -> np.ndarray:
-    """The share of the relevant items that are among the first K."""
+    """This is the share of the relevant items found in the first K.
+
+    For each query, the number of relevant items among the first K is divided by the number of relevant items
+    in the whole database. A query with no relevant item scores 0. The metric is the mean over the queries.
+    Where items are equally far from a query, its score is the mean over all their orders.
+    """
     return (ties.r * _share_within(ties, k)).sum(axis=1) / ties.relevant
 
 
 def percentage(ties: Ties, fraction: float) -> np.ndarray:
-    """The share of queries whose own partner ranks in the first fraction T (database: heldout)."""
+    """This is how often a query's partner is in the top fraction T.
+
+    A query's partner is the other modality of the same example, such as a caption's own image. Under
+    `percentage@0.2`, a query scores 1 if its partner is in the first 20% of the ranking, and 0 otherwise. The
+    metric is the mean over the queries. Where items are equally far from a query, its score is the mean over
+    all their orders.
+
+    If the fraction ends partway through a rank, a partner at that rank counts in part, so a random ranking
+    scores exactly T. The metric needs the database `heldout`, because no other database holds the partners.
+    """
     shares = _share_within(ties, fraction * ties.size)
     return np.take_along_axis(shares, ties.partner[:, None], axis=1)[:, 0]
 
@@ -62,13 +83,29 @@ def _precision_sum(n: np.ndarray, r: np.ndarray, N: np.ndarray, R: np.ndarray, s
 
 
 def average_precision(ties: Ties) -> np.ndarray:
-    """Mean average precision over the whole ranking."""
+    """This is the mean average precision over the whole ranking.
+
+    The precision at a rank is the share of the items up to that rank that are relevant. A query's average
+    precision is the mean of the precisions at the ranks of its relevant items. For example, relevant items at
+    ranks 1 and 4 give (1/1 + 2/4) / 2 = 0.75.
+
+    A query with no relevant item scores 0. The metric is the mean over the queries. Where items are equally
+    far from a query, its score is the mean over all their orders.
+    """
     total = _precision_sum(ties.n, ties.r, ties.N, ties.R, ties.size).sum(axis=1)
     return total / ties.relevant
 
 
 def average_precision_at(ties: Ties, k: int) -> np.ndarray:
-    """Mean average precision over the first K items, divided by the hits among them."""
+    """This is the mean average precision over the first K ranks.
+
+    For each query, the precisions at the relevant items among the first K are added up, and divided by the
+    number of those items. A query with no relevant item among the first K scores 0. The metric is the mean
+    over the queries. Where items are equally far from a query, its score is the mean over all their orders.
+
+    Some papers' code takes the first K relevant items, however far down they rank, where this metric takes
+    the first K ranks. Scores from the two definitions are not comparable.
+    """
     size = ties.size
     last_rank = np.minimum(k, ties.sizes)[:, None]
     # Rank K falls inside one group, the cut group. All the groups before it count in full.
@@ -115,7 +152,14 @@ def _first_relevant_group(ties: Ties) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 
 def hit(ties: Ties, k: int) -> np.ndarray:
-    """The share of queries with a relevant item among the first K. Tables call it R@K."""
+    """This is how often a relevant item is among the first K.
+
+    A query scores 1 if at least one of its first K items is relevant, and 0 otherwise. The metric is the mean
+    over the queries. Where items are equally far from a query, its score is the mean over all their orders.
+
+    Papers on image-text matching call this metric R@K, and so do hashbench's tables. It is not the same as
+    `recall@K`.
+    """
     n, r, N = _first_relevant_group(ties)
     m = np.clip(k - N, 0, n)  # This many items of the group are among the first K.
     # None of those m is relevant with the probability C(n - r, m) / C(n, m).
@@ -127,7 +171,15 @@ def hit(ties: Ties, k: int) -> np.ndarray:
 
 
 def first_rank(ties: Ties) -> np.ndarray:
-    """The median, over the queries, of the rank of the first relevant item. Lower is better."""
+    """This is the median rank of the first relevant item.
+
+    Each query gives the rank of its first relevant item, counted from 1, and the metric is the median of
+    those ranks. Lower is better. Where items are equally far from a query, its rank is the mean over all
+    their orders. A query with no relevant item gets the size of the database plus one.
+
+    The chance level is the median rank under a random order. Tables do not test this metric for significance,
+    so no value gets a star.
+    """
     n, r, N = _first_relevant_group(ties)
     return np.where(r > 0, N + (n + 1) / (r + 1), ties.sizes + 1)
 
@@ -151,18 +203,41 @@ def random_median_rank(sizes: np.ndarray, relevant: np.ndarray) -> float:
 
 
 def precision_within(ties: Ties, radius: int) -> np.ndarray:
-    """The share of the items within Hamming distance R that are relevant; 0 if there is none."""
+    """This is the precision within Hamming distance R of a query.
+
+    Under `precision@r2`, a query retrieves every item whose code differs from its own in at most 2 bits. Its
+    score is the share of those items that are relevant. A query with no item within distance R scores 0, and
+    the report gives the share of such queries. The metric is the mean over the queries.
+
+    Only binary codes have a Hamming distance, so the score is blank for other codes, such as SM2H's.
+    """
     ball = slice(radius + 1)
     return ties.r[:, ball].sum(axis=1) / np.maximum(ties.n[:, ball].sum(axis=1), 1)
 
 
 def recall_within(ties: Ties, radius: int) -> np.ndarray:
-    """The share of the relevant items that lie within Hamming distance R."""
+    """This is the recall within Hamming distance R of a query.
+
+    Under `recall@r2`, a query retrieves every item whose code differs from its own in at most 2 bits. Its
+    score is the share of all its relevant items that it retrieves. A query with no relevant item scores 0.
+    The metric is the mean over the queries, and has no chance level.
+
+    Only binary codes have a Hamming distance, so the score is blank for other codes, such as SM2H's.
+    """
     return ties.r[:, : radius + 1].sum(axis=1) / ties.relevant
 
 
 def ndcg(ties: Ties, k: int) -> np.ndarray:
-    """The first K gains, 2^(shared labels) - 1, over log2(rank + 1), as a share of the best order's."""
+    """This is the normalised discounted cumulative gain at rank K.
+
+    The metric rewards a ranking for putting first the items that share the most labels with the query. An
+    item that shares s labels has a gain of 2^s - 1. The gains of the first K items are each divided by
+    log2(rank + 1), and added up. A query's score is that sum divided by the same sum for the best possible
+    ranking.
+
+    A query with no relevant item scores 0. The metric is the mean over the queries. Where items are equally
+    far from a query, its score is the mean over all their orders.
+    """
     k = min(k, ties.size)
     gains = 2.0 ** np.arange(ties.counts.shape[2]) - 1
     found = _discounted(ties.counts @ gains / np.maximum(ties.n, 1), ties.n, k)

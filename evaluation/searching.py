@@ -10,16 +10,20 @@ from hashbench.evaluation.arrays import given_codes
 
 
 def nearest(queries: Any, items: Any, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
-    """Return the row numbers and the distances of each query's k nearest items, nearest first.
+    """Find the k items that are nearest to each query.
 
-    Both results have one row for each query. They have fewer than k columns if there are fewer items. Items
-    at one distance stand in a random order, which is the same in every call.
+    The result is two arrays, `rows` and `distances`, with one row for each query and the nearest item first.
+    `rows[i]` holds the row numbers in `items` of the neighbours of query i, and `distances[i]` holds their
+    distances. Items at the same distance stand in a random order, which is the same in every call.
 
-    Args:
-        queries: Codes, in any form that `evaluate` takes.
-        items: Codes of the same kind and length. The distance is the Hamming distance for bits, the
-            sensitive Jaccard distance for codesets, and 1 minus the cosine for the vectors of `unhashed`.
-        k: How many items to find for each query.
+    - `queries` holds codes, in any form that `evaluate` takes.
+    - `items` holds the codes to search, which must have the same kind and length.
+    - `k` is the number of items to find for each query. If there are fewer items, the arrays have fewer
+      columns.
+
+    The distance is the Hamming distance for `Bits`, the sensitive Jaccard distance for `Codesets`, and 1
+    minus the cosine for the real vectors of the method `unhashed`. Bad input raises a `ValueError` that names
+    the cause.
     """
     query_codes = given_codes("queries", queries)
     item_codes = given_codes("items", items)

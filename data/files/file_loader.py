@@ -43,31 +43,72 @@ _PART_ENDING = re.compile(r"(?i)(?<=.)_(tr|te|db|re)$")
 
 
 class File(Loader):
-    """Your own features, as arrays (.mat, .h5, .npz, .npy, .safetensors) or as tables."""
+    """This loader reads your own features from arrays or tables.
+
+    You need a matrix of features for each of two or more modalities, with one row for each example. These
+    matrices are called `views`. Labels are optional, and without them each query must find the other modality
+    of its own example. A whole entry can be as short as
+    `{loader: file, views: [images.npy, texts.csv], labels: labels.txt}`.
+
+    Arrays may be in `.mat`, `.h5`, `.npz`, `.npy` or `.safetensors` files, and tables in `.csv`, `.tsv`,
+    `.txt`, `.jsonl`, `.xlsx` or `.parquet` files. The files may lie anywhere. `hashbench data info FILE`
+    lists what a file holds, and proposes an entry for your config if it recognises the layout.
+
+    The modalities are named after their variables or files if those names are short and distinct, and
+    otherwise `V1`, `V2` and so on. If you name no `views`, the modalities are `I` and `T`. By default, 20% of
+    the examples are drawn as queries for each seed, unless the file holds a fixed split.
+    """
 
     title = "File"
 
     queries: float | Last | Rows | None = None  # type: ignore[assignment]
-    """A share, a count, {last: N}, or row numbers as in {rows: indexQuery, from: 1}."""
+    """This sets which examples are the queries, which are never used for training. A share such as `0.2`, or
+    a count such as `2000`, is drawn for each seed, and `{last: 693}` takes the last 693 examples.
+    `{rows: indexQuery, from: 1}` takes the row numbers in a variable, and a file that seems to hold such a
+    variable is refused until you set `queries`. By default the file's fixed split is used if it has one, and
+    otherwise 20% are drawn."""
     path: str | None = None
-    """The file that holds the variables, relative to the config."""
+    """This is the file that holds the variables or columns which the other options name, relative to the
+    config. It can be left out if every array names a file of its own."""
     views: Views | None = None
-    """Two or more variables or files. XAll and YAll, or I_tr, T_tr and so on, need not be named."""
+    """This lists the features of two or more modalities. Each entry is a variable or column of the file at
+    `path`, such as `X1`, or a file, such as `images.npy`, or a variable of another file, such as
+    `tags.npz:tags`. An entry in braces can have options of its own, as in `{path: a.csv, drop: [class]}`. By
+    default hashbench looks for the variables `XAll` and `YAll`, or for a fixed split with names such as
+    `I_tr`, `T_tr`, `I_te` and `T_te`."""
     labels: Named | None = None
-    """A column of class numbers or names, or a 0/1 matrix. With none, a query must find its own partner."""
+    """This names the labels, in the same way as an entry of `views`. The labels may be a column of class
+    numbers, of names or of lists of those, or a 0/1 matrix with a column for each label. By default hashbench
+    reads `LAll` beside `XAll` and `YAll` if you name no `views`, and `L_tr`, `L_te` and so on in a fixed
+    split. If there are no labels, each query must find the other modality of its own example."""
     observed: Named | None = None
-    """A 0/1 variable, examples x views, that is 0 where a view is really missing."""
+    """This names a 0/1 matrix with a row for each example and a column for each modality, in which 0 marks a
+    missing modality. With or without this matrix, a row of features that is all NaN counts as missing, and
+    `zero_is_missing` decides about rows of zeros."""
     absent: Literal["missing"] | None = None
-    """`missing` states that an id which a view's table lacks is a missing view."""
+    """This applies to tables that are joined by their ids. With `missing`, an example whose id is absent from
+    a table lacks that modality, or its label. By default such tables are refused, because a file that was cut
+    short would look the same."""
     encoding: Encoding | None = None
-    """The encoding of its text tables, such as cp1252. By default they are UTF-8."""
+    """This is the text encoding of all the data set's text tables, such as `cp1252` or `utf-16`. A table's
+    own `encoding` overrides it. By default the tables are read as UTF-8."""
     zero_is_missing: bool | None = None
-    """Whether an all-zero example is a missing view. By default it is, except among tags or small counts."""
+    """With `true`, a row of features that is all zeros counts as a missing modality, and with `false` it
+    counts as real data. By default such a row is missing if the modality's other rows have negative values or
+    under 5% zeros. It is also missing if hardly any other row is nearly empty, as after a ReLU, unless the
+    features are 0/1 or the gaps are already marked by NaN or `observed`. Among tags and small counts, a row
+    of zeros is therefore real data."""
     groups: StrictBool | Name | Variable = True  # type: ignore[assignment]
-    """Which rows stay on one side of every split. By default, those that are copies of one item. Name a
-    variable or column with each row's group, or a modality, or write `false` to let each row stand alone."""
+    """This says which examples must stay on the same side of every split, so that no query has a copy in the
+    training set. With `true`, hashbench finds the copies itself, and `false` splits the examples one by one.
+    The name of a modality keeps together all the examples that are equal in that modality. You can also name
+    a variable, a column or a file with each example's group, as in `patient` or
+    `{path: clinical.csv, column: patient}`."""
     parts: Parts | None = None
-    """A fixed split: the `views` and `labels` of `query`, and of `database` or `train` or both."""
+    """This gives a fixed split whose parts are stored in separate arrays. Name the `views` and any `labels`
+    under `query`, and likewise under `database` or `train` or both, as in
+    `{query: {views: [qx, qy], labels: ql}, database: {views: [dx, dy], labels: dl}}`. By default a fixed
+    split is recognised only from names such as `I_tr`, `I_te` and `I_db`."""
 
     @classmethod
     def field_named(cls, key: object) -> str:

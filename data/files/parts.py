@@ -46,12 +46,22 @@ Views = Annotated[list[Named], BeforeValidator(_has_two_or_more)]
 
 
 class Part(Options):
-    """The arrays that describe some examples."""
+    """Each part of a fixed split names its own arrays.
+
+    Write them under `query`, `database` or `train`, as in `query: {views: [qx, qy], labels: ql}`.
+    """
 
     views: Views
+    """This lists the part's features, with one array for each modality. Every part must list the modalities
+    in the same order."""
     labels: Named | None = None
+    """This names the part's labels. Give labels for every part, or for none."""
     observed: Named | None = None
+    """This names a 0/1 matrix with a row for each of the part's examples and a column for each modality, in
+    which 0 marks a missing modality. By default only the features show what is missing."""
     groups: Named | None = None
+    """This names an array with the group of each of the part's examples, such as a patient's number. Give
+    groups for every part, or for none. By default the data set's own option `groups` applies."""
 
     def arrays(self) -> dict[str | int, Variable]:
         """Return each view under its number, and the other arrays that are given under their keys."""
@@ -64,11 +74,19 @@ class Part(Options):
 
 
 class Parts(Options):
-    """A fixed split. The training set and the database each default to the other."""
+    """A fixed split may be stored as separate arrays for each part.
+
+    Write the parts under `parts`. You need `query`, and at least one of `database` and `train`.
+    """
 
     query: Part
+    """These arrays hold the queries, as in `{views: [qx, qy], labels: ql}`."""
     database: Part | None = None
+    """These arrays hold the database, which the queries search under every `database` setting but `heldout`.
+    By default the training set is also the database."""
     train: Part | None = None
+    """These arrays hold the examples that are used for training. By default the database is also the training
+    set."""
 
     def by_role(self) -> dict[str, Part]:
         """Return the parts that are given, in the order in which their rows stand in the data set."""

@@ -18,14 +18,23 @@ from hashbench.data.files.parts import Named, role_of
 
 
 class Rows(Options):
-    """The option `queries: {rows: ...}`. Each array holds row numbers, or one boolean for each row."""
+    """A fixed split may be stored as row numbers.
+
+    Write the arrays under `queries`, as in `queries: {rows: indexQuery, from: 1}`. Each array holds row
+    numbers, or else a 0 or a 1 for every example. Examples that are in no part are left out.
+    """
 
     rows: Named
+    """This names the variable, column or file that says which examples are the queries."""
     database: Named | None = None
-    """By default, every row that is no query."""
+    """This names the variable, column or file that says which examples are the database. By default the
+    database is every example that is not a query."""
     train: Named | None = None
-    """By default, the database."""
+    """This names the variable, column or file that says which examples are used for training. By default the
+    database is also the training set."""
     first: Literal[0, 1] | None = Field(None, alias="from")
+    """This is the number of the first row, which is `0` for Python and `1` for MATLAB and R. By default
+    hashbench works it out from the numbers, and asks for this option if both would fit."""
 
     def arrays(self) -> dict[str, Variable]:
         """Return the arrays that are given, by the part whose rows they hold."""

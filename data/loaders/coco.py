@@ -17,7 +17,20 @@ _USED_KEYS = {"images", "annotations", "categories", "id", "file_name", "image_i
 
 
 class Coco(PhotoLoader):
-    """Photographs with about five captions each, and 80 kinds of object as labels."""
+    """MS COCO has photographs with captions and 80 labels.
+
+    Each photograph has about five captions, and its labels are the kinds of object that it shows. The
+    modality `I` is the photograph, and the modality `T` is its captions. By default, 20% of the labelled
+    photographs are drawn as queries for each seed. The filter of the papers that report 122,218 images is
+    `drop_unlabelled: true`.
+
+    Download the images and the annotations from cocodataset.org, and unpack them so that
+    `$HASHBENCH_DATA/coco/` holds `annotations/`, `train2017/` and `val2017/`. Either folder of images is
+    enough, and an image whose file is absent counts as a missing modality. Name an `image` and a `text`
+    encoder, as the shipped config `coco` does, and run `hashbench extract` to make the features.
+
+    The data set is by Lin et al. (ECCV 2014).
+    """
 
     title = "MS COCO"
     citation = """@inproceedings{lin2014microsoft, author={Tsung-Yi Lin and Michael Maire and Serge Belongie
@@ -26,9 +39,12 @@ class Coco(PhotoLoader):
         (ECCV)}, year={2014}}"""
 
     path: str | None = None
-    """The folder of annotations/, train2017/ and val2017/. By default, coco/ under HASHBENCH_DATA."""
+    """This is the folder that holds `annotations/`, `train2017/` and `val2017/`, relative to the config. By
+    default it is `$HASHBENCH_DATA/coco/`."""
     year: Literal[2014, 2017] | None = None
-    """By default, the latest that is there. The two have the same photographs."""
+    """This chooses the release, `2014` or `2017`, and so the folders that are read, such as `train2014/` and
+    `val2014/`. The two releases have the same photographs. By default the latest release in the folder is
+    read."""
 
     def _folder(self) -> Path:
         return Path(self.path or data_folder().absolute() / "coco")

@@ -16,22 +16,41 @@ NAME_BOTH_ENCODERS = (
 
 
 class TextModel(Options):
+    """A text encoder can be given a prompt.
+
+    Write both under `text`, as in `text: {model: intfloat/e5-small-v2, prompt: "query: "}`.
+    """
+
     model: str = Field(min_length=1)
-    """A name on the Hugging Face hub, or a folder."""
+    """This is the text encoder's name on the Hugging Face hub, or the path of a folder that holds the
+    encoder."""
     prompt: str | None = None
-    """What is put before each text. By default, it is the model's own default prompt."""
+    """This text is put before every caption, because some encoders were trained with a prefix such as
+    `"query: "`. By default the model's own default prompt is used, if it has one."""
 
 
 class EncoderOptions(Loader):
-    """A loader that takes the keys `image`, `text` and `captions`."""
+    """Every data set of photographs takes these options.
+
+    An encoder is a pretrained model that turns a photograph or a text into features. Name one for `image` and
+    one for `text`, and run `hashbench extract` on the config before `hashbench run`.
+    """
 
     image: str | None = Field(None, min_length=1)
-    """The image encoder: a name on the Hugging Face hub, or a folder."""
+    """This is the encoder that turns each photograph into features. Give a name on the Hugging Face hub, such
+    as `facebook/dinov2-small`, or the path of a folder that holds the model. It must be given together with
+    `text`. Only `nuswide` and `mirflickr25k` work without encoders, and they then read their published
+    features."""
     text: str | TextModel | Bow | None = None
-    """The text encoder, or {model: NAME, prompt: TEXT}, or {bow: N} for the N commonest words."""
+    """This is the encoder that turns each text into features, and it must be given together with `image`.
+    Give a name on the Hugging Face hub, such as `sentence-transformers/all-MiniLM-L6-v2`, or the path of a
+    folder that holds the model. `{model: NAME, prompt: TEXT}` also puts a prompt before every text.
+    `{bow: 1000}` needs no model, and gives a 0/1 feature to each of the 1,000 commonest words."""
     captions: Literal["mean", "first", "each"] | None = None
-    """An item's text is the `mean` of its captions or the `first` alone, or `each` caption gets a row. By
-    default it is `mean`, and `each` where there are no labels."""
+    """This says what is done with a photograph that has several captions. `mean` makes one example with the
+    mean of the captions' features, and `first` makes one example with the first caption. `each` makes an
+    example for each caption, although `queries` and `train` still count photographs. The default is `mean`
+    for a data set with labels, and `each` for one without."""
 
     @field_validator("text", mode="before")
     @classmethod

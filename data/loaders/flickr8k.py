@@ -24,7 +24,22 @@ _TOKEN_LINE = re.compile(r"([^\t]+)#\d+\t(.*)")
 
 
 class Flickr8k(PhotoLoader):
-    """8,091 photographs with five captions each, and no labels."""
+    """Flickr8k has 8,091 photographs with five captions each.
+
+    There are no labels, so each caption must find its own photograph, and each photograph its own captions.
+    The modality `I` is the photograph, and the modality `T` is a caption.
+
+    If the published lists `Flickr_8k.trainImages.txt` and `Flickr_8k.testImages.txt` are there and you do not
+    set `queries`, those lists give the training set and the queries. Without the lists, 1,000 photographs are
+    drawn as queries for each seed.
+
+    hashbench cannot download this data set. Unpack the authors' release or Kaggle's copy so that
+    `$HASHBENCH_DATA/flickr8k/` holds the folder of images, and either `Flickr8k.token.txt` or `captions.txt`.
+    An image whose file is absent counts as a missing modality. Name an `image` and a `text` encoder, as the
+    shipped config `flickr8k` does, and run `hashbench extract` to make the features.
+
+    The data set is by Hodosh, Young and Hockenmaier (JAIR 2013).
+    """
 
     title = "Flickr8k"
     citation = """@article{hodosh2013framing, author={Micah Hodosh and Peter Young and Julia Hockenmaier},
@@ -33,7 +48,8 @@ class Flickr8k(PhotoLoader):
     default_queries = 1000
 
     path: str | None = None
-    """The folder of the captions and the images' folder. By default, flickr8k/ under HASHBENCH_DATA."""
+    """This is the folder that holds the file of captions and the folder of images, relative to the config. By
+    default it is `$HASHBENCH_DATA/flickr8k/`."""
 
     def _folder(self) -> Path:
         return Path(self.path or data_folder().absolute() / "flickr8k")

@@ -35,10 +35,14 @@ def describe(name: str | Variable) -> Iterator[str]:
     if name.lower() == "file":
         raise InputError("give the file's path to see its variables: hashbench data info mine.mat")
     kind = loader_named(name)
+    summary, _, _ = (kind.__doc__ or "").partition("\n")
+    yield summary
     if name.lower() in ("coco", "flickr8k", "manifest", "folder"):
-        yield f"{kind.__doc__} Name its encoders in a config, and run `hashbench extract`."
+        yield (
+            "To make the features, name an `image` and a `text` encoder in a config, and run `hashbench "
+            f"extract`. `hashbench list {name.lower()}` says which files are needed."
+        )
         return
-    yield f"{kind.title}: {kind.__doc__}"
     if kind.downloads:
         folder = Folder(name.lower())
         yield f"Folder: {folder.path}"

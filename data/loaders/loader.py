@@ -1,4 +1,8 @@
-"""The base class of every data set's loader. It holds the shared options, the caching and the row filters."""
+"""The base class of every data set's loader. It holds the shared options, the caching and the row filters.
+
+A subclass finds its files and parses them. Users read the docstrings of loaders and of their fields, in
+`hashbench list` and in the manual.
+"""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -22,13 +26,23 @@ from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
 
 
 class Last(Options):
-    """The option `queries: {last: N}`, which makes the last N rows, or items, the queries."""
+    """The last rows of the data set are the queries.
+
+    Write `queries: {last: 693}` for a file whose test examples stand at its end. The split is then the same
+    for every seed.
+    """
 
     last: int = Field(ge=1)
+    """This many examples at the end of the data set are the queries. Where an image has a row for each of its
+    captions, the number counts images."""
 
 
 class Loader(Options):
-    """A data set's options. A subclass finds its files and parses them."""
+    """Every data set takes these options.
+
+    Write the options beside `loader` in an entry of `datasets`, as in
+    `datasets: {loader: mfeat, queries: 500}`.
+    """
 
     title: ClassVar[str]
     citation: ClassVar[str] = ""
@@ -38,30 +52,58 @@ class Loader(Options):
     how_to_name_labels: ClassVar[str] = "To use them, name them with `labels`."
 
     queries: float | Last | None = None
-    """A share of the complete, labelled examples, a count, or {last: N} for a fixed split."""
+    """This sets which examples are the queries, which are never used for training. A share such as `0.2`, or
+    a count such as `2000`, is drawn for each seed from the examples that have every modality and, under
+    `relevance: labels`, a label. `{last: 693}` makes the last 693 examples the queries for every seed. By
+    default the data set's own fixed split is used if it has one, and otherwise the number that its
+    description gives."""
     train: Many[float] | None = None
-    """A count or share of the database, drawn for each seed to train on. A list is an axis."""
+    """Only this many examples are used for training, given as a count such as `5000` or a share such as
+    `0.5`. They are drawn for each seed from the examples that are not queries, or from the training part of a
+    fixed split. A list such as `[500, 1000]` repeats the experiment at each size. By default all of those
+    examples are used."""
     unseen: float | None = None
-    """A count or share of the classes, drawn for each seed, that never train and are all that is searched."""
+    """This many classes are kept out of training, given as a count such as `3` or a share such as `0.25`; by
+    default none is. The classes are drawn for each seed, their examples make up the queries and the database,
+    and the other examples are used for training. This shows whether a supervised method has learned more than
+    its training classes (Sablayrolles et al., ICASSP 2017). The sizes then vary with the seed, and tables
+    give those of seed 0."""
     modalities: list[Name] | None = None
-    """A name for each view."""
+    """This gives each modality a name for configs and tables, as in `[image, text]`. A name cannot be a
+    number, contain `+`, or be `even`, `unified`, `cross` or `heldout`. By default the names are those in the
+    data set's description or, for your own files, those of the variables."""
     normalize: Many[Normalisation] = Field(["none"])
-    """l1, l2 or sqrt (the root of l1) rescales each row; one value, or one for each view."""
+    """This rescales each example's features before any other step. `l1` makes their absolute values sum to 1,
+    `l2` gives them a Euclidean length of 1, `sqrt` takes the square roots after `l1`, and `none` leaves them
+    as they are. Give one value for all modalities, or one for each, as in `[sqrt, none]`."""
     centre: bool = True
-    """Whether each view's training mean is subtracted."""
+    """With `true`, the mean of the training examples is subtracted from each modality's features. With
+    `false`, nothing is subtracted."""
     scale: Scaling | None = None
-    """true (if not stated) brings each view to a mean squared row norm of 1; `columns` first brings each
-    column to one variance."""
+    """With `true`, each modality is divided by one number, so that the mean squared length of its training
+    rows is 1, and with `false` it is left as it is. `columns` first gives every column the same variance,
+    which suits columns in different units. The default acts as `true`, but refuses a modality in which up to
+    ten columns hold 90% of the variance, each with four times the standard deviation of any other column. You
+    must then choose a value yourself."""
     drop_unlabelled: bool = False
-    """Whether examples with no label are left out."""
+    """With `true`, the examples that have no label are removed from the data set. With `false`, they are used
+    for training and stay in the database."""
     groups: StrictBool | Name = True
-    """Which rows stay on one side of every split. By default, those that are copies of one item. A
-    modality's name means the rows that are equal in it, and `false` lets each row stand alone."""
+    """This says which examples must stay on the same side of every split, so that no query has a copy in the
+    training set. With `true`, hashbench finds the copies itself, such as an image whose row is repeated for
+    each of its captions. The name of a modality keeps together all the examples that are equal in that
+    modality, and `false` splits the examples one by one. In a manifest you can also name a column, such as
+    `patient`, and the examples with the same value there stay together."""
     relevance: Literal["labels", "pairs"] | None = None
-    """What a query must find: the items that share one of its `labels`, or its own partner in `pairs`. By
-    default it is `labels`, unless the data set has none."""
+    """This says what a query must find. With `labels`, an item is relevant if it shares a label with the
+    query. With `pairs`, only the query's own partner is relevant, as when a caption must find its own image.
+    The default is the config's own `relevance` or, if that is not set, `labels` for a data set that has
+    labels and `pairs` for one that has none."""
     space: Literal["shared"] | None = None
-    """`shared` states that the views lie in one space, as the two halves of CLIP do."""
+    """Write `shared` if all the modalities lie in one feature space, as the image and text vectors of CLIP
+    do. The method `unhashed` then compares the features as they are. By default a shared space is taken for
+    granted only if one encoder made both modalities. Shared-ITQ needs a shared space, so without this option
+    it refuses modalities that come from two encoders, or whose matching columns do not vary together."""
 
     @field_validator("queries", mode="before")
     @classmethod

@@ -27,37 +27,69 @@ from hashbench.data.raw.items import PhotoItems
 
 
 class Headings(Options):
-    """The option `columns`, which gives the heading of each column that a manifest needs."""
+    """A manifest's columns may have other headings.
+
+    Write the headings under `columns`, as in `columns: {image: file_name, text: caption, labels: category}`.
+    """
 
     image: str = "image"
+    """This is the heading of the column that holds the path of each image."""
     text: Many[str] = ["text"]  # noqa: RUF012
-    """With several columns, each holds a caption."""
+    """This is the heading of the column that holds the captions. If the captions stand in several columns,
+    list their headings, as in `[caption_1, caption_2]`."""
     labels: Many[str] | None = None
-    """By default, the column `labels` if there is one. With several columns, each holds a 0 or a 1."""
+    """This is the heading of the column that holds the labels. If each label has its own column of 0s and 1s,
+    list those headings, as in `[cat, dog]`. By default the column called `labels` is read, if the table has
+    one."""
 
 
 class Manifest(PhotoLoader):
-    """Your own photographs: a table with the columns image and text, and maybe labels."""
+    """A manifest is a table of your own photographs and texts.
+
+    The table needs a header with the columns `image` and `text`, and may have a column `labels`. A row of a
+    CSV file might be `photos/1.png,A red car beside a tree,car|tree`. Rows that name the same image are one
+    example, with all their captions and labels, and a cell may hold a list of captions. An image or a text
+    that is empty, or is a mark such as `NA`, counts as a missing modality.
+
+    The modality `I` is the photograph, and the modality `T` is its text. By default, 20% of the examples are
+    drawn as queries for each seed. Without labels, each caption must find its own photograph, and each
+    photograph its own captions.
+
+    The files may lie anywhere, and `hashbench data info TABLE` proposes an entry for your config. Name an
+    `image` and a `text` encoder, and run `hashbench extract` to make the features.
+    """
 
     title = "Manifest"
     how_to_name_labels = "To use them, write `columns: {labels: HEADING}` beside `path`."
 
     path: str
-    """The table: a .csv, .tsv, .jsonl, .xlsx or .parquet file."""
+    """This is the path of the table, relative to the config. The table may be a `.csv`, `.tsv`, `.txt`,
+    `.jsonl`, `.xlsx` or `.parquet` file."""
     columns: Headings = Headings()
-    """Other headings for the three columns, as in {image: file_name, text: caption, labels: category}."""
+    """This gives the headings of the columns to read, as in
+    `{image: file_name, text: caption, labels: category}`. `text` may list several columns of captions, and
+    `labels` may list several columns of 0s and 1s. By default the headings are `image`, `text` and, if the
+    table has such a column, `labels`."""
     images: str | None = None
-    """The folder where the images' paths start. By default it is the table's own folder."""
+    """The images' paths in the table start at this folder. Like every path in a config, the folder is
+    relative to the config. By default it is the folder that holds the table."""
     absent: Literal["missing"] | None = None
-    """`missing` states that an image which is named and is not there is a missing view."""
+    """With `missing`, an image that the table names but whose file does not exist counts as a missing
+    modality. By default such a table is refused, because the path may be a mistake."""
     split: Literal[False] | str | None = None
-    """The text between an item's labels, or `false` if each has one. By default it is |."""
+    """This is the text that separates several labels in one cell, or `false` if every cell holds one label.
+    By default `|` separates labels, as in `cat|dog`, and a list such as `['cat', 'dog']` is understood too. A
+    cell such as `cat, dog` is refused until you write `split: ","` or `split: false`."""
     unlabelled: StrictBool | Column | None = None
-    """The class that means "no label", or `false` if even NA is a class."""
+    """This is the value in the column of labels that means "no label", such as `-1` or `unknown`. By default
+    an empty cell or a mark such as `NA` means no label, and a `-1` among the classes is refused until you set
+    this option. With `false`, even `NA` and `-1` are classes."""
     sheet: str | None = None
-    """The sheet to read, if the file is a workbook with several."""
+    """This names the sheet to read from an Excel workbook. By default the workbook must have only one sheet
+    that is not empty."""
     encoding: Encoding | None = None
-    """The table's encoding, such as cp1252. By default it is UTF-8."""
+    """This is the text encoding of the table, such as `cp1252` or `utf-16`. By default the table is read as
+    UTF-8."""
 
     def item_sources(self) -> dict[str, Source]:
         if Path(self.path).is_dir():

@@ -10,7 +10,15 @@ from hashbench.data.loaders.loader import Loader
 
 
 class Mfeat(Loader):
-    """2,000 handwritten digits, bundled: Fourier (76) and Karhunen-Loeve (64) features."""
+    """These 2,000 handwritten digits come with hashbench.
+
+    Each example is one digit, and its label is its class from 0 to 9. The modality `Fou` has 76 Fourier
+    coefficients of the digit's shape, and the modality `KL` has 64 Karhunen-Loeve coefficients. By default,
+    20% of the examples are drawn as queries for each seed. There is nothing to download.
+
+    The data is two of the six feature sets of UCI Multiple Features, converted to HDF5. It is by R. Duin
+    (1998, doi:10.24432/C5HC70), under the licence CC BY 4.0.
+    """
 
     title = "Digits"
     citation = """@misc{duin1998multiple, author={Robert Duin}, title={Multiple Features}, howpublished={UCI

@@ -41,7 +41,26 @@ _LABEL_FILES = (*(f"{name}.txt" for name in _LABELS), *(f"{name}_r1.txt" for nam
 
 
 class MirFlickr(FeaturesOrPhotos):
-    """25,000 Flickr images with 38 labels: SIFT words (100) and GIST (512)."""
+    """MIRFLICKR-25k has 25,000 Flickr images and 38 labels.
+
+    An image may have several labels. By default both modalities describe the image: `SIFT` has 100 visual
+    words, and `GIST` has 512 features. 2,000 examples are drawn as queries for each seed, unless you set
+    `queries`.
+
+    `hashbench data fetch mirflickr25k` downloads the labels and the features. They may lie anywhere under
+    `$HASHBENCH_DATA/mirflickr25k/`, unpacked or in zip archives. The official download has no features, so
+    these come from github.com/alceufc/mirflickr_features. They have the sizes that the PM2H paper gives, but
+    may not be the features that it used.
+
+    To make your own features from the photographs and tags, name an `image` and a `text` encoder, as the
+    shipped config `mirflickr-photos` does. The modalities are then `I` and `T`. Unpack the official
+    `mirflickr25k.zip` beside the labels, which gives a folder `mirflickr/`. An image whose file is absent
+    counts as a missing modality. The filter of the papers that report 20,015 images is `labels: 24`,
+    `common_tags: 1386` and `drop_unlabelled: true`.
+
+    The data set is by Huiskes and Lew (MIR 2008), and the features are by Costa, Traina and Traina (SAC
+    2014).
+    """
 
     title = "MIRFLICKR-25k"
     citation = """@inproceedings{huiskes2008mirflickr, author={Mark J. Huiskes and Michael S. Lew}, title={The
@@ -56,9 +75,11 @@ class MirFlickr(FeaturesOrPhotos):
     )
 
     labels: Literal[24, 38] = 38
-    """24 leaves out the 14 stricter labels."""
+    """This is the number of labels, which is `24` or `38`. The data set has 24 concepts, and 14 of them also
+    have a stricter label. `24` leaves out the stricter labels."""
     common_tags: int | None = Field(None, ge=1)
-    """With `image` and `text`: keeps this many of the commonest tags, and the images that have one."""
+    """Each image's text holds only the tags that are among this many of the commonest, and images with no
+    such tag are dropped. The option needs an `image` and a `text` encoder. By default every tag is kept."""
 
     @classmethod
     def loaders(cls) -> tuple[type[Loader], type[Loader]]:

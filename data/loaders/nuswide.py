@@ -72,7 +72,29 @@ class _Annotations:
 
 
 class NusWide(FeaturesOrPhotos):
-    """Flickr images with at least 10 tags: SIFT words (500) and the commonest tags (2,000)."""
+    """NUS-WIDE has Flickr images, their tags and 81 labels.
+
+    The labels are called concepts, and an image may have several. The modality `I` describes the image by 500
+    SIFT visual words, and the modality `T` has a 0/1 feature for each of the 2,000 commonest tags. By
+    default, only those of the 269,648 images that have at least 10 tags are kept, and 10% of them are drawn
+    as queries for each seed.
+
+    hashbench cannot download this data set. Put these files anywhere under `$HASHBENCH_DATA/nuswide/`, where
+    zip archives need not be unpacked:
+
+    - `Groundtruth.zip`, `ConceptsList.zip` and `NUS_WID_Tags.zip`, from the links at
+      github.com/NExTplusplus/NUS-WIDE.
+    - `BoW_int.dat`, which you unpack from `NUS_WID_Low_Level_Features.rar`. OpenDataLab has a copy of that
+      archive.
+
+    To make your own features from the photographs and tags, name an `image` and a `text` encoder, as the
+    shipped config `nuswide-photos` does. In place of `BoW_int.dat`, you then need the unpacked folder of
+    photographs, `Flickr/`, and the file `Imagelist.txt` from `ImageList.zip`. An image whose file is absent
+    counts as a missing modality. The filter of the papers that report 190,421 images is `concepts: 21`,
+    `common_tags: 1000` and `min_tags: 0`.
+
+    The data set is by Chua et al. (CIVR 2009).
+    """
 
     title = "NUS-WIDE"
     citation = """@inproceedings{chua2009nuswide, author={Tat-Seng Chua and Jinhui Tang and Richang Hong and
@@ -83,13 +105,18 @@ class NusWide(FeaturesOrPhotos):
     downloads = (*_ANNOTATIONS, _FEATURES)
 
     min_tags: int = Field(_DEFAULT_MIN_TAGS, ge=0)
-    """Keeps the images with this many of the official tags."""
+    """Only the images with at least this many tags are kept, and `0` keeps them all. A tag counts only if it
+    is among the 5,018 official tags."""
     tags: int = Field(_DEFAULT_TAGS, ge=1)
-    """Keeps this many of the commonest official tags."""
+    """This many of the commonest official tags become the features of the modality `T`. Tags that are equally
+    common are taken in alphabetical order. The option has no effect on the features if you name encoders."""
     concepts: int = Field(_CONCEPTS, ge=1, le=_CONCEPTS)
-    """Keeps this many of the commonest concepts and, below 81, only the images that have one."""
+    """This many of the commonest concepts are the labels. With fewer than 81, only the images that have at
+    least one of those concepts are kept. Many papers use `10` or `21`, together with `min_tags: 0`."""
     common_tags: Literal[1000] | None = None
-    """With `image` and `text`: keeps the official list of 1,000 tags, and the images that have one."""
+    """With `1000`, which is the only value, each image's text holds only the tags on the official list of
+    1,000, and images with no such tag are dropped. The option needs an `image` and a `text` encoder. By
+    default the text holds all the image's official tags."""
 
     @classmethod
     def loaders(cls) -> tuple[type[Loader], type[Loader]]:

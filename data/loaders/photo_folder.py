@@ -27,16 +27,34 @@ _PART_OF_A_SPLIT = re.compile(
 
 
 class PhotoFolder(PhotoLoader):
-    """Your own photographs: captions in a .txt file beside each image, and any labels as sub-folders."""
+    """A folder holds your own photographs and their captions.
+
+    Every photograph below the folder is an example. A text file of the same name holds its captions, one on
+    each line, so `cat/1.txt` belongs to `cat/1.jpg`. A photograph with no such file lacks the text modality.
+    Hidden files, and text files with no photograph, are left out.
+
+    The name of a photograph's sub-folder is its label. There are no labels if there are fewer than two
+    sub-folders, or if the sub-folders have names such as `train` and `val`, which do not set the split
+    either. Each caption must then find its own photograph, and each photograph its own captions.
+
+    The modality `I` is the photograph, and the modality `T` is its text. By default, 20% of the examples are
+    drawn as queries for each seed.
+
+    The folder may lie anywhere, and `hashbench data info FOLDER` proposes an entry for your config. Name an
+    `image` and a `text` encoder, and run `hashbench extract` to make the features.
+    """
 
     title = "Folder"
 
     path: str
-    """The folder that holds the photographs, or their sub-folders."""
+    """This is the folder that holds the photographs or their sub-folders, relative to the config."""
     level: int | None = Field(None, ge=1)
-    """Which sub-folder names the label: 1 for cat/indoors/1.jpg, or 2 for train/cat/1.jpg."""
+    """This says which level of sub-folders gives the labels. Write `1` for `cat/indoors/1.jpg`, and `2` for
+    `train/cat/1.jpg`. By default the first level is used, but a folder in which either level could hold the
+    classes is refused until you choose."""
     encoding: Encoding | None = None
-    """The encoding of the .txt files, such as cp1252. By default it is UTF-8."""
+    """This is the text encoding of the `.txt` files, such as `cp1252` or `utf-16`. By default they are read
+    as UTF-8."""
 
     def item_sources(self) -> dict[str, Source]:
         """Return the folder itself, and each photograph and text file under its path inside the folder."""

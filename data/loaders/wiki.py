@@ -23,7 +23,18 @@ _SHA256_OF_FILE = {
 
 
 class Wiki(Loader):
-    """2,866 Wikipedia articles in a fixed split: SIFT words (128) and text topics (10)."""
+    """Wiki pairs 2,866 Wikipedia texts with their images.
+
+    Each example belongs to one of 10 classes. The modality `I` describes the image by 128 SIFT visual words,
+    and the modality `T` describes the text by 10 topics. By default, the queries are the 693 test examples of
+    the published split.
+
+    `hashbench data fetch wiki` downloads the files `raw_features.mat`, `trainset_txt_img_cat.list` and
+    `testset_txt_img_cat.list`. They may lie anywhere under `$HASHBENCH_DATA/wiki/`, unpacked or in a zip
+    archive.
+
+    The data set is by Rasiwasia et al. (ACM Multimedia 2010).
+    """
 
     title = "Wiki"
     citation = """@inproceedings{rasiwasia2010new, author={Nikhil Rasiwasia and Costa Pereira, Jose and

@@ -29,8 +29,15 @@ _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 
 
 class Bow(Options):
+    """A bag of words turns texts into features without a model.
+
+    Write it under `text`, as in `text: {bow: 1000}`.
+    """
+
     bow: int = Field(ge=1, le=1_000_000)
-    """How many of the commonest words get a 0/1 column."""
+    """This many of the commonest words each get a feature, which is 1 if the text has the word and 0
+    otherwise. The words are counted in the training texts of each split, so the queries have no influence on
+    the choice. English stop words such as "the" are left out of sentences."""
 
 
 def words_of(texts: Sequence[str], are_tags: bool) -> list[str]:

@@ -35,26 +35,78 @@ Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 class Variable(Options):
-    """Where one array is, and whatever its file leaves unclear. docs/datasets.md explains each key."""
+    """An array's options say where it is and how to read it.
+
+    Wherever a config names an array, you can write these options in braces, as in
+    `labels: {path: y.csv, header: true}`. The commands `encode`, `evaluate` and `data info` take the same
+    braces, in quotes, in place of a file's name. A column is named by its heading, or by its number counted
+    from 1.
+
+    Most files need no options. If a file could be read in two ways, hashbench refuses it and names the option
+    that settles the question.
+    """
 
     path_key: ClassVar[str] = "path"
     """The key that names the file in a config."""
 
     variable: str | None = None
+    """This names a variable of the file, a column of a table, or a sheet of a workbook. `X[0]` is the first
+    element of a MATLAB cell, and `data.X1` is a field of a struct or a member of an HDF5 group. It can be
+    left out to read a whole table, or a file that holds only one array."""
     path: str | None = None
+    """This is the file that holds the array, relative to the config. By default it is the data set's own
+    `path`."""
     sheet: str | None = None
+    """This names the sheet to read from an Excel workbook. By default the workbook must have only one sheet
+    that is not empty."""
     encoding: Encoding | None = None
+    """This is the text encoding of a text table, such as `cp1252` or `utf-16`. By default it is the
+    `encoding` that stands beside `loader`, or else UTF-8."""
     examples: Literal["rows", "columns"] | None = None
+    """This says whether each example is one of the array's `rows` or one of its `columns`. By default
+    hashbench works that out from the ids and shapes of all the arrays. The option is needed only if a shape
+    fits either way, as a square matrix may."""
     header: bool | None = None
+    """With `true`, the first line of a text table or sheet is a header, and with `false` it is data. By
+    default hashbench decides from the content. Write `true` for a header that looks like data, such as the
+    `0` that pandas puts above a column of class numbers. Write `false` if the first line is a class name that
+    occurs nowhere else, and so looks like a heading."""
     empty_rows: Literal["keep", "skip"] | None = None
+    """With `keep`, each empty row of a text table or sheet is an example with no values, and with `skip`
+    empty rows are ignored. By default a blank line is ignored, and a row of empty cells is an example unless
+    all such rows stand at the end. In a table with ids, empty rows are always ignored."""
     id: StrictBool | Column | None = None
+    """This names the column of a table that holds the examples' ids, as in `id: patient`, or is `false` if
+    the table has no ids. Tables with ids are matched by id, so their rows may be in any order. By default the
+    ids are a first column of distinct names, or a column with a heading such as `id`, `name` or
+    `image_id`."""
     column: Columns | None = None
+    """This names the column to read, or lists several, as in `column: tags` or `column: [2, 3]`. By default
+    the features of a table are all its columns of numbers, apart from any ids. For labels, hashbench asks for
+    this option if it cannot tell which column holds them."""
     drop: Columns | None = None
+    """This lists the columns to leave out, as in `drop: [class]`. An empty list, `drop: []`, leaves nothing
+    out and turns off the check that `allow` describes."""
     allow: Columns | None = None
+    """This lists columns that are real features, although they count the rows or equal the labels, as in
+    `allow: [age]`. By default such a column is refused until it is dropped or allowed, because it could give
+    the labels away to every method."""
     split: Literal[False] | str | None = None
+    """This is the text that separates several labels in one cell, as in `split: "|"` for `cat|dog`, or
+    `false` if every cell is one class. By default a list such as `['cat', 'dog']` holds several labels, and
+    any other cell is one class. Cells that could be read either way are refused until you set this option."""
     unlabelled: StrictBool | Column | None = None
+    """This is the value among the labels that means "no label", such as `-1` or `unknown`. By default NaN, an
+    empty cell or a mark such as `NA` means no label, and a `-1` among three or more classes is refused until
+    you set this option. With `false`, even `NA` and `-1` are classes."""
     rows: "Variable | None" = None
+    """This names a second array, which says which row of this array each example takes. Use it when an image
+    has several captions, as in `views: [{variable: image, rows: image_of_caption}, caption]`. The second
+    array holds row numbers or a table's ids, with NaN or an empty cell for an example that lacks this
+    modality. By default every example has a row of its own."""
     first: Literal[0, 1] | None = Field(None, alias="from")
+    """This is the number that the first row has in `rows`, which is `0` for Python and `1` for MATLAB and R.
+    By default hashbench works it out from the numbers, and asks for this option if both would fit."""
 
     @field_validator("rows", mode="before")
     @classmethod
