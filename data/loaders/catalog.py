@@ -28,6 +28,8 @@ LOADERS: dict[str, type[Loader]] = {
 
 def loader_named(name: str) -> type[Loader]:
     """Return the class of this name. Its `model_validate` builds a loader from a config's options."""
+    if name.lower() == "digits":
+        raise InputError(f"unknown data set '{name}'. The bundled digits are called `mfeat`. Use that name.")
     if name.lower() not in LOADERS:
         raise InputError(f"unknown data set '{name}'. {suggest(name, LOADERS)}")
     return LOADERS[name.lower()]
