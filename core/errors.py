@@ -21,8 +21,8 @@ class Damaged(InputError):
 def newer_format(path: object, version: object, newest: int) -> InputError:
     """Return the error for a file that a later version of hashbench wrote."""
     return InputError(
-        f"{path} has format version {version}, and this hashbench reads up to {newest}. "
-        "It was left untouched. Upgrade hashbench."
+        f"{path} has format version {version}, and this hashbench reads only up to version {newest}. A "
+        "newer hashbench wrote the file, which was left untouched. Upgrade hashbench."
     )
 
 

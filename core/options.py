@@ -135,7 +135,7 @@ class Options(BaseModel):
             if takes_numbers and any(isinstance(item, bool) for item in listed(value)):
                 raise ValueError(f"'{key}' needs a number, not true or false.")
             if (field.alias or name) in tidy:
-                raise ValueError(f"'{key}' is given twice. Remove one.")
+                raise ValueError(f"'{key}' is given twice. Remove one of the two.")
             tidy[field.alias or name] = value
         return tidy
 

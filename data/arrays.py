@@ -48,5 +48,7 @@ def _with_zero_rows_settled(dataset: Dataset, zero_is_missing: bool | None) -> D
         if are_missing:
             observed[is_zero, t] = False
         else:
-            caveats.append(f"{count:,} all-zero examples of view {t + 1} count as present")
+            caveats.append(
+                f"all-zero features in modality {t + 1} are treated as observed in {count:,} of the examples"
+            )
     return replace(dataset, observed=observed, facts=dataset.facts.adding(caveats=caveats))

@@ -35,8 +35,8 @@ def matched_columns(given: Sequence[str], trained: Sequence[str]) -> list[int] |
             "A table with a row for each feature needs `examples: columns` beside its `path`."
         )
     raise InputError(
-        "some headings stand twice, so the columns cannot be matched with those that the model was trained "
-        "on. Put the columns in the same order, with the same headings."
+        "some headings appear twice, so the columns cannot be matched with the columns that the model was "
+        "trained on. Give the input the same headings as the training data, in the same order."
     )
 
 

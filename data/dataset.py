@@ -285,8 +285,8 @@ def assemble(
     if any(np.shape(matrix)[:1] != (len(labels),) for _, matrix in views):
         counts = ", ".join(f"{name} has {np.shape(matrix)[0]:,}" for name, matrix in views)
         raise InputError(
-            f"unequal row counts: {counts}, and the labels have {len(labels):,}. Each needs one row for each "
-            "example; a file may be cut short, so copy or download it again."
+            f"the arrays have unequal row counts: {counts}, and the labels have {len(labels):,}. Every "
+            "array needs one row for each example. If a file is cut short, copy or download it again."
         )
     checked = []
     present = []

@@ -48,8 +48,8 @@ def features(
         bad_counts = _count_in_rows(matrix, lambda part: ~(np.abs(part) < MAX_VALUE))
         row = np.flatnonzero(bad_counts)[0]
         raise InputError(
-            f"{name} has an infinite, NaN or huge (over {MAX_VALUE:g}) value in example {row + 1}. "
-            "Correct it, or make the whole example NaN to mark this view as missing."
+            f"{name} has an infinite, NaN or huge (over {MAX_VALUE:g}) value in example {row + 1}. Correct "
+            "the value. If the example lacks this modality, make its whole row NaN."
         )
     if sparse is None:
         sparse = np.count_nonzero(values) < _SPARSE_BELOW * present.sum() * matrix.shape[1]
@@ -117,8 +117,9 @@ def check_offset(name: str, offset: Sequence[float], only_centred: bool) -> None
     """Refuse a view with an offset, unless its preprocessing begins by centring, which cancels the offset."""
     if offset and not only_centred:
         raise InputError(
-            f"{name} lies so far from zero that single precision would blur it, unless it is centred first. "
-            "Remove `normalize` and `centre`, or subtract its mean."
+            f"the values of {name} lie so far from zero that single precision would lose their differences, "
+            "unless the values are centred first. Remove the options `normalize` and `centre`, or subtract "
+            "the mean from the features yourself."
         )
 
 

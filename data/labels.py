@@ -44,14 +44,20 @@ def label_matrices(
     arrays = [_checked(name, given) for name, given in named]
     names = " and ".join(name for name, _ in named)
     if all(labels.shape[1] > 1 and labels.dtype.kind != "U" and not labels.any() for labels in arrays):
-        raise InputError(f"{names} has no label at all. Check that it is the right variable.")
+        raise InputError(f"no example in {names} has a label. Check that you named the right variable.")
     if all((labels[:, 1:] == labels[:, :1]).all() for labels in arrays):
         arrays = [labels[:, :1] for labels in arrays]  # Some files repeat the classes for each view.
     if len({labels.shape[1] for labels in arrays}) > 1:
         widths = " and ".join(str(labels.shape[1]) for labels in arrays)
-        raise InputError(f"{names} have {widths} columns. Give them the same labels, in the same form.")
+        raise InputError(
+            f"{names} have {widths} columns. Give the labels in the same form in each array, with the same "
+            "number of columns."
+        )
     if len({labels.dtype.kind == "U" for labels in arrays}) > 1:
-        raise InputError(f"of {names}, some hold names and some numbers. Give them all in one form.")
+        raise InputError(
+            f"among {names}, some arrays hold class names and others hold numbers. Give all the labels in "
+            "one form."
+        )
     if arrays[0].shape[1] > 1:
         return [_from_flags(name, labels) for (name, _), labels in zip(named, arrays, strict=True)]
     column = np.concatenate(arrays)[:, 0]
@@ -60,7 +66,7 @@ def label_matrices(
     else:
         flags = _from_numbers(names, column, unlabelled)
     if not flags.any():
-        raise InputError(f"{names} has no label at all. Check that it is the right variable.")
+        raise InputError(f"no example in {names} has a label. Check that you named the right variable.")
     ends = np.cumsum([len(labels) for labels in arrays])
     return np.split(flags, ends[:-1])
 
@@ -79,9 +85,9 @@ def _checked(name: str, given: Any) -> np.ndarray:
         labels = np.char.decode(labels, "utf-8", "backslashreplace")
     if labels.dtype.kind == "f" and (np.isinf(labels) | (np.abs(labels - np.round(labels)) > 0)).any():
         raise InputError(
-            f"{name} holds fractions or infinite values, so it is not labels. Give whole class numbers, "
-            "class names or 0/1 flags. If a table's cells such as 1,3 list several classes, write "
-            '`split: ","` beside its `path`.'
+            f"{name} holds fractions or infinite values, which cannot be labels. Give whole class numbers, "
+            "class names or a 0/1 matrix. If a table's cells such as 1,3 list several classes, write "
+            '`split: ","` beside the table\'s `path`.'
         )
     return labels.reshape(len(labels), -1)
 
@@ -98,9 +104,9 @@ def _from_numbers(name: str, column: np.ndarray, unlabelled: object) -> np.ndarr
 
 def _unclear_minus_one(name: str) -> InputError:
     return InputError(
-        f"in {name}, -1 may be a class or mean that there is no label. In a config, say which with "
-        "`unlabelled: -1` or `unlabelled: false` beside the labels' `variable` or `path`. Elsewhere, "
-        "put NaN for no label, or add 1 to every class."
+        f"in {name}, -1 may be a class or mean that there is no label. In a config, write `unlabelled: -1` "
+        "for no label, or `unlabelled: false` for a class, beside the labels' `variable` or `path`. Outside "
+        "a config, use NaN for no label, or add 1 to every class if -1 is a class."
     )
 
 
@@ -197,10 +203,10 @@ def _refuse_lists(name: str, cells: list[str], names_of_cells: list[list[str]]) 
             like_tags = parts <= classes or len(lists) > len(counts) or parts <= {"0", "1"}
             if len(parts) > 1 and is_shared and (like_tags or separator not in " /"):
                 raise InputError(
-                    f"in {name}, {cell!r} may be one class or a list of several. In a config, say which with "
-                    f"`split: {json.dumps(separator, ensure_ascii=False)}` or `split: false` beside the "
-                    "`path` or the `variable` that names the labels. Elsewhere, give a 0/1 matrix or class "
-                    "numbers."
+                    f"in {name}, {cell!r} may be one class or a list of several. In a config, write `split: "
+                    f"{json.dumps(separator, ensure_ascii=False)}` for a list, or `split: false` for one "
+                    "class, beside the labels' `variable` or `path`. Outside a config, give the labels as a "
+                    "0/1 matrix or as class numbers."
                 )
 
 
@@ -214,9 +220,9 @@ def _refuse_intervals(name: str, lists: list[list[str]]) -> None:
     form_a_chain = len(starts) == len(ends) == len(pairs) and len(starts - ends) == 1
     if form_a_chain and not any(map(str.isalpha, starts)):
         raise InputError(
-            f"in {name}, [{', '.join(pairs[0])}] may be one class or a list of two. In a config, say which "
-            "with "
-            '`split: false` or `split: ","` beside the `path` or the `variable` that names the labels.'
+            f"in {name}, [{', '.join(pairs[0])}] may be one class or a list of two. In a config, write "
+            '`split: false` for one class, or `split: ","` for a list, beside the labels\' `variable` or '
+            "`path`."
         )
 
 
@@ -240,6 +246,7 @@ def _from_flags(name: str, values: np.ndarray) -> np.ndarray:
 def _check_size(name: str, examples: int, labels: int) -> None:
     if examples * labels > _MAX_CELLS:
         raise InputError(
-            f"{name} has {labels:,} labels for {examples:,} examples, past the limit of {_MAX_CELLS:,} "
-            "for their product. Check that it holds classes and not identifiers."
+            f"{name} has {labels:,} different labels for {examples:,} examples, so the matrix of labels "
+            f"would be past the limit of {_MAX_CELLS:,} entries. Check that the array holds classes and not "
+            "identifiers."
         )

@@ -32,16 +32,17 @@ class Losses:
         stated = given if isinstance(given, dict) else {given: 1}
         shares = {Modalities.named(key, names): share for key, share in stated.items()}
         if len(shares) < len(stated):
-            raise InputError("one modality has two shares. Remove one.")
+            raise InputError("one modality has two shares. Give each modality only one share.")
         if any(type(share) not in (int, float) or not 0 <= share <= 1 for share in shares.values()):
             raise InputError("each share must be a number from 0 to 1, as in {1: 0.3, 2: 0.7}. Correct it.")
         if abs(sum(shares.values()) - 1) > 0.011:  # Three times 0.33 is meant to be 1.
             raise InputError(
-                f"the shares sum to {sum(shares.values()):g}. They divide the partial examples, so make them "
-                "sum to 1. `pdr` says how many examples are partial."
+                f"the shares sum to {sum(shares.values()):g}, but must sum to 1. Among the examples that "
+                "lose a modality, each share says how many lose the named one. To set how many examples "
+                "lose a modality at all, use `pdr`."
             )
         if any(len(lost.views) == len(names) for lost in shares):
-            raise InputError("an example cannot lose every modality. Name fewer.")
+            raise InputError("an example cannot lose every modality. Name fewer modalities.")
         nonzero_shares = [(lost, float(share)) for lost, share in shares.items() if share]
         return cls(tuple(sorted(nonzero_shares)))
 

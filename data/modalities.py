@@ -23,13 +23,15 @@ def checked_names(names: list[str], views: int | None = None) -> list[str]:
     for name in names:
         if not is_usable(name):
             raise InputError(
-                f"'{name}' cannot name a modality: a name is not a number, has no +, and is none of "
-                f"{', '.join(_RESERVED)}. Choose another."
+                f"'{name}' cannot name a modality. A name must not be a number, contain +, or be one of the "
+                f"reserved words {', '.join(_RESERVED)}. Choose another name."
             )
     if len({name.casefold() for name in names}) < len(names):
-        raise InputError("two modalities have one name, apart from letter case. Rename one.")
+        raise InputError("two modalities have the same name, if letter case is ignored. Rename one of them.")
     if views is not None and len(names) != views:
-        raise InputError(f"`modalities` has {len(names)} names for {views} views. Give one for each.")
+        raise InputError(
+            f"`modalities` has {len(names)} names for {views} modalities. Give one name for each modality."
+        )
     return names
 
 

@@ -29,7 +29,9 @@ def why_spaces_differ(dataset: Dataset) -> str:
         if len(sample) >= MIN_PAIRS and not _agree(
             dataset.views[first][sample], dataset.views[second][sample]
         ):
-            return "the same column of two views does not vary alike over the complete examples"
+            return (
+                "the matching columns of two modalities do not vary together over the examples that have both"
+            )
     return ""
 
 

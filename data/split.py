@@ -108,7 +108,10 @@ def with_unseen_class(dataset: Dataset, unseen: float, seed: int) -> np.ndarray:
     classes = np.flatnonzero(dataset.labels.any(axis=0))
     count = as_count(unseen, len(classes))
     if not 1 <= count < len(classes):
-        raise InputError(f"`unseen` comes to {count} classes. Set it from 1 to {len(classes) - 1}.")
+        raise InputError(
+            f"`unseen` would keep {count} classes out of training. Set `unseen` to a count from 1 to "
+            f"{len(classes) - 1}."
+        )
     drawn = stream(seed, "unseen classes").permutation(classes)[:count]
     return np.asarray(dataset.labels[:, drawn].any(axis=1))
 

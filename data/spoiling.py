@@ -75,7 +75,10 @@ def _other_labels(labels: np.ndarray, draws: np.ndarray) -> np.ndarray:
         np.packbits(labels, axis=1), axis=0, return_index=True, return_inverse=True, return_counts=True
     )
     if len(firsts) < 2:
-        raise InputError("all the training examples have the same labels, so none can get others.")
+        raise InputError(
+            "all the training examples have the same labels, so there is no wrong label to give to an "
+            "example. Remove `label_noise`, or use a training set with several classes."
+        )
     has_one_label_each = (labels.sum(axis=1) == 1).all()
     weights = np.ones(len(firsts), int) if has_one_label_each else counts
 
@@ -100,7 +103,10 @@ def _exchange(groups: np.ndarray, share: float, seed: int) -> np.ndarray:
     is_possible = 2 * np.maximum.accumulate(sizes) <= sizes.cumsum()
     last_turn = turns[in_first_groups(turns, count)].max()
     if not is_possible[last_turn:].any():
-        raise InputError("too few complete examples are left to exchange their views. Lower `pdr`.")
+        raise InputError(
+            "too few training examples still have every modality, so no wrong pairs can be made from them. "
+            "Lower `pdr`."
+        )
     last_turn += is_possible[last_turn:].argmax()
 
     # The rows stand in a ring, group by group. Each looks ahead by the size of the largest group.

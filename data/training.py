@@ -120,8 +120,8 @@ class TrainingSet:
             available -= 1
         if not 1 <= k <= available:
             raise InputError(
-                f"{k} neighbours are asked for, and a view offers {available}. "
-                "Ask for fewer neighbours, or lower the PDR."
+                f"the method asks for {k} neighbours of each example, but one modality has only {available} "
+                "training examples to choose from. Ask for fewer neighbours, or lower `pdr`."
             )
         if self._finder:
             return self._finder(view, queries, among, k)

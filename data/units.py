@@ -35,7 +35,7 @@ def check_units(name: str, view: Matrix, present: np.ndarray, headings: Sequence
             names = ", ".join(headings[place] if headings else str(place + 1) for place in sorted(dominant))
             which = f"column {names} of {name} holds" if count == 1 else f"columns {names} of {name} hold"
             raise InputError(
-                f"{which} {min(share, 0.999):.1%} of its variance, so methods would see little else. If the "
-                "columns are in different units, set `scale: columns`. To keep them as they are, set "
-                "`scale: true`. In a config, that key stands beside `loader`."
+                f"{which} {min(share, 0.999):.1%} of the variance, so the methods would all but ignore the "
+                "other columns. If the columns are in different units, set `scale: columns`. To keep the "
+                "columns' relative sizes, set `scale: true`. In a config, write `scale` beside `loader`."
             )

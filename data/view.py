@@ -49,8 +49,9 @@ class _OnlyProducts:
 
 def _unsupported_message(operation: str) -> str:
     return (
-        f"a view lacks {operation}: it has X @ M, X.T @ M, X[rows], X.shape and len(X). "
-        "Use np.asarray(X), which gives a dense array."
+        f"a view of the training set is not a NumPy array, and does not support {operation}. A view X "
+        "supports X @ M, X.T @ M, X[rows], X.shape and len(X). For anything else, use np.asarray(X), which "
+        "gives a dense array."
     )
 
 
@@ -77,7 +78,7 @@ class View(_OnlyProducts):
 
     def __getitem__(self, rows: slice | np.ndarray) -> View:
         if isinstance(rows, tuple | int | np.integer):
-            raise TypeError(_unsupported_message("columns and single rows"))
+            raise TypeError(_unsupported_message("indexing by column or by a single row"))
         return View(self.stored[rows], self._mean, self._shares[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:

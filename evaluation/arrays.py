@@ -51,15 +51,22 @@ def evaluate(
 
     scores = score(queries, items, query_flags, item_flags, names)
     if scores.collapsed:
-        warnings.warn("All queries, or all items, have one code, so the scores say nothing.", stacklevel=2)
+        warnings.warn(
+            "All the queries, or all the database items, have the same code, so the scores say nothing "
+            "about the method.",
+            stacklevel=2,
+        )
     if scores.unanswerable_queries:
         warnings.warn(
-            f"{scores.unanswerable_queries} queries have no relevant item. Each counts with the worst score.",
+            f"{scores.unanswerable_queries} queries have no relevant item. These queries get the worst "
+            "score, and still count in each metric.",
             stacklevel=2,
         )
     without_value = [name for name in names if name not in scores.values]
     if without_value:
-        warnings.warn(f"Only bits have a Hamming radius, so {without_value[0]} is NaN.", stacklevel=2)
+        warnings.warn(
+            f"{without_value[0]} is NaN, because only binary codes have a Hamming radius.", stacklevel=2
+        )
     return {name: scores.values.get(name, float("nan")) for name in names}
 
 
@@ -68,8 +75,8 @@ def refuse_ternary(name: str, values: np.ndarray) -> None:
     zeros = np.count_nonzero(values == 0)
     if zeros and values.min() == -1:
         raise InputError(
-            f"{name} has {zeros:,} zeros among values of -1 and +1, and a bit has two values. Decide what "
-            "a zero is, as in codes > 0."
+            f"{name} has {zeros:,} zeros among values of -1 and +1, but a bit can have only two values. "
+            "Turn each zero into -1 or +1. In Python, `codes > 0` treats the zeros as -1."
         )
 
 
@@ -93,8 +100,10 @@ def given_codes(name: str, values: Any) -> Codes:
         return codes
     if _looks_packed(array):
         raise InputError(
-            f"{name} looks like packed bytes, and one column for each bit is needed. Use "
-            "np.unpackbits(codes, axis=1), or Bits(codes) if values above 0 really are set bits."
+            f"{name} looks like packed bytes, but the codes need one column for each bit. If the values are "
+            "not packed, and each value above 0 stands for a 1, pass Bits(codes). Otherwise unpack the "
+            "bytes first:\n"
+            "  codes = np.unpackbits(codes, axis=1)"
         )
     raise InputError(
         f"{name} holds real values, and only binary codes can be ranked by Hamming distance. To score "

@@ -92,8 +92,8 @@ class Bits(Codes):
         if values.ndim != 2 or values.dtype.kind not in "biuf" or not 1 <= values.shape[1] <= MAX_BITS:
             raise InputError(
                 "codes must be a matrix of numbers or booleans, with one row for each item and 1 to "
-                f"{MAX_BITS:,} columns, but have shape {values.shape} and type {values.dtype}. One code is "
-                "a matrix of one row, such as codes[:1]."
+                f"{MAX_BITS:,} columns, but have shape {values.shape} and type {values.dtype}. To give a "
+                "single code, use a matrix of one row, such as codes[:1]."
             )
         if not np.isfinite(values).all():
             raise InputError("codes hold NaN or infinite values. Check the method for a division by zero.")
@@ -165,8 +165,9 @@ class Codesets(Codes):
         A = np.asarray(coefficients)
         if A.ndim != 2 or A.dtype.kind not in "biuf" or not 1 <= size <= min(A.shape[1], MAX_CODESET_SIZE):
             raise InputError(
-                f"codesets need a real matrix and a size from 1 to its columns (at most {MAX_CODESET_SIZE}), "
-                f"but have shape {A.shape} and size {size}."
+                "codesets need a real matrix of coefficients, and a `size` from 1 to the matrix's number of "
+                f"columns (at most {MAX_CODESET_SIZE}). The given matrix has shape {A.shape}, and `size` is "
+                f"{size}."
             )
         if not np.isfinite(A).all():
             raise InputError(
@@ -257,7 +258,10 @@ def placed(parts: Sequence[tuple[Any, Codes]], size: int) -> Codes:
     stored = np.zeros((size, first.stored.shape[1]), first.stored.dtype)
     for rows, codes in parts:
         if codes.describe() != first.describe():
-            raise InputError(f"codes of {first.describe()} and of {codes.describe()} cannot be mixed.")
+            raise InputError(
+                f"codes of {first.describe()} and of {codes.describe()} cannot be mixed. Make the method "
+                "give the same kind and length of code for every item."
+            )
         stored[rows] = codes.stored
     return first.with_stored(stored)
 

@@ -26,11 +26,15 @@ def checked_bits(name: str, values: Any) -> Bits:
     """Return a matrix of 0/1 or -1/+1 as codes, and refuse any other. Messages call the matrix `name`."""
     values = as_dense(values)
     if values.shape[1:] == (1,) and not np.isin(values, (-1, 0, 1)).all():
-        raise InputError(f"{name} has one number for each item. {ADVICE_ON_BITS} Unpack packed bytes.")
+        raise InputError(
+            f"{name} has one number for each item, but the codes need one column for each bit. "
+            f"{ADVICE_ON_BITS} If the number is a packed byte, unpack it into bits."
+        )
     if values.ndim != 2 or not values.size or not np.isin(values, (-1, 0, 1)).all():
         raise InputError(
-            f"{name} must be a matrix of 0/1 or -1/+1, with one row an item and one column a "
-            "bit. Take the sign of projections, and unpack packed bytes."
+            f"{name} must be a matrix of 0/1 or -1/+1, with one row for each item and one column for each "
+            "bit. If the matrix holds real values, save their signs. If it holds packed bytes, unpack them "
+            "into bits."
         )
     refuse_ternary(name, values)
     return Bits(values)
@@ -65,7 +69,9 @@ def score_files(
     warnings = []
     for array in codes:
         if array.transposed:
-            warnings.append(f"{array.name} was transposed, since its columns match the labels.")
+            warnings.append(
+                f"{array.name} was transposed, because it has one column for each row of the labels."
+            )
     if query_labels.shape[1] == 1:
         warnings.append("The labels have one class only, so every item is relevant to every query.")
     return score(queries, items, query_labels, database_labels, metrics), warnings
@@ -77,7 +83,8 @@ def _read_array(reader: Reader, path: Path | None, role: str, name: str | Variab
     file = how.path or path
     if not file:
         raise InputError(
-            f"give FILE, or say where the {role.replace('_', ' ')} are with --{role.replace('_', '-')}."
+            f"no file was given for the {role.replace('_', ' ')}. Name one with --{role.replace('_', '-')}, "
+            "or give a FILE that holds all the arrays."
         )
     return reader.read(Source(Path(file)), how, as_labels=role.endswith("labels"))
 

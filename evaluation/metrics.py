@@ -348,12 +348,14 @@ class Metric:
         """Refuse sizes for which the metric has no meaning."""
         if self.fewest_items > items:
             raise InputError(
-                f"{self} needs {self.fewest_items} database items, and there are {items}. Lower K."
+                f"{self} needs {self.fewest_items} database items, and there are {items}. Lower the number "
+                "after the @."
             )
         if self.needs_partners and queries != items:
             raise InputError(
-                f"{self} needs database row i to be the partner of query i, but there are {queries} queries "
-                f"and {items} items. Use the queries' own other view as the database."
+                f"{self} needs database row i to be the partner of query i, which is the same example in "
+                f"another modality. But there are {queries} queries and {items} database items. Use the "
+                "queries' other modality as the database."
             )
 
     @property

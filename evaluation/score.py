@@ -158,14 +158,14 @@ def _ranking(queries: Any, database: Any, relevance: Relevance) -> Ranking:
 def _check_shapes(queries: Codes, database: Codes, query_labels: np.ndarray, item_labels: np.ndarray) -> None:
     if queries.describe() != database.describe():
         raise InputError(
-            f"the queries have {queries.describe()} and the database has {database.describe()}. "
-            "Give both the same kind and length of code, one row an item."
+            f"the queries have {queries.describe()} and the database has {database.describe()}. Give both "
+            "the same kind and length of code, with one row for each item."
         )
     for name, codes, labels in (("query", queries, query_labels), ("database", database, item_labels)):
         if len(codes) != len(labels):
             raise InputError(
-                f"there are {len(codes)} {name} codes and {len(labels)} rows of {name} labels. "
-                "Give each one row an item, and transpose any that has one column an item."
+                f"there are {len(codes)} {name} codes and {len(labels)} rows of {name} labels. Both arrays "
+                "need one row for each item, so transpose an array that has one column for each item."
             )
 
 

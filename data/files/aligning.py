@@ -15,7 +15,10 @@ from hashbench.data.files.joining import joined_by_id
 from hashbench.data.files.orienting import oriented_by_ids
 from hashbench.data.files.reading import with_chosen_columns
 
-_SAY_HOW = "Say how it lies, with {variable: ..., examples: rows} or `columns`."
+_SAY_HOW = (
+    "Write `examples: rows` or `examples: columns` among the array's options, as in {variable: ..., "
+    "examples: rows}."
+)
 
 
 def aligned(
@@ -82,8 +85,9 @@ def _possible_counts(array: Array) -> set[int]:
     shape = array.values.shape
     if not 1 <= len(shape) <= 2:
         raise InputError(
-            f"{array.name} has the shape {shape}, and a matrix is needed, with one row for each example. "
-            "Pool or flatten the other axes, as with X.mean(axis=1) or X.reshape(len(X), -1)."
+            f"{array.name} has the shape {shape}, but a matrix is needed, with one row for each example. "
+            "Average over the extra axes, or flatten them in Python and save the result:\n"
+            "  X = X.reshape(len(X), -1)"
         )
     if array.how.examples == "rows":
         return {shape[0]}
@@ -117,8 +121,8 @@ def _count_examples(part: Sequence[Array], likely_widths: set[int]) -> int:
 def _about_unequal_counts(part: Sequence[Array], shared_width: int) -> str:
     sizes = "; ".join(f"{array.name} is {' x '.join(map(str, array.values.shape))}" for array in part)
     sentences = [
-        f"unequal row counts: {sizes}. Each needs one row (or one column) for each example; check whether a "
-        "file is cut short."
+        f"the arrays have unequal row counts: {sizes}. Every array needs one row (or one column) for each "
+        "example. Check whether a file is cut short."
     ]
     if not any(array.is_labels for array in part):
         sentences.append(ABOUT_SEVERAL_CAPTIONS)

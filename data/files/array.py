@@ -12,8 +12,8 @@ from hashbench.data.files.formats.sources import Source
 from hashbench.data.files.formats.variables import Variable
 
 ABOUT_SEVERAL_CAPTIONS = (
-    "If an image has several captions, its view needs `rows`, which names the image of each caption, as in "
-    "views: [{variable: image, rows: image_of_caption}, caption]."
+    "If an image has several captions, give the images the option `rows`, which names the array that says "
+    "which image each caption belongs to, as in views: [{variable: image, rows: image_of_caption}, caption]."
 )
 
 

@@ -113,7 +113,9 @@ class File(Loader):
     @classmethod
     def field_named(cls, key: object) -> str:
         if str(key).lower() == "rows":
-            raise InputError(f"`rows` belongs to one view. {ABOUT_SEVERAL_CAPTIONS}")
+            raise InputError(
+                f"`rows` belongs to one view, and not to the whole data set. {ABOUT_SEVERAL_CAPTIONS}"
+            )
         if str(key).lower() in {"from", *Variable.model_fields} - cls.model_fields.keys():
             raise InputError(
                 f"`{key}` belongs to one view or to the labels. Write it beside that array's `path` or "
@@ -139,16 +141,25 @@ class File(Loader):
 
     def _check_parts(self, parts: list[Part]) -> None:
         if self.views or self.labels or self.observed or isinstance(self.queries, Rows):
-            raise ValueError("with `parts`, each part names its own views and labels. Remove the others.")
+            raise ValueError(
+                "with `parts`, each part names its own views and labels. Remove any `views`, `labels`, "
+                "`observed` or `queries` that stands outside `parts`."
+            )
         has_groups = [part.groups is not None for part in parts]
         if any(has_groups) and not (all(has_groups) and self.groups is True):
-            raise ValueError("give `groups` for every one of the `parts` and nowhere else, or for none.")
+            raise ValueError(
+                "give `groups` for every one of the `parts`, or for none. If the parts have `groups`, "
+                "remove the `groups` that stands outside `parts`."
+            )
         if len({part.labels is None for part in parts}) > 1:
             raise ValueError("give `labels` for every one of the `parts`, or for none.")
         if len(parts) < 2:
             raise ValueError("`parts` needs a `database` or a `train` beside its `query`. Add one.")
         if len({len(part.views) for part in parts}) > 1:
-            raise ValueError("the `parts` have unequal numbers of views. Give each the same ones.")
+            raise ValueError(
+                "the `parts` have unequal numbers of views. List the same modalities under `views` in every "
+                "part."
+            )
 
     def _variables(self) -> list[Variable]:
         """Return every array that the config names."""
@@ -265,13 +276,16 @@ class File(Loader):
     def with_queries(self, dataset: Dataset) -> Dataset:
         if self.queries is None and dataset.facts.own_split:
             raise InputError(
-                f"{self.path} holds a split as row numbers. To use it, write queries: "
-                f"{dataset.facts.own_split}. To draw the queries at random, write `queries: 0.2`."
+                f"{self.path} seems to hold its own split, as row numbers. To use that split, write "
+                f"queries: {dataset.facts.own_split}. To draw the queries at random, write `queries: 0.2`."
             )
         if not isinstance(self.queries, Rows):
             return super().with_queries(dataset)
         if dataset.has_fixed_split:
-            raise InputError("the file has a fixed split. Name its `parts`, or remove `queries`.")
+            raise InputError(
+                "the file has a fixed split, with separate arrays for the queries, so `queries` cannot give "
+                "row numbers. Remove `queries`, or list the arrays of each part under `parts`."
+            )
         return self.queries.applied(dataset, partial(self._read, Reader()))
 
     def _parts(self, file: ArrayFile | None) -> dict[str, Part]:
@@ -285,12 +299,14 @@ class File(Loader):
             parts = usual_parts(file)
         if not parts:
             raise InputError(
-                f"name the `views` in {self.path}, and any `labels`, as in views: [X1, X2], labels: Y. "
+                f"hashbench cannot tell which arrays of {self.path} to read. Name the `views`, which are "
+                "the features of each modality, and any `labels`, as in views: [X1, X2], labels: Y. "
                 f"{file.contents() if file else ''}"
             )
         if "all" not in parts and self.observed:
             raise InputError(
-                "the file has a fixed split. Name its `parts`, each with any `observed` of its own."
+                "the file has a fixed split, so one `observed` cannot cover all the examples. List the "
+                "arrays of each part under `parts`, and give each part its own `observed`."
             )
         parts = {role: self._with_shared_arrays(part, role, file) for role, part in parts.items()}
         return {role: self._without_columns_of_rows(part) for role, part in parts.items()}
@@ -314,7 +330,10 @@ class File(Loader):
         groups = self._groups_variable()
         if groups and role != "all":
             if not file or groups.path:
-                raise InputError("the split is fixed. Name its `parts`, each with `groups` of its own.")
+                raise InputError(
+                    "the split is fixed, so one array of `groups` cannot cover all the examples. List the "
+                    "arrays of each part under `parts`, and give each part its own `groups`."
+                )
             groups = variable_of_part(file, groups, role)
         shared = {"observed": part.observed or self.observed, "groups": part.groups or groups}
         return part.model_copy(update=shared)
@@ -356,6 +375,7 @@ def _check_unread_matrices(file: ArrayFile, parts: dict[str, Part], are_stated: 
     suspects = [name for name in suspects if not re.search("(?i)va|dev", name)]
     if suspects and "database" not in parts and not are_stated:
         raise InputError(
-            f"{file.source} also holds {abridged(suspects)}, which may be the database. Name its `parts`."
+            f"{file.source} also holds {abridged(suspects)}, which may be the database. Use `parts` to say "
+            "which arrays are the `query`, `database` and `train` parts."
         )
-    return [f"{file.source.name} also holds {abridged(unread)}, left unread."]
+    return [f"{file.source.name} also holds {abridged(unread)}, which hashbench did not read."]

@@ -47,9 +47,9 @@ def check_distinct(array: Array) -> None:
     repeated = [text or "(empty)" for text, count in counts.items() if count > 1]
     if repeated:
         raise InputError(
-            f"{array.name} repeats the ids {abridged(repeated)}. Give each example one row, with any several "
-            "labels in one cell. If that column holds no ids, name the `id` column beside the table's "
-            "`path`, or `drop` this one."
+            f"{array.name} repeats the ids {abridged(repeated)}. Give each example one row, and put all of "
+            "an example's labels in one cell. If the repeated values are not ids, name the right column "
+            "with `id` beside the table's `path`, or leave the wrong column out with `drop`."
         )
 
 
@@ -64,13 +64,14 @@ def check_spellings(array: Array, other: Array, how_to_pair: str) -> None:
     if alike:
         raise InputError(
             f"the ids differ in spelling: {array.name} has {abridged(alike)}, where {other.name} has "
-            f"{abridged([others[loosely(text)] for text in alike])}. Spell them alike."
+            f"{abridged([others[loosely(text)] for text in alike])}. Spell the ids the same way in both "
+            "tables."
         )
     if 2 * len(shared) < min(len(ids_of(array)), len(ids_of(other))):
         raise InputError(
-            f"the ids differ, and only {len(shared):,} stand in both tables: {array.name} has "
-            f"{abridged(own)}, and {other.name} has {abridged(list(others.values()))}. Give them the same "
-            f"ids. {how_to_pair}"
+            f"the ids differ, and only {len(shared):,} appear in both tables: {array.name} has "
+            f"{abridged(own)}, and {other.name} has {abridged(list(others.values()))}. Give both tables the "
+            f"same ids. {how_to_pair}"
         )
 
 
@@ -99,8 +100,8 @@ def check_unnamed_ids(arrays: list[Array]) -> None:
     if entries:
         raise InputError(
             "some tables seem to hold the ids of the examples in a place where hashbench does not look for "
-            f"ids. To join the tables by those, write {' and '.join(dict.fromkeys(entries))}. To pair the "
-            "rows as they stand, write `id: false` there."
+            f"ids. To match the tables' rows by those ids, write {' and '.join(dict.fromkeys(entries))}. To "
+            "match the rows by their position, give the same tables the option `id: false`."
         )
 
 

@@ -54,8 +54,10 @@ def _check_in_one_order(with_ids: list[Array], without_ids: Array) -> None:
     orders = {tuple(ids_of(array)) for array in with_ids}
     if len(orders) > 1 or any(map(_are_shuffled_row_numbers, orders)):
         raise InputError(
-            f"the ids of {' and '.join(array.name for array in with_ids)} are not in one rising order, and "
-            f"{without_ids.name} has none. Give it the same ids. {_how_to_pair_by_position(with_ids[0])}"
+            f"{without_ids.name} has no ids, so its rows can only be matched by position. That is unsafe, "
+            f"because the rows of {' and '.join(array.name for array in with_ids)} are shuffled or in "
+            f"different orders. Add the same ids to {without_ids.name}. "
+            f"{_how_to_pair_by_position(with_ids[0])}"
         )
 
 
@@ -101,7 +103,7 @@ def _are_shuffled_row_numbers(ids: tuple[str, ...]) -> bool:
 def _check_all_have_names(arrays: list[Array]) -> None:
     """Refuse arrays of unequal length unless their ids name the examples. A row counter names none."""
     sizes = "; ".join(f"{array.name} has {array.values.shape[0]:,}" for array in arrays)
-    start = f"unequal row counts: {sizes}. Check whether a file is cut short."
+    start = f"the arrays have unequal row counts: {sizes}. Check whether a file is cut short."
     if not any(array.is_labels for array in arrays):
         start += f" {ABOUT_SEVERAL_CAPTIONS}"
     all_only_count = all(array.ids and array.ids.only_count for array in arrays)
@@ -109,10 +111,12 @@ def _check_all_have_names(arrays: list[Array]) -> None:
         if not array.ids:
             cause = f"The tables cannot be joined by id, because {array.name} has no ids. {array.remark}"
         elif array.ids.is_index or all_only_count or (array.transposed and array.ids.only_count):
-            cause = f"The tables are not joined, because the ids of {array.name} may only count its rows."
+            cause = (
+                f"The tables are not joined by id, because the ids of {array.name} may be mere row numbers."
+            )
             if not array.transposed:
                 stated = array.with_option(f"id: {array.ids.heading}")
-                cause += f" If they name the same examples in every table, say so, as in {stated}."
+                cause += f" If the ids name the same examples in every table, say so, as in {stated}."
         else:
             continue
         raise InputError(f"{start} {cause}".strip())
@@ -127,13 +131,15 @@ def _joined_with_gaps(arrays: list[Array], without_ids: list[Array], absent_is_m
     order = list(dict.fromkeys(text for array in [main, *others] for text in ids_of(array)))
     gaps = _describe_gaps(arrays, order)
     if without_ids:
-        remedy = f"They cannot be joined, because {without_ids[0].name} has no ids. Give it some."
+        remedy = (
+            f"The tables cannot be joined, because {without_ids[0].name} has no ids. Add ids to that array."
+        )
         raise InputError(f"the ids differ: {gaps}. {remedy} {_how_to_pair_by_position(others[0])}")
     if not absent_is_missing:
         raise InputError(
-            f"the ids differ: {gaps}. Check whether a file is cut short, or has a total that is no example. "
-            "If those examples really lack that view or their label, a config can say so with `absent: "
-            "missing` beside `loader: file`."
+            f"the ids differ: {gaps}. Check whether a file is cut short, or has a row that is not an "
+            "example, such as a total. If those examples really lack a modality or a label, write `absent: "
+            "missing` beside `loader: file` in the config."
         )
     joined = [array.reordered(order) for array in arrays]
     note = f"The tables were joined by id: {gaps}."
@@ -156,4 +162,7 @@ def _describe_gaps(arrays: list[Array], ids: list[str]) -> str:
 def _how_to_pair_by_position(array: Array) -> str:
     assert array.ids
     option = "id: false" if array.transposed else f"drop: {array.ids.heading}"
-    return f"To pair the rows as they stand, leave out each table's ids, as in {array.with_option(option)}."
+    return (
+        "To match the rows by their position instead, leave out each table's ids, as in "
+        f"{array.with_option(option)}."
+    )

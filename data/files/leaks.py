@@ -57,18 +57,25 @@ def _refusal(array: Array, faults: dict[str, str], is_whole_view: bool) -> str:
     beside = "beside this view's `variable` or `path`"
     if is_whole_view and len(faults) > 1:
         return (
-            f"{array.name} is the same for all the rows of a class, so it gives the labels to every method. "
-            f"Check that it is the right variable. If it is, write `drop: []` {beside}. If its equal rows "
-            "are copies of one item, also name its modality under `groups`."
+            f"{array.name} is the same for all the rows of a class, so these features would give the labels "
+            "away to every method. Check that you named the right variable. To use the features anyway, "
+            f"write `drop: []` {beside}. If the equal rows are copies of one item, also name this modality "
+            "under `groups`, which keeps the copies on one side of each split."
         )
     column, fault = next(iter(faults.items()))
     dropped = ", ".join([*map(str, array.how.drop or []), *faults])
-    as_id = f" (or `id: {column}`, to join by it)" if array.has_header and fault == _COUNTS_ROWS else ""
-    as_labels = " To use it as the labels, also name it with `labels`." if fault == _NAMED_AS_LABELS else ""
+    as_id = (
+        f" (or `id: {column}`, to use the column as ids)"
+        if array.has_header and fault == _COUNTS_ROWS
+        else ""
+    )
+    as_labels = (
+        " To use the column as the labels, also name it with `labels`." if fault == _NAMED_AS_LABELS else ""
+    )
     return (
-        f"the column {column} of {array.name} {fault}, which would leak into every method. Leave it out with "
-        f"`drop: [{dropped}]`{as_id} {beside}.{as_labels} If it is a feature, write "
-        f"`allow: [{', '.join(faults)}]`."
+        f"the column {column} of {array.name} {fault}, so it could give the right answers away to every "
+        f"method. Leave the column out with `drop: [{dropped}]`{as_id} {beside}.{as_labels} If the column is "
+        f"a real feature, write `allow: [{', '.join(faults)}]`."
     )
 
 

@@ -28,8 +28,8 @@ def vector_matrix(table: Table, place: int) -> np.ndarray:
         if len(vector) != width:
             raise table.error(
                 row,
-                f"the list in the column {table.headings([place])[0]} has {len(vector)} numbers, and the "
-                f"first has {width}. Give every list the same length.",
+                f"the list in the column {table.headings([place])[0]} has {len(vector)} numbers, but the "
+                f"column's first list has {width}. Give every list the same length.",
             )
         return vector
 
@@ -61,7 +61,10 @@ def _vector(table: Table, place: int, row: int) -> np.ndarray:
         return vector
     text = as_text(cell)
     if "..." in text:
-        remedy = "NumPy has left out its middle. Save the table as Parquet, or call tolist() on each array."
+        remedy = (
+            "NumPy shortened the array with ... when the table was written. Save the table as Parquet, or "
+            "call tolist() on each array before saving."
+        )
     else:
         remedy = "Write it as one flat list, such as [0.5, 2]."
     (heading,) = table.headings([place])

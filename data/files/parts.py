@@ -135,12 +135,15 @@ def fixed_parts(file: ArrayFile, views: Sequence[Variable], labels: Variable | N
         is_partial_database = role == "database" and any(matches) and not all(matches)
         if is_ambiguous or is_partial_database:
             found = ", ".join(name for names in matches for name in names)
-            fault = f"{found}, which do not make one whole {role} part"
+            fault = (
+                f"{found}, which do not give exactly one array for each view and for the labels of the "
+                f"{role} part"
+            )
         elif all(matches):
             arrays = [_renamed(variable, names[0]) for variable, names in zip(wanted, matches, strict=True)]
             parts[role] = Part(views=arrays[: len(views)], labels=arrays[-1] if labels else None)
     if parts and fault:
-        raise InputError(f"{file.source} has {fault}. Name its `parts`.")
+        raise InputError(f"{file.source} has {fault}. List the arrays of each part under `parts`.")
     return parts if "query" in parts and len(parts) > 1 else {}
 
 
@@ -155,8 +158,8 @@ def variable_of_part(file: ArrayFile, wanted: Variable, role: str) -> Variable:
     names = _names_in_part(file, wanted, role)
     if len(names) != 1:
         raise InputError(
-            f"{file.source} has a fixed split, and no single variable that holds {wanted.short_name} for "
-            f"its {role} part. Name its `parts`, each with `groups` of its own."
+            f"{file.source} has a fixed split, but no single variable holds {wanted.short_name} for the "
+            f"{role} part. List the arrays of each part under `parts`, and give each part its own `groups`."
         )
     return _renamed(wanted, names[0])
 

@@ -39,8 +39,12 @@ class Reader:
         file = self.opened(source)
         for key in "header", "empty_rows", "id", "sheet", "encoding":
             if getattr(how, key) is not None:
-                advice = "Remove it, or use `drop`." if key == "id" else "Remove it."
-                raise InputError(f"`{key}` is for text tables, and {source} is none. {advice}")
+                advice = (
+                    "Remove `id`. To leave a column out, use `drop`."
+                    if key == "id"
+                    else "Remove that option."
+                )
+                raise InputError(f"`{key}` is for text tables, and {source} is not a table. {advice}")
         return Array(file.describe(how.variable), file[how.variable], source, how, is_labels=as_labels)
 
 
@@ -103,11 +107,12 @@ def _other_columns(table: Table, how: Variable, used: list[int]) -> Variable | N
 def _notes(source: Source, left_out: list[str], ids: list[str]) -> list[str]:
     notes = []
     if left_out:
-        notes.append(f"Columns of {source.name} that were left out: {abridged(left_out)}.")
+        notes.append(f"These columns of {source.name} were left out: {abridged(left_out)}.")
     hashed = [printable(text) for text in ids if text.startswith("#")]
     if 0 < len(hashed) < len(ids):
         notes.append(
-            f"These rows of {source.name} were read as examples, and not as comments: {abridged(hashed)}."
+            f"These rows of {source.name} begin with #, but were read as examples and not as comments: "
+            f"{abridged(hashed)}."
         )
     return notes
 

@@ -88,9 +88,9 @@ def _has_ids_like(array: Array, values: np.ndarray) -> bool:
         return False
     if array.ids.is_index and not array.ids.only_count:
         raise InputError(
-            f"{array.name} has an index that is not 0, 1, 2, ..., so `rows` may mean that index or count the "
-            f"rows. Say which, as in {array.with_option(f'id: {array.ids.heading}')} or "
-            f"{array.with_option(f'drop: {array.ids.heading}')}."
+            f"{array.name} has an index that is not 0, 1, 2, ..., so the numbers in `rows` may be values of "
+            f"that index or positions in the table. Write {array.with_option(f'id: {array.ids.heading}')} "
+            f"for values of the index, or {array.with_option(f'drop: {array.ids.heading}')} for positions."
         )
     if array.ids.is_index:
         return False
@@ -112,8 +112,9 @@ def _by_id(array: Array, rows: Array, values: np.ndarray) -> np.ndarray:
     unknown = [text for text in dict.fromkeys(wanted) if text and text not in row_of]
     if unknown:
         raise InputError(
-            f"{rows.name} names ids that {array.name} lacks: {abridged(unknown)}. Its ids are "
-            f"{abridged(list(row_of))}. Spell them alike, or leave those cells empty if the view is missing."
+            f"{rows.name} names ids that {array.name} lacks: {abridged(unknown)}. The ids in that table are "
+            f"{abridged(list(row_of))}. Spell the ids the same way in both places, or leave a cell empty if "
+            "the example lacks this modality."
         )
     return np.array([row_of.get(text, np.nan) for text in wanted], float)
 
@@ -132,8 +133,8 @@ def _as_numbers(rows: Array, values: np.ndarray, array: Array) -> np.ndarray:
     given = numbers[~np.isnan(numbers)]
     if not len(given) or values.dtype == bool or (given != np.round(given)).any() or given.min() < 0:
         raise InputError(
-            f"{rows.name} must hold a row number of {array.name} for each example, which is a whole number "
-            "from 0 or from 1. Put NaN for an example that lacks this view."
+            f"{rows.name} must hold a row number of {array.name} for each example. Row numbers are whole "
+            "numbers, counted from 0 or from 1. Use NaN for an example that lacks this modality."
         )
     return numbers
 
@@ -206,7 +207,7 @@ def expanded(array: Array, choices: Array) -> Array:
     unused = array.values.shape[0] - len(np.unique(rows[~is_absent]))
     if unused and not array.is_labels:
         notes.append(
-            f"Rows of {array.source.name} that `rows` never names, and that were left out: {unused:,}."
+            f"{unused:,} of the rows of {array.source.name} were left out, because `rows` never names them."
         )
     return replace(array, values=values, ids=choices.ids, lines=lines, notes=notes)
 

@@ -58,7 +58,8 @@ class Rows(Options):
         overlap = len(np.intersect1d(items[is_query], items[np.union1d(database, train)]))
         if overlap:
             raise InputError(
-                f"{overlap:,} of the queries are also in the database or train. Take them out of those."
+                f"{overlap:,} of the queries are also in the database or the training set. Remove the "
+                "queries from the arrays that `database` and `train` name."
             )
         dataset = replace(dataset, fixed_queries=is_query)
         if np.array_equal(train, database):
@@ -72,7 +73,10 @@ class Rows(Options):
         masks = {role: array for role, array in arrays.items() if _is_mask(array.values, len(dataset))}
         rows = self._counted_from_zero(masks, len(dataset))
         of_items = {role: array for role, array in arrays.items() if role not in masks}
-        with explaining("with a repeated view, `queries` numbers its items and not the examples"):
+        with explaining(
+            "when a view has the option `rows`, the numbers under `queries` count that view's own rows "
+            "(such as images, and not captions)"
+        ):
             for role, items in self._counted_from_zero(of_items, dataset.repeats.listed).items():
                 rows[role] = np.flatnonzero(np.isin(dataset.item_numbers, items))
         return rows
@@ -89,14 +93,16 @@ class Rows(Options):
             else:
                 raise InputError(
                     f"{array.name} must hold different row numbers up to {size:,}, or else a 0 or a 1 for "
-                    "each row. Turn names such as train and test into 0 and 1."
+                    "each row. If the array holds names such as train and test, convert the names to 0 and "
+                    "1."
                 )
         possible = _possible_firsts(list(numbered.values()), size)
         firsts = [first for first in possible if self.first in (None, first)]
         if numbered and len(firsts) != 1:
-            cause = "may count from 0 or from 1" if firsts else "do not all lie inside the data"
+            cause = "may count from 0 or from 1" if firsts else "do not all lie inside the data set"
             raise InputError(
-                f"the row numbers {cause}. Write `from: 1` for MATLAB and R, or `from: 0` for Python."
+                f"the row numbers {cause}. Under `queries`, write `from: 1` if the numbers come from MATLAB "
+                "or R, or `from: 0` if they come from Python."
             )
         for role, numbers in numbered.items():
             rows[role] = np.sort(numbers.ravel()).astype(int) - firsts[0]
@@ -109,8 +115,8 @@ def _check_order(array: Array, dataset: Dataset) -> None:
         return
     if _is_mask(array.values, len(dataset)) and digest(list(array.ids.texts)) != dataset.facts.ids_digest:
         raise InputError(
-            f"{array.name} marks rows by their position, and its ids are in another order than those of the "
-            "views. Sort all the tables alike."
+            f"{array.name} marks rows by their position, but its ids are in another order than the ids of "
+            "the views. Sort all the tables in the same order."
         )
 
 

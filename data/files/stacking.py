@@ -75,7 +75,10 @@ def _stacked_repeats(parts: Sequence[PartArrays]) -> Repeats | None:
     if not stated:
         return None
     if len({repeats.views for repeats in stated}) > 1:
-        raise InputError("the `parts` have `rows` on different views. Repeat the same views in each part.")
+        raise InputError(
+            "the `parts` have `rows` on different views. Give the option `rows` to the same views in every "
+            "part."
+        )
     items = []
     start = 0
     listed = 0
@@ -94,7 +97,7 @@ def _observed(part: PartArrays) -> np.ndarray:
         if values.shape != observed.shape or not np.isin(values, (0, 1)).all():
             raise InputError(
                 f"{part.observed.name} must hold 0 or 1 for each example and each of the {len(part.views)} "
-                "views. Correct it."
+                "views, with 0 where the example lacks that view. Correct the array, or remove `observed`."
             )
         observed &= values.astype(bool)
     for t, view in enumerate(part.views):
@@ -116,8 +119,8 @@ def _check_gaps(view: Array, observed: np.ndarray) -> None:
                 f"the feature {view.headings[place]}" if view.headings else f"number {place + 1} of the list"
             )
             raise InputError(
-                f"{view.name}, {view.lines[row]}: {feature} is empty, NaN or infinite. Fill it in, or make "
-                "the whole example NaN to mark this view as missing."
+                f"{view.name}, {view.lines[row]}: {feature} is empty, NaN or infinite. Fill in the value. "
+                "If the example lacks this modality, make all of its values NaN."
             )
 
 
@@ -136,7 +139,10 @@ def _stacked_groups(arrays: Sequence[Array]) -> np.ndarray | None:
     forms = {(values.shape[1], values.dtype.kind in "SUO") for values in matrices}
     if len(forms) > 1:
         names = " and ".join(array.name for array in arrays)
-        raise InputError(f"{names} give the groups in different forms. Give them all in one form.")
+        raise InputError(
+            f"{names} give the groups in different forms. Use names in every part or numbers in every part, "
+            "with the same number of columns."
+        )
     return np.vstack(matrices)
 
 
@@ -148,8 +154,8 @@ def _stacked_view(arrays: Sequence[Array]) -> Array:
     for other in others:
         if first.values.ndim != 2 or other.values.shape[1:] != first.values.shape[1:]:
             raise InputError(
-                f"{first.name} has shape {first.values.shape} and {other.name} {other.values.shape}. Give "
-                "both the same columns."
+                f"{first.name} has shape {first.values.shape}, but {other.name} has shape "
+                f"{other.values.shape}. Both hold the same modality, so give both the same columns."
             )
     matrices = [array.values for array in arrays]
     if any(map(scipy.sparse.issparse, matrices)):

@@ -38,14 +38,26 @@ def describe_file(path: Path, how: Variable) -> Iterator[str]:
         entry = _entry_for_lists(path, table)
     else:
         file = ArrayFile(Source(path))
-        yield f"{path}. {file.contents()}"
+        yield f"{path} is a file of arrays. {file.contents()}"
         entry = _config_entry(file) if len(file.entries) > 1 else None
         if ONLY not in file.entries:
             example += ":VARIABLE"
     if not entry:
-        yield f"\nThis alone does not settle a data set. Name each array, as {example}, in:\n\n{_BLANK_ENTRY}"
+        yield (
+            "\n"
+            "hashbench cannot propose a whole entry from this file alone. In the entry below, replace FIRST "
+            "and SECOND with the features of two modalities, and LABELS with the labels. To name the data in "
+            f"this file, write {example}.\n\n"
+            f"{_BLANK_ENTRY}"
+        )
         return
-    yield "\nAn entry to paste. Remove any view that you do not want:\n\ndatasets:\n  - loader: file"
+    yield (
+        "\n"
+        "An entry to paste into your config follows. `views` lists the features of each modality, so remove "
+        "any array that you do not want.\n\n"
+        "datasets:\n"
+        "  - loader: file"
+    )
     for key, value in entry.items():
         yield f"    {key}: {json.dumps(value, ensure_ascii=False)}"
 
@@ -53,12 +65,12 @@ def describe_file(path: Path, how: Variable) -> Iterator[str]:
 def _describe_table(table: Table) -> Iterator[str]:
     columns = table.columns
     rows = len(table.lines)
-    yield f"{table.name}. It holds {rows:,} rows, with {len(columns.numeric):,} columns of numbers."
+    yield f"{table.name} holds {rows:,} rows, with {len(columns.numeric):,} columns of numbers."
     lists = [place for place in columns.texts if holds_vectors(table, place)]
     texts = [place for place in columns.texts if place not in columns.ids and place not in lists]
-    for kind, places in ("Ids", columns.ids), ("Lists of numbers", lists), ("Text", texts):
+    for kind, places in ("ids", columns.ids), ("lists of numbers", lists), ("text", texts):
         if places:
-            yield f"{kind} in the columns: {abridged(table.headings(places), 10)}."
+            yield f"These columns hold {kind}: {abridged(table.headings(places), 10)}."
     if table.remark:
         yield table.remark
 

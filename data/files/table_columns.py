@@ -20,7 +20,7 @@ _AMOUNT = re.compile(
     r"\W?\d(\s-|[\d\s.,'\N{RIGHT SINGLE QUOTATION MARK}])*(e[-+]?\d+)?\s?(%|[^\W\d]{0,3}|\W)"
 )
 """This matches a number as it is written for people, such as 12%, $5 or 1 234."""
-ADVICE_ON_BITS = "If it is a string of bits, put a separator such as a comma between the bits."
+ADVICE_ON_BITS = "If the number is a string of bits, put a separator such as a comma between the bits."
 
 
 def id_column(table: Table, may_be_unnamed: bool) -> tuple[int | None, list[str]]:
@@ -89,8 +89,8 @@ def _check_can_be_left_out(table: Table, place: int, is_needed: bool) -> None:
     if is_long_integer(cell):
         raise table.error(
             row,
-            f"{cell[:60]!r} has too many digits for a number. {ADVICE_ON_BITS} If it is an id, write "
-            f"`id: {heading}` beside the table's `path`.",
+            f"{cell[:60]!r} has too many digits for a number. {ADVICE_ON_BITS} If the number is an id, "
+            f"write `id: {heading}` beside the table's `path`.",
         )
     raise table.error(row, f"the column {heading} holds its numbers as text. Save them as numbers.")
 
@@ -114,8 +114,8 @@ def label_columns(source: Source, table: Table, how: Variable, candidates: list[
     names = table.headings(candidates)
     (likeliest,) = table.headings([min(candidates, key=lambda place: _count_classes(table, place))])
     raise InputError(
-        f"{table.name} has the columns {abridged(names, 10)}, which are not all 0/1 flags. Say which holds "
-        f"the labels, as in {how.example(source, f'column: {likeliest}')}."
+        f"{table.name} has the columns {abridged(names, 10)}, which are not all 0/1 flags. Say which column "
+        f"holds the labels, as in {how.example(source, f'column: {likeliest}')}."
     )
 
 
@@ -135,7 +135,7 @@ def label_texts(source: Source, table: Table, how: Variable, place: int) -> list
                 as_no_label = how.example(source, f'unlabelled: "{cell}"')
                 raise table.error(
                     row,
-                    f"'{cell}' may be a class or mean that there is no label. Say which, as in "
-                    f"{how.example(source, 'unlabelled: false')} or {as_no_label}.",
+                    f"'{cell}' may be a class or mean that there is no label. Write "
+                    f"{how.example(source, 'unlabelled: false')} for a class, or {as_no_label} for no label.",
                 )
     return cells

@@ -92,7 +92,8 @@ class Coco(PhotoLoader):
                     objects |= {(found["image_id"], found["category_id"]) for found in content["annotations"]}
             except (ValueError, LookupError, TypeError) as error:
                 raise InputError(
-                    f"{source} is cut short or not COCO's ({error!r:.80}). Download it again."
+                    f"{source} is cut short, or is not a file of COCO's annotations ({error!r:.80}). "
+                    "Download the file again."
                 ) from None
 
         image_ids = sorted(images)

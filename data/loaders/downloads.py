@@ -65,7 +65,9 @@ class Folder:
         first, *others = self.copies(name)
         for other in others:
             if other.digest() != first.digest():
-                raise InputError(f"{first} and {other} have one name and different contents. Remove one.")
+                raise InputError(
+                    f"{first} and {other} have the same name but different contents. Remove the wrong file."
+                )
         return first
 
     def stand_in_mark(self) -> dict[str, Source]:
@@ -83,13 +85,16 @@ class Folder:
         if not absent:
             return
         lines = [
-            f"the data set '{self.name}' lacks files. Put these anywhere under {self.path}, zipped or not:"
+            f"the data set '{self.name}' lacks files. Put the following files anywhere under {self.path}, "
+            "zipped or not:"
         ]
         for download in absent:
             lines.append(f"  {abridged(self.missing(download))}: {download.url or download.steps}")
         for path in self._damaged:
             lines.append(f"{path} is damaged or cut short: delete it and download it again.")
         if any(download.url for download in absent):
-            lines.append(f"`hashbench data fetch {self.name}` downloads those with an address.")
-        lines.append("Set HASHBENCH_DATA to use another parent folder.")
+            lines.append(
+                f"`hashbench data fetch {self.name}` downloads each file whose web address is shown above."
+            )
+        lines.append("To keep data sets in another folder, set the environment variable HASHBENCH_DATA.")
         raise InputError("\n".join(lines))

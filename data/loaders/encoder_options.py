@@ -11,7 +11,8 @@ from hashbench.data.loaders.loader import Loader
 from hashbench.data.raw.words import Bow
 
 NAME_BOTH_ENCODERS = (
-    "name both encoders, as in `image: microsoft/resnet-50, text: {bow: 1000}`. Then run `hashbench extract`."
+    "photographs and texts need pretrained models, called encoders, to turn them into features. Name both "
+    "encoders, as in `image: microsoft/resnet-50, text: {bow: 1000}`. Then run `hashbench extract`."
 )
 
 
@@ -106,5 +107,6 @@ def refuse_common_tags(common_tags: int | None) -> None:
     """Refuse the option `common_tags`, which a loader of published features cannot apply."""
     if common_tags:
         raise InputError(
-            "`common_tags` is for the photographs. Name an `image` and a `text` encoder, or remove it."
+            "`common_tags` applies only when features are made from the photographs and tags. Name an "
+            "`image` and a `text` encoder, or remove `common_tags`."
         )

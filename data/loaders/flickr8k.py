@@ -82,7 +82,7 @@ class Flickr8k(PhotoLoader):
         if not folders:
             raise InputError(
                 f"the images that {sources['captions']} names, such as {abridged(images)}, are in no folder "
-                f"near it. Unpack them in {self._folder()}."
+                f"near that file. Unpack the images in {self._folder()}."
             )
         # The token file has captions for one image that was never published.
         unpublished = [
@@ -96,7 +96,7 @@ class Flickr8k(PhotoLoader):
             train, test = (set(_lines(sources[part])) for part in _SPLIT_FILES)
             images = [name for name in images if name in train or name in test]
             queries = [name in test for name in images]
-            caveats.append("the published training and test images")
+            caveats.append("the published split into training and test images")
         return PhotoItems(
             folder=str(folders[0]),
             images=images,
@@ -127,5 +127,9 @@ def _images_and_captions(source: Source) -> list[tuple[str, str]]:
         if parts:
             pairs.append((parts[1], parts[2]))
         elif line.strip():
-            raise line_error(source, number, "this is not IMAGE#N, a tab and a caption. Download it again.")
+            raise line_error(
+                source,
+                number,
+                "the line should hold IMAGE#N, a tab and a caption, but does not. Download the file again.",
+            )
     return pairs

@@ -38,13 +38,16 @@ def with_copies_grouped(dataset: Dataset, modalities: Sequence[str]) -> Dataset:
             groups = linked
         elif is_mostly_repeated(copies[items]) and not dataset.has_fixed_split:
             raise InputError(
-                f"most rows of {name} have a copy, and together with the copies in other views they tie "
-                f"{largest:,} of the {len(items):,} rows into one group. No split can keep all copies on "
-                "one side. Say which rows must stay together with `groups`, which may name one modality, "
-                "or write `groups: false` to split row by row."
+                "hashbench keeps copies of an example on the same side of each split, and cannot do so "
+                f"here. Most rows of {name} have a copy, and together with the copies in other modalities "
+                f"they link {largest:,} of the {len(items):,} rows into one group. Use `groups` to say "
+                "which rows must stay together, for example by naming one modality. To split row by row, "
+                "write `groups: false`."
             )
         else:
-            caveats.append(f"rows that are equal only in {name} are not kept together")
+            caveats.append(
+                f"examples that are identical only in modality {name} may fall on both sides of the split"
+            )
     return replace(dataset.grouped_by(groups), facts=dataset.facts.adding(caveats=caveats))
 
 

@@ -33,7 +33,10 @@ def describe(name: str | Variable) -> Iterator[str]:
     if is_file_name(name):
         raise InputError(f"{name} does not exist. Check the path.")
     if name.lower() == "file":
-        raise InputError("give the file's path to see its variables: hashbench data info mine.mat")
+        raise InputError(
+            "`file` reads your own data. To see what a file holds, give its path, as in `hashbench data "
+            "info mine.mat`."
+        )
     kind = loader_named(name)
     summary, _, _ = (kind.__doc__ or "").partition("\n")
     yield summary
@@ -55,7 +58,9 @@ def describe(name: str | Variable) -> Iterator[str]:
 
 def _describe_path(how: Variable) -> Iterator[str]:
     if not how.path:
-        raise InputError("give the file's `path` between the braces.")
+        raise InputError(
+            "the options in braces name no file. Add the file's `path`, as in {path: y.csv, header: true}."
+        )
     path = Path(how.path)
     if path.is_dir():
         yield from describe_folder(path)
@@ -81,19 +86,29 @@ def _describe_dataset(loader: Loader, dataset: Dataset) -> Iterator[str]:
     labels = dataset.labels
     yield f"Examples: {len(dataset):,}, of which {query_count(dataset, loader.query_size):,} are queries"
     for modality, view in zip(loader.modality_names(), dataset.views, strict=True):
-        storage = f"sparse, {view.nnz / len(dataset):.1f} set a row" if issparse(view) else "dense"
+        storage = (
+            f"sparse, with {view.nnz / len(dataset):.1f} nonzero values in an average example"
+            if issparse(view)
+            else "dense"
+        )
         yield f"Modality {modality}: {view.shape[1]:,} features, {storage}"
     sizes = labels.sum(axis=0)
     yield (
-        f"Labels: {labels.shape[1]}, with {sizes.sum():,} positives ({sizes.min():,} to {sizes.max():,} a "
-        f"label, {labels.sum() / len(labels):.2f} an example)"
+        f"Labels: {labels.shape[1]}, given {sizes.sum():,} times in all ({labels.sum() / len(labels):.2f} "
+        f"per example). The rarest label has {sizes.min():,} examples, and the commonest has {sizes.max():,}."
     )
-    yield f"Chance precision: {chance_precision(labels):.3f} (the share of all pairs that share a label)"
-    yield from (f"{caveat}." for caveat in dataset.facts.caveats)
+    yield (
+        f"Chance precision: {chance_precision(labels):.3f} (the probability that two random examples share a "
+        "label)"
+    )
+    yield from (f"{caveat[0].upper()}{caveat[1:]}." for caveat in dataset.facts.caveats)
     yield from dataset.facts.warnings
     yield from dataset.facts.notes
     if dataset.facts.synthetic:
-        yield "These are synthetic stand-ins: scores on them say nothing about a method."
+        yield (
+            "These files hold synthetic data in place of the real data set, so scores on them say nothing "
+            "about a method."
+        )
 
 
 def chance_precision(labels: np.ndarray) -> float:

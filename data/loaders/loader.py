@@ -49,7 +49,7 @@ class Loader(Options):
     default_queries: ClassVar[float] = 0.2
     default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
     downloads: ClassVar[tuple[Download, ...]] = ()
-    how_to_name_labels: ClassVar[str] = "To use them, name them with `labels`."
+    how_to_name_labels: ClassVar[str] = "To use those labels, name them with `labels`."
 
     queries: float | Last | None = None
     """This sets which examples are the queries, which are never used for training. A share such as `0.2`, or
@@ -138,7 +138,8 @@ class Loader(Options):
             checked_names(self.modalities, views)
         if len(self.normalize) not in (1, views):
             raise ValueError(
-                f"`normalize` has {len(self.normalize)} values for {views} views. Give 1 or {views}."
+                f"`normalize` has {len(self.normalize)} values for {views} modalities. Give one value for "
+                "all the modalities, or one for each."
             )
         return self
 
@@ -208,9 +209,9 @@ class Loader(Options):
             return replace(dataset, queries_need_labels=self.relevance != "pairs")
         if dataset.facts.unread_labels and self.relevance != "pairs":
             raise InputError(
-                f"it names no labels, but {abridged(dataset.facts.unread_labels)} may hold some. "
-                f"{self.how_to_name_labels} If each query is to find its own partner instead, write "
-                "`relevance: pairs`."
+                f"the config names no labels, but {abridged(dataset.facts.unread_labels)} may hold some. "
+                f"{self.how_to_name_labels} If each query should instead find the other modality of its own "
+                "example, write `relevance: pairs`."
             )
         options = {
             "relevance: labels": self.relevance == "labels",
@@ -268,7 +269,8 @@ class Loader(Options):
             return dataset
         if dataset.train_only.any():
             raise InputError(
-                "its parts fix the queries, the database and the training set. Remove `queries`."
+                "the data set's fixed split already sets the queries, the database and the training set. "
+                "Remove `queries`."
             )
         last = self.queries.last if isinstance(self.queries, Last) else 0
         # A caption with no image has a number past the listed images, and is not among the last of those.
@@ -276,11 +278,15 @@ class Loader(Options):
         if last >= count:
             unit = "items" if dataset.repeats else "rows"
             raise InputError(
-                f"queries: the last {last:,} of {count:,} {unit} leave none to train on. Lower it."
+                f"queries: if the last {last:,} of {count:,} {unit} are queries, nothing is left for "
+                "training. Lower `last`."
             )
         is_query = np.isin(dataset.item_numbers, np.arange(count - last, count))
         if last and not is_query.any():
-            raise InputError(f"queries: `rows` names none of the last {last:,} items. Raise that number.")
+            raise InputError(
+                f"queries: `rows` names none of the last {last:,} items, so there would be no queries. "
+                "Raise `last`."
+            )
         return replace(dataset, fixed_queries=is_query)
 
     def _filtered(self, dataset: Dataset) -> Dataset:
@@ -293,16 +299,17 @@ class Loader(Options):
         keep = ~empty & ~dropped_as_unlabelled
         if is_query.any() and not (is_query & keep & ~unlabelled).any():
             raise InputError(
-                "none of the fixed queries has a label and a view. Set `queries` to a share, such as 0.2."
+                "none of the fixed queries has both a label and features. To draw the queries at random, "
+                "set `queries` to a share, such as 0.2."
             )
 
-        no_view = "neither view" if len(dataset.views) == 2 else "no view"
+        no_view = "neither modality" if len(dataset.views) == 2 else "no modality"
         kept_unlabelled = unlabelled & keep & ~is_query
-        one_partial_query = "is hashed from what it has"
-        partial_queries = "are hashed from what they have"
+        one_partial_query = "is hashed from its remaining modalities"
+        partial_queries = "are hashed from their remaining modalities"
         if not dataset.queries_need_labels:
-            one_partial_query = "is left out where its partner would be in that view"
-            partial_queries = "are left out where their partners would be in that view"
+            one_partial_query = "is left out of the tasks that need that modality"
+            partial_queries = "are left out of the tasks that need that modality"
         # Each case has its rows, the words for one row, and the words for several.
         cases = [
             (empty, f"example with {no_view} was dropped", f"examples with {no_view} were dropped"),
@@ -318,18 +325,18 @@ class Loader(Options):
             ),
             (
                 is_query & partial & ~unlabelled,
-                f"query really lacks a view, and {one_partial_query}",
-                f"queries really lack a view, and {partial_queries}",
+                f"query lacks a modality in the original data and {one_partial_query}",
+                f"queries lack a modality in the original data and {partial_queries}",
             ),
             (
                 ~is_query & partial & keep,
-                "example really lacks a view, and the PDR applies to the others",
-                "examples really lack a view, and the PDR applies to the others",
+                "example lacks a modality in the original data and is not counted in the partial data ratio",
+                "examples lack a modality in the original data and are not counted in the partial data ratio",
             ),
             (
                 kept_unlabelled,
-                "example has no label, and is never a query",
-                "examples have no label, and are never queries",
+                "example has no label and is never a query",
+                "examples have no label and are never queries",
             ),
         ]
         caveats = []

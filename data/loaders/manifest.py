@@ -60,7 +60,7 @@ class Manifest(PhotoLoader):
     """
 
     title = "Manifest"
-    how_to_name_labels = "To use them, write `columns: {labels: HEADING}` beside `path`."
+    how_to_name_labels = "To use those labels, write `columns: {labels: HEADING}` beside `path`."
 
     path: str
     """This is the path of the table, relative to the config. The table may be a `.csv`, `.tsv`, `.txt`,
@@ -110,7 +110,8 @@ class Manifest(PhotoLoader):
         if self.absent and len(absent) < count:
             return
         message = (
-            f"{len(absent):,} of its {count:,} images are absent from {items.folder}: {abridged(absent)}."
+            f"{len(absent):,} of the manifest's {count:,} images are absent from {items.folder}: "
+            f"{abridged(absent)}."
         )
         if len(absent) < count:
             raise InputError(
@@ -119,7 +120,7 @@ class Manifest(PhotoLoader):
             )
         elsewhere = " or ".join(map(str, folders_of_images(Path(self.path), absent)))
         if elsewhere:
-            remedy = f"They seem to be in {elsewhere}. Name that folder with `images`, beside `path`."
+            remedy = f"The images seem to be in {elsewhere}. Name that folder with `images`, beside `path`."
         elif absent[0].startswith(("http:", "https:")):
             remedy = "hashbench downloads no images. Save them in a folder, and list their paths."
         elif not Path(absent[0]).suffix:
@@ -239,6 +240,8 @@ def _flags(table: Table, place: int) -> list[float]:
     for row, cell in enumerate(cells):
         if is_word(cell) or not (is_absent(cell) or parse_number(cell) in (0, 1)):
             raise table.error(
-                row, f"{cell[:60]!r} is not 0 or 1. With several columns of labels, each holds only those."
+                row,
+                f"{cell[:60]!r} is not 0 or 1. When the labels take several columns, each column must hold "
+                "only 0s and 1s. Correct the cell, or name other columns.",
             )
     return list(map(parse_number, cells))

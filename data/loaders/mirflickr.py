@@ -160,8 +160,8 @@ def _read_features(source: Source) -> np.ndarray:
     blocks = list(number_blocks(source, _without_label_words(lines, width), width)) if width else []
     if not blocks:
         raise InputError(
-            f"{source} needs @attribute lines, an @data line and then one line an image. "
-            "It is cut short or is another file: download it again."
+            f"{source} should have @attribute lines, an @data line and then one line for each image. The "
+            "file is cut short or is the wrong file, so download it again."
         )
     return np.vstack(blocks)
 
@@ -184,7 +184,8 @@ def _read_labels(sources: dict[str, Source], label_count: int, image_count: int)
     if image_count == _IMAGES and labels.sum() != _POSITIVES[label_count]:
         raise InputError(
             f"the label files beside {sources[_LABEL_FILES[0]]} list {labels.sum():,} images in all, not "
-            f"{_POSITIVES[label_count]:,}. One is cut short or altered: download {_ANNOTATIONS} again."
+            f"{_POSITIVES[label_count]:,}. One of the files is cut short or altered, so download "
+            f"{_ANNOTATIONS} again."
         )
     return labels
 
@@ -195,7 +196,7 @@ def _read_label(source: Source, image_count: int) -> np.ndarray:
     for number, line in source.lines():
         for value in fields(line):
             if not (value.isdecimal() and len(value) < 10 and 1 <= int(value) <= image_count):
-                expected = f"an image number from 1 to {image_count} (the features' rows)"
+                expected = f"an image number from 1 to {image_count}"
                 raise bad_line(source, number, expected, line)
             marked[int(value) - 1] = True
     if not marked.any():

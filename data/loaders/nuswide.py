@@ -141,7 +141,7 @@ class NusWide(FeaturesOrPhotos):
         if image_count == _IMAGES and labels.sum() != _POSITIVES:
             raise InputError(
                 f"the label files beside {next(iter(columns))} mark {labels.sum():,} images in all, not "
-                f"{_POSITIVES:,}. One is altered: download Groundtruth.zip again."
+                f"{_POSITIVES:,}. One of the files is altered, so download Groundtruth.zip again."
             )
         tags_per_image = np.diff(tags.indptr)
         keep = tags_per_image >= self.min_tags
@@ -158,7 +158,7 @@ class NusWide(FeaturesOrPhotos):
         else:
             caveats = [f"the {self.concepts} commonest concepts"]
         if self.min_tags:
-            caveats.append(f"images with at least {self.min_tags} tags")
+            caveats.append(f"only images with at least {self.min_tags} tags")
         return caveats
 
 
@@ -184,7 +184,7 @@ class NusWideFeatures(NusWide):
             and self.concepts == _CONCEPTS
         )
         facts = Facts(
-            caveats=[*self._caveats(), f"the {self.tags:,} commonest tags"],
+            caveats=[*self._caveats(), f"the {self.tags:,} commonest tags as text features"],
             warnings=annotations.warnings,
             notes=[f"{len(words):,} of {image_count:,} images are kept; the PM2H paper keeps about 110,000."],
             synthetic="stand-in" in sources,
@@ -214,7 +214,7 @@ class NusWidePhotos(PhotoLoader, NusWide):
             texts = list(_common_tag_texts(sources))
             check_same_rows((sources["tags"], len(keep)), (sources["AllTags1k.txt"], len(texts)))
             keep = keep & np.array([bool(text) for text in texts])
-            caveats.append("images with one of the 1,000 tags")
+            caveats.append("only images with at least one of the 1,000 commonest tags")
         else:
             texts = list(_official_tag_texts(annotations))
         first_subfolder = images[0].partition("/")[0]
@@ -252,10 +252,12 @@ def _check_vocabulary(source: Source, tag_count: int, image_count: int) -> list[
     """Return a warning if the list of tags is not the official one. Refuse it if it is surely cut short."""
     if tag_count == _VOCABULARY:
         return []
-    fault = f"lists {tag_count:,} tags, not the official {_VOCABULARY:,}, so other images are kept."
+    fault = (
+        f"lists {tag_count:,} tags, not the official {_VOCABULARY:,}, which changes the images that are kept."
+    )
     if image_count == _IMAGES and tag_count < _VOCABULARY:
-        raise InputError(f"{source} {fault} It is cut short: download it again.")
-    return [f"{source.name} {fault} It may be cut short."]
+        raise InputError(f"{source} {fault} The file is cut short, so download it again.")
+    return [f"{source.name} {fault} The file may be cut short. If so, download it again."]
 
 
 def _read_sift_words(source: Source, keep: np.ndarray) -> tuple[np.ndarray, int]:

@@ -75,9 +75,10 @@ class PhotoFolder(PhotoLoader):
             raise InputError(f"{self.path} holds no photograph. Check the path, and unpack any archive.")
         if not any(own_files):
             raise InputError(
-                f"no photograph in {self.path} has captions. Put those of {printable(images[0])} in "
-                f"{printable(os.path.splitext(images[0])[0])}.txt, one on each line. If a table lists them, "
-                "write `loader: manifest` and give that table as `path`."
+                f"no photograph in {self.path} has captions. Put the captions of {printable(images[0])} in "
+                f"{printable(os.path.splitext(images[0])[0])}.txt, one on each line, and do likewise for "
+                "the other photographs. If a table lists the captions, write `loader: manifest` and give "
+                "that table as `path`."
             )
         unused = [printable(name) for name in sorted(set(sources) - {"", *images, *own_files})]
         return PhotoItems(
@@ -125,8 +126,8 @@ class PhotoFolder(PhotoLoader):
         if divided:
             raise InputError(
                 f"the labels in {self.path} may be the sub-folders {abridged(first_level)}, or the folders "
-                f"{abridged(sorted(inside[divided[0]]))} inside those. Say which with `level: 1` or `level: "
-                "2` beside `path`."
+                f"{abridged(sorted(inside[divided[0]]))} one level further down. Write `level: 1` for the "
+                "upper folders, or `level: 2` for the lower ones, beside `path`."
             )
 
 

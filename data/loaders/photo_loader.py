@@ -53,7 +53,7 @@ class PhotoLoader(EncoderOptions):
         count = sum(map(bool, items.images))
         if 2 * len(absent) >= count:
             raise InputError(
-                f"{len(absent):,} of its {count:,} images are absent, such as "
+                f"{len(absent):,} of the data set's {count:,} images are absent, such as "
                 f"{os.path.join(items.folder, absent[0])}. Check the paths, and unpack any archive."
             )
 
@@ -67,7 +67,7 @@ class PhotoLoader(EncoderOptions):
         return replace(
             items,
             images=[name if there else "" for name, there in zip(items.images, is_there, strict=True)],
-            notes=[*items.notes, f"These images are absent, and count as missing views: {names}."],
+            notes=[*items.notes, f"These images are absent, and each counts as a missing modality: {names}."],
         )
 
     def items(self) -> PhotoItems:
@@ -75,11 +75,11 @@ class PhotoLoader(EncoderOptions):
         items = self._with_absent_images_blank(self._parsed_items())
         items = replace(items, texts=[self._used_texts(texts) for texts in items.texts])
         if not any(items.images):
-            raise InputError("none of its items has an image. Check its files.")
+            raise InputError("none of the data set's examples has an image. Check the data set's files.")
         if not any(items.texts):
-            raise InputError("none of its items has a text. Check its files.")
+            raise InputError("none of the data set's examples has a text. Check the data set's files.")
         has_a_view = [bool(image or texts) for image, texts in zip(items.images, items.texts, strict=True)]
-        items = items.take(np.array(has_a_view), "examples with neither view")
+        items = items.take(np.array(has_a_view), "examples with neither modality")
         has_labels = items.labels.shape[1] > 0
         if self.drop_unlabelled and has_labels:
             items = items.take(np.asarray(items.labels.any(axis=1)), "examples with no label")
@@ -143,8 +143,11 @@ class PhotoLoader(EncoderOptions):
         for (store, distinct), lists in zip(self.to_encode(items), inputs, strict=False):
             views.append(_averaging_matrix(lists, distinct) @ _stored_vectors(store, distinct))
             encoders.append(store.about() | ({} if store.prompt is None else {"prompt": store.prompt}))
-        descriptions = [f"{about['name']} at {about['revision'][:7]}" for about in encoders]
-        notes = [f"Prepared for {about['name']}: {about['preprocessing']}." for about in encoders]
+        descriptions = [f"{about['name']} at revision {about['revision'][:7]}" for about in encoders]
+        notes = [
+            f"The input of {about['name']} was prepared as follows: {about['preprocessing']}."
+            for about in encoders
+        ]
         words = None
         if isinstance(self.text, Bow):
             words = _all_words(items)
@@ -154,9 +157,9 @@ class PhotoLoader(EncoderOptions):
             kind = "tags" if items.are_tags else "words"
             descriptions.append(f"the {views[-1].shape[1]:,} commonest {kind} of the training examples")
 
-        caveats = [f"images by {descriptions[0]}", f"texts by {descriptions[1]}"]
+        caveats = [f"image features from {descriptions[0]}", f"text features from {descriptions[1]}"]
         if self.captions == "first":
-            caveats.append("the first caption")
+            caveats.append("only the first caption of each image")
         facts = Facts(
             caveats=caveats + items.caveats,
             notes=notes + items.notes,
@@ -184,7 +187,10 @@ def _all_words(items: PhotoItems) -> Words:
     of_items = [words_of(texts, items.are_tags) for texts in items.texts]
     names = sorted({word for own in of_items for word in own})
     if not names:
-        raise InputError("its texts have no word that a bag of words could count. Name a `text` encoder.")
+        raise InputError(
+            "the data set's texts have no word that a bag of words could count. Name a pretrained model "
+            "under `text`, in place of `bow`."
+        )
     return Words(view=TEXT_VIEW, names=names, flags=bag_of_words(of_items, names))
 
 
@@ -193,9 +199,9 @@ def _stored_vectors(store: Vectors, items: list[str]) -> np.ndarray:
         carry_over(store, items)
         if store.absent(items):
             raise InputError(
-                f"the features that an earlier hashbench made with {store.encoder} cannot all be used as "
-                "they are. Run `hashbench extract` with this config. It checks them, and keeps those that "
-                "are right."
+                f"the features that an earlier version of hashbench made with {store.encoder} cannot all be "
+                "used as they are. Run `hashbench extract` with this config. That command checks the stored "
+                "features, and keeps the correct ones."
             )
     return store.read(items)
 

@@ -31,15 +31,18 @@ def load(identity: str, digest: str) -> tuple[PhotoLoader, Dataset]:
         loader = LOADERS[name].model_validate(options)
     except (OSError, ValueError, LookupError):
         raise InputError(
-            "a results folder does not say where its photographs are, and this machine's cache does not know "
-            "either. Run its config here again. That finds them, and repeats no finished run."
+            "the photographs cannot be found, because a results folder stores no paths and this machine's "
+            "cache has no record of them. Run the experiment's config again on this machine. hashbench then "
+            "finds the photographs, and repeats no finished run."
         ) from None
     assert isinstance(loader, PhotoLoader)
-    changed = "its photographs or captions have been moved, added or changed since the experiment ran"
+    changed = (
+        "the data set's photographs or captions have been moved, added or changed since the experiment ran"
+    )
     with explaining(changed):
         dataset = loader.load()
     if dataset.digest != digest:
-        raise InputError(f"{changed}. Run its config again.")
+        raise InputError(f"{changed}. Run the experiment's config again.")
     return loader, dataset
 
 

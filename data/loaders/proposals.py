@@ -46,7 +46,9 @@ def describe_manifest(path: Path, how: Variable, columns: dict[str, Any]) -> Ite
     folders = folders_of_images(path, names)
     if len(folders) != 1:
         where = f"may be in {' or '.join(map(str, folders))}" if folders else "were not found nearby"
-        yield f"Its images {where}. Put their folder in place of FOLDER."
+        yield (
+            f"The table's images {where}. In the entry below, replace FOLDER with the folder of the images."
+        )
         yield _entry_text("manifest", entry | {"images": "FOLDER"})
         return
     if folders != [path.parent]:
@@ -54,8 +56,8 @@ def describe_manifest(path: Path, how: Variable, columns: dict[str, Any]) -> Ite
     absent = [name for name in names if not os.path.isfile(folders[0] / name)]
     if absent:
         yield (
-            f"{len(absent):,} of its images are absent, such as {absent[0]}. Keep `absent: missing` only if "
-            "those items really have no image."
+            f"{len(absent):,} of the table's images are absent, such as {absent[0]}. Keep `absent: missing` "
+            "in the entry below only if those examples really have no image."
         )
         entry["absent"] = "missing"
     yield _entry_text("manifest", entry)
@@ -90,11 +92,13 @@ def _try_reading(loader: PhotoLoader, path: Path) -> str:
     unlabelled = sum(not row.any() for row in items.labels)
     if items.unread_labels:
         sentences.append(
-            f"But {abridged(items.unread_labels)} may hold some. {loader.how_to_name_labels} If each query "
-            "is to find its own partner instead, add `relevance: pairs`."
+            f"But {abridged(items.unread_labels)} may hold some. {loader.how_to_name_labels} If each "
+            "caption should instead find its own photograph, add `relevance: pairs`."
         )
     elif not label_count:
-        sentences.append("So each query must find its own partner.")
+        sentences.append(
+            "With no labels, each caption must find its own photograph, and each photograph its own captions."
+        )
     elif unlabelled:
         sentences.append(f"Items with no label: {unlabelled:,}.")
     return " ".join([*sentences, *items.notes])
@@ -102,5 +106,10 @@ def _try_reading(loader: PhotoLoader, path: Path) -> str:
 
 def _entry_text(loader: str, entry: dict[str, Any]) -> str:
     lines = [f"    {key}: {as_yaml(value)}" for key, value in (entry | _ENCODERS).items()]
-    start = "\nAn entry to paste. Change the encoders as you like, and then run `hashbench extract`:\n"
+    start = (
+        "\n"
+        "An entry to paste into your config follows. `image` and `text` name the pretrained models that make "
+        "the features, and you may choose others. Run `hashbench extract` on the config before `hashbench "
+        "run`.\n"
+    )
     return "\n".join([start, "datasets:", f"  - loader: {loader}", *lines])

@@ -45,7 +45,9 @@ def load_encoder(
     """
     if not all(map(find_spec, _LIBRARIES)):
         raise InputError(
-            f"{store.encoder} needs the extra hashbench[extract]. In a clone, run: pip install '.[extract]'"
+            f"the encoder {store.encoder} needs the optional packages of hashbench[extract]. To install "
+            "them, run this in your clone of hashbench:\n"
+            "  pip install '.[extract]'"
         )
     device = device.lower()
     if not has_device(device):
@@ -106,8 +108,8 @@ def try_encoder(store: Vectors, device: str) -> None:
         )
     if not are_alike(first, second):
         raise InputError(
-            f"{store.encoder} gave two different vectors for one {store.kind}. It draws random numbers, or "
-            f"it lacks some of its weights. {remedy}"
+            f"{store.encoder} gave two different vectors for the same {store.kind}. The model either draws "
+            f"random numbers or lacks some of its weights. {remedy}"
         )
 
 

@@ -45,7 +45,9 @@ class PhotoItems:
     def take(self, keep: np.ndarray, others: str) -> "PhotoItems":
         """Return the items that `keep` marks. `others` describes the dropped items, for a caveat."""
         if not keep.any():
-            raise InputError(f"it has only {others}. Check its files and options.")
+            raise InputError(
+                f"the data set has only {others}, so nothing is left to use. Check its files and options."
+            )
         caveats = list(self.caveats)
         if not keep.all():
             caveats.append(f"{np.count_nonzero(~keep):,} {others} were dropped")
@@ -79,7 +81,7 @@ class PhotoItems:
             texts.append([" ".join(tags)])
             has_a_tag.append(bool(tags))
         items = replace(self, texts=texts)
-        return items.take(np.array(has_a_tag), f"images with none of {len(known):,} common tags")
+        return items.take(np.array(has_a_tag), f"images with none of the {len(known):,} commonest tags")
 
     def pack(self) -> Arrays:
         rest = {name: value for name, value in vars(self).items() if name != "labels"}

@@ -90,8 +90,9 @@ class ModelFiles:
                     "runs. Name another model."
                 ) from None
             raise InputError(
-                f"cannot load the encoder {self.name}: {short_cause(error)}\nCheck the name on the Hugging "
-                "Face hub, and this machine's network. With none, copy the model here and give its folder."
+                f"cannot load the encoder {self.name}: {short_cause(error)}\n"
+                "Check the name on the Hugging Face hub, and this machine's network. If there is no "
+                "network, copy the model to this machine and give its folder in place of the name."
             ) from None
 
 

@@ -56,13 +56,13 @@ def _bag(texts: Sequence[str], about: dict[str, Any]) -> Matrix:
     unknown = [repr(text[:40]) for text, count in zip(texts, np.diff(bag.indptr), strict=True) if not count]
     if len(unknown) == len(texts):
         raise InputError(
-            "the model's bag of words has none of these words. Use its own, such as "
-            f"{', '.join(vocabulary[:5])}."
+            "the model knows none of these words, because its bag of words holds only the commonest words "
+            f"of the training texts. Use words that the model knows, such as {', '.join(vocabulary[:5])}."
         )
     if unknown:
         warnings.warn(
-            f"{len(unknown):,} of the texts have no word that the model knows, so they all get one code, "
-            f"which says nothing about them: {abridged(unknown)}.",
+            f"{len(unknown):,} of the texts have no word that the model knows: {abridged(unknown)}. These "
+            "texts all get the same code, which says nothing about their content.",
             UnknownWordsWarning,
             stacklevel=4,
         )
@@ -81,10 +81,12 @@ def _encoder(name: str, kind: str, prompt: str | None, revision: str, device: st
 def _check_preprocessing(today: dict[str, Any], trained: dict[str, Any]) -> None:
     if today["preprocessing"] != trained["preprocessing"]:
         raise InputError(
-            f"the model was trained on items that were prepared for {trained['name']} in another way than "
-            f"they would be here.\nIn training: {trained['preprocessing']}\nHere: {today['preprocessing']}\n"
-            "Use the same versions of hashbench and its libraries as in training, or run `hashbench extract` "
-            "and `hashbench run` again."
+            f"this machine would prepare the input of {trained['name']} in another way than was used for "
+            "training.\n"
+            f"In training: {trained['preprocessing']}\n"
+            f"Here: {today['preprocessing']}\n"
+            "Use the same versions of hashbench and its libraries as in training, or run `hashbench "
+            "extract` and `hashbench run` again."
         )
 
 

@@ -51,7 +51,10 @@ def photo(path: str) -> Any:
         image = Image.fromarray(_in_eight_bits(np.asarray(image, np.float64)))
     if has_deep_colour and np.asarray(image.convert("RGB")).max() < _MIN_USED_SHARE * 256:
         # Pillow keeps only the upper 8 bits of each colour, so the picture cannot be stretched afterwards.
-        raise InputError(f"cannot read the image {path} (its colours use only the lowest of their 16 bits)")
+        raise InputError(
+            f"cannot read the image {path} (its colours use only the lowest of their 16 bits, so it would "
+            "look black)"
+        )
     if _is_thin(image):
         image = _middle_of(image)
     if image.has_transparency_data:

@@ -53,9 +53,10 @@ class SentenceEncoder:
         for file in needed:
             if self.files.is_unknown(file):
                 raise InputError(
-                    f"the pooling, prompt and length of {self.files.name} are unknown, because its {file} is "
-                    "not on this machine and the hub cannot be reached. Run `hashbench extract` once with a "
-                    "network, or copy the model's whole folder here and give that."
+                    f"the settings of the encoder {self.files.name} are unknown, because its {file} is not "
+                    "on this machine and the Hugging Face hub cannot be reached. Run `hashbench extract` "
+                    "once with a network, or copy the model's whole folder to this machine and give that "
+                    "folder in place of the name."
                 )
 
     def prepared(self, items: Sequence[str]) -> Any:

@@ -87,8 +87,10 @@ def test_a_view_whose_copies_would_chain_everything_is_left_out_or_refused():
     captions[5::5] = captions[4:-1:5]  # Each image shares a caption with the next.
     found = with_copies_grouped(dataset([images, captions], CLASSES), "IT")
     assert group_sizes(found.groups).max() == 5
-    assert found.facts.caveats == ["rows that are equal only in T are not kept together"]
-    with pytest.raises(InputError, match=r"tie 1,000 of the 1,000 rows into one group.*`groups"):
+    assert found.facts.caveats == [
+        "examples that are identical only in modality T may fall on both sides of the split"
+    ]
+    with pytest.raises(InputError, match=r"link 1,000 of the 1,000 rows into one group.*`groups"):
         groups_of(images, noise(201, 8)[(np.arange(ROWS) + 2) // 5])
 
 

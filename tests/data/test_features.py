@@ -14,7 +14,7 @@ def test_zero_rows_are_missing_among_measurements_and_present_among_counts():
     assert read(first=A * kept, zero_is_missing=False).observed.all()
     counts = read(first=(A > -1) * kept)
     assert counts.observed.all() and counts.facts.caveats == [
-        "8 all-zero examples of view 1 count as present"
+        "all-zero features in modality 1 are treated as observed in 8 of the examples"
     ]
 
 

@@ -30,7 +30,11 @@ def test_forms_with_one_meaning_are_read(change):
 @pytest.mark.parametrize(
     ("change", "words", "settled"),
     [
-        ({"labels": Y - 1}, "`unlabelled: -1` or `unlabelled: false`", {"how": {"unlabelled": False}}),
+        (
+            {"labels": Y - 1},
+            "`unlabelled: -1` for no label, or `unlabelled: false`",
+            {"how": {"unlabelled": False}},
+        ),
         (
             {"labels": np.array(["a", "a b", "b", "c"])[Y]},
             "'a b' may be one class",
@@ -67,5 +71,5 @@ def test_an_example_with_no_class_has_no_label(column):
 
 
 def test_labels_with_no_flag_set_are_refused_and_not_taken_for_one_class():
-    with pytest.raises(ValueError, match="no label at all"):
+    with pytest.raises(ValueError, match=r"no example in .* has a label"):
         evaluate(np.eye(3), np.eye(3), np.zeros((3, 2)), np.zeros((3, 2)), "map")

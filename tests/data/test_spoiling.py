@@ -96,5 +96,5 @@ def test_what_cannot_be_spoilt_is_refused():
     data = dataset(*clusters(50))
     with pytest.raises(InputError, match="the same labels"):
         Spoiling(label_noise=0.5).applied(replace(data, labels=np.ones((50, 2), bool)), split_of(data), 0)
-    with pytest.raises(InputError, match="too few complete examples"):
+    with pytest.raises(InputError, match="too few training examples still have every modality"):
         Spoiling(pair_noise=1).applied(data, split_of(data, pdr=39 / 40), 0)

@@ -24,6 +24,6 @@ def test_python_refuses_packed_and_ternary_codes(arrays, spoil):
 
 def test_codesets_have_no_radius():
     codes = Codesets(np.eye(4), 1)
-    with pytest.warns(UserWarning, match="Only bits have a Hamming radius"):
+    with pytest.warns(UserWarning, match="only binary codes have a Hamming radius"):
         found = evaluate(codes, codes, range(4), range(4), ["precision@r2", "ndcg@1"])
     assert np.isnan(found["precision@r2"]) and found["ndcg@1"] == 1

@@ -35,12 +35,15 @@ def test_evaluate_reads_each_format_and_sign_convention(arrays):
     ("change", "words"),
     [
         ({"query_codes": np.zeros((5, 8))}, "8 bits"),
-        ({"query_codes": np.full((5, 16), 0.3)}, "Take the sign"),
+        ({"query_codes": np.full((5, 16), 0.3)}, "save their signs"),
         ({"query_labels": np.zeros(4)}, "unequal row counts"),
         ({"query_labels": np.array([{}] * 5)}, "pickled"),
         ({"query_codes": np.resize([-1, 0, 1], (5, 16))}, "27 zeros among"),
-        ({"query_labels": np.array(list("abcab"))}, "some hold names"),
-        ({"database_codes": np.zeros((50, 16)), "database_labels": np.zeros(50)}, "Lower K"),
+        ({"query_labels": np.array(list("abcab"))}, "some arrays hold class names"),
+        (
+            {"database_codes": np.zeros((50, 16)), "database_labels": np.zeros(50)},
+            "Lower the number after the @",
+        ),
     ],
 )
 def test_evaluate_refuses_what_it_cannot_score(arrays, change, words):

@@ -24,8 +24,11 @@ READERS: dict[str, Callable[[Source], Iterator[Found]]] = {
     ".npy": npy,
     ".safetensors": safetensors,
 }
-_TORCH = "np.save('x.npy', torch.load({!r}, map_location='cpu').detach().float().numpy())"
-_PICKLE = "np.save('x.npy', np.asarray(pickle.load(open({!r}, 'rb'))))"
+_TORCH = (
+    "import numpy as np, torch; np.save('x.npy', torch.load({!r}, "
+    "map_location='cpu').detach().float().numpy())"
+)
+_PICKLE = "import numpy as np, pickle; np.save('x.npy', np.asarray(pickle.load(open({!r}, 'rb'))))"
 _CONVERSIONS = {".pt": _TORCH, ".pth": _TORCH, ".pkl": _PICKLE, ".pickle": _PICKLE}
 """For each kind of pickle, which is never opened, this is the command that a user can convert it with."""
 _MAX_LISTED = 40
@@ -44,11 +47,14 @@ class ArrayFile:
         suffix = Path(source.name).suffix.lower()
         if suffix in _CONVERSIONS:
             raise InputError(
-                f"{source} is a pickle, which can run any code, so it is never opened. If you trust it, "
-                f"convert it in Python: {_CONVERSIONS[suffix].format(source.name)}"
+                f"{source} is a pickle, which can run any code, so hashbench never opens it. If you trust "
+                "the file, convert it to x.npy with this line of Python:\n"
+                f"  {_CONVERSIONS[suffix].format(source.name)}"
             )
         if is_table(source.name):
-            raise InputError(f"{source} is no file of named arrays. Give a {', '.join(READERS)} file.")
+            raise InputError(
+                f"{source} is a table, but a file of arrays is needed here. Give a {', '.join(READERS)} file."
+            )
         source.check_is_file()
         if suffix not in READERS:
             raise InputError(
@@ -76,7 +82,7 @@ class ArrayFile:
         text = f"It holds: {abridged(arrays, _MAX_LISTED) or 'no array that can be read'}."
         others = [f"{name or 'its content'} is {what}" for name, what in self.unreadable.items()]
         if others:
-            text += f" Not readable: {abridged(others, _MAX_LISTED)}."
+            text += f" The rest cannot be read: {abridged(others, _MAX_LISTED)}."
         return text
 
     def has(self, name: str) -> bool:
@@ -90,7 +96,7 @@ class ArrayFile:
         if ONLY in self.entries or (not name and len(self.entries) == 1):
             return next(iter(self.entries.values()))
         if not name:
-            advice = "Name the variable." if self.entries else "Save it again."
+            advice = "Name the variable to read." if self.entries else "Save the file again."
             raise InputError(f"{self.source} does not hold just one array. {self.contents()} {advice}")
         found = matching(_spelling(name), self.entries)
         if found:

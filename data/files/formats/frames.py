@@ -60,9 +60,13 @@ def read_json_lines(source: Source, encoding: str | None) -> "pd.DataFrame":
                 rows[number] = json.loads(line)
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", error)
-                raise line_error(source, number, f"it is not JSON ({cause}). Correct that line.") from None
+                raise line_error(
+                    source, number, f"the line is not JSON ({cause}). Correct the line."
+                ) from None
             if not isinstance(rows[number], dict):
-                message = 'it is not a JSON object. Write each line as in {"id": "a", "vector": [0.5, 2]}.'
+                message = (
+                    'the line is not a JSON object. Write each line as in {"id": "a", "vector": [0.5, 2]}.'
+                )
                 raise line_error(source, number, message)
             if any(map(has_stray_bytes, rows[number])):
                 rows[number] = {printable(key): value for key, value in rows[number].items()}

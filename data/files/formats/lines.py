@@ -83,8 +83,8 @@ def _faults(source: Source, block: list[Line], width: int) -> Iterator[InputErro
             yield line_error(
                 source,
                 number,
-                f"expected {width} numbers, but found {len(values)}. The row is ragged or the file is cut "
-                "short: correct it, or download it again.",
+                f"expected {width} numbers, but found {len(values)}. The line is damaged or the file is cut "
+                "short. Correct the line, or download the file again.",
             )
 
 
@@ -111,6 +111,6 @@ def check_same_rows(*counted: tuple[Source, int]) -> None:
     for other, count in counted[1:]:
         if count != rows or not rows:
             raise InputError(
-                f"{other} has {count:,} rows and {first} has {rows:,}. Each needs one line an image; "
-                "one of them is cut short or from another release, so download it again."
+                f"{other} has {count:,} rows and {first} has {rows:,}, but both files need one line for "
+                "each image. One of the files is cut short or from another release, so download it again."
             )

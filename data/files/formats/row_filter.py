@@ -6,7 +6,10 @@ from hashbench.data.files.formats.headings import cell_at
 from hashbench.data.files.formats.lines import Line
 from hashbench.data.files.formats.records import Records, TextFile
 
-ABOUT_COMMENTS = "A line that starts with # is a comment only above the first row of data. Move it there."
+ABOUT_COMMENTS = (
+    "A line that starts with # is a comment only above the first row of data. If this line is a comment, "
+    "move it to the top of the file."
+)
 
 
 class RowFilter:
@@ -69,8 +72,8 @@ class RowFilter:
         if text.startswith("# ") and isinstance(self.file, TextFile):
             raise self.file.error(
                 line,
-                "it may be a comment or a row. If it is a row, put its first cell between quotes. A "
-                "comment must stand at the top of the file.",
+                "the line starts with #, so it may be a comment or a row of data. If the line is data, put "
+                "its first cell between quotes. If the line is a comment, move it to the top of the file.",
             )
         if text.startswith("#") and self.file.has_open_quote(text):
             raise self.file.unclosed_quote(line)
@@ -78,22 +81,25 @@ class RowFilter:
         lacking = self.width - len(cells)
         has_stray_cells = any(cells[self.width :]) or any(cell_at(cells, place) for place in self.unused)
         if text.startswith("#") and (lacking > 0 or has_stray_cells):
-            raise self.file.error(line, f"it has {len(cells)} cells, and not {self.width}. {ABOUT_COMMENTS}")
+            raise self.file.error(
+                line, f"the line has {len(cells)} cells, and not {self.width}. {ABOUT_COMMENTS}"
+            )
         if has_stray_cells or (lacking > 0 and not self.allows_short_rows):
             raise self.file.error(
                 line,
-                f"it has {len(cells)} cells, and other lines have {self.width}. The row is ragged or the "
-                "file is cut short: correct it, and quote any cell that holds a separator.",
+                f"the line has {len(cells)} cells, and other lines have {self.width}. Correct the line, and "
+                "put quotes around any cell that holds a separator. If this is the last line, the file may "
+                "be cut short.",
             )
         return text.removesuffix("\n") + f'{separator}""' * lacking + "\n"
 
     def remark(self) -> str:
-        """Return the end of a sentence that says what was done with the empty rows."""
+        """Return sentences that say what was done with the empty rows. Each begins with a space."""
         remark = ""
         if self.empty_rows_kept:
-            remark += f", and {self.empty_rows_kept} empty rows as examples"
-            remark += " (`empty_rows: skip` beside its `path` leaves them out)"
+            remark += f" {self.empty_rows_kept} empty rows were read as examples."
+            remark += " To leave those rows out, write `empty_rows: skip` beside the table's `path`."
         if self.empty_rows_skipped:
-            remark += f", and without {self.empty_rows_skipped} empty rows"
-            remark += " (`empty_rows: keep` beside its `path` makes them examples)"
+            remark += f" {self.empty_rows_skipped} empty rows were left out."
+            remark += " To read those rows as examples, write `empty_rows: keep` beside the table's `path`."
         return remark

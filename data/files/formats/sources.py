@@ -66,7 +66,10 @@ class Source:
         if self.path.is_dir():
             raise InputError(f"{self} is a folder. Name a file in it.")
         if not self.path.is_file():
-            raise InputError(f"{self} does not exist. Check the path. In a config, it starts at that config.")
+            raise InputError(
+                f"{self} does not exist. Check the path. Paths in a config are relative to the folder of "
+                "that config."
+            )
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield the number and the stripped text of each line that is not blank."""
@@ -103,11 +106,14 @@ def reading(what: object) -> Iterator[None]:
         raise
     except ImportError:
         raise InputError(
-            f"{what} needs the extra hashbench[tables]. In a clone, run: pip install '.[tables]'"
+            f"reading {what} needs the optional packages of hashbench[tables]. To install them, run this in "
+            "your clone of hashbench:\n"
+            "  pip install '.[tables]'"
         ) from None
     except MemoryError:
         raise InputError(
-            f"there is not enough memory to read {what}. Use a machine with more, or save fewer rows."
+            f"there is not enough memory to read {what}. Use a machine with more memory, or save the file "
+            "with fewer rows."
         ) from None
     except Exception as error:  # Each library has its own ways to fail on a damaged file.
         check_file_system(error, what)

@@ -47,7 +47,10 @@ def plan_columns(layout: Layout, how: Variable, name: str) -> Columns:
     ids = [place for place in ids if place not in dropped and place not in chosen]
     wanted = [place for place in chosen or layout.names if place not in dropped]
     if not set(wanted) - set(ids):
-        raise InputError(f"{name} has no column left. Check its `column`, `id` and `drop`.")
+        raise InputError(
+            f"{name} has no column left to read, apart from any ids. Check the table's options `column`, "
+            "`id` and `drop`."
+        )
     # A column that was not chosen is still read if it may hold ids that nobody has named.
     others = [place for place in layout.distinct if place not in dropped and place not in wanted]
     texts = {*ids, *others, *(place for place in wanted if place in layout.texts)}
@@ -93,8 +96,9 @@ class Table:
             if is_object(cell):
                 raise self.error(
                     row,
-                    f"the column {self.headings([place])[0]} holds an object or raw bytes, {cell[:40]}. Give "
-                    "it plain texts or lists of texts. An image must be a file of its own.",
+                    f"the column {self.headings([place])[0]} holds an object or raw bytes, {cell[:40]}. The "
+                    "cells must be plain texts or lists of texts. If the column holds images, save each "
+                    "image as a file and put its path in the table.",
                 )
         return cells
 

@@ -82,6 +82,8 @@ def _chosen_sheet(source: Source, how: Variable) -> tuple[Sheet, Variable]:
         )
     name = matching(how.sheet or first, sheets)
     if name is None:
-        raise InputError(f"{source} has no filled sheet '{how.sheet}'. {suggest(str(how.sheet), sheets)}")
+        raise InputError(
+            f"{source} has no sheet '{how.sheet}', or that sheet is empty. {suggest(str(how.sheet), sheets)}"
+        )
     title = f"{source}, sheet {name}" if len(sheets) > 1 else str(source)
     return Sheet(title, sheets[name]), how

@@ -68,10 +68,16 @@ def table_from_records(file: Records, source: Source, how: Variable, headed: Seq
 
     if layout.top_rows:
         last_top_row = f"{file.unit} {sample.lines[layout.top_rows - 1]}"
-        top = f"{last_top_row} as a header or title ({how.example(source, 'header: false')} reads it as data)"
+        top = (
+            f"{last_top_row} as a header or title. If that {file.unit} is data, write "
+            f"{how.example(source, 'header: false')}"
+        )
     else:
-        top = f"its first {file.unit} as data ({how.example(source, 'header: true')} leaves it out)"
-    remark = f"{source.name} was read with {top}{row_filter.remark()}."
+        top = (
+            f"its first {file.unit} as data. If that {file.unit} is a header, write "
+            f"{how.example(source, 'header: true')}"
+        )
+    remark = f"{source.name} was read with {top}.{row_filter.remark()}"
     return Table(file.name, columns, numbers.matrix(len(lines)), cells, lines, file.unit, remark)
 
 

@@ -27,7 +27,9 @@ def _known_encoding(name: str) -> str:
     try:
         "".encode(name)
     except (LookupError, ValueError):
-        raise ValueError(f"'{name}' is no encoding of text. Give one such as cp1252 or utf-16.") from None
+        raise ValueError(
+            f"'{name}' is not a known text encoding. Give an encoding such as cp1252 or utf-16."
+        ) from None
     return name
 
 
@@ -114,7 +116,10 @@ class Variable(Options):
         if isinstance(given, str):
             return {"variable": given}
         if not (given is None or isinstance(given, dict | Variable)):
-            raise ValueError("give the variable, column or file that holds each example's row of this array.")
+            raise ValueError(
+                "`rows` must name a variable, a column or a file, which says which row of this array each "
+                "example takes."
+            )
         return given
 
     @model_validator(mode="after")
@@ -129,7 +134,10 @@ class Variable(Options):
     @classmethod
     def _not_true(cls, given: object) -> object:
         if given is True:
-            raise ValueError("`true` does not say which. Give its name or number, or `false`.")
+            raise ValueError(
+                "this option cannot be `true`. Give the name or number of the column (for `id`) or of the "
+                "class (for `unlabelled`), or write `false`."
+            )
         return given
 
     @property
@@ -165,7 +173,8 @@ def column_places(columns: list[Any], names: dict[int, str], where: object) -> l
         if place is None:
             advice = _advice_on_headings(str(column), list(by_heading))
             raise InputError(
-                f"{where} has no column {column!r}. {advice} Numbers go from 1 to {max(by_number)}."
+                f"{where} has no column {column!r}. {advice} You can also give a column's number, from 1 to "
+                f"{max(by_number)}."
             )
         places.append(place)
     return places
@@ -173,7 +182,7 @@ def column_places(columns: list[Any], names: dict[int, str], where: object) -> l
 
 def _advice_on_headings(wanted: str, headings: list[str]) -> str:
     if not headings:
-        return "It was read with no header."
+        return "The file was read with no header, so its columns have no names."
     if len(headings) > _MAX_LISTED:
         return f"Its headings are {abridged(headings, _MAX_LISTED)}."
     return suggest(wanted, headings)

@@ -25,13 +25,13 @@ COMMON = {
     ("arrays", "names", "words"),
     [
         ({"A": A, "B": B, "Y": Y}, {}, "It holds: A (40 x 12), B (40 x 9), Y (40)"),
-        (COMMON | {"I_db": A}, {}, "I_db, which do not make one whole database part"),
+        (COMMON | {"I_db": A}, {}, "I_db, which do not give exactly one array"),
         ({"A": A, "Y": Y}, None, "no readable array 'B'. It holds: A (40 x 12)"),
         ({"A": A, "B": B[:39], "Y": Y}, None, "unequal row counts"),
         ({"A": np.where(np.eye(40, 12, -6), np.inf, A), "B": B, "Y": Y}, None, "value in example 7"),
         ({"A": np.where(np.eye(40, 12, -2), np.nan, A), "B": B, "Y": Y}, None, "value in example 3"),
         ({"A": A.astype(str), "B": B, "Y": Y}, None, "real numbers"),
-        ({"A": A, "B": B, "Y": A}, None, "not labels"),
+        ({"A": A, "B": B, "Y": A}, None, "cannot be labels"),
         ({"A": A.astype(object), "B": B, "Y": Y}, None, "pickled Python objects"),
     ],
 )
@@ -77,7 +77,7 @@ def test_views_that_are_really_missing():
         "--out",
         "o",
     )
-    assert "436 examples with neither view" in Path("o/report.md").read_text()
+    assert "436 examples with neither modality" in Path("o/report.md").read_text()
 
 
 def test_the_three_ways_to_mark_a_missing_view_agree():
@@ -107,9 +107,9 @@ def test_changing_the_queries_puts_no_other_copy_in_the_cache(home):
     [
         ({"views": ["a.npy"]}, "needs two or more views"),
         ({"header": True}, r"as in labels: \{path: y.csv, header"),
-        ({"encoding": "rot13"}, "no encoding of text"),
+        ({"encoding": "rot13"}, "not a known text encoding"),
         ({"views": ["a.h5ad:X", "a.npy"]}, "a.h5ad is not of a type"),
-        ({"labels": "y.csv"}, r"\{path: y.csv, header: true\} leaves it out"),
+        ({"labels": "y.csv"}, r"is a header, write \{path: y.csv, header: true\}"),
     ],
 )
 def test_a_refusal_shows_where_the_option_goes(entry, words):

@@ -19,7 +19,7 @@ def save(name, values, ids):
     [
         ([*range(100, 139), 7], r"the ids differ: a.csv lacks 1 of the 41 ids \(7\).*y.npy has no ids"),
         ([*range(100, 139), 100], "repeats the ids 100"),
-        (range(139, 99, -1), "y.npy has none"),
+        (range(139, 99, -1), "y.npy has no ids"),
     ],
 )
 def test_ids_that_cannot_be_joined_are_refused_until_they_are_dropped(ids, words):
@@ -100,7 +100,7 @@ def test_a_row_counter_never_joins_tables_of_unequal_length(heading):
         table("b.csv", B, np.arange(40), np.arange(40), heading),
         table("y.csv", Y, np.arange(40), np.arange(40), heading),
     )
-    with pytest.raises(InputError, match="may only count its rows"):
+    with pytest.raises(InputError, match="may be mere row numbers"):
         loaded(**FILES, absent="missing")
 
 
@@ -216,7 +216,7 @@ def test_a_mask_of_queries_must_be_in_the_order_of_the_examples():
     table("q.csv", np.arange(40) < 8, range(40))
     assert np.flatnonzero(loaded(**FILES, queries={"rows": "q.csv"}).fixed_queries).tolist() == list(range(8))
     table("q.csv", np.arange(40) < 8, np.arange(40)[::-1])
-    with pytest.raises(InputError, match="Sort all the tables alike"):
+    with pytest.raises(InputError, match="Sort all the tables in the same order"):
         loaded(**FILES, queries={"rows": "q.csv"})
 
 

@@ -61,8 +61,8 @@ def test_labels_may_be_given_for_each_image_or_for_each_caption(labels):
     [
         (OF.clip(1, 28), "from 0 or from 1"),
         (OF * 2, "do not all lie among the 30 rows"),
-        (OF - 1, "whole number from 0"),
-        (OF / 2, "whole number from 0"),
+        (OF - 1, "whole numbers, counted from 0"),
+        (OF / 2, "whole numbers, counted from 0"),
         (OF[:-1], "unequal row counts"),
         (np.column_stack([OF, OF]), "one value for each example"),
         (np.array([f"p{n}" for n in OF]), "have no ids"),
@@ -76,7 +76,10 @@ def test_rows_that_cannot_be_right_are_refused(rows, words):
 def test_from_settles_where_the_numbers_start():
     entry = saved(of=OF.clip(1, 28)) | {"views": [VIEWS[0] | {"from": 1}, "caption"]}
     data = loaded(**entry)
-    assert np.array_equal(data.views[0], IMAGE[OF.clip(1, 28) - 1]) and "left out: 2" in data.facts.notes[0]
+    assert (
+        np.array_equal(data.views[0], IMAGE[OF.clip(1, 28) - 1])
+        and "2 of the rows of d.npz were left out" in data.facts.notes[0]
+    )
 
 
 def test_nan_is_a_missing_view():
@@ -107,7 +110,7 @@ def test_fixed_queries_are_whole_images(test):
     assert np.array_equal(loaded(**saved(), queries={"last": 6}).fixed_queries, OF >= 24)
     data = loaded(**saved(idx_test=test), queries={"rows": "idx_test", "from": 0})
     assert np.array_equal(data.fixed_queries, OF >= 24)
-    with pytest.raises(InputError, match="holds a split"):
+    with pytest.raises(InputError, match="hold its own split"):
         loaded(**saved(idx_test=test), relevance="pairs")
 
 
@@ -155,5 +158,5 @@ def test_two_columns_with_one_heading_are_joined(options):
 
 
 def test_forgetting_rows_names_that_option():
-    with pytest.raises(InputError, match="its view needs `rows`"):
+    with pytest.raises(InputError, match="give the images the option `rows`"):
         loaded(**saved() | {"views": ["image", "caption"]})

@@ -57,6 +57,6 @@ NAMES = np.array(["ant", "blue whale", "café", "dog, big"])
 def test_info_names_what_cannot_be_read():
     np.savez("d.npz", A=A, objects=np.array([{}]), names=NAMES)
     said = cli("data", "info", "d.npz").stdout
-    assert "It holds: A (40 x 12), names (4, names). Not readable: objects is pickled" in said
+    assert "It holds: A (40 x 12), names (4, names). The rest cannot be read: objects is pickled" in said
     write("o.mat", "# Created by Octave 8\n# name: A\n")
     assert "save -v7" in cli("data", "info", "o.mat", status=2).stderr

@@ -25,7 +25,7 @@ def test_from_a_manifest_to_a_table_a_figure_and_a_search(models):
     )
     assert "Run `hashbench extract`" in cli("run", "c.yaml", status=2).stderr
     cli("extract", "c.yaml")
-    assert "images by vit at" in said(cli("run", "c.yaml", "--out", "o"))
+    assert "image features from vit at revision" in said(cli("run", "c.yaml", "--out", "o"))
     assert (means("o", method="CCA-ITQ") > 0.8).all() and len(list(Path("o").glob("figure-*.pdf"))) == 2
     assert load(f"o/models/{rows('o/models/index.csv')[0]['file']}").about["encoders"][0]["name"] == "vit"
     for query in ("--text", "a GREEN thing!"), ("--image", "photos/1.png"):

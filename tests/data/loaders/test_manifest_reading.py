@@ -94,9 +94,9 @@ def test_several_labels_in_a_cell(cells, options):
             'image,text,labels\na,"A dog,dog\nb,"Nap",cat\n',
             "line 2: a cell begins with a quote that is never",
         ),
-        ("image,text,labels\na,x,cat\nb,red, green,dog\nc,x,cat\n", "line 3: it has 4 cells"),
-        ("image,text,labels\na,x,cat\n# later\nb,x,dog\n", "line 3: .* comment must stand at the top"),
-        ("text,image,labels\n# 1 fan,a,cat\nx,b,dog\n", "line 2: it may be a comment or a row"),
+        ("image,text,labels\na,x,cat\nb,red, green,dog\nc,x,cat\n", "line 3: the line has 4 cells"),
+        ("image,text,labels\na,x,cat\n# later\nb,x,dog\n", "line 3: .* move it to the top of the file"),
+        ("text,image,labels\n# 1 fan,a,cat\nx,b,dog\n", "line 2: .* may be a comment or a row"),
         ("file,caption,class\na.jpg,a car,car\n", "columns: {image: file, text: caption, labels: class}"),
         ("image,text,text,labels\na,x,y,cat\n", "several columns called 'text'"),
         ("image,text,labels\n", "lists no item"),
@@ -170,7 +170,7 @@ def test_an_absent_image_is_refused_until_it_is_called_missing():
     entry = {"loader": "manifest", "path": "m.csv"}
     with pytest.raises(InputError, match=r"seem to be in .*Images. Name that folder with `images`"):
         items_of(entry | {"absent": "missing"})
-    with pytest.raises(InputError, match=r"6 of its 10 .* 4.jpg, 5.jpg.*`absent: missing` beside"):
+    with pytest.raises(InputError, match=r"6 of the manifest's 10 .* 4.jpg, 5.jpg.*`absent: missing` beside"):
         items_of(entry | {"images": "Images"})
     items = items_of(entry | {"images": "Images", "absent": "missing"})
     assert list(map(bool, items.images)) == [True] * 4 + [False] * 6 and "4.jpg" in items.notes[0]

@@ -62,7 +62,7 @@ def test_classes_below_train_and_test_need_a_level():
     [
         (["train/cat/1.jpg", "train/cat/1.txt", "train/dog/1.jpg", "test/1.jpg"], "`level: 2`"),
         (["notes.txt"], "holds no photograph"),
-        (["cat/1.jpg", "dog/1.jpg"], "Put those of cat/1.jpg in cat/1.txt"),
+        (["cat/1.jpg", "dog/1.jpg"], "Put the captions of cat/1.jpg in cat/1.txt"),
     ],
 )
 def test_a_folder_that_lacks_something_is_refused(names, words):

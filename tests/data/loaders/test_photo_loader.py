@@ -13,13 +13,16 @@ pytestmark = pytest.mark.usefixtures("home")
     ("datasets", "words"),
     [
         ({"loader": "manifest", "path": "items.csv"} | BOTH, "pip install '.[extract]'"),
-        ({"loader": "manifest", "path": "elsewhere/items.csv"} | BOTH, "3 of its 3 images are absent"),
+        (
+            {"loader": "manifest", "path": "elsewhere/items.csv"} | BOTH,
+            "3 of the manifest's 3 images are absent",
+        ),
         (
             {"loader": "manifest", "path": "c.yaml"} | BOTH,
             "no column called image or text",
         ),
         ({"loader": "coco", "path": "photos"} | BOTH, "has no folder train2017/"),
-        ({"loader": "coco", "image": "some/model"}, "name both encoders"),
+        ({"loader": "coco", "image": "some/model"}, "Name both encoders"),
         ({"loader": "mirflickr25k"} | BOTH, "lacks files"),
         ("mfeat", "nothing to extract"),
     ],

@@ -189,7 +189,7 @@ def test_offline_a_file_that_was_never_fetched_is_not_taken_for_absent(models, m
     revision = "a" * 40
     shutil.copytree(models["bert"], f"hub/models--me--encoder/snapshots/{revision}")
     write("hub/models--me--encoder/refs/main", revision)
-    with pytest.raises(InputError, match="pooling, prompt and length of me/encoder are unknown"):
+    with pytest.raises(InputError, match="settings of the encoder me/encoder are unknown"):
         encoders.load_encoder(Vectors("me/encoder", "text"))
     write(f"hub/models--me--encoder/.no_exist/{revision}/modules.json", "")
     assert encoders.load_encoder(Vectors("me/encoder", "text")).about["revision"] == revision

@@ -69,7 +69,7 @@ def test_numpy_arrays_that_pandas_printed_into_cells(with_ids):
     pd.DataFrame({"vector": list(wide)}).to_csv("a.csv", index=with_ids)
     assert Reader().read(Source(Path("a.csv")), Variable()).values == pytest.approx(wide)
     pd.DataFrame({"vector": list(np.tile(A, 300))}).to_csv("a.csv", index=with_ids)
-    with pytest.raises(InputError, match=r"line 2: .* NumPy has left out its middle"):
+    with pytest.raises(InputError, match=r"line 2: .* NumPy shortened the array"):
         Reader().read(Source(Path("a.csv")), Variable())
 
 
@@ -150,8 +150,8 @@ def test_a_workbook_with_several_sheets_needs_their_names():
         ("t.parquet", b"PAR1", "damaged, cut short"),
         ("t.xlsx", b"a,b\n1,2\n", "of another type than its name says"),
         ("t.csv.gz", gzip.compress(b"1,2\n" * 99, mtime=0)[:-9], "cannot read"),
-        ("t.jsonl", b'{"a": 1}\n\n{"a": \n', "line 3: it is not JSON"),
-        ("t.jsonl", b"[1, 2]\n", "line 1: it is not a JSON object"),
+        ("t.jsonl", b'{"a": 1}\n\n{"a": \n', "line 3: the line is not JSON"),
+        ("t.jsonl", b"[1, 2]\n", "line 1: the line is not a JSON object"),
         ("t.jsonl", b"\n", "is empty"),
         ("t.jsonl", b'{"a": "1.5", "b": 2}\n', "line 1: the column a holds its numbers as text"),
         ("t.h5ad", b"", "t.h5ad is not of a type that hashbench reads.*parquet"),

@@ -19,5 +19,5 @@ def test_safetensors_are_read_and_pickles_are_not():
     assert halved == pytest.approx(A, rel=2**-7)
     for name, words in ("x.pt", "torch.load('x.pt'"), ("x.pkl", "pickle.load(open('x.pkl'"):
         open(name, "w").close()
-        with pytest.raises(InputError, match=f"never opened.*np.save.*{re.escape(words)}"):
+        with pytest.raises(InputError, match=f"never opens it.*\n  import .*np.save.*{re.escape(words)}"):
             loaded(path="d.safetensors", views=[name, "B"], labels="Y")

@@ -46,7 +46,7 @@ def read(content, as_labels=False, **how):
         ("#OTU ID,x,y\n#1,1,2\n#2,3,4\n", [[1, 2], [3, 4]]),
         ("#1,1.5,2\nb,3,4\n#3,5,6\n", [[1.5, 2], [3, 4], [5, 6]]),
         ("1,2\n#later\n3,4\n", "line 2: .* comment only above the first row of data"),
-        ("id,x\na,1\n# b,2\nc,3\n", "line 3: it may be a comment or a row"),
+        ("id,x\na,1\n# b,2\nc,3\n", "line 3: .* may be a comment or a row"),
         ("0.1\t0.2 -0.3\n0.4\t0.5 -0.6\n" * 3, "is not a number"),
         ('id,x\na,1\n"b,2\nc,3\n', "line 3: a cell begins with a quote that is never closed"),
         ("1" * 20 + "\n" + "10" * 10, "put a separator such as a comma between the bits"),
@@ -57,8 +57,8 @@ def read(content, as_labels=False, **how):
         ("a,b\n" + "1,<LOD\n2,<LOD\n3,0.5\n" * 9, r"line 2: '<LOD' is not a number.*`drop: \[b\]`"),
         ("1,2\n3,x\n5,6\n7,8\n", "line 2: 'x' is not a number"),
         ("a,b\n" + "1,12%\n2,5%\n" * 9, "line 2: '12%' is not a number"),
-        ("1,2\n" * 40 + "3\n", "line 41: it has 1 cells"),
-        ("1,2\n" * 40 + "3,4,5\n", "line 41: it has 3 cells"),
+        ("1,2\n" * 40 + "3\n", "line 41: the line has 1 cells"),
+        ("1,2\n" * 40 + "3,4,5\n", "line 41: the line has 3 cells"),
         ("1,234\t5\n6\t7\n", "decimals or thousands"),
         ("1,5;2\n1.234;7\n", "decimals or thousands"),
         ("\n\n", "is empty"),
@@ -144,7 +144,7 @@ def test_pandas_in_any_form_gives_the_same_arrays_or_a_refusal(
     # One column of 1,0 and 2,0 may also be two.
     unclear |= kind == "numbers" and not indexes[2] and (hows[2][0] == "numbers" or hows[2][1] == ";")
     if (found := digest()) != expected:
-        assert unclear and re.search("`drop|`empty_rows|header: |id: 1|column: |whole example NaN", found), (
+        assert unclear and re.search("`drop|`empty_rows|header: |id: 1|column: |(values|row) NaN", found), (
             found
         )
         return
