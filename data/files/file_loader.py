@@ -43,36 +43,79 @@ _PART_ENDING = re.compile(r"(?i)(?<=.)_(tr|te|db|re)$")
 
 
 class File(Loader):
-    """Your own features, as arrays (.mat, .h5, .npz, .npy, .safetensors) or as tables."""
+    """This loader reads your own features from arrays or tables.
+
+    You need a matrix of features for each of two or more modalities, with one row for each example. These
+    matrices are called `views`. Labels are optional, and without them each query must find the other modality
+    of its own example. A whole entry can be as short as
+    `{loader: file, views: [images.npy, texts.csv], labels: labels.txt}`.
+
+    Arrays may be in `.mat`, `.h5`, `.npz`, `.npy` or `.safetensors` files, and tables in `.csv`, `.tsv`,
+    `.txt`, `.jsonl`, `.xlsx` or `.parquet` files. The files may lie anywhere. `hashbench data info FILE`
+    lists what a file holds, and proposes an entry for your config if it recognises the layout.
+
+    The modalities are named after their variables or files if those names are short and distinct, and
+    otherwise `V1`, `V2` and so on. If you name no `views`, the modalities are `I` and `T`. By default, 20% of
+    the examples are drawn as queries for each seed, unless the file holds a fixed split.
+    """
 
     title = "File"
 
     queries: float | Last | Rows | None = None  # type: ignore[assignment]
-    """A share, a count, {last: N}, or row numbers as in {rows: indexQuery, from: 1}."""
+    """This sets which examples are the queries, which are never used for training. A share such as `0.2`, or
+    a count such as `2000`, is drawn for each seed, and `{last: 693}` takes the last 693 examples.
+    `{rows: indexQuery, from: 1}` takes the row numbers in a variable, and a file that seems to hold such a
+    variable is refused until you set `queries`. By default the file's fixed split is used if it has one, and
+    otherwise 20% are drawn."""
     path: str | None = None
-    """The file that holds the variables, relative to the config."""
+    """This is the file that holds the variables or columns which the other options name, relative to the
+    config. It can be left out if every array names a file of its own."""
     views: Views | None = None
-    """Two or more variables or files. XAll and YAll, or I_tr, T_tr and so on, need not be named."""
+    """This lists the features of two or more modalities. Each entry is a variable or column of the file at
+    `path`, such as `X1`, or a file, such as `images.npy`, or a variable of another file, such as
+    `tags.npz:tags`. An entry in braces can have options of its own, as in `{path: a.csv, drop: [class]}`. By
+    default hashbench looks for the variables `XAll` and `YAll`, or for a fixed split with names such as
+    `I_tr`, `T_tr`, `I_te` and `T_te`."""
     labels: Named | None = None
-    """A column of class numbers or names, or a 0/1 matrix. With none, a query must find its own partner."""
+    """This names the labels, in the same way as an entry of `views`. The labels may be a column of class
+    numbers, of names or of lists of those, or a 0/1 matrix with a column for each label. By default hashbench
+    reads `LAll` beside `XAll` and `YAll` if you name no `views`, and `L_tr`, `L_te` and so on in a fixed
+    split. If there are no labels, each query must find the other modality of its own example."""
     observed: Named | None = None
-    """A 0/1 variable, examples x views, that is 0 where a view is really missing."""
+    """This names a 0/1 matrix with a row for each example and a column for each modality, in which 0 marks a
+    missing modality. With or without this matrix, a row of features that is all NaN counts as missing, and
+    `zero_is_missing` decides about rows of zeros."""
     absent: Literal["missing"] | None = None
-    """`missing` states that an id which a view's table lacks is a missing view."""
+    """This applies to tables that are joined by their ids. With `missing`, an example whose id is absent from
+    a table lacks that modality, or its label. By default such tables are refused, because a file that was cut
+    short would look the same."""
     encoding: Encoding | None = None
-    """The encoding of its text tables, such as cp1252. By default they are UTF-8."""
+    """This is the text encoding of all the data set's text tables, such as `cp1252` or `utf-16`. A table's
+    own `encoding` overrides it. By default the tables are read as UTF-8."""
     zero_is_missing: bool | None = None
-    """Whether an all-zero example is a missing view. By default it is, except among tags or small counts."""
+    """With `true`, a row of features that is all zeros counts as a missing modality, and with `false` it
+    counts as real data. By default such a row is missing if the modality's other rows have negative values or
+    under 5% zeros. It is also missing if hardly any other row is nearly empty, as after a ReLU, unless the
+    features are 0/1 or the gaps are already marked by NaN or `observed`. Among tags and small counts, a row
+    of zeros is therefore real data."""
     groups: StrictBool | Name | Variable = True  # type: ignore[assignment]
-    """Which rows stay on one side of every split. By default, those that are copies of one item. Name a
-    variable or column with each row's group, or a modality, or write `false` to let each row stand alone."""
+    """This says which examples must stay on the same side of every split, so that no query has a copy in the
+    training set. With `true`, hashbench finds the copies itself, and `false` splits the examples one by one.
+    The name of a modality keeps together all the examples that are equal in that modality. You can also name
+    a variable, a column or a file with each example's group, as in `patient` or
+    `{path: clinical.csv, column: patient}`."""
     parts: Parts | None = None
-    """A fixed split: the `views` and `labels` of `query`, and of `database` or `train` or both."""
+    """This gives a fixed split whose parts are stored in separate arrays. Name the `views` and any `labels`
+    under `query`, and likewise under `database` or `train` or both, as in
+    `{query: {views: [qx, qy], labels: ql}, database: {views: [dx, dy], labels: dl}}`. By default a fixed
+    split is recognised only from names such as `I_tr`, `I_te` and `I_db`."""
 
     @classmethod
     def field_named(cls, key: object) -> str:
         if str(key).lower() == "rows":
-            raise InputError(f"`rows` belongs to one view. {ABOUT_SEVERAL_CAPTIONS}")
+            raise InputError(
+                f"`rows` belongs to one view, and not to the whole data set. {ABOUT_SEVERAL_CAPTIONS}"
+            )
         if str(key).lower() in {"from", *Variable.model_fields} - cls.model_fields.keys():
             raise InputError(
                 f"`{key}` belongs to one view or to the labels. Write it beside that array's `path` or "
@@ -98,16 +141,25 @@ class File(Loader):
 
     def _check_parts(self, parts: list[Part]) -> None:
         if self.views or self.labels or self.observed or isinstance(self.queries, Rows):
-            raise ValueError("with `parts`, each part names its own views and labels. Remove the others.")
+            raise ValueError(
+                "with `parts`, each part names its own views and labels. Remove any `views`, `labels`, "
+                "`observed` or `queries` that stands outside `parts`."
+            )
         has_groups = [part.groups is not None for part in parts]
         if any(has_groups) and not (all(has_groups) and self.groups is True):
-            raise ValueError("give `groups` for every one of the `parts` and nowhere else, or for none.")
+            raise ValueError(
+                "give `groups` for every one of the `parts`, or for none. If the parts have `groups`, "
+                "remove the `groups` that stands outside `parts`."
+            )
         if len({part.labels is None for part in parts}) > 1:
             raise ValueError("give `labels` for every one of the `parts`, or for none.")
         if len(parts) < 2:
             raise ValueError("`parts` needs a `database` or a `train` beside its `query`. Add one.")
         if len({len(part.views) for part in parts}) > 1:
-            raise ValueError("the `parts` have unequal numbers of views. Give each the same ones.")
+            raise ValueError(
+                "the `parts` have unequal numbers of views. List the same modalities under `views` in every "
+                "part."
+            )
 
     def _variables(self) -> list[Variable]:
         """Return every array that the config names."""
@@ -224,13 +276,16 @@ class File(Loader):
     def with_queries(self, dataset: Dataset) -> Dataset:
         if self.queries is None and dataset.facts.own_split:
             raise InputError(
-                f"{self.path} holds a split as row numbers. To use it, write queries: "
-                f"{dataset.facts.own_split}. To draw the queries at random, write `queries: 0.2`."
+                f"{self.path} seems to hold its own split, as row numbers. To use that split, write "
+                f"queries: {dataset.facts.own_split}. To draw the queries at random, write `queries: 0.2`."
             )
         if not isinstance(self.queries, Rows):
             return super().with_queries(dataset)
         if dataset.has_fixed_split:
-            raise InputError("the file has a fixed split. Name its `parts`, or remove `queries`.")
+            raise InputError(
+                "the file has a fixed split, with separate arrays for the queries, so `queries` cannot give "
+                "row numbers. Remove `queries`, or list the arrays of each part under `parts`."
+            )
         return self.queries.applied(dataset, partial(self._read, Reader()))
 
     def _parts(self, file: ArrayFile | None) -> dict[str, Part]:
@@ -244,12 +299,14 @@ class File(Loader):
             parts = usual_parts(file)
         if not parts:
             raise InputError(
-                f"name the `views` in {self.path}, and any `labels`, as in views: [X1, X2], labels: Y. "
+                f"hashbench cannot tell which arrays of {self.path} to read. Name the `views`, which are "
+                "the features of each modality, and any `labels`, as in views: [X1, X2], labels: Y. "
                 f"{file.contents() if file else ''}"
             )
         if "all" not in parts and self.observed:
             raise InputError(
-                "the file has a fixed split. Name its `parts`, each with any `observed` of its own."
+                "the file has a fixed split, so one `observed` cannot cover all the examples. List the "
+                "arrays of each part under `parts`, and give each part its own `observed`."
             )
         parts = {role: self._with_shared_arrays(part, role, file) for role, part in parts.items()}
         return {role: self._without_columns_of_rows(part) for role, part in parts.items()}
@@ -273,7 +330,10 @@ class File(Loader):
         groups = self._groups_variable()
         if groups and role != "all":
             if not file or groups.path:
-                raise InputError("the split is fixed. Name its `parts`, each with `groups` of its own.")
+                raise InputError(
+                    "the split is fixed, so one array of `groups` cannot cover all the examples. List the "
+                    "arrays of each part under `parts`, and give each part its own `groups`."
+                )
             groups = variable_of_part(file, groups, role)
         shared = {"observed": part.observed or self.observed, "groups": part.groups or groups}
         return part.model_copy(update=shared)
@@ -315,6 +375,7 @@ def _check_unread_matrices(file: ArrayFile, parts: dict[str, Part], are_stated: 
     suspects = [name for name in suspects if not re.search("(?i)va|dev", name)]
     if suspects and "database" not in parts and not are_stated:
         raise InputError(
-            f"{file.source} also holds {abridged(suspects)}, which may be the database. Name its `parts`."
+            f"{file.source} also holds {abridged(suspects)}, which may be the database. Use `parts` to say "
+            "which arrays are the `query`, `database` and `train` parts."
         )
-    return [f"{file.source.name} also holds {abridged(unread)}, left unread."]
+    return [f"{file.source.name} also holds {abridged(unread)}, which hashbench did not read."]

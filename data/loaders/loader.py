@@ -1,4 +1,8 @@
-"""The base class of every data set's loader. It holds the shared options, the caching and the row filters."""
+"""The base class of every data set's loader. It holds the shared options, the caching and the row filters.
+
+A subclass finds its files and parses them. Users read the docstrings of loaders and of their fields, in
+`hashbench list` and in the manual.
+"""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -22,46 +26,84 @@ from hashbench.data.preprocessing import Normalisation, Scaling, normalise_rows
 
 
 class Last(Options):
-    """The option `queries: {last: N}`, which makes the last N rows, or items, the queries."""
+    """The last rows of the data set are the queries.
+
+    Write `queries: {last: 693}` for a file whose test examples stand at its end. The split is then the same
+    for every seed.
+    """
 
     last: int = Field(ge=1)
+    """This many examples at the end of the data set are the queries. Where an image has a row for each of its
+    captions, the number counts images."""
 
 
 class Loader(Options):
-    """A data set's options. A subclass finds its files and parses them."""
+    """Every data set takes these options.
+
+    Write the options beside `loader` in an entry of `datasets`, as in
+    `datasets: {loader: mfeat, queries: 500}`.
+    """
 
     title: ClassVar[str]
     citation: ClassVar[str] = ""
     default_queries: ClassVar[float] = 0.2
     default_modalities: ClassVar[tuple[str, ...]] = ("I", "T")
     downloads: ClassVar[tuple[Download, ...]] = ()
-    how_to_name_labels: ClassVar[str] = "To use them, name them with `labels`."
+    how_to_name_labels: ClassVar[str] = "To use those labels, name them with `labels`."
 
     queries: float | Last | None = None
-    """A share of the complete, labelled examples, a count, or {last: N} for a fixed split."""
+    """This sets which examples are the queries, which are never used for training. A share such as `0.2`, or
+    a count such as `2000`, is drawn for each seed from the examples that have every modality and, under
+    `relevance: labels`, a label. `{last: 693}` makes the last 693 examples the queries for every seed. By
+    default the data set's own fixed split is used if it has one, and otherwise the number that its
+    description gives."""
     train: Many[float] | None = None
-    """A count or share of the database, drawn for each seed to train on. A list is an axis."""
+    """Only this many examples are used for training, given as a count such as `5000` or a share such as
+    `0.5`. They are drawn for each seed from the examples that are not queries, or from the training part of a
+    fixed split. A list such as `[500, 1000]` repeats the experiment at each size. By default all of those
+    examples are used."""
     unseen: float | None = None
-    """A count or share of the classes, drawn for each seed, that never train and are all that is searched."""
+    """This many classes are kept out of training, given as a count such as `3` or a share such as `0.25`; by
+    default none is. The classes are drawn for each seed, their examples make up the queries and the database,
+    and the other examples are used for training. This shows whether a supervised method has learned more than
+    its training classes (Sablayrolles et al., ICASSP 2017). The sizes then vary with the seed, and tables
+    give those of seed 0."""
     modalities: list[Name] | None = None
-    """A name for each view."""
+    """This gives each modality a name for configs and tables, as in `[image, text]`. A name cannot be a
+    number, contain `+`, or be `even`, `unified`, `cross` or `heldout`. By default the names are those in the
+    data set's description or, for your own files, those of the variables."""
     normalize: Many[Normalisation] = Field(["none"])
-    """l1, l2 or sqrt (the root of l1) rescales each row; one value, or one for each view."""
+    """This rescales each example's features before any other step. `l1` makes their absolute values sum to 1,
+    `l2` gives them a Euclidean length of 1, `sqrt` takes the square roots after `l1`, and `none` leaves them
+    as they are. Give one value for all modalities, or one for each, as in `[sqrt, none]`."""
     centre: bool = True
-    """Whether each view's training mean is subtracted."""
+    """With `true`, the mean of the training examples is subtracted from each modality's features. With
+    `false`, nothing is subtracted."""
     scale: Scaling | None = None
-    """true (if not stated) brings each view to a mean squared row norm of 1; `columns` first brings each
-    column to one variance."""
+    """With `true`, each modality is divided by one number, so that the mean squared length of its training
+    rows is 1, and with `false` it is left as it is. `columns` first gives every column the same variance,
+    which suits columns in different units. The default acts as `true`, but refuses a modality in which up to
+    ten columns hold 90% of the variance, each with four times the standard deviation of any other column. You
+    must then choose a value yourself."""
     drop_unlabelled: bool = False
-    """Whether examples with no label are left out."""
+    """With `true`, the examples that have no label are removed from the data set. With `false`, they are used
+    for training and stay in the database."""
     groups: StrictBool | Name = True
-    """Which rows stay on one side of every split. By default, those that are copies of one item. A
-    modality's name means the rows that are equal in it, and `false` lets each row stand alone."""
+    """This says which examples must stay on the same side of every split, so that no query has a copy in the
+    training set. With `true`, hashbench finds the copies itself, such as an image whose row is repeated for
+    each of its captions. The name of a modality keeps together all the examples that are equal in that
+    modality, and `false` splits the examples one by one. In a manifest you can also name a column, such as
+    `patient`, and the examples with the same value there stay together."""
     relevance: Literal["labels", "pairs"] | None = None
-    """What a query must find: the items that share one of its `labels`, or its own partner in `pairs`. By
-    default it is `labels`, unless the data set has none."""
+    """This says what a query must find. With `labels`, an item is relevant if it shares a label with the
+    query. With `pairs`, only the query's own partner is relevant, as when a caption must find its own image.
+    The default is the config's own `relevance` or, if that is not set, `labels` for a data set that has
+    labels and `pairs` for one that has none."""
     space: Literal["shared"] | None = None
-    """`shared` states that the views lie in one space, as the two halves of CLIP do."""
+    """Write `shared` if all the modalities lie in one feature space, as the image and text vectors of CLIP
+    do. The method `unhashed` then compares the features as they are. By default a shared space is taken for
+    granted only if one encoder made both modalities. Shared-ITQ needs a shared space, so without this option
+    it refuses modalities that come from two encoders, or whose matching columns do not vary together."""
 
     @field_validator("queries", mode="before")
     @classmethod
@@ -96,7 +138,8 @@ class Loader(Options):
             checked_names(self.modalities, views)
         if len(self.normalize) not in (1, views):
             raise ValueError(
-                f"`normalize` has {len(self.normalize)} values for {views} views. Give 1 or {views}."
+                f"`normalize` has {len(self.normalize)} values for {views} modalities. Give one value for "
+                "all the modalities, or one for each."
             )
         return self
 
@@ -166,9 +209,9 @@ class Loader(Options):
             return replace(dataset, queries_need_labels=self.relevance != "pairs")
         if dataset.facts.unread_labels and self.relevance != "pairs":
             raise InputError(
-                f"it names no labels, but {abridged(dataset.facts.unread_labels)} may hold some. "
-                f"{self.how_to_name_labels} If each query is to find its own partner instead, write "
-                "`relevance: pairs`."
+                f"the config names no labels, but {abridged(dataset.facts.unread_labels)} may hold some. "
+                f"{self.how_to_name_labels} If each query should instead find the other modality of its own "
+                "example, write `relevance: pairs`."
             )
         options = {
             "relevance: labels": self.relevance == "labels",
@@ -226,7 +269,8 @@ class Loader(Options):
             return dataset
         if dataset.train_only.any():
             raise InputError(
-                "its parts fix the queries, the database and the training set. Remove `queries`."
+                "the data set's fixed split already sets the queries, the database and the training set. "
+                "Remove `queries`."
             )
         last = self.queries.last if isinstance(self.queries, Last) else 0
         # A caption with no image has a number past the listed images, and is not among the last of those.
@@ -234,11 +278,15 @@ class Loader(Options):
         if last >= count:
             unit = "items" if dataset.repeats else "rows"
             raise InputError(
-                f"queries: the last {last:,} of {count:,} {unit} leave none to train on. Lower it."
+                f"queries: if the last {last:,} of {count:,} {unit} are queries, nothing is left for "
+                "training. Lower `last`."
             )
         is_query = np.isin(dataset.item_numbers, np.arange(count - last, count))
         if last and not is_query.any():
-            raise InputError(f"queries: `rows` names none of the last {last:,} items. Raise that number.")
+            raise InputError(
+                f"queries: `rows` names none of the last {last:,} items, so there would be no queries. "
+                "Raise `last`."
+            )
         return replace(dataset, fixed_queries=is_query)
 
     def _filtered(self, dataset: Dataset) -> Dataset:
@@ -251,16 +299,17 @@ class Loader(Options):
         keep = ~empty & ~dropped_as_unlabelled
         if is_query.any() and not (is_query & keep & ~unlabelled).any():
             raise InputError(
-                "none of the fixed queries has a label and a view. Set `queries` to a share, such as 0.2."
+                "none of the fixed queries has both a label and features. To draw the queries at random, "
+                "set `queries` to a share, such as 0.2."
             )
 
-        no_view = "neither view" if len(dataset.views) == 2 else "no view"
+        no_view = "neither modality" if len(dataset.views) == 2 else "no modality"
         kept_unlabelled = unlabelled & keep & ~is_query
-        one_partial_query = "is hashed from what it has"
-        partial_queries = "are hashed from what they have"
+        one_partial_query = "is hashed from its remaining modalities"
+        partial_queries = "are hashed from their remaining modalities"
         if not dataset.queries_need_labels:
-            one_partial_query = "is left out where its partner would be in that view"
-            partial_queries = "are left out where their partners would be in that view"
+            one_partial_query = "is left out of the tasks that need that modality"
+            partial_queries = "are left out of the tasks that need that modality"
         # Each case has its rows, the words for one row, and the words for several.
         cases = [
             (empty, f"example with {no_view} was dropped", f"examples with {no_view} were dropped"),
@@ -276,18 +325,18 @@ class Loader(Options):
             ),
             (
                 is_query & partial & ~unlabelled,
-                f"query really lacks a view, and {one_partial_query}",
-                f"queries really lack a view, and {partial_queries}",
+                f"query lacks a modality in the original data and {one_partial_query}",
+                f"queries lack a modality in the original data and {partial_queries}",
             ),
             (
                 ~is_query & partial & keep,
-                "example really lacks a view, and the PDR applies to the others",
-                "examples really lack a view, and the PDR applies to the others",
+                "example lacks a modality in the original data and is not counted in the partial data ratio",
+                "examples lack a modality in the original data and are not counted in the partial data ratio",
             ),
             (
                 kept_unlabelled,
-                "example has no label, and is never a query",
-                "examples have no label, and are never queries",
+                "example has no label and is never a query",
+                "examples have no label and are never queries",
             ),
         ]
         caveats = []

@@ -41,7 +41,26 @@ _LABEL_FILES = (*(f"{name}.txt" for name in _LABELS), *(f"{name}_r1.txt" for nam
 
 
 class MirFlickr(FeaturesOrPhotos):
-    """25,000 Flickr images with 38 labels: SIFT words (100) and GIST (512)."""
+    """MIRFLICKR-25k has 25,000 Flickr images and 38 labels.
+
+    An image may have several labels. By default both modalities describe the image: `SIFT` has 100 visual
+    words, and `GIST` has 512 features. 2,000 examples are drawn as queries for each seed, unless you set
+    `queries`.
+
+    `hashbench data fetch mirflickr25k` downloads the labels and the features. They may lie anywhere under
+    `$HASHBENCH_DATA/mirflickr25k/`, unpacked or in zip archives. The official download has no features, so
+    these come from github.com/alceufc/mirflickr_features. They have the sizes that the PM2H paper gives, but
+    may not be the features that it used.
+
+    To make your own features from the photographs and tags, name an `image` and a `text` encoder, as the
+    shipped config `mirflickr-photos` does. The modalities are then `I` and `T`. Unpack the official
+    `mirflickr25k.zip` beside the labels, which gives a folder `mirflickr/`. An image whose file is absent
+    counts as a missing modality. The filter of the papers that report 20,015 images is `labels: 24`,
+    `common_tags: 1386` and `drop_unlabelled: true`.
+
+    The data set is by Huiskes and Lew (MIR 2008), and the features are by Costa, Traina and Traina (SAC
+    2014).
+    """
 
     title = "MIRFLICKR-25k"
     citation = """@inproceedings{huiskes2008mirflickr, author={Mark J. Huiskes and Michael S. Lew}, title={The
@@ -56,9 +75,11 @@ class MirFlickr(FeaturesOrPhotos):
     )
 
     labels: Literal[24, 38] = 38
-    """24 leaves out the 14 stricter labels."""
+    """This is the number of labels, which is `24` or `38`. The data set has 24 concepts, and 14 of them also
+    have a stricter label. `24` leaves out the stricter labels."""
     common_tags: int | None = Field(None, ge=1)
-    """With `image` and `text`: keeps this many of the commonest tags, and the images that have one."""
+    """Each image's text holds only the tags that are among this many of the commonest, and images with no
+    such tag are dropped. The option needs an `image` and a `text` encoder. By default every tag is kept."""
 
     @classmethod
     def loaders(cls) -> tuple[type[Loader], type[Loader]]:
@@ -139,8 +160,8 @@ def _read_features(source: Source) -> np.ndarray:
     blocks = list(number_blocks(source, _without_label_words(lines, width), width)) if width else []
     if not blocks:
         raise InputError(
-            f"{source} needs @attribute lines, an @data line and then one line an image. "
-            "It is cut short or is another file: download it again."
+            f"{source} should have @attribute lines, an @data line and then one line for each image. The "
+            "file is cut short or is the wrong file, so download it again."
         )
     return np.vstack(blocks)
 
@@ -163,7 +184,8 @@ def _read_labels(sources: dict[str, Source], label_count: int, image_count: int)
     if image_count == _IMAGES and labels.sum() != _POSITIVES[label_count]:
         raise InputError(
             f"the label files beside {sources[_LABEL_FILES[0]]} list {labels.sum():,} images in all, not "
-            f"{_POSITIVES[label_count]:,}. One is cut short or altered: download {_ANNOTATIONS} again."
+            f"{_POSITIVES[label_count]:,}. One of the files is cut short or altered, so download "
+            f"{_ANNOTATIONS} again."
         )
     return labels
 
@@ -174,7 +196,7 @@ def _read_label(source: Source, image_count: int) -> np.ndarray:
     for number, line in source.lines():
         for value in fields(line):
             if not (value.isdecimal() and len(value) < 10 and 1 <= int(value) <= image_count):
-                expected = f"an image number from 1 to {image_count} (the features' rows)"
+                expected = f"an image number from 1 to {image_count}"
                 raise bad_line(source, number, expected, line)
             marked[int(value) - 1] = True
     if not marked.any():

@@ -72,7 +72,29 @@ class _Annotations:
 
 
 class NusWide(FeaturesOrPhotos):
-    """Flickr images with at least 10 tags: SIFT words (500) and the commonest tags (2,000)."""
+    """NUS-WIDE has Flickr images, their tags and 81 labels.
+
+    The labels are called concepts, and an image may have several. The modality `I` describes the image by 500
+    SIFT visual words, and the modality `T` has a 0/1 feature for each of the 2,000 commonest tags. By
+    default, only those of the 269,648 images that have at least 10 tags are kept, and 10% of them are drawn
+    as queries for each seed.
+
+    hashbench cannot download this data set. Put these files anywhere under `$HASHBENCH_DATA/nuswide/`, where
+    zip archives need not be unpacked:
+
+    - `Groundtruth.zip`, `ConceptsList.zip` and `NUS_WID_Tags.zip`, from the links at
+      github.com/NExTplusplus/NUS-WIDE.
+    - `BoW_int.dat`, which you unpack from `NUS_WID_Low_Level_Features.rar`. OpenDataLab has a copy of that
+      archive.
+
+    To make your own features from the photographs and tags, name an `image` and a `text` encoder, as the
+    shipped config `nuswide-photos` does. In place of `BoW_int.dat`, you then need the unpacked folder of
+    photographs, `Flickr/`, and the file `Imagelist.txt` from `ImageList.zip`. An image whose file is absent
+    counts as a missing modality. The filter of the papers that report 190,421 images is `concepts: 21`,
+    `common_tags: 1000` and `min_tags: 0`.
+
+    The data set is by Chua et al. (CIVR 2009).
+    """
 
     title = "NUS-WIDE"
     citation = """@inproceedings{chua2009nuswide, author={Tat-Seng Chua and Jinhui Tang and Richang Hong and
@@ -83,13 +105,18 @@ class NusWide(FeaturesOrPhotos):
     downloads = (*_ANNOTATIONS, _FEATURES)
 
     min_tags: int = Field(_DEFAULT_MIN_TAGS, ge=0)
-    """Keeps the images with this many of the official tags."""
+    """Only the images with at least this many tags are kept, and `0` keeps them all. A tag counts only if it
+    is among the 5,018 official tags."""
     tags: int = Field(_DEFAULT_TAGS, ge=1)
-    """Keeps this many of the commonest official tags."""
+    """This many of the commonest official tags become the features of the modality `T`. Tags that are equally
+    common are taken in alphabetical order. The option has no effect on the features if you name encoders."""
     concepts: int = Field(_CONCEPTS, ge=1, le=_CONCEPTS)
-    """Keeps this many of the commonest concepts and, below 81, only the images that have one."""
+    """This many of the commonest concepts are the labels. With fewer than 81, only the images that have at
+    least one of those concepts are kept. Many papers use `10` or `21`, together with `min_tags: 0`."""
     common_tags: Literal[1000] | None = None
-    """With `image` and `text`: keeps the official list of 1,000 tags, and the images that have one."""
+    """With `1000`, which is the only value, each image's text holds only the tags on the official list of
+    1,000, and images with no such tag are dropped. The option needs an `image` and a `text` encoder. By
+    default the text holds all the image's official tags."""
 
     @classmethod
     def loaders(cls) -> tuple[type[Loader], type[Loader]]:
@@ -114,7 +141,7 @@ class NusWide(FeaturesOrPhotos):
         if image_count == _IMAGES and labels.sum() != _POSITIVES:
             raise InputError(
                 f"the label files beside {next(iter(columns))} mark {labels.sum():,} images in all, not "
-                f"{_POSITIVES:,}. One is altered: download Groundtruth.zip again."
+                f"{_POSITIVES:,}. One of the files is altered, so download Groundtruth.zip again."
             )
         tags_per_image = np.diff(tags.indptr)
         keep = tags_per_image >= self.min_tags
@@ -131,7 +158,7 @@ class NusWide(FeaturesOrPhotos):
         else:
             caveats = [f"the {self.concepts} commonest concepts"]
         if self.min_tags:
-            caveats.append(f"images with at least {self.min_tags} tags")
+            caveats.append(f"only images with at least {self.min_tags} tags")
         return caveats
 
 
@@ -157,7 +184,7 @@ class NusWideFeatures(NusWide):
             and self.concepts == _CONCEPTS
         )
         facts = Facts(
-            caveats=[*self._caveats(), f"the {self.tags:,} commonest tags"],
+            caveats=[*self._caveats(), f"the {self.tags:,} commonest tags as text features"],
             warnings=annotations.warnings,
             notes=[f"{len(words):,} of {image_count:,} images are kept; the PM2H paper keeps about 110,000."],
             synthetic="stand-in" in sources,
@@ -187,7 +214,7 @@ class NusWidePhotos(PhotoLoader, NusWide):
             texts = list(_common_tag_texts(sources))
             check_same_rows((sources["tags"], len(keep)), (sources["AllTags1k.txt"], len(texts)))
             keep = keep & np.array([bool(text) for text in texts])
-            caveats.append("images with one of the 1,000 tags")
+            caveats.append("only images with at least one of the 1,000 commonest tags")
         else:
             texts = list(_official_tag_texts(annotations))
         first_subfolder = images[0].partition("/")[0]
@@ -225,10 +252,12 @@ def _check_vocabulary(source: Source, tag_count: int, image_count: int) -> list[
     """Return a warning if the list of tags is not the official one. Refuse it if it is surely cut short."""
     if tag_count == _VOCABULARY:
         return []
-    fault = f"lists {tag_count:,} tags, not the official {_VOCABULARY:,}, so other images are kept."
+    fault = (
+        f"lists {tag_count:,} tags, not the official {_VOCABULARY:,}, which changes the images that are kept."
+    )
     if image_count == _IMAGES and tag_count < _VOCABULARY:
-        raise InputError(f"{source} {fault} It is cut short: download it again.")
-    return [f"{source.name} {fault} It may be cut short."]
+        raise InputError(f"{source} {fault} The file is cut short, so download it again.")
+    return [f"{source.name} {fault} The file may be cut short. If so, download it again."]
 
 
 def _read_sift_words(source: Source, keep: np.ndarray) -> tuple[np.ndarray, int]:
