@@ -8,7 +8,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: run torch test test-slow lint bench reference
+.PHONY: run torch test test-slow lint docs bench reference
 
 run: .venv/installed
 	$(BIN)/hashbench run $(CONFIG)
@@ -30,6 +30,13 @@ lint: .venv/dev-installed
 	mkdir -p build/typing && ln -sfn ../.. build/typing/hashbench
 	$(BIN)/mypy
 	PYTHONPATH=build/typing $(BIN)/lint-imports
+
+# This writes the reference pages from the code, and then builds the site. A warning is an error.
+docs: .venv/dev-installed
+	$(BIN)/python docs/generate.py
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir build/doctrees . build/site
+	cp build/site/README.html build/site/index.html
+	@echo "Open build/site/index.html"
 
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks $(PARTS)

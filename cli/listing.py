@@ -18,7 +18,7 @@ _GROUPS: dict[str, tuple[str, Callable[[], list[Topic]]]] = {
     "metrics": ("Metrics", topics.metrics),
     "curves": ("Curves", topics.curves),
     "configs": ("Configs that come with hashbench", topics.configs),
-    "keys": ("Keys of a config", topics.keys),
+    "keys": ("Keys of a config", topics.config_keys),
 }
 """The heading and the topics of each group, by the word that `hashbench list` takes for it."""
 
@@ -83,7 +83,9 @@ def _in_full(group: str, topic: Topic) -> str:
     if group == "configs":
         return f"The config {topic.name}, which `hashbench run {topic.name}` runs:\n\n{topic.source.strip()}"
     if group == "datasets":
-        topic = replace(topic, options=[*topic.options, *topics.common_options().options])
+        own_names = {option.name for option in topic.options}
+        common = [option for option in topics.common_options().options if option.name not in own_names]
+        topic = replace(topic, options=[*topic.options, *common])
     if topic.name == "file":
         topic = replace(topic, ending="`hashbench list arrays` has the options of a single file or variable.")
     nouns = {
@@ -108,7 +110,7 @@ def _topic(heading: str, topic: Topic) -> str:
 def _options_named(name: str) -> list[str]:
     """Explain an option or a parameter, once for each meaning that it has."""
     owners = {"every data set": topics.common_options(), "an array": topics.array_options()}
-    for topic in [*topics.datasets(), *topics.keys(), *topics.methods()]:
+    for topic in [*topics.datasets(), *topics.config_keys(), *topics.methods()]:
         owners[topic.name] = topic
     owners_by_option: dict[Option, list[str]] = {}
     for owner, topic in owners.items():

@@ -39,5 +39,8 @@ def _wrapped(text: str, stream: TextIO) -> str:
         if line.startswith(" ") or len(line) <= width:
             lines.append(line)
         else:
-            lines.append(textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False))
+            indent = "  " if line.startswith("- ") else ""
+            lines += textwrap.wrap(
+                line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+            )
     return "\n".join(lines)

@@ -56,24 +56,29 @@ def methods() -> list[Topic]:
         except InputError as error:
             topics.append(Topic(name, f"It cannot be loaded: {error}"))
         else:
-            topics.append(Topic(name, docstring(kind), _options(kind), _about_tuning(kind.grid)))
-    return [*topics, Topic("quoted", docstring(Quoted), _options(Quoted, without=Shown.model_fields))]
+            topics.append(Topic(name, docstring(kind), options_of(kind), _about_tuning(kind.grid)))
+    return [*topics, Topic("quoted", docstring(Quoted), options_of(Quoted, without=Shown.model_fields))]
 
 
 def datasets() -> list[Topic]:
-    """Each has only its own options. `common_options` has the others."""
-    return [
-        Topic(name, docstring(loader), _options(loader, without=Loader.model_fields))
-        for name, loader in LOADERS.items()
-    ]
+    """Each has only the options that it adds or changes. `common_options` has the others."""
+    common = common_options().options
+    topics = []
+    for name, loader in LOADERS.items():
+        own = [option for option in options_of(loader) if option not in common]
+        topics.append(Topic(name, docstring(loader), own))
+    return topics
 
 
 def common_options() -> Topic:
-    return Topic("options", "Every entry under `datasets` can have these options.", _options(Loader))
+    name = Option("name", "", "What the tables and the CSV files call the data set.")
+    return Topic(
+        "options", "Every entry under `datasets` can have these options.", [name, *options_of(Loader)]
+    )
 
 
 def array_options() -> Topic:
-    return Topic("arrays", docstring(Variable), _options(Variable))
+    return Topic("arrays", docstring(Variable), options_of(Variable))
 
 
 def metrics() -> list[Topic]:
@@ -93,7 +98,7 @@ def configs() -> list[Topic]:
     return topics
 
 
-def keys() -> list[Topic]:
+def config_keys() -> list[Topic]:
     """Return the keys of a config. A key that holds further keys has those as its options."""
     inner_keys: dict[str, type[Options]] = {
         "methods": Shown,
@@ -103,12 +108,12 @@ def keys() -> list[Topic]:
         "slurm": Slurm,
     }
     topics = []
-    for key in _options(Config):
+    for key in options_of(Config):
         topic = Topic(key.name, key.text)
         if key.default:
             topic = replace(topic, ending=f"The default is `{key.default}`.")
         if key.name in inner_keys:
-            topic = replace(topic, options=_options(inner_keys[key.name]))
+            topic = replace(topic, options=options_of(inner_keys[key.name]))
         topics.append(topic)
     extends = (
         "Another config, whose keys this one takes over. The keys of this config replace those of the other, "
@@ -123,7 +128,7 @@ def docstring(thing: object) -> str:
     return inspect.cleandoc(text or "")
 
 
-def _options(kind: type[Options], without: Container[str] = ()) -> list[Option]:
+def options_of(kind: type[Options], without: Container[str] = ()) -> list[Option]:
     options = []
     for name, info in kind.model_fields.items():
         if name not in without:

@@ -142,6 +142,11 @@ def said(result):
     return " ".join(result.output.split())
 
 
+def reported(folder):
+    """The words of a folder's report, on one line and without Markdown's escapes."""
+    return " ".join(Path(folder, "report.md").read_text("utf-8").replace("\\", "").split())
+
+
 def separated(size, classes, widths, distance, seed=0):
     """Views that are independent within a class."""
     rng, y = np.random.default_rng(seed), np.arange(size) % classes

@@ -89,7 +89,7 @@ class Folder:
             "zipped or not:"
         ]
         for download in absent:
-            lines.append(f"  {abridged(self.missing(download))}: {download.url or download.steps}")
+            lines.append(f"- {abridged(self.missing(download))}: {download.url or download.steps}")
         for path in self._damaged:
             lines.append(f"{path} is damaged or cut short: delete it and download it again.")
         if any(download.url for download in absent):

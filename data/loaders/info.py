@@ -50,7 +50,7 @@ def describe(name: str | Variable) -> Iterator[str]:
         folder = Folder(name.lower())
         yield f"Folder: {folder.path}"
         for download in kind.downloads:
-            yield from _describe_download(folder, download)
+            yield from _found_files(folder, download)
         folder.require(kind.downloads)
     loader = kind.model_validate({})
     yield from _describe_dataset(loader, loader.load())
@@ -70,16 +70,13 @@ def _describe_path(how: Variable) -> Iterator[str]:
         yield from describe_file(path, how)
 
 
-def _describe_download(folder: Folder, download: Download) -> Iterator[str]:
-    missing = folder.missing(download)
-    if missing:
-        yield f"  missing  {abridged(missing)}: {download.url or download.steps}"
+def _found_files(folder: Folder, download: Download) -> Iterator[str]:
     names = [name for pattern in download.holds for name in folder.matching(pattern)]
     paths = sorted({folder.copies(name)[0].path for name in names})
     if paths:
         where = abridged([str(path.relative_to(folder.path)) for path in paths])
         megabytes = sum(path.stat().st_size for path in paths) / 1e6
-        yield f"  found    {where} ({megabytes:,.2f} MB)"
+        yield f"Found: {where} ({megabytes:,.2f} MB)"
 
 
 def _describe_dataset(loader: Loader, dataset: Dataset) -> Iterator[str]:

@@ -50,7 +50,7 @@ class PhotoItems:
             )
         caveats = list(self.caveats)
         if not keep.all():
-            caveats.append(f"{np.count_nonzero(~keep):,} {others} were dropped")
+            caveats.append(f"{others} were dropped, {np.count_nonzero(~keep):,} in all")
         return replace(self._at(np.flatnonzero(keep).tolist()), caveats=caveats)
 
     def one_for_each_caption(self) -> "PhotoItems":

@@ -119,7 +119,7 @@ def test_ucchs_two_ways_to_score_keys_agree(monkeypatch):
 
 @needs_torch
 def test_the_pytorch_example_of_the_docs_runs_on_the_threads_that_it_is_given():
-    example("own-method.md", "fusion.py")
+    example("method-interface.md", "fusion.py")
     write(
         "counted.py",
         "import os, torch\nfrom fusion import Fusion\nif 'HASHBENCH_WORKER' in os.environ:\n    assert "

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import cli, config, dataset, means, own_data, rows, said, separated
+from helpers import cli, config, dataset, means, own_data, reported, rows, said, separated
 
 from hashbench.data.neighbours import approximate
 from hashbench.evaluation import Bits, Codesets, evaluate
@@ -18,7 +18,7 @@ NOISE = np.random.default_rng(1).normal(size=(400, 30))
 def test_only_the_default_database_scores_chance_on_noise():
     config(datasets=own_data([A, NOISE], Y), methods=["batch", "dlfh"], bits=16, query="A", seeds=3)
     text = said(cli("run", "c.yaml", "--out", "o"))
-    assert "heldout (none of it trained)" in text and "Precision@100" not in text
+    assert "the test set, on which no method was trained" in text and "Precision@100" not in text
     assert {row["metric"] for row in rows("o/runs.csv")} == {"map"}
     assert means("o") == pytest.approx([means("o", method="Chance")[0]] * 3, abs=0.05)
     assert "unified (100% of it trained)" in said(
@@ -29,7 +29,7 @@ def test_only_the_default_database_scores_chance_on_noise():
 
 def test_a_small_database_loses_a_default_metric_and_refuses_a_named_one():
     config(datasets=own_data([A, B], Y, train=0.5), database=["heldout", "cross"])
-    assert "cross (50% of it trained)" in said(cli("run", "c.yaml", "--out", "o"))
+    assert "and 50% of them were used for training" in said(cli("run", "c.yaml", "--out", "o"))
     assert {row["database"] for row in rows("o/runs.csv", metric="precision@100")} == {"cross"}
     named = cli("run", "c.yaml", "--out", "o", "--set", "metrics=[precision@100, map]", status=2)
     assert "needs 100 database items, and there are 80" in named.stderr
@@ -66,7 +66,11 @@ def test_a_query_needs_a_label(queries):
     assert (means("o", method="CCA-ITQ") > 0.93).all() and float(
         rows("o/tuning.csv")[0]["validation_map"]
     ) > 0.93
-    assert "64 queries" in text if queries == 0.2 else "40 queries with no label were left out" in text
+    assert (
+        "64 test queries" in reported("o")
+        if queries == 0.2
+        else "40 queries with no label were left out" in text
+    )
 
 
 def test_evaluate_counts_the_queries_with_no_relevant_item():
@@ -111,7 +115,9 @@ def test_columns_that_drown_a_view_are_refused_until_scale_is_stated(count, word
     with pytest.raises(ValueError, match="scale: columns"):
         fit(PM2H(), views, 16)
     cli("run", "c.yaml", "--dry-run", "--set", "datasets.0.scale=true")
-    assert "columns scaled" in said(cli("run", "c.yaml", "--out", "o", "--set", "datasets.0.scale=columns"))
+    assert "scaled to equal variance" in said(
+        cli("run", "c.yaml", "--out", "o", "--set", "datasets.0.scale=columns")
+    )
     assert (means("o", method="PM2H") > 0.9).all() and (means("o", method="FSH") > 0.9).all()
 
 

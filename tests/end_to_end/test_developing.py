@@ -60,7 +60,7 @@ def test_an_exception_or_quitting_stops_at_the_first_run(body, has_traceback):
 
 def test_a_failed_run_says_that_debug_exists():
     write("mine.py", "from hashbench.baselines import CVH\nclass Mine(CVH):\n def fit(self, *_): 1 / 0")
-    assert "With --debug" in cli("run", config(methods="mine.py:Mine"), status=1).stderr
+    assert "with --debug" in cli("run", config(methods="mine.py:Mine"), status=1).stderr
     assert "Leave out --slurm" in cli("run", "c.yaml", "--debug", "--jobs", 2, status=2).stderr
 
 

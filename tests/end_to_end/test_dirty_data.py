@@ -5,7 +5,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from helpers import cli, clusters, config, example, means, own_data, pdflatex, planned, rows, said, write
+from helpers import (
+    cli,
+    clusters,
+    config,
+    example,
+    means,
+    own_data,
+    pdflatex,
+    planned,
+    reported,
+    rows,
+    said,
+    write,
+)
 
 from hashbench.evaluation import evaluate
 from hashbench.experiment import fit
@@ -47,10 +60,10 @@ def test_an_export_gives_the_scores_of_a_run(axis):
         scipy.io.savemat(f"codes{share}.mat", codes)
         pair = codes["query_codes_1"], codes["database_codes_2"]
         expected.append(evaluate(*pair, CLASSES[is_query], CLASSES[~is_query], "map")["map"])
-    result = cli("run", "c.yaml", "--out", "o")
+    cli("run", "c.yaml", "--out", "o")
     assert np.array_equal(means("o", method="Outside"), means("o", method="BATCH"))
     assert means("o", method="BATCH", database="cross", query=1) == pytest.approx(expected)
-    assert expected[0] != expected[1] and " is the share of the " in said(result)
+    assert expected[0] != expected[1] and " rate is the fraction of the " in reported("o")
 
     Path("codes0.4.mat").write_bytes(Path("codes0.mat").read_bytes())
     assert "split_id of another" in cli("run", "c.yaml", "--out", "o", status=1).stderr
@@ -112,7 +125,7 @@ def test_only_leaves_cells_out_and_they_are_not_missing():
     }
     (line,) = [line for line in result.stdout.splitlines() if line.startswith("Few")]
     assert len(line.split()) == 3 and line.endswith("\N{EN DASH}") and "UNFINISHED" not in result.output
-    assert "leaves out the other cells of Few" in said(result) and "Few" in pdflatex("o")
+    assert "empty cells were not run for Few" in said(result) and "Few" in pdflatex("o")
 
 
 def test_only_keeps_a_method_from_what_it_would_refuse():
@@ -123,8 +136,10 @@ def test_only_keeps_a_method_from_what_it_would_refuse():
 
 
 def test_the_ablation_of_the_docs():
-    example("own-method.md", "mine.py")
-    assert "15 runs" in cli("run", example("own-method.md", "ablation.yaml"), "--set", "figures=[]").stderr
+    example("guides/own-method.md", "mine.py")
+    assert (
+        "9 runs" in cli("run", example("guides/own-method.md", "ablation.yaml"), "--set", "figures=[]").stderr
+    )
 
 
 @pytest.mark.parametrize(

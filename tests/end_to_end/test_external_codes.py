@@ -63,8 +63,8 @@ MY_METHOD = """
 def test_the_matlab_script_of_the_docs_gives_a_row_in_the_table():
     (
         write("my_method.m", MY_METHOD),
-        example("own-method.md", "make_codes.m"),
-        example("own-method.md", "outside.yaml"),
+        example("method-interface.md", "make_codes.m"),
+        example("method-interface.md", "outside.yaml"),
     )
     cli("export", "outside.yaml", "--out", "splits")
     subprocess.run(["octave", "--no-gui", "--quiet", "make_codes.m"], check=True)

@@ -47,7 +47,7 @@ def test_repeated_noise_scores_chance(methods, tune):
 
 def test_groups_false_splits_by_row_and_the_caption_says_what_that_means():
     config(datasets=own_data([NOISE, TEXTS], CLASSES, groups=False), methods="scm", metrics="precision@20")
-    assert "100% has a copy that did" in said(cli("run", "c.yaml", "--out", "o"))
+    assert "100% of it has a duplicate in the training set" in said(cli("run", "c.yaml", "--out", "o"))
     assert lifts("o")["SCM"] > 0.3
 
 
@@ -99,7 +99,7 @@ def fixed_split(copied, **options):
 
 
 def test_a_fixed_split_says_how_many_queries_have_a_copy_in_training():
-    assert "50 of the queries have a copy in training" in cli("run", fixed_split(50), "--dry-run").stdout
+    assert "Of the queries, 50 have a duplicate" in cli("run", fixed_split(50), "--dry-run").stdout
     cli("run", "c.yaml", "--out", "o")
     table = Path("o/table.tex").read_text()
     assert "50 of the queries have a copy in training" in table and r"50\% has a copy that did" in table
@@ -108,7 +108,9 @@ def test_a_fixed_split_says_how_many_queries_have_a_copy_in_training():
 def test_a_fixed_split_of_mostly_copies_is_refused_until_groups_is_false():
     refusal = cli("run", fixed_split(51), status=2).stderr
     assert "51 of the 100 queries equal a training row in A" in refusal and "`groups: false`" in refusal
-    assert "51 of the queries have a copy" in cli("run", fixed_split(51, groups=False), "--dry-run").stdout
+    assert (
+        "Of the queries, 51 have a duplicate" in cli("run", fixed_split(51, groups=False), "--dry-run").stdout
+    )
 
 
 def test_stated_groups_that_cross_a_fixed_split_are_refused():

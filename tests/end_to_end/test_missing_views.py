@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import cli, config, example, means, needs_torch, own_data, rows, said, separated, write
+from helpers import cli, config, example, means, needs_torch, own_data, reported, rows, said, separated, write
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -132,7 +132,7 @@ def test_queries_that_really_lack_a_view_are_kept():
     entry = own_data(views, classes, queries={"last": 50})
     keys = {"query": ["A", "B", "A+B"], "database": ["heldout", "A+B"], "query_pdr": [0, 0.5]}
     check_every_line(PM2H(), entry, views, classes, "even", **keys)
-    assert "5 queries really lack a view" in Path("o/report.md").read_text()
+    assert "5 queries lack a modality" in Path("o/report.md").read_text()
 
 
 @given(st.integers(0, 999), st.integers(0, 200), st.floats(0, 1), st.integers(1, 99))
@@ -203,7 +203,7 @@ def test_with_no_pairs_a_method_that_needs_them_has_a_blank_cell_and_tuning_says
     )
     text = said(cli("run", "c.yaml", "--out", "o"))
     assert "the method needs examples that have every view" in text
-    assert "At PDR 1 there were too few pairs to validate on" in text and "UNFINISHED" not in text
+    assert "At PDR 1 there were too few pairs to validate on" in reported("o") and "UNFINISHED" not in text
     assert {row["method"] for row in rows("o/runs.csv", pdr=1)} == {"GSPH", "Chance"}
     assert "0 failed, 0 missing" in cli("status", "o").stdout and Path("o/figure-pdr.pdf").exists()
 
@@ -279,7 +279,7 @@ def test_a_fused_hash_function_gets_the_features_of_all_that_an_item_has():
 
 @needs_torch
 def test_the_fusion_example_of_the_docs():
-    example("own-method.md", "fusion.py")
+    example("method-interface.md", "fusion.py")
     config(methods="fusion.py:Fusion", bits=32, pdr=0.5, query="1+2", query_pdr=[0, "same"], database="1+2")
     cli("run", "c.yaml", "--out", "o")
     whole, partial = means("o", method="Fusion", metric="map")
@@ -290,7 +290,7 @@ def test_the_new_axes_are_in_tables_figures_and_captions():
     keys = {"query": "1+2", "database": "1+2", "missing": {"Fou": 0.3, "KL": 0.7}, "pdr": 0.5}
     config(**keys, query_pdr=[0, 0.4, 0.8], database_pdr="same", metrics="map", figures=None)
     text = said(cli("run", "c.yaml", "--out", "o"))
-    assert "Query PDR 0 0.4 0.8" in text and "Database PDR" in text and "30%" in text
+    assert "Query PDR 0 0.4 0.8" in text and "database PDR equals" in text and "30%" in text
     assert Path("o/figure-query-pdr.pdf").exists()
     assert ",missing,train,query_pdr,database_pdr," in Path("o/runs.csv").read_text().splitlines()[0]
     assert {row["database_pdr"] for row in rows("o/summary.csv")} == {"0.5"}

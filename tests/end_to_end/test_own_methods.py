@@ -12,8 +12,8 @@ from hashbench.experiment.storage.store import open_experiment
 
 
 def test_the_example_of_the_docs_is_checked_tuned_and_tabled():
-    example("own-method.md", "mine.py")
-    example("own-method.md", "mine.yaml")
+    example("guides/own-method.md", "mine.py")
+    example("guides/own-method.md", "mine.yaml")
     only_mine = "--set", "methods.pm2h.tune=false", "--set", "methods.cca-itq.tune=false"
     out = cli("run", "mine.yaml", "--out", "o", "--set", "seeds=1", *only_mine).stdout
     assert "MyHash" in out and (means("o", method="MyHash") > 3 * means("o", method="Chance")).all()
@@ -24,7 +24,7 @@ def test_the_example_of_the_docs_is_checked_tuned_and_tabled():
 
 
 def test_the_python_example_of_the_docs():
-    assert runpy.run_path(example("python.md", "example.py"))["scores"]["map"] > 0.8
+    assert runpy.run_path(example("guides/python.md", "example.py"))["scores"]["map"] > 0.8
 
 
 PLUGIN = """

@@ -6,7 +6,21 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.linalg
-from helpers import cli, clusters, config, in_ci, means, own_data, pdflatex, real, rows, said, slow, write
+from helpers import (
+    cli,
+    clusters,
+    config,
+    in_ci,
+    means,
+    own_data,
+    pdflatex,
+    real,
+    reported,
+    rows,
+    said,
+    slow,
+    write,
+)
 from rankings import matching_protocol
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -98,19 +112,18 @@ def test_tables_stars_and_figures():
         figures=None,
     )
     result = cli("run", "c.yaml", "--out", "o")
-    assert "15 runs" in result.stderr and "60 queries, 80 training examples" in said(result)
-    assert "with training pairs" in said(result) and "each query must find its own partner" in said(result)
+    assert "15 runs" in result.stderr and "60 test queries and 80 training examples" in reported("o")
+    assert "using its pairs" in reported("o") and "Each query must find its own paired item" in said(result)
     assert default_scores("o", "Unhashed", bits=2) == default_scores("o", "Unhashed", bits=32)
     assert {row["relevance"] for row in rows("o/summary.csv")} == {"pairs"}
 
-    lines = result.stdout.splitlines()
-    assert not any(
-        mark in line for line in lines if line.startswith("Unhashed ") and "." in line[:18] for mark in ">*"
-    )
-    block = lines[next(n for n, line in enumerate(lines) if line.startswith("Median rank -")) + 1 :]
-    for own, other in zip(block[0].split()[1:], block[1].split()[1:], strict=True):
-        ranks = [float(cell.strip(">").partition("(")[0]) for cell in (own, other)]
-        assert own.startswith(">") == (ranks[0] <= ranks[1]) and "*" not in own + other
+    lines = Path("o/report.md").read_text("utf-8").splitlines()
+    assert not any("*" in line for line in lines if line.startswith("| Unhashed "))
+    first = next(number for number, line in enumerate(lines) if line.startswith("| *Median rank*")) + 1
+    own_cells, other_cells = (line.strip("| ").split(" | ")[1:] for line in lines[first : first + 2])
+    for own, other in zip(own_cells, other_cells, strict=True):
+        ranks = [float(cell.partition("<sup>")[0].strip("*")) for cell in (own, other)]
+        assert own.startswith("**") == (ranks[0] <= ranks[1]) and r"\*" not in own + other
     tests = rows("o/tests.csv")
     assert {row["metric"] for row in tests} == {"hit@1", "hit@10"}
     assert "Unhashed" not in {row[key] for row in tests for key in ("method", "other")}

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from helpers import BUILT_IN, cli, clusters, config, dataset, means, real, rows, slow, write
+from helpers import BUILT_IN, cli, clusters, config, dataset, means, real, reported, rows, slow, write
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -181,7 +181,9 @@ def test_a_separate_training_part_leaves_the_whole_database_to_be_hashed():
     database = hasher.encode([X[50:200] for X in VIEWS[:2]], [0, 1])
     expected = evaluate(hasher.encode(VIEWS[0][200:], 0), database, CLASSES[200:], CLASSES[50:200], "map")
     assert means("o", method="CMFH", query=1) == pytest.approx(expected["map"])
-    assert "unified (33% of it trained); each item is hashed from all its modalities" in " ".join(out.split())
+    assert "33% of them were used for training. Each database item is hashed from all" in " ".join(
+        out.split()
+    )
 
 
 def test_stored_codes_of_three_views_score_alike_as_external_codes():
@@ -218,8 +220,8 @@ def test_stored_codes_of_three_views_score_alike_as_external_codes():
         ),
         ({}, {"methods": "cmssh"}, "CMSSH takes two modalities"),
         ({}, {"methods": "old.py:Old"}, "Old takes two modalities"),
-        ({"modalities": ["I", "T"]}, {}, "2 names for 3 views"),
-        ({"modalities": ["I", "i", "S"]}, {}, "one name"),
+        ({"modalities": ["I", "T"]}, {}, "2 names for 3 modalities"),
+        ({"modalities": ["I", "i", "S"]}, {}, "the same name"),
         *(({"modalities": ["I", "T", name]}, {}, "cannot name a modality") for name in ("2", "a+b", "Cross")),
     ],
 )
@@ -263,7 +265,7 @@ def test_the_kind_of_search_is_in_the_key_and_the_caption():
     assert "approximate" not in cli("run", config(methods="pm2h"), "--out", "o").stdout
     assert "0 to do" in cli("run", "c.yaml", "--out", "o", "--set", "neighbours=exact").stderr
     result = cli("run", "c.yaml", "--out", "o", "--set", "neighbours=approximate")
-    assert "1 to do" in result.stderr and "with approximate neighbours" in result.stdout
+    assert "1 to do" in result.stderr and "approximate neighbours" in reported("o")
 
 
 @pytest.mark.parametrize(("seeds", "listed"), [(1, 680), (7, 2000)])

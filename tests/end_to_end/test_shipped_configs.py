@@ -1,17 +1,11 @@
 """The shipped experiments on real data, against floors and other implementations' scores."""
 
-import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.io
 from helpers import (
-    COMMAND,
-    ROOT,
     cli,
     clusters,
     config,
@@ -89,31 +83,12 @@ def test_the_sm2h_experiment_has_percentages_and_marks_supervision(monkeypatch):
     assert means("o", method="Chance", metric="percentage@0.2") == pytest.approx([0.2] * 2)
 
 
-@pytest.mark.skipif(not shutil.which("bibtex"), reason="needs pdflatex and bibtex")
-@slow
-@in_ci
-def test_the_tutorial_ends_in_a_section_with_no_overfull_box():
-    for name in "features.py", "ours.py", "quoted.csv", "study.yaml":
-        example("tutorial.md", name)
-    commands = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.S)
-    path = {"PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}"}
-    subprocess.run(
-        ["sh", "-ec", "".join(commands)], check=True, stdin=subprocess.DEVNULL, env=os.environ | path
-    )
-    log = Path("results/study/section/main.log").read_text(errors="replace")
-    assert "Overfull" not in log and "undefined" not in log
-    assert (
-        len(list(Path("results/study").glob("*.pdf"))),
-        len(list(Path("results/study").glob("*.tex"))),
-    ) == (7, 3)
-
-
-def test_the_readmes_own_config_and_commands():
+def test_the_five_line_config_on_a_matlab_file():
     (X1, X2), Y = clusters()
     scipy.io.savemat("mine.mat", {"X1": X1, "X2": X2, "Y": Y})
-    cli("run", example("../README.md", "mine.yaml"))
+    own_data = "datasets={loader: file, path: mine.mat, views: [X1, X2], labels: Y}"
+    cli("run", example("../README.md", "mine.yaml"), "--set", own_data)
     assert (means("results/mine", method="PM2H") > means("results/mine", method="Chance") + 0.2).all()
-    assert "pm2h" in cli("list").stdout and "300 runs" in cli("run", "pdr", "--dry-run").stdout
 
 
 @pytest.mark.parametrize("name", ["paper", "field", pytest.param("incomplete", marks=needs_torch)])

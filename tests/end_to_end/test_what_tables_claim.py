@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, cli, config, means, own_data, rows, said, separated, write
+from helpers import ROOT, cli, config, means, own_data, reported, rows, separated, write
 
 COLLAPSING = """
     import numpy as np
@@ -40,8 +40,10 @@ def test_a_figure_states_the_best_possible_score():
 
 
 def test_the_note_of_a_heldout_table_names_the_partner():
-    assert "own partner is among" in said(cli("run", config(), "--out", "o"))
-    assert "partner" not in said(cli("run", config(database="cross"), "--out", "o"))
+    cli("run", config(), "--out", "o")
+    assert "one of which is its own paired item" in reported("o")
+    cli("run", config(database="cross"), "--out", "o")
+    assert "own paired item" not in reported("o")
 
 
 def test_pure_noise_on_a_fixed_split_earns_few_stars():
@@ -104,7 +106,9 @@ def test_collapsed_codes_are_marked_in_every_kind_of_figure(figure):
     for weights, is_marked in ([1, 2], True), ([2, 3], False):
         method = {"method": "mine.py:Mine", "weight": weights, "ridge": [0.1, 1]}
         cli("run", config(methods=method, query=1, metrics="map", tables=[], figures=figure), "--out", "o")
-        assert ("A cross marks where codes collapsed" in Path("o/report.md").read_text()) == is_marked
+        assert (
+            "A cross marks a point at which the codes collapsed" in Path("o/report.md").read_text()
+        ) == is_marked
 
 
 def test_a_method_that_only_builds_on_a_paper_is_not_cited_as_that_papers():

@@ -116,7 +116,7 @@ def test_folders_of_separate_machines_can_be_copied_together(experiment):
 def test_the_shell_script_of_the_docs(experiment):
     path = f"{Path(COMMAND).parent}:{os.environ['PATH']}"
     subprocess.run(
-        ["sh", example("clusters.md", "shards.sh"), experiment[0], "o"],
+        ["sh", example("guides/cluster.md", "shards.sh"), experiment[0], "o"],
         check=True,
         env=os.environ | {"PATH": path},
     )

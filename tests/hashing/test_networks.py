@@ -67,9 +67,9 @@ def mine(more="", dtype="torch.float32"):
 
 
 def test_the_example_of_the_docs_is_saved_and_gives_the_same_codes_in_a_new_process():
-    example("own-method.md", "fusion.py")
+    example("method-interface.md", "fusion.py")
     quick = ["--set", "seeds=1", "--set", "figures=[]"]
-    cli("run", example("own-method.md", "fusion.yaml"), *quick)
+    cli("run", example("method-interface.md", "fusion.yaml"), *quick)
     assert (means("results/fusion", method="Fusion", metric="map") > 0.6).all()
     assert not naming("results", str(Path.cwd()))
     file = rows("results/fusion/codes/index.csv", method="Fusion")[0]["file"]
@@ -77,7 +77,7 @@ def test_the_example_of_the_docs_is_saved_and_gives_the_same_codes_in_a_new_proc
         np.save("new.npy", Mfeat().load().views[1][codes["is_query"][()] > 0])
         expected = np.unpackbits(codes["query_codes_2"][()], axis=1)
     (command,) = re.findall(
-        r"^hashbench (encode results/fusion .*)", (ROOT / "docs/own-method.md").read_text(), re.M
+        r"^hashbench (encode results/fusion .*)", (ROOT / "docs/method-interface.md").read_text(), re.M
     )
     finish(start(*shlex.split(command)))
     assert np.array_equal(np.load("codes.npy"), expected)

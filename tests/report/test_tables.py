@@ -54,7 +54,11 @@ def test_groups_have_their_own_best_and_options_shape_the_table():
     )
     assert r"{w/o $\mathcal{L}_{txt}$}" in source and "Chance" not in source and "phantom" not in source
     text = " ".join(pdflatex("o").split())
-    assert "Mine & 100%" in text and "codesets have no Hamming radius" in text and "Database: unified" in text
+    assert (
+        "Mine & 100%" in text
+        and "codesets have no Hamming radius" in text
+        and "holds only examples that were used for training" in text
+    )
 
 
 def test_a_table_of_any_size_fits_the_page():
@@ -74,7 +78,7 @@ def test_timed_runs_each_pay_for_their_neighbours(monkeypatch):
     timed = cli("run", "c.yaml", "--out", "o", "--set", "tables={kind: time}")
     assert (
         "2 to do" in timed.stderr
-        and "shared no work" in " ".join(timed.stdout.split())
+        and "reused no work" in " ".join(timed.stdout.split())
         and len(searches) == 2 + 4
     )
     assert all(
@@ -102,7 +106,7 @@ def test_headings_name_the_modalities():
     assert ["I→all", "I+T→all", "I→T", "I→T", "I+T→T"] in [
         text.split() for text in result.stdout.splitlines()
     ]
-    assert "the query I+T leaves no modality for `cross`" in result.stderr
+    assert "the query I+T uses every modality" in result.stderr
 
 
 def test_the_edge_of_a_grid_is_pointed_out():

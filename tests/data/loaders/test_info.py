@@ -13,5 +13,5 @@ def test_info_says_what_is_found_and_what_is_missing(home):
     assert "Chance precision" in cli("data", "info", "NUSWIDE").stdout
     (home / "nuswide/deep/er/BoW_int.dat").unlink()
     result = cli("data", "info", "nuswide", status=2)
-    assert "found    Concepts81.txt" in result.stdout and "missing  BoW_int.dat" in result.stdout
+    assert "Found: Concepts81.txt" in result.stdout and result.output.count("- BoW_int.dat") == 1
     assert "unrar" in cli("data", "fetch", "nuswide", status=2).stderr

@@ -1,12 +1,10 @@
 import os
-import runpy
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from albums import album, entry, needs_extra
-from helpers import ROOT, cli, config, example, means, rows, said, write
+from helpers import cli, config, means, rows, said, write
 
 from hashbench.data.loaders.manifest import Manifest
 from hashbench.experiment import load
@@ -59,15 +57,17 @@ def test_a_manifest_can_state_its_groups():
 
 
 @needs_extra
-def test_the_commands_of_the_tutorial(models):
-    album()
-    text = Path(example("photos.md", "photos.yaml")).read_text()
-    write("photos.yaml", text.replace("google/siglip-base-patch16-224", models["clip"]))
-    shutil.copytree("photos", "new")
-    write("captions.txt", "a red car\na blue hat")
-    page = (ROOT / "docs/photos.md").read_text("utf-8")
-    for command in [line for line in page.splitlines() if line.startswith("hashbench ")]:
-        cli(*[word.strip('"') for word in command.replace("a red car", "red").split()[1:]])
-    assert list(Path("results/photos").glob("examples*.pdf"))
-    assert np.load("text-codes.npy").shape == (2, 32)
-    assert len(runpy.run_path(example("photos.md", "find.py"))["rows"][0]) == 5
+def test_from_a_manifest_to_a_figure_a_search_and_new_codes(models):
+    datasets = {"loader": "manifest", "path": album(), "image": models["clip"], "text": models["clip"]}
+    figures = {"name": "examples", "kind": "examples", "only": {"query": "T"}}
+    config(datasets=datasets, methods=["shared-itq", "pm2h"], bits=32, figures=figures)
+    cli("extract", "c.yaml")
+    cli("run", "c.yaml", "--out", "o")
+    assert Path("o/examples.pdf").exists()
+    found = cli("search", "o", "--method", "pm2h", "--image", "photos/1.png", "--top", 3).stdout
+    assert len(found.splitlines()) == 3
+
+    texts = write("captions.txt", "a red car\na blue hat")
+    cli("encode", "o", "--method", "pm2h", "--texts", texts, "--out", "codes.npy")
+    hasher = load("o", method="pm2h")
+    assert np.array_equal(np.load("codes.npy"), hasher.encode_texts(["a red car", "a blue hat"]))

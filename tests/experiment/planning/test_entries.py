@@ -1,7 +1,7 @@
 """The entries under `methods`."""
 
 import pytest
-from helpers import cli, config, rows, said
+from helpers import cli, config, reported, rows
 
 from hashbench.experiment.config.schema import load_config
 from hashbench.experiment.planning.entries import method_entries
@@ -26,8 +26,8 @@ TWO = [
 
 def test_per_dataset_gives_the_scores_of_two_configs_and_refits_one():
     methods = {"method": "cmfh", "gamma": 0.1, "mu": [1, 100], "per_dataset": {"B": {"gamma": 5}}}
-    text = said(cli("run", config(datasets=TWO, methods=methods, metrics="map"), "--out", "o"))
-    assert "Parameters of CMFH are set for each data set" in text
+    cli("run", config(datasets=TWO, methods=methods, metrics="map"), "--out", "o")
+    assert "The parameters of CMFH are set for each data set" in reported("o")
     for data, gamma in zip(TWO, [0.1, 5], strict=True):
         alone = {"method": "cmfh", "gamma": gamma, "mu": [1, 100]}
         cli("run", config("one.yaml", datasets=data, methods=alone, metrics="map"), "--out", data["name"])

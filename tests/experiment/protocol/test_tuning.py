@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, clusters, config, rows, stored, trial
+from helpers import cli, clusters, config, reported, rows, stored, trial
 
 from hashbench.experiment.protocol.tuning import folds, search_one_at_a_time
 from hashbench.experiment.storage.records import Choice
@@ -54,7 +54,8 @@ def test_tuning_never_sees_a_query_or_a_hidden_view(database):
 def test_the_best_point_is_used_stored_resumed_and_reported():
     tuned = {"method": "cca-itq", "name": "Tuned", "tune": {"ridge": [1e6, 0.5]}}
     config(methods=[tuned, {"method": "cca-itq", "ridge": 0.5}], tuning={"rows": 300})
-    assert "with training labels" in " ".join(cli("run", "c.yaml", "--out", "o").stdout.split())
+    cli("run", "c.yaml", "--out", "o")
+    assert "within the training set, using its labels" in reported("o")
     assert [row["chosen"] for row in rows("o/tuning.csv")] == ["ridge=0.5"]
     values = [[row["value"] for row in rows("o/runs.csv", method=name)] for name in ("Tuned", "CCA-ITQ")]
     assert values[0] == values[1]

@@ -112,7 +112,7 @@ def test_a_refusal_by_sbatch_is_passed_on():
 @private_slurm
 def test_the_sbatch_script_of_the_docs(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(COMMAND).parent}:{os.environ['PATH']}")
-    command = ["sbatch", "--parsable", example("clusters.md", "shards.sbatch"), config(seeds=5), "o"]
+    command = ["sbatch", "--parsable", example("guides/cluster.md", "shards.sbatch"), config(seeds=5), "o"]
     job = subprocess.check_output(command, text=True).strip()
     until(lambda: not queued([job]), 240)
     assert Path("o/runs.csv").read_bytes() == local()

@@ -36,7 +36,8 @@ def test_a_command_prints_its_own_results_when_another_takes_the_folder(monkeypa
 def test_a_second_config_sets_the_first_ones_tables_aside():
     for name, method in ("a", "cvh"), ("b", "cmfh"):
         config(f"{name}/config.yaml", methods=method, tables={"name": f"table-{name}"}, metrics="map")
-    first = cli("run", "a/config.yaml").stdout
+    cli("run", "a/config.yaml")
+    first = cli("report", "results/config").stdout
     write("results/config/mine.tex", "The user's own file.")
     message = cli("run", "b/config.yaml").stderr
     (shelf,) = Path("results/config/earlier").iterdir()

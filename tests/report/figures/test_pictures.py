@@ -65,7 +65,7 @@ def test_curves_are_added_with_no_training_and_drawn_as_their_csv_says(drawn, mo
             assert line == pytest.approx(np.array([(row["x"], row["y"]) for row in points], float))
     (at_30,) = rows("o/curves.csv", curve="pr", method="SM2H", query=1, at=30)
     assert float(at_30["y"]) == pytest.approx(means("o", method="SM2H", query=1)[0])
-    assert "Left out where codesets have no Hamming radius" in Path("o/report.md").read_text()
+    assert "Points are left out where codesets have no Hamming radius" in Path("o/report.md").read_text()
 
 
 def test_convergence_times_and_a_heat_map_show_their_csv(drawn):

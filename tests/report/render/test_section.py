@@ -66,9 +66,15 @@ def test_a_section_states_its_protocol_once_and_compiles(drawn, kind):
     assert all(ours.get_linewidth() > 2 * line.get_linewidth() for line in others)
     text = " ".join(Path("o/section/section.tex").read_text().split())
     assert r"compare Ours~\cite{me2027} with CVH~\cite{kumar2011learning} and Theirs~\cite{them}." in text
-    assert "scores of Theirs are quoted" in text and "the variant w/o text" in text
-    assert text.count("Means of 2 seeds") == 1 == Path("o/more.tex").read_text().count("Means of 2 seeds")
+    assert "scores of Theirs are quoted" in text and "the variant ``w/o text''" in text
+    assert text.count("mean of 2 runs") == 1 == Path("o/more.tex").read_text().count("mean of 2 runs")
     assert "Unused" not in (entries := Path("o/references.bib").read_text()) and "IEEE TIP" in entries
+    for reference in (
+        "Table~\\ref{tab:c-main} compares",
+        "Table~\\ref{tab:c-more}",
+        "Figure~\\ref{fig:c-figure}",
+    ):
+        assert reference in text
     main = Path("o/section/main.tex")
     main.write_text(main.read_text().replace("[twocolumn]{article}", kind))
     compiling = "pdflatex -halt-on-error main && bibtex main && pdflatex main && pdflatex main"

@@ -1,0 +1,96 @@
+"""What captions, headings and the summary say about a table or a figure."""
+
+import re
+from pathlib import Path
+
+import pytest
+from helpers import cli, config, means, reported
+
+from hashbench.report.document import Block, Cell, Row
+from hashbench.report.findings import leaders
+
+SMALL = {"loader": "mfeat", "train": 200, "queries": 100}
+
+
+def test_each_table_and_figure_says_what_it_studies():
+    methods = [
+        "cvh",
+        {"method": "cmfh", "name": "Ours", "ours": True},
+        {"method": "cmfh", "name": "w/o text", "lambda": 0.99, "ablation": True},
+        {"method": "cmfh", "name": "Swept", "mu": [1, 100], "ablation": True},
+    ]
+    tables = [
+        {"name": "main", "columns": ["query", "pdr"], "only": {"method": ["CVH", "Ours"]}},
+        {"name": "parts", "only": {"method": ["Ours", "w/o text"], "pdr": 0.5}},
+    ]
+    figures = {"x": "mu", "lines": "query", "only": {"pdr": 0.5}}
+    keys = {"pdr": [0, 0.5], "metrics": "map", "section": True}
+    cli("run", config(datasets=SMALL, methods=methods, tables=tables, figures=figures, **keys), "--out", "o")
+
+    section = " ".join(Path("o/section/section.tex").read_text().split())
+    main, parts, figure = re.findall(r"\\caption\{(.*?)\} \\label", section)
+    assert "compares the methods by mAP on Digits as the partial data ratio (PDR) varies" in main
+    assert "ablation study, which compares Ours with one of its variants" in parts and "(PDR) is 0.5" in parts
+    assert "the sensitivity of Ours to its parameter mu" in figure
+    assert "We study the sensitivity of Ours to its parameter mu." in section and "Swept" not in section
+    headings = re.findall(r"<h3.*?>(.*?)</h3>", Path("o/report.html").read_text("utf-8"))
+    assert headings == [
+        "Table 1. Effect of the partial data ratio (PDR)",
+        "Table 2. Ablation study",
+        "Figure 1. Sensitivity of Ours to its parameter mu",
+    ]
+
+
+def test_a_sweep_with_other_parameters_is_not_taken_for_the_plain_method():
+    methods = ["cmfh", {"method": "cmfh", "name": "CMFH text", "lambda": 0.01, "mu": [1, 100]}]
+    cli(
+        "run", config(datasets=SMALL, methods=methods, tables={"only": {"method": "CMFH text"}}), "--out", "o"
+    )
+    assert "the sensitivity of CMFH text to its parameter mu" in reported("o")
+
+
+def test_the_summary_says_what_was_run_and_what_came_out():
+    keys = {"methods": ["cvh", "cca-itq"], "bits": [16, 32], "database": ["heldout", "cross"]}
+    cli("run", config(datasets=SMALL, metrics="map", **keys), "--out", "o")
+    text = reported("o")
+    best = means("o", method="CCA-ITQ", database="heldout").max()
+    chance = means("o", method="Chance", database="heldout")[0]
+    assert "runs CVH and CCA-ITQ on Digits" in text and "that makes 4 runs" in text
+    assert "CCA-ITQ has the best score in all 4 comparisons." in text
+    assert f"is {best:.3f}, by CCA-ITQ, where a random ranking scores {chance:.3f}" in text
+    assert "Effect of the code length (held-out database)" in text and "length (cross database)" in text
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (
+            "b*b.",
+            "..b",
+            "A has the best score in 2 of the 3 comparisons, and its lead is significant in 1 of them.",
+        ),
+        ("b.", ".b", "A and B each have the best score in 1 of the 2 comparisons."),
+        ("bb", "b.", "A has or shares the best score in both comparisons."),
+        (".", "b*", "B has the best score, and its lead is significant."),
+        ("..", "..", ""),
+    ],
+)
+def test_the_leaders_are_counted_from_the_cells(first, second, expected):
+    """In a row's pattern, b is a bold cell, b* a starred one, and a full stop any other."""
+
+    def row(name, pattern):
+        cells = re.findall(r"b\*?|\.", pattern)
+        return Row(name, [Cell("0.5", bold=cell != ".", mark=cell[1:]) for cell in cells])
+
+    rows = [row("A", first), row("B", second)]
+    assert leaders([Block("", rows)], len(rows[0].cells)) == expected
+
+
+def test_marks_for_weak_bits_can_be_turned_off():
+    keys = {"datasets": SMALL, "methods": ["cvh", "cca-itq"], "bits": 128, "metrics": "map"}
+    cli("run", config(tables={"second": True}, **keys), "--out", "o")
+    source = Path("o/table.tex").read_text()
+    assert "{64b}" in source and "in the run with the fewest" in source
+    assert "{tabular}{lcc}" in source and "underline" not in source
+    assert "0 to do" in cli("run", config(tables={"marks": False}, **keys), "--out", "o").stderr
+    assert "64b" not in Path("o/table.tex").read_text() and "A mark such as" not in reported("o")
