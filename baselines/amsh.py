@@ -29,7 +29,21 @@ _START_ROWS = 1000
 
 
 class AMSH(Method):
-    """Supervised, and takes partial data as it is. One code for each modality, with kernel hash functions."""
+    """Adaptive Marginalized Semantic Hashing.
+
+    AMSH learns each modality's codes from the labels, with margins that push different classes apart, and
+    then learns nonlinear hash functions that predict the codes.
+
+    It was published by Luo et al. in IEEE Transactions on Multimedia in 2023.
+
+    This version follows the authors' released code, except in these ways:
+
+    - The real-valued form of the codes must have uncorrelated columns of mean 0, and the data can leave some
+      of its directions free. Those directions are made orthogonal to the others and to the constant vector,
+      so the constraints hold exactly.
+    - The linear system of each hash function is factorised only once.
+    - The anchors are drawn from the run's seed.
+    """
 
     citation = """@article{luo2023adaptive, author={Kaiyi Luo and Chao Zhang and Huaxiong Li and Xiuyi Jia and
         Chunlin Chen}, title={Adaptive Marginalized Semantic Hashing for Unpaired Cross-Modal Retrieval},
@@ -50,22 +64,25 @@ class AMSH(Method):
     growth: ClassVar[dict[str, float]] = {"lambda": -1, "beta": -1, "class_size": 1}
 
     eta: float = Field(1.0, ge=0)
-    """How closely the codes must follow their real-valued form V_t."""
+    """How closely the binary codes must follow their real-valued form."""
     lambda_: float = Field(1e-3, ge=0, alias="lambda")
-    """The weight of the labels' similarity within each view."""
+    """The weight of the term that gives similar codes to items with similar labels, within one modality."""
     beta: float = Field(1e-3, ge=0)
-    """The weight of the labels' similarity across the views."""
+    """The weight of the term that gives similar codes to items with similar labels, across the two
+    modalities."""
     class_size: float = Field(200.0, ge=0)
-    """The labels' terms grow with the classes, and are too weak to tie the views' codes in small classes.
-    Below this size, lambda and beta are raised by the square of the shortfall. The authors have 0."""
+    """If the mean class has fewer examples than this, `lambda` and `beta` are multiplied by (`class_size` /
+    mean class size) squared. In small classes, their terms are otherwise too weak to tie the two modalities'
+    codes together. The authors make no such change, which 0 gives."""
     gamma: float = Field(0.01, gt=0)
-    """The ridge of the hash functions."""
+    """The ridge penalty of the regressions that give the hash functions."""
     anchors: int = Field(1500, ge=2, le=10_000)
-    """The most anchors of each view."""
+    """The largest number of examples that serve as anchors for each modality. An item is described by its
+    similarities to the anchors."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The kernels' width, relative to the authors'."""
+    """The width of the Gaussian similarity to an anchor, as a multiple of the authors' width."""
     rounds: int = Field(15, ge=1)
-    """The number of rounds, of the codes and then of the hash functions."""
+    """The number of rounds that learn the codes, and also the number that then learn the hash functions."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, features = train.shared(kernel_views, (self.anchors, self.anchors), self.width, seed)

@@ -4,7 +4,8 @@ K_1 and K_2 are the views' kernel features, K_0 is the label matrix Y, and G is 
 
     min  |b G G' - B V'|^2 + omega |B - V|^2 + sum_t eta_t |K_t - V U_t|^2,     V' V = n I, V' 1 = 0
 
-G G' is never formed. The hash functions are ridge regressions from the kernel features onto B.
+eta_0 is the parameter `eta_labels`. G G' is never formed. The hash functions are ridge regressions from the
+kernel features onto B.
 """
 
 from typing import Any
@@ -25,7 +26,17 @@ from hashbench.hashing.numerics.supervision import label_flags, orthogonal_codes
 
 
 class BATCH(FilledMethod):
-    """Supervised. One code from the labels and both views' kernel features, with kernel hash functions."""
+    """Scalable Asymmetric Discrete Cross-Modal Hashing.
+
+    BATCH learns one code for each example from its labels and both its modalities, and then learns nonlinear
+    hash functions that predict the code.
+
+    It was published by Wang et al. in IEEE Transactions on Knowledge and Data Engineering in 2021.
+
+    This version follows the authors' released code, with one exception. The real-valued form of the codes
+    must have uncorrelated columns of mean 0, and the data can leave some of its directions free. Those
+    directions are made orthogonal to the others and to the constant vector, so the constraints hold exactly.
+    """
 
     citation = """@article{wang2021batch, author={Yongxin Wang and Xin Luo and Liqiang Nie and Jingkuan Song
         and Wei Zhang and Xin-Shun Xu}, title={{BATCH}: A Scalable Asymmetric Discrete Cross-Modal Hashing},
@@ -44,23 +55,24 @@ class BATCH(FilledMethod):
     )
 
     eta_labels: float = Field(0.9, ge=0)
-    """eta_0: the weight of the labels' factorisation."""
+    """The weight of the error in rebuilding the labels from the real-valued form of the codes."""
     eta_1: float = Field(0.05, ge=0)
-    """The weight of the first modality's factorisation."""
+    """The weight of the error in rebuilding the first modality from the real-valued form of the codes."""
     eta_2: float = Field(0.05, ge=0)
-    """The weight of the second modality's factorisation."""
+    """The weight of the error in rebuilding the second modality from the real-valued form of the codes."""
     omega: float = Field(0.01, ge=0)
-    """How closely the codes must follow their real-valued form V."""
+    """How closely the binary codes must follow their real-valued form."""
     gamma: float = Field(0.01, gt=0)
-    """The ridge of the hash functions."""
+    """The ridge penalty of the regressions that give the hash functions."""
     anchors_1: int = Field(500, ge=2, le=10_000)
-    """The most anchors of the first modality."""
+    """The largest number of examples that serve as anchors for the first modality. An item is described by
+    its similarities to the anchors."""
     anchors_2: int = Field(1000, ge=2, le=10_000)
-    """The most anchors of the second modality."""
+    """The largest number of examples that serve as anchors for the second modality."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The kernels' width, relative to the authors'."""
+    """The width of the Gaussian similarity to an anchor, as a multiple of the authors' width."""
     rounds: int = Field(6, ge=1)
-    """The number of rounds."""
+    """The number of training rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, features = train.shared(kernel_views, (self.anchors_1, self.anchors_2), self.width, seed)

@@ -1,4 +1,4 @@
-"""CCA with iterative quantisation (Gong et al., TPAMI 2012 and IJCV 2014).
+"""CCA with iterative quantisation (Gong et al., TPAMI 2013 and IJCV 2014).
 
 1. CCA finds the directions along which the views agree best. Each view is projected on its directions, which
    are weighted by their correlations: Z_t = X_t W_t.
@@ -7,9 +7,6 @@
        min  |B - Z Q|^2,     Q orthogonal, B in {-1, 1}
 
 3. The hash function of view t is sign(x W_t Q).
-
-If there are fewer directions than bits, the projections are padded with zeros before the rotation, so that
-every bit carries something.
 """
 
 import numpy as np
@@ -26,7 +23,20 @@ from hashbench.hashing.numerics.rotation import quantising_rotation, random_rota
 
 
 class CCAITQ(FilledMethod):
-    """Canonical directions, weighted by their correlations and rotated."""
+    """Canonical Correlation Analysis with Iterative Quantization.
+
+    CCA-ITQ projects the modalities on the directions in which they are most correlated, and rotates the
+    result so that little is lost when it becomes bits.
+
+    It was published by Gong et al. in IEEE Transactions on Pattern Analysis and Machine Intelligence in 2013.
+
+    This version makes two choices of its own:
+
+    - If there are fewer directions than bits, the projections are padded with zeros before the rotation, so
+      that every bit carries some information.
+    - With more than two modalities, the canonical correlation analysis (CCA) maximises the sum of the
+      correlations of all pairs of modalities.
+    """
 
     title = "CCA-ITQ"
     citation = """@article{gong2013iterative, author={Yunchao Gong and Svetlana Lazebnik and Albert Gordo and
@@ -46,12 +56,14 @@ class CCAITQ(FilledMethod):
     )
 
     ridge: float | None = Field(None, ge=0)
-    """The ridge of the CCA, relative to the mean variance of a view's features. By default 0.1,
-    and more as the features for each row grow."""
+    """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. By default
+    it is 0.1 + 3 × (features / training examples - 0.1), but at least 0.1. Without such a penalty, a CCA with
+    about as many features as examples finds correlations that new items do not have."""
     power: float = Field(1.0, ge=0, le=100)
-    """Directions are weighted by this power of their correlations."""
+    """Each CCA direction is weighted by its correlation, raised to this power."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of each later modality over that of the first, in the unified code."""
+    """How much each later modality counts, as a multiple of the first, when the modalities' outputs are added
+    to give one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge

@@ -4,8 +4,7 @@
          + gamma (|V|^2 + sum_t |U_t|^2 + sum_t |P_t|^2)
 
 U_t is the basis of view t, P_t is its hash function, and V holds the examples' real-valued codes. Each has a
-closed form when the others are fixed, and a round updates the three in turn. Each further view adds the terms
-that view 2 has.
+closed form when the others are fixed, and a round updates the three in turn.
 
 The closed form of V is linear in the data: V = X_1 W_1 + X_2 W_2. The updates need V only through V' V and
 X_t' V, so the rounds keep the small matrices W_t, and their cost does not depend on the number of examples.
@@ -29,7 +28,17 @@ from hashbench.hashing.numerics.stopping import has_converged
 
 
 class CMFH(FilledMethod):
-    """One latent matrix that factorises every view and that linear hash functions can reach."""
+    """Collective Matrix Factorization Hashing.
+
+    CMFH finds one short vector for each example, from which all its modalities can be rebuilt, and takes that
+    vector's signs as the code.
+
+    It was published by Ding, Guo and Zhou at CVPR 2014.
+
+    The defaults are the authors', except for `ridge`. CMFH is sensitive to the scales of the modalities, so
+    tuning also tries other values of `lambda`. With more than two modalities, each later one adds the same
+    terms to the objective as the second.
+    """
 
     citation = """@inproceedings{ding2014collective, author={Guiguang Ding and Yuchen Guo and Jile Zhou},
         title={Collective Matrix Factorization Hashing for Multimodal Data}, booktitle={IEEE Conference on
@@ -48,18 +57,21 @@ class CMFH(FilledMethod):
     growth: ClassVar[dict[str, float]] = {"mu": 1}
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
-    """The weight of the first modality's factorisation. Each later one has 1 - lambda."""
+    """The weight of the error in rebuilding the first modality. Each later modality has the weight 1 -
+    `lambda`."""
     mu: float = Field(100.0, gt=0)
-    """How closely the hash functions must reach V."""
+    """How closely the hash functions must reproduce the examples' learned vectors."""
     gamma: float = Field(0.01, gt=0)
-    """The weight of all the norms."""
+    """The weight of the penalty on the size of all the learned matrices."""
     ridge: float | None = Field(None, ge=0)
-    """A further ridge of the hash functions, relative to the mean variance. By default it grows with
-    the features for each row. The authors have 0."""
+    """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
+    features. By default it is features / training examples - 0.1, or 0 if that is negative. Without such a
+    penalty, a regression with about as many features as examples fits any codes and predicts nothing. The
+    authors use 0."""
     rounds: int = Field(100, ge=1)
-    """The most rounds."""
+    """The largest number of training rounds."""
     tolerance: float = Field(1e-3, ge=0)
-    """Stop once a round lowers the objective by less than this share."""
+    """Training stops once a round lowers the objective by less than this share of its value."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         X = train.views

@@ -47,7 +47,20 @@ class Boosting(NamedTuple):
 
 
 class CMSSH(FilledMethod):
-    """One boosting round a bit, on similar and dissimilar pairs across the views."""
+    """Cross-Modality Similarity-Sensitive Hashing.
+
+    CMSSH learns one bit at a time by boosting, so that each new bit concentrates on the pairs of items that
+    the earlier bits got wrong.
+
+    It was published by Bronstein et al. at CVPR 2010.
+
+    The method learns from pairs of items that are marked as similar or dissimilar. By default, this version
+    takes an example's own two modalities as a similar pair, and draws the dissimilar pairs at random. It
+    therefore needs no labels.
+
+    CMSSH scores poorly on the large data set of 41,018 products, and so does a separate implementation of
+    plain boosting.
+    """
 
     citation = """@inproceedings{bronstein2010data, author={Michael M. Bronstein and Alexander M. Bronstein
         and Fabrice Michel and Nikos Paragios}, title={Data Fusion through Cross-Modality Metric Learning
@@ -64,17 +77,20 @@ class CMSSH(FilledMethod):
     )
 
     pairs: Literal["views", "labels"] = "views"
-    """Similar pairs are an example's own two views, or all that share a label (supervised)."""
+    """Which pairs of items count as similar. With `views`, only an example's own two modalities do. With
+    `labels`, so do any two items that share a label, which makes the method supervised."""
     negatives: int = Field(3, ge=1, le=100)
-    """How many random pairs each example is in; ten times as many with labels."""
+    """How many random other examples each example is paired with. Under `pairs: labels`, ten times as many
+    are drawn."""
     candidates: int = Field(4, ge=1, le=64)
-    """How many singular vectors are tried for each bit."""
+    """How many candidate projections are tried for each bit."""
     shrinkage: float = Field(1.0, gt=0, le=1)
-    """Each bit's vote is scaled by this before the pairs are weighted anew."""
+    """How strongly each bit changes the weights of the pairs, as a share of AdaBoost's usual change."""
     sample: int = Field(10_000, ge=10)
-    """The most examples that it trains on."""
+    """The largest number of examples that are used for training."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of each later modality over that of the first, in the unified code."""
+    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
+    added to give one code."""
 
     @property
     def supervised(self) -> bool:

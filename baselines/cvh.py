@@ -6,10 +6,8 @@ real-valued codes of view t are Y_t = X_t W_t. Similar examples should have clos
     min  sum_ij S_ij (|y_1i - y_1j|^2 + |y_2i - y_2j|^2 + |y_1i - y_2j|^2),  with uncorrelated bits
 
 Expanding the squares gives the generalised eigenproblem of CCA, with X_1' S X_2 between the views and
-X_t' (3 D - 2 S) X_t within each view. With S = I, the method is CCA itself. If the eigenproblem has fewer
-solutions than there are bits, the remaining bits are constant.
-
-With m views the sum runs over every view and every pair of views, and the 3 becomes m + 1.
+X_t' (3 D - 2 S) X_t within each view. With S = I, the method is CCA itself. With m views, the 3 becomes
+m + 1.
 """
 
 from itertools import combinations
@@ -37,7 +35,25 @@ from hashbench.hashing.numerics.moments import PrincipalAxes
 
 
 class CVH(FilledMethod):
-    """Spectral hashing across views: uncorrelated bits, no rotation."""
+    """Cross-View Hashing.
+
+    CVH learns linear hash functions that give similar examples close codes in every modality, while keeping
+    the bits uncorrelated.
+
+    It was published by Kumar and Udupa at IJCAI 2011.
+
+    This version makes these choices:
+
+    - By default an example counts as similar only to itself. The method is then canonical correlation
+      analysis (CCA).
+    - If the data has fewer directions than there are bits, the remaining bits are constant. Tables then give
+      the number of informative bits.
+    - With more than two modalities, the objective sums over every modality and every pair of modalities.
+
+    CVH is weak by its nature. Its bits must be uncorrelated, so the bits past the few useful directions are
+    noise. On the bundled digits, its lead over a random ranking is a quarter of PM2H's lead. The signs of a
+    plain CCA score the same as CVH.
+    """
 
     citation = """@inproceedings{kumar2011learning, author={Shaishav Kumar and Raghavendra Udupa},
         title={Learning Hash Functions for Cross-View Similarity Search}, booktitle={International Joint
@@ -55,15 +71,18 @@ class CVH(FilledMethod):
     )
 
     ridge: float | None = Field(None, ge=0)
-    """The ridge of the eigenproblem, relative to the mean variance of a view's features. By default 0.1,
-    and more as the features for each row grow."""
+    """The ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features.
+    By default it is 0.1 + 3 × (features / training examples - 0.1), but at least 0.1. Without such a penalty,
+    a CCA with about as many features as examples finds correlations that new items do not have."""
     affinity: Literal["identity", "neighbours"] = "identity"
-    """S joins each example to itself alone, which makes the method CCA, or to its neighbours too. The
-    neighbours are found in the views that the example really has."""
+    """Which examples count as similar. With `identity`, an example is similar only to itself. With
+    `neighbours`, it is also similar to its nearest neighbours, which are found in the modalities that it
+    really has."""
     neighbours: int = Field(7, ge=1, le=1000)
-    """How many nearest neighbours that affinity joins an example to."""
+    """How many nearest neighbours count as similar to an example, under `affinity: neighbours`."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of each later modality over that of the first, in the unified code."""
+    """How much each later modality counts, as a multiple of the first, when the modalities' outputs are added
+    to give one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge

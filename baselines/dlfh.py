@@ -8,13 +8,7 @@ share a label, and T = (lambda / b) U V':
 Each round looks at b random columns of S, and sets one bit at a time. The hash functions are ridge
 regressions onto the codes. Images search V, and texts search U.
 
-`many_classes` makes three changes that are not in the paper, for data in which similar pairs are rare:
-
-1. The codes start from the classes' mean features, since a linear function cannot reach many random codes.
-2. A round looks at 512 columns, since b columns miss most classes.
-3. T is lowered by lambda / 2. Otherwise half the bits do that job, by being set in all of U and none of V.
-
-With one label for each example, the rounds seldom change a bit of that start.
+The docstring of the class `DLFH` says what `many_classes` changes. `latent_factors` makes those changes.
 """
 
 from typing import Any
@@ -46,7 +40,33 @@ _COLUMNS_FOR_MANY_CLASSES = 512
 
 
 class DLFH(FilledMethod):
-    """Supervised. One code for each modality, from the likelihood of the labels' similarity."""
+    """Discrete Latent Factor Hashing.
+
+    DLFH chooses codes under which an image and a text are close if they share a label, and then learns to
+    predict those codes from the features.
+
+    It was published by Jiang and Li in IEEE Transactions on Image Processing in 2019.
+
+    On data with few classes, this version follows the authors' released code. To save time, it recomputes an
+    example's terms only when one of its bits flips, and takes the sigmoid from a table.
+
+    On data with many classes, the default is this project's own form of DLFH, which `many_classes` controls.
+    That form departs from the paper in three ways:
+
+    - The codes start from the classes' mean features in a canonical correlation analysis. The paper starts
+      from random codes, but no linear function can reach that many random codes.
+    - Each round compares the codes with those of 512 sampled examples, so that it meets most classes. The
+      paper samples as many examples as there are bits.
+    - The log-odds that a pair shares a label are lowered by half of `lambda`. The codes would otherwise spend
+      half their bits on saying that most pairs are dissimilar.
+
+    Where each example has one label, the rounds seldom change a bit of that start. The score then comes from
+    the start and the paper's hash functions, and not from the paper's likelihood. It is much higher than the
+    score of the authors' form, which `similar_weight: 1` gives.
+
+    Tuning tries both forms on any data. With ten classes, as in the bundled digits, the default is the
+    authors' form, although the other form scores higher there.
+    """
 
     citation = """@article{jiang2019discrete, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Discrete Latent
         Factor Model for Cross-Modal Hashing}, journal={IEEE Transactions on Image Processing},
@@ -66,18 +86,22 @@ class DLFH(FilledMethod):
     )
 
     lambda_: float = Field(8.0, gt=0, le=1000, alias="lambda")
-    """The largest log-odds that two codes can give."""
+    """The log-odds that two items share a label, if their codes are equal. A higher value makes the model
+    more confident."""
     gamma: float = Field(1e-6, ge=0)
-    """The ridge of the hash functions."""
+    """The ridge penalty of the regressions that give the hash functions."""
     ridge: float | None = Field(None, ge=0)
-    """A further ridge of the hash functions, relative to the mean variance. By default it grows with
-    the features for each row. The authors have 0."""
+    """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
+    features. By default it is 3 × (features / training examples - 0.1), or 0 if that is negative. Without
+    such a penalty, a regression with about as many features as examples fits any codes and predicts nothing.
+    The authors use 0."""
     similar_weight: SimilarWeight = None
     many_classes: bool | None = None
     """Whether to use this project's form for many classes, in which the codes start from the classes' mean
-    features. By default it is used if under 8% of the pairs share a label, unless `similar_weight` is 1."""
+    features. By default it is used if under 8% of the pairs of examples share a label, unless
+    `similar_weight` is 1."""
     rounds: int = Field(30, ge=1)
-    """The number of rounds."""
+    """The number of training rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         default_weight = train.shared(similar_pairs_weight)

@@ -4,8 +4,6 @@ A_t relates each example to some anchors through both views' neighbourhoods. Wit
 and C of the anchors:
 
     max  tr(B' A C) - lambda sum_t |B - X_t W_t|^2,     A = eta A_1 + (1 - eta) A_2
-
-The steps are those of the first author's code.
 """
 
 from dataclasses import replace
@@ -26,7 +24,21 @@ from hashbench.hashing.numerics.regression import projector
 
 
 class FSH(FilledMethod):
-    """Codes that keep a similarity fused from both views' neighbourhoods, with linear hash functions."""
+    """Fusion Similarity Hashing.
+
+    FSH combines the examples' neighbourhoods in both modalities into one similarity, and learns codes that
+    preserve that similarity.
+
+    It was published by Liu et al. at CVPR 2017.
+
+    FSH always uses its authors' preprocessing, which scales each row of features to length 1 and then centres
+    the rows. This version follows the first author's released code, except in these ways:
+
+    - Directions in which a modality does not vary are left out of the regressions that give the hash
+      functions.
+    - Each round updates those regressions from the bits that changed, and does not fit them afresh.
+    - Training stops early once a round changes few bits, as `tolerance` sets.
+    """
 
     citation = """@inproceedings{liu2017fusion, author={Hong Liu and Rongrong Ji and Yongjian Wu and Feiyue
         Huang and Baochang Zhang}, title={Cross-Modality Binary Code Learning via Fusion Similarity Hashing},
@@ -46,20 +58,25 @@ class FSH(FilledMethod):
     )
 
     lambda_: float = Field(300.0, ge=0, alias="lambda")
-    """How closely the hash functions must reach the codes."""
+    """How closely the hash functions must reproduce the codes."""
     anchors: int = Field(50, ge=2, le=5000)
-    """m: how many random examples are anchors."""
+    """How many random examples serve as anchors. Similarities are measured to the anchors, and not to all
+    examples."""
     neighbours: int = Field(10, ge=1)
-    """k: how many nearest anchors describe an example."""
+    """How many of its nearest anchors make up an example's neighbourhood."""
     ridge: float | None = Field(None, ge=0)
-    """The ridge of the hash functions, relative to the mean variance. By default it grows with
-    the features for each row. The authors have 0."""
+    """The ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features.
+    By default it is 3 × (features / training examples - 0.1), or 0 if that is negative. Without such a
+    penalty, a regression with about as many features as examples fits any codes and predicts nothing. The
+    authors use 0."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of the second modality's hash function over the first's. The authors have 1."""
+    """How much the second modality's hash function counts in the objective, as a multiple of the first's. The
+    authors weigh both alike, as the default does."""
     rounds: int = Field(100, ge=1)
-    """The most rounds."""
+    """The largest number of training rounds."""
     tolerance: float = Field(1e-3, ge=0, lt=1)
-    """Stop once a round changes no more than this share of the bits. The authors have 0."""
+    """Training stops once a round changes no more than this share of the bits. The authors run every
+    round."""
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         """Scale the rows to length 1 and then centre them, as the authors do."""

@@ -28,7 +28,21 @@ _MAX_DEFAULT_ANCHORS = 500
 
 
 class GSPH(Method):
-    """Supervised, and takes partial data as it is. One code for each modality, from the labels."""
+    """Generalized Semantic Preserving Hashing.
+
+    GSPH learns each modality's codes from the labels alone, and then trains a nonlinear classifier to predict
+    each bit from the features.
+
+    It was published by Mandal, Chaudhury and Biswas in IEEE Transactions on Image Processing in 2019.
+
+    This version follows the authors' released code, except in these ways:
+
+    - The matrix of the labels' similarities is kept as two factors, so the time grows linearly with the
+      number of examples.
+    - The logistic regressions that predict the bits are solved by Newton's method.
+    - The `unified` database holds the learned codes. The authors' demo combines the two modalities' predicted
+      bits instead.
+    """
 
     citation = """@article{mandal2019generalized, author={Devraj Mandal and Kunal N. Chaudhury and Soma
         Biswas}, title={Generalized Semantic Preserving Hashing for Cross-Modal Retrieval}, journal={IEEE
@@ -49,16 +63,20 @@ class GSPH(Method):
     )
 
     anchors: int | None = Field(None, ge=2, le=5000)
-    """The most anchors of each view's hash functions. By default the authors' 50 or, with many classes,
-    three for each, up to 500."""
+    """The largest number of examples that serve as anchors for each modality. An item is described by its
+    similarities to the anchors. By default it is 3 / the share of the pairs of examples that share a label,
+    but at least 50 and at most 500. That is three anchors for each class, if the classes have equal sizes.
+    The authors use 50, which can be fewer than the classes."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The kernel's width, relative to the mean squared distance."""
+    """The width of the Gaussian similarity to an anchor, as a multiple of the mean squared distance between
+    examples."""
     gamma: float = Field(0.01, gt=0)
-    """The ridge of the logistic regressions."""
+    """The ridge penalty of the logistic regressions that predict the bits."""
     rounds: int = Field(99, ge=1)
-    """The most rounds."""
+    """The largest number of training rounds."""
     tolerance: float = Field(1e-6, ge=0)
-    """From round 5, stop once the error of the signs falls by no more than this share."""
+    """From the fifth round on, training stops once a round lowers the codes' error by no more than this share
+    of its value."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         codes, objective = train.shared(factorise_similarity, self.rounds, self.tolerance, bits, seed)

@@ -22,7 +22,16 @@ from hashbench.hashing.numerics.regression import projector, ridge
 
 
 class JIMFH(FilledMethod):
-    """One factor that both views share, joined to one of the text's own."""
+    """Joint and Individual Matrix Factorization Hashing.
+
+    JIMFH takes a quarter of its bits from what the two modalities share, and the other bits from the second
+    modality's own structure.
+
+    It was published by Wang et al. in Pattern Recognition in 2020.
+
+    The number of bits must be a multiple of 4. This version follows the authors' released code, except that
+    queries are centred in the same way as the training examples.
+    """
 
     citation = """@article{wang2020joint, author={Di Wang and Quan Wang and Lihuo He and Xinbo Gao and Yumin
         Tian}, title={Joint and Individual Matrix Factorization Hashing for Large-Scale Cross-Modal
@@ -39,18 +48,22 @@ class JIMFH(FilledMethod):
     )
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
-    """The weight of the first modality. The second has 1 - lambda."""
+    """The weight of the error in rebuilding the first modality. The second has the weight 1 - `lambda`."""
     beta: float = Field(1e-3, gt=0)
-    """How closely the two views' own factors must agree."""
+    """How closely the first modality's own factors must predict the second modality's own factors."""
     gamma: float = Field(1e-4, gt=0)
-    """The weight of the norms, and the ridge of the hash functions."""
+    """The weight of the penalty on the size of the learned matrices. It is also the ridge penalty on the hash
+    functions."""
     ridge: float | None = Field(None, ge=0)
-    """A further ridge of the hash functions, relative to the mean variance. By default it grows with
-    the features for each row. The authors have 0."""
+    """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
+    features. By default it is 3 × (features / training examples - 0.1), or 0 if that is negative. Without
+    such a penalty, a regression with about as many features as examples fits any codes and predicts nothing.
+    The authors use 0."""
     rounds: int = Field(100, ge=1)
-    """The most rounds."""
+    """The largest number of training rounds."""
     tolerance: float = Field(1e-3, ge=0)
-    """Stop once the objective, with every norm left unsquared, moves by less than this amount."""
+    """Training stops once a round changes the objective by less than this amount. As in the authors' code,
+    the objective's norms are not squared for this test."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         X = train.views

@@ -71,7 +71,20 @@ class ProximalLasso:
 
 
 class LSSH(FilledMethod):
-    """Sparse codes of the images, tied to a latent factor of the texts."""
+    """Latent Semantic Sparse Hashing.
+
+    LSSH describes each image as a mixture of a few learned patterns and each text by a few hidden topics, and
+    learns a map from the patterns to the topics, whose signs are the bits.
+
+    It was published by Zhou, Ding and Guo at SIGIR 2014.
+
+    This version follows third parties' copies of the released code, except in these ways:
+
+    - The lasso that finds an image's mixture uses one step size that is safe for all images. The released
+      code searches for a step size for each image.
+    - The least-squares fits with bounded rows are solved by five sweeps over the rows. The released code
+      solves their dual problem.
+    """
 
     citation = """@inproceedings{zhou2014latent, author={Jile Zhou and Guiguang Ding and Yuchen Guo},
         title={Latent Semantic Sparse Hashing for Cross-Modal Similarity Search}, booktitle={ACM SIGIR
@@ -82,19 +95,21 @@ class LSSH(FilledMethod):
     grid: ClassVar[dict[str, list[Any]]] = {"mu": [0.05, 0.5, 2, 8], "rho": [0.2, 0.5], "lambda": [0.2, 1]}
 
     mu: float = Field(0.5, gt=0)
-    """The weight of the text's factorisation."""
+    """The weight of the error in rebuilding the texts from their topics."""
     rho: float = Field(0.2, gt=0, lt=1)
-    """The sparsity weight, relative to each row's largest product with an atom."""
+    """The penalty that makes an image use few patterns, as a share of the image's largest inner product with
+    a pattern."""
     lambda_: float = Field(1.0, gt=0, alias="lambda")
-    """How closely the sparse codes must predict the text's factor."""
+    """How closely an image's mixture of patterns must predict the topics of its text."""
     atoms: int = Field(512, ge=1, le=4096)
-    """The size of the dictionary."""
+    """The number of learned image patterns, which are also called atoms."""
     axes: int = Field(64, ge=1)
-    """How many principal axes of the images are kept."""
+    """How many principal components of the images are kept."""
     sample: int = Field(5000, ge=10)
-    """The most examples that it trains on. The others are coded afterwards."""
+    """The largest number of examples that are used for training. The others are hashed afterwards. One copy
+    of the released code has the same default."""
     rounds: int = Field(20, ge=1)
-    """The number of rounds."""
+    """The number of training rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         images, texts = train.views

@@ -24,7 +24,21 @@ _AUTHORS_RIDGE = 1e-6
 
 
 class SCM(FilledMethod):
-    """Supervised. Linear bits, found one at a time, whose products follow the labels' similarity."""
+    """Semantic Correlation Maximization.
+
+    SCM learns linear hash functions one bit at a time, so that an image and a text get similar codes if their
+    labels are similar.
+
+    It was published by Zhang and Li at AAAI 2014.
+
+    This is the paper's sequential form. It follows a third party's copy of the released code, except in these
+    ways:
+
+    - The correlation matrix is kept as two factors.
+    - The released code ends a long code with the directions of a plain canonical correlation analysis. This
+      version computes those directions only if they are needed. If the data has too few of them, the
+      remaining bits are constant.
+    """
 
     citation = """@inproceedings{zhang2014large, author={Dongqing Zhang and Wu-Jun Li}, title={Large-Scale
         Supervised Multimodal Hashing with Semantic Correlation Maximization}, booktitle={AAAI Conference on
@@ -40,10 +54,13 @@ class SCM(FilledMethod):
     )
 
     ridge: float | None = Field(None, ge=0)
-    """Added to the authors' ridge of 1e-6, relative to the mean variance. By default it grows with
-    the features for each row. """
+    """A ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features. It
+    is added to the authors' fixed penalty of 1e-6. By default it is 3 × (features / training examples - 0.1),
+    or 0 if that is negative. Without such a penalty, a regression with about as many features as examples
+    fits any codes and predicts nothing."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of the second modality over that of the first, in the unified code."""
+    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
+    added to give one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         W = train.shared(sequential_directions, self.ridge, bits)

@@ -1,11 +1,8 @@
 """One ITQ (Gong et al., IEEE TPAMI 2013) for views that already share a space, as CLIP's do.
 
-Each view is centred on its own mean, which closes the gap between them. With X all their rows, one above the
-other, and W its leading principal axes:
+X holds the rows of all the centred views, one above the other, and W holds its leading principal axes:
 
     min  |B - X W Q|^2,     Q orthogonal, B in {-1, 1}
-
-No pair is used, so whatever ties the views together comes from their encoders.
 """
 
 from collections.abc import Sequence
@@ -26,7 +23,17 @@ from hashbench.hashing.numerics.rotation import quantising_rotation, random_rota
 
 
 class SharedITQ(Method):
-    """For views that already share a space. It centres each, and learns one rotation for all."""
+    """Iterative Quantization in a Shared Space.
+
+    Shared-ITQ hashes all modalities with one function, and is meant for features that already lie in one
+    space, as CLIP's image and text features do.
+
+    It is this project's own use of iterative quantisation, which Gong et al. published in IEEE Transactions
+    on Pattern Analysis and Machine Intelligence in 2013.
+
+    Each modality is centred on its own mean, which closes the gap between the modalities. No complete
+    examples are needed, because the encoder that made the features is all that ties the modalities together.
+    """
 
     title = "Shared-ITQ"
     citation = CCAITQ.citation
@@ -38,9 +45,10 @@ class SharedITQ(Method):
     grid: ClassVar[dict[str, list[Any]]] = {"share": [0.25, 0.5, 0.75, 1], "whitening": [0, 0.25, 0.5, 1]}
 
     share: float = Field(1.0, gt=0, le=1)
-    """The principal axes that are kept, as a share of the bits."""
+    """How many principal components are kept, as a share of the number of bits."""
     whitening: float = Field(0.0, ge=0, le=1)
-    """Each axis is divided by this power of its spread."""
+    """Each principal component is divided by its standard deviation, raised to this power. With 0 the
+    components keep their sizes, and with 1 they all get the same size."""
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         return replace(super().adapt_preprocessing(asked), centre=True)

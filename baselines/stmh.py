@@ -42,7 +42,25 @@ class UpperHalf:
 
 
 class STMH(FilledMethod):
-    """Text topics as bits, tied to a robust factorisation of the images."""
+    """Semantic Topic Multimodal Hashing.
+
+    STMH gives each bit a topic of the texts, sets the bits of the topics that are nearest to a text, and
+    learns to predict those bits from the image.
+
+    It was published by Wang, Gao, Wang and He at IJCAI 2015.
+
+    This version follows the authors' released code, except in these ways:
+
+    - The features get hashbench's usual centring and scaling. The authors' demo does neither.
+    - One generalised eigendecomposition replaces a linear system for each example.
+    - An image's error in the factorisation is never taken to be smaller than the round-off of single
+      precision.
+    - The images' hash function is fitted once more, to the final codes, because the codes can change much in
+      the last round.
+
+    STMH is weak by its nature. It takes its codes from the second modality alone, and predicts them from only
+    as many directions of the first modality as there are bits. So 8 bits cannot serve 100 classes.
+    """
 
     citation = """@inproceedings{wang2015semantic, author={Di Wang and Xinbo Gao and Xiumei Wang and Lihuo
         He}, title={Semantic Topic Multimodal Hashing for Cross-Media Retrieval}, booktitle={International
@@ -60,13 +78,13 @@ class STMH(FilledMethod):
     )
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
-    """The weight of the image term. The text term has 1 - lambda."""
+    """The weight of the images' term in the objective. The texts' term has the weight 1 - `lambda`."""
     mu: float = Field(1e-6, gt=0)
-    """How closely the image factor must predict the codes. If it is tiny, they follow the text alone."""
+    """How closely the images must predict the codes. With a tiny value, the codes follow the texts alone."""
     gamma: float = Field(1e-6, gt=0)
-    """The weight of the norms."""
+    """The weight of the penalty on the size of the learned matrices."""
     rounds: int = Field(5, ge=1)
-    """The most rounds."""
+    """The largest number of training rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         X1, X2 = train.views

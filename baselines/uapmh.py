@@ -5,7 +5,7 @@ example, and H_t is its rows that have view t:
 
     min  sum_t mu_t |K_t - H_t U_t|^2 + theta |B - H W|^2 + lambda (|U_1|^2 + |U_2|^2 + |W|^2)
 
-Each view's weight mu_t follows from its error. The steps are those of the authors' code.
+Each view's weight mu_t follows from its error.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,25 @@ _MAX_BIT_IMBALANCE = 0.9
 
 
 class UAPMH(Method):
-    """Fuses the views that an item has into one latent row, and hashes that."""
+    """Unsupervised Adaptive Partial Multi-View Hashing.
+
+    UAPMH combines whichever modalities an item has into one short vector, and turns that vector into bits.
+
+    It was published by Zheng et al. in IEEE Transactions on Multimedia in 2021.
+
+    This version follows the authors' released code, except in these ways:
+
+    - The width of the Gaussian similarities follows the scale of the data. The authors' demo fixes it.
+    - Training stops once the average bit has the same value for 95% of the examples. The released code can go
+      on until all items have one code.
+    - The search for a new item's code starts from 0, and not at random. It weighs the modalities as training
+      did.
+    - A new item with one modality is hashed by the same step as an item with both. The authors' demo hashes
+      only items with both.
+
+    UAPMH is weak by its nature. Once modalities are missing, each bit drifts towards one value for all
+    examples, as it does in the authors' code.
+    """
 
     citation = """@article{zheng2021adaptive, author={Chaoqun Zheng and Lei Zhu and Zhiyong Cheng and
         Jingjing Li and An-An Liu}, title={Adaptive Partial Multi-View Hashing for Efficient Social Image
@@ -48,18 +66,22 @@ class UAPMH(Method):
     )
 
     latent: int | None = Field(None, ge=1, le=1024)
-    """k: the length of a latent row, and so the most that the codes' rank can be. By default the authors' 8
-    or, up to `bits`, as many directions as hold 80% of the variance of the simpler view's similarities."""
+    """The length of the vector that combines an item's modalities. The authors use 8, which cannot tell a
+    hundred classes apart. By default, hashbench counts how many principal components hold 80% of the variance
+    of each modality's similarities to the anchors. It takes the smaller count, but no more than the number of
+    bits and no less than 8."""
     anchors: int = Field(500, ge=2, le=5000)
-    """The most complete examples that serve as anchors."""
+    """The largest number of complete examples that serve as anchors. An item is described by its similarities
+    to the anchors."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The kernel's sigma^2, relative to the mean squared distance."""
+    """The variance of the Gaussian similarity to an anchor, as a multiple of the mean squared distance
+    between examples."""
     theta: float = Field(1e-5, gt=0)
-    """How closely H W must follow the codes."""
+    """How closely a linear map of the combined vectors must reproduce the codes."""
     lambda_: float = Field(1e-3, gt=0, alias="lambda")
-    """The ridge."""
+    """The weight of the penalty on the size of the learned matrices."""
     rounds: int = Field(99, ge=1)
-    """The most rounds."""
+    """The largest number of training rounds."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernels, K = train.shared(_similarities, self.anchors, self.width, seed)

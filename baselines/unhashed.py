@@ -1,11 +1,9 @@
 """The reference that shows what hashing costs. It ranks by the cosine of real vectors, with no binary code.
 
-Views that lie in one space, as the two halves of CLIP do, are compared as they are. Any others are first
-projected by a regularised CCA, whose directions are weighted by their correlations:
+W_t holds the directions of a regularised CCA, weighted by their correlations. For views that lie in one
+space, W_t is the identity.
 
     similarity(x_1, x_2) = cos(x_1 W_1, x_2 W_2)
-
-That is step 1 of CCA-ITQ, without the step that makes bits.
 """
 
 from collections.abc import Sequence
@@ -37,7 +35,17 @@ class AsUnitVectors:
 
 
 class Unhashed(FilledMethod):
-    """A reference with no codes: the cosine of real vectors, after a CCA unless the views share a space."""
+    """Unhashed Reference.
+
+    This reference makes no codes and ranks items by the cosine of real-valued vectors, which shows how much
+    accuracy hashing loses.
+
+    It is this project's own reference, and comes from no paper.
+
+    Modalities that already lie in one space, as CLIP's image and text features do, are compared as they are.
+    Any others are first projected by a canonical correlation analysis (CCA). That is CCA-ITQ without the step
+    that makes bits.
+    """
 
     is_published = False
     pace = Pace(digits_seconds=0.03, nus_wide_seconds=6)
@@ -48,13 +56,16 @@ class Unhashed(FilledMethod):
     grid = OneAtATime({"ridge": [0.01, None, 0.3, 1, 3, 10, 100, 1000], "power": [0, 0.5, 1, 2, 4, 8]})
 
     space: Literal["shared", "cca"] = "cca"
-    """`shared` takes the features as they are. It is the default where the data set's views share a space."""
+    """How the modalities are compared. `shared` takes the features as they are, and `cca` projects them
+    first. The default becomes `shared` for a data set whose modalities lie in one space."""
     directions: int = Field(128, ge=1, le=4096)
-    """The CCA keeps at most this many directions."""
+    """The largest number of CCA directions that are kept."""
     ridge: float | None = Field(None, ge=0)
-    """The ridge of the CCA, as for CCA-ITQ."""
+    """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. By default
+    it is 0.1 + 3 × (features / training examples - 0.1), but at least 0.1. Without such a penalty, a CCA with
+    about as many features as examples finds correlations that new items do not have."""
     power: float = Field(1.0, ge=0, le=100)
-    """Directions are weighted by this power of their correlations."""
+    """Each CCA direction is weighted by its correlation, raised to this power."""
 
     @property
     def needs_pairs(self) -> bool:  # type: ignore[override]

@@ -1,11 +1,11 @@
 """Kernel PM2H, this project's own nonlinear method for partial data.
 
-1. Each view becomes Gaussian similarities to some anchors.
-2. Each view is then described by the directions in which it agrees with the other views (kernel CCA).
-3. PM2H factorises these descriptions over their own neighbour graphs, and the result is rotated.
-4. Each hash function is a kernel ridge regression onto the bits.
+The docstring of the class `KPM2H` describes the four steps. These functions take them:
 
-Every step is linear in the rows. The parameters are relative to the data's size and scale.
+    Step 1   `kernel_features`
+    Step 2   `canonical_coordinates` and `descriptions`
+    Step 3   PM2H's `factorise`, over the neighbour graphs of the descriptions, and then a rotation
+    Step 4   `KernelFeatures.regression`, in numerics/anchors.py
 """
 
 from dataclasses import replace
@@ -49,7 +49,29 @@ class Kernel(NamedTuple):
 
 
 class KPM2H(Method):
-    """This project's own method: PM2H on kernel canonical features, with kernel hash functions."""
+    """Kernel Partial Multi-Modal Hashing.
+
+    KPM2H is a nonlinear form of PM2H, which first describes each item by its similarities to a sample of the
+    training examples.
+
+    It is this project's own method, and comes from no paper.
+
+    KPM2H uses no labels, and its time grows linearly with the number of examples. It has four steps:
+
+    - Step 1 replaces each modality's features by Gaussian similarities to some sampled examples, which are
+      called anchors.
+    - Step 2 finds the 32 directions in which the modalities of the complete examples agree best. This is a
+      kernel form of canonical correlation analysis (CCA).
+    - Step 3 runs PM2H on the examples' coordinates along those directions.
+    - Step 4 fits the hash functions, which are ridge regressions from the similarities to the bits.
+
+    Step 3 gives neighbouring examples the same code, which suits retrieval by class. To tell single items
+    apart, try a lower `alpha` and a lower `ridge`. Tuning can reach such values.
+
+    Each example has 7 neighbours. In a set of under 560 examples it has fewer, down to 3, because more would
+    smooth whole groups into one code. In a large data set the search for these neighbours is always
+    approximate, whatever the config's `neighbours` says, and a report's captions do not mention this.
+    """
 
     pace = Pace(digits_seconds=0.5, nus_wide_seconds=100)
     many_modalities = True
@@ -65,22 +87,27 @@ class KPM2H(Method):
     )
 
     anchors: int | None = Field(None, ge=2, le=10_000)
-    """The most examples of each view that items are compared with. By default an eighth of them, but from
-    1,000 to 3,000."""
+    """The largest number of anchors for each modality. By default it is an eighth of the modality's training
+    examples, but at least 1,000 and at most 3,000."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The kernel's width, relative to the mean squared distance."""
+    """The width of the Gaussian similarity to an anchor, as a multiple of the mean squared distance between
+    examples."""
     root: bool = True
-    """Whether each feature's square root is taken first."""
+    """Whether square roots of the features are taken first, which evens out the variance of counts and
+    histograms."""
     ridge: float = Field(5.0, gt=0)
-    """The ridge of the kernel CCA, relative to the mean variance."""
+    """The ridge penalty of the kernel CCA, as a multiple of the mean variance of the kernel features."""
     power: float = Field(2.0, ge=0, le=100)
-    """Directions are weighted by this power of their correlation. Low suits many classes, and high few."""
+    """Each CCA direction is weighted by its correlation, raised to this power. A low power suits data with
+    many classes, and a high power suits data with few."""
     alpha: float = Field(80.0, ge=0, le=1e4)
-    """The weight of the graph term, as in PM2H but relative to the number of rows."""
+    """The weight of the term that gives neighbouring examples similar codes. PM2H is given this value times
+    the square root of (training examples / 1,500), so that the effect is the same at any size."""
     gamma: float = Field(0.2, gt=0)
-    """The ridge of the hash functions, relative to the mean variance."""
+    """The ridge penalty of the hash functions, as a multiple of the mean variance of the kernel features."""
     partial: bool = True
-    """Whether it learns from partial examples. If not, they are hashed afterwards, as under `fill: drop`."""
+    """Whether examples that lack a modality are used for training. If not, they are hashed after training, as
+    `fill: drop` does for a baseline."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernel = Kernel(self.anchors, self.width, self.root, seed)

@@ -1,23 +1,17 @@
-"""Predicted-label hashing, this project's own supervised method. It needs no pairs.
+"""Predicted-label hashing, this project's own supervised method.
 
-The idea is from Sablayrolles, Douze, Usunier and Jegou (How Should We Evaluate Supervised Hashing?, ICASSP
-2017): encoding what a classifier predicts beats most supervised hashing.
+The docstring of the class `PLH` describes the three steps. `label_predictors` takes step 1, and
+`PLH.trained_networks` takes step 2.
 
-1. Each view predicts the labels, by a kernel ridge regression on the labelled rows that have the view. The
-   kernel's width and the ridge are chosen to best predict each anchor's labels from the other anchors.
-2. For each view, a small network turns predictions into outputs u. The predictions for new items are less
-   sure than those for the rows that trained. Leaving each row out of the regression measures by how much. The
-   network trains on the mean of a row's two predictions, with noise as large as their difference. A view that
-   predicts badly gets more noise. With E_ij = exp(sharpness u_i . v_j / bits) for the outputs v of any view,
-   a relevant pair has the loss
+Step 1 gives each labelled row two predictions: one with the row in the regression, and one with the row left
+out. In step 2, a view's network is trained on the mean of the two, with noise as large as their difference.
+The network gives outputs u, whose signs are the bits. With E_ij = exp(sharpness u_i . v_j / bits) for the
+outputs v of any view, a relevant pair has the loss
 
-       -log(E_ij / (E_ij + c_i)),     c_i = (the sum of E_ik over irrelevant k) / (the relevant items of i)
+    -log(E_ij / (E_ij + c_i)),     c_i = (the sum of E_ik over irrelevant k) / (the relevant items of i)
 
-   A view searches itself too. Without that, a strong view would keep only what a weak one can match, and
-   queries with both views would lose. The sharpness is learned with the networks.
-3. The bits are the signs of the outputs. For an item with several views, the outputs are added first.
-
-The time of every step is linear in the rows, or does not depend on the rows.
+A view searches itself too. Without that, a strong view would keep only what a weak one can match, and queries
+with both views would lose.
 """
 
 from collections.abc import Iterator, Sequence
@@ -73,7 +67,26 @@ class Predictor(NamedTuple):
 
 
 class PLH(Method):
-    """This project's own supervised method: each view predicts the labels, and those become bits."""
+    """Predicted-Label Hashing.
+
+    PLH predicts an item's labels from each of its modalities, and a small network turns those predictions
+    into bits.
+
+    It is this project's own method, and builds on an idea that Sablayrolles, Douze, Usunier and Jégou
+    published at ICASSP 2017.
+
+    PLH needs neither complete examples nor PyTorch, and its time grows linearly with the number of examples.
+    It has three steps:
+
+    - Step 1 predicts the labels from each modality by a ridge regression. The regression's inputs are
+      Gaussian similarities to some sampled examples, which are called anchors.
+    - Step 2 trains a small network for each modality. The network turns the predictions into bits, so that
+      the relevant items of every modality rank first.
+    - Step 3 adds the networks' outputs, if an item has several modalities.
+
+    PLH learns nothing from examples with no label, so an unsupervised method can beat it where few examples
+    have labels.
+    """
 
     citation = """@inproceedings{sablayrolles2017how, author={Alexandre Sablayrolles and Matthijs Douze and
         Nicolas Usunier and Herv{\\'e} J{\\'e}gou}, title={How Should We Evaluate Supervised Hashing?},
@@ -90,23 +103,31 @@ class PLH(Method):
     grid = OneAtATime({"noise": [0, 0.25, None, 1, 2], "sharpness": [2, 3.5, None, 6, 10, 16]})
 
     anchors: int | None = Field(None, ge=2, le=10_000)
-    """The most examples of each view that items are compared with. By default an eighth of them, but from
-    1,000 to 3,000."""
+    """The largest number of anchors for each modality. By default it is an eighth of the modality's labelled
+    examples, but at least 1,000 and at most 3,000."""
     width: float | None = Field(None, ge=0.01, le=100)
-    """The kernel's width, relative to the mean squared distance. By default each view chooses its own."""
+    """The width of the Gaussian similarity to an anchor, as a multiple of the mean squared distance between
+    examples. By default each modality takes the width that best predicts each anchor's labels from the other
+    anchors."""
     root: bool = True
-    """Whether each feature's square root is taken first."""
+    """Whether square roots of the features are taken first, which evens out the variance of counts and
+    histograms."""
     ridge: float | None = Field(None, gt=0)
-    """The ridge of the regressions, relative to the anchors' mean variance. By default each view chooses."""
+    """The ridge penalty of the regressions that predict the labels, as a multiple of the mean variance of the
+    anchors' kernel features. By default each modality takes the penalty that best predicts each anchor's
+    labels from the other anchors."""
     noise: float | None = Field(None, ge=0, le=100)
-    """What is added to the predictions while the networks train, relative to their standard deviation. By
-    default it is measured for each view."""
+    """How much noise is added to the predicted labels while the networks are trained, as a multiple of the
+    predictions' standard deviation. The noise is needed because a regression predicts its own training
+    examples better than new items. By default PLH leaves each example out of the regression in turn, and
+    takes more noise for a modality whose predictions then move far or are mostly wrong."""
     sharpness: float | None = Field(None, gt=0, le=_MAX_SHARPNESS)
-    """How strongly the loss favours the nearest codes. A high value suits many small classes and sure
-    predictions. By default it is learned."""
+    """How strongly the networks' loss favours the nearest codes. A high value suits many small classes and
+    confident predictions. By default it is learned with the networks."""
     steps: int | None = Field(None, ge=0)
-    """The number of Adam's steps. By default ten for each label or one for twenty examples, whichever is
-    more, but from 200 to 2,000. With 0, the networks stay random, and the same for every view."""
+    """The number of steps for which the networks are trained. By default there are ten steps for each label
+    or one step for every twenty examples, whichever gives more, but at least 200 and at most 2,000. With 0,
+    all modalities use the same random network."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         predictors = train.shared(label_predictors, self.anchors, self.width, self.root, self.ridge, seed)

@@ -6,8 +6,23 @@ their neighbour graph. The objective is Eq. 7:
     min  sum_t |X_t - V_t B_t|^2 + alpha sum_t tr(V_t' L_t V_t) + lambda (|V|^2 + sum_t |B_t|^2)
 
 V and the bases B_t are improved by turns. V is then rotated toward its signs, and each view's
-hash function is a ridge regression onto the rotated V. The sums run over any number of views. The
-parameter `balance` can weigh the views' errors, which the paper weighs alike.
+hash function is a ridge regression onto the rotated V.
+
+    Eqs. 5 and 6         Build the graphs and their Laplacians  `penalty_matrix`
+    Eq. 7, Algorithm 1   Minimises the objective by turns       `factorise`
+    Eqs. 8 and 9         Update V                               `update_V`
+    Eq. 10               Updates each view's basis              `update_B`
+    Eqs. 11 to 13        Rotate V toward its signs              `quantising_rotation`, in numerics/rotation.py
+    Eq. 14               Fits the hash functions                `view_ridge`, in numerics/regression.py
+
+Three shortcuts save time without changing the objective. Their docstrings derive them.
+
+- `rebalance`, in numerics/factorisation.py, moves scale between V and the bases in closed form. That saves
+  most of the rounds.
+- `error_at_ridge_solution`, in the same file, gets the error from products that Eq. 10 has already computed.
+  That saves a matrix as large as the data.
+- `RowSpace`, in numerics/row_space.py, handles a view with far more features than rows. The view is
+  factorised in the space that its rows span, which saves most of its columns.
 """
 
 from collections.abc import Sequence
@@ -48,10 +63,22 @@ class Factorisation(NamedTuple):
 
 
 class PM2H(Method):
-    """A shared latent space, smoothed over each view's neighbour graph and rotated.
+    """Partial Multi-Modal Hashing.
 
-    Example:
-        hasher = fit(PM2H(alpha=10), [images, texts], bits=32)
+    PM2H places all examples in one shared space, where similar examples lie close together whichever
+    modalities they have, and turns their coordinates into bits.
+
+    It was published by Wang, Si and Shen at IJCAI 2015.
+
+    The defaults lie in the range that the paper reports as stable. This version adds to the paper in these
+    ways:
+
+    - The paper asks for a "local similarity" between examples, but gives no formula. Here each modality has a
+      symmetric graph that joins every example to its nearest neighbours. An edge has a Gaussian weight, whose
+      scale follows the distances near its two ends.
+    - The paper updates the coordinates of partial examples and of complete examples in separate steps. The
+      graphs join the two kinds of example, so this version solves for both together.
+    - With more than two modalities, the sums in the objective run over all of them.
     """
 
     citation = """@inproceedings{wang2015partial, author={Qifan Wang and Luo Si and Bin Shen}, title={Learning
@@ -72,23 +99,27 @@ class PM2H(Method):
     growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5}
 
     alpha: float = Field(10.0, ge=0, le=1e6)
-    """The weight of the graph term, which gives neighbours similar codes."""
+    """The weight of the term that gives neighbouring examples similar codes."""
     lambda_: float = Field(0.1, ge=1e-9, le=1e6, alias="lambda")
-    """The weight of the norms. A large product with alpha lowers the codes' rank."""
+    """The weight of the penalty on the size of the learned matrices. If `lambda` times `alpha` is large,
+    fewer dimensions of the shared space are used, and the bits become redundant."""
     gamma: float = Field(0.1, gt=0)
-    """The ridge of the hash functions."""
+    """The ridge penalty of the regressions that give the hash functions."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of each later modality over that of the first. The paper has 1."""
+    """How much each later modality counts in the objective, as a multiple of the first. The paper weighs all
+    modalities alike, as the default does."""
     neighbours: int = Field(7, ge=1, le=1000)
-    """How many nearest neighbours the graphs join an example to."""
+    """How many nearest neighbours each example is joined to in a modality's graph."""
     rotate: bool = True
-    """Whether V is rotated toward its signs. If not, its orientation is random."""
+    """Whether the shared space is rotated so that little is lost when its coordinates become bits. If not,
+    its orientation is random."""
     solver: Literal["cg", "lbfgs"] = "cg"
-    """Conjugate gradients, or the paper's L-BFGS, which reaches the same objective more slowly."""
+    """How the coordinates are updated. `cg` uses conjugate gradients. `lbfgs` is the paper's L-BFGS, which
+    reaches the same objective more slowly."""
     rounds: int = Field(100, ge=1)
-    """The most rounds."""
+    """The largest number of training rounds."""
     tolerance: float = Field(1e-4, ge=0)
-    """Stop once a round lowers the objective by less than this share."""
+    """Training stops once a round lowers the objective by less than this share of its value."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         # Eqs. 7 to 10

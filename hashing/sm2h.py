@@ -6,8 +6,13 @@ the Laplacian of a hypergraph over all views (Eqs. 1, 2 and 5). The objective is
     min  sum_t (|X_t - A_t D_t|^2 + lambda_t |A_t|_1) + alpha tr(A' L A),  atoms of norm at most 1
 
 An atom is a row of a dictionary. A new item is coded by a plain lasso on its view's dictionary (Eq. 8). Its
-code is a codeset: the signed indices of its largest coefficients. docs/methods.md says which parts are the
-paper's.
+code is a codeset: the signed indices of its largest coefficients. The docstring of the class `SM2H` says
+which parts are the paper's.
+
+    Eqs. 1, 2 and 5   Build the hypergraph and its Laplacian        `hypergraph`, in numerics/hypergraph.py
+    Eqs. 3 and 4      Update the coefficients and the dictionaries  `update_A`, `update_D`
+    Eqs. 6 and 7      Give each view its own sparsity weight        `update_lambda`
+    Eq. 8             Codes a new item                              `SparseCoder`
 """
 
 from dataclasses import dataclass
@@ -69,7 +74,38 @@ class Learning(NamedTuple):
 
 
 class SM2H(Method):
-    """Sparse codes on one dictionary for each view, tied together by a hypergraph. Codes are sets."""
+    """Sparse Multi-Modal Hashing.
+
+    SM2H describes each item as a mixture of a few learned patterns, called atoms, and the item's code is the
+    set of its strongest atoms.
+
+    It was published by Wu et al. in IEEE Transactions on Multimedia in 2014.
+
+    This version is a reconstruction from the paper's prose, so it may differ from the authors' method.
+
+    An SM2H code is not a row of bits but a codeset, which is a set of atom numbers, each with a sign. A run
+    at b bits chooses `atoms` and `codeset` so that every possible codeset can be numbered in b bits. With
+    more than two modalities, each modality has its own dictionary of atoms.
+
+    Each item below begins with what the paper says, and goes on to the part that is ours:
+
+    - The paper links examples by a hypergraph, which is a graph whose edges can join more than two vertices.
+      We make a vertex for each modality that an example has. One edge joins each vertex to its `neighbours`,
+      which belong to the edge with the strength exp(-distance / mean distance). Another edge joins the
+      modalities of one example.
+    - The paper learns the modalities' dictionaries together, so that linked vertices get similar
+      coefficients. The exact objective and its solver are ours. We first bring the modalities to one scale,
+      and then weigh them by `balance`.
+    - The paper gives each modality its own sparsity penalty, so that the modalities are equally sparse. We
+      adjust each penalty for eight rounds, aiming at `sparsity`, and then fix it.
+    - The paper codes a new item by a lasso. We set the lasso's penalty so that a training example uses
+      `active` atoms on average.
+    - The paper ranks codesets by a "sensitive Jaccard distance". Our similarity is the mean of two Jaccard
+      indices, one for the positive atoms and one for the negative atoms. The index of two empty sets is 0.
+
+    SM2H scores poorly on the large data set of 41,018 products, and so does scikit-learn's dictionary
+    learning.
+    """
 
     citation = """@article{wu2014sparse, author={Fei Wu and Zhou Yu and Yi Yang and Siliang Tang and Yin Zhang
         and Yueting Zhuang}, title={Sparse Multi-Modal Hashing}, journal={IEEE Transactions on Multimedia},
@@ -85,32 +121,43 @@ class SM2H(Method):
     }
 
     atoms: int | None = Field(None, ge=1, le=4096)
-    """The size K of each dictionary. By default it follows from the bits."""
+    """The number of atoms in each modality's dictionary. By default it is 1.5 × bits, but at most 80, and it
+    is lowered if the codesets would not fit the bits. That gives 11 atoms at 8 bits, 24 at 16, 48 at 32, and
+    80 at 64 or more. The largest dictionary that fits does not score best."""
     codeset: int | None = Field(None, ge=1, le=MAX_CODESET_SIZE)
-    """The most indices in a code. By default it follows from the bits."""
+    """The largest number of atoms in a code. By default it is a quarter of `atoms`, but at most 12, and it is
+    lowered if the codesets would not fit the bits. That gives 2 at 8 bits, 3 at 16, 6 at 32, and 12 at 64 or
+    more."""
     sparsity: float = Field(0.85, gt=0, lt=1)
-    """The share of the training coefficients that are not zero. It sets each lambda_t."""
+    """The share of the training examples' coefficients that should not be zero. Each modality's sparsity
+    penalty is adjusted to reach this share."""
     active: float | None = Field(None, ge=1)
-    """How many atoms the lasso of a new item uses, on average. By default 5, or a smaller codeset's size."""
+    """How many atoms a new item uses on average, before the strongest are kept as its code. By default it is
+    5, or `codeset` if that is smaller, because a code that is cut from many more atoms is close to random."""
     alpha: float = Field(10.0, ge=0, le=1e6)
-    """The weight of the hypergraph term."""
+    """The weight of the term that gives linked vertices of the hypergraph similar coefficients."""
     pair_weight: float = Field(100.0, ge=0, le=1e9)
-    """The weight of each hyperedge that joins different views."""
+    """The weight of each edge of the hypergraph that joins different modalities."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of each later modality over that of the first."""
+    """How much each later modality counts in the objective, as a multiple of the first."""
     pairs: Literal["views", "labels"] = "views"
-    """What those hyperedges join: the views of an example, or all that carry a label (supervised)."""
+    """What an edge between modalities joins. With `views`, it joins the modalities of one example. With
+    `labels`, it joins all the examples that carry one label, which makes the method supervised."""
     start: Literal["paired", "independent"] = "paired"
-    """Whether all dictionaries start from the same complete examples."""
+    """How the dictionaries start. With `paired`, they all start from the same complete examples, reduced to
+    what the modalities share. With `independent`, each dictionary draws its own examples."""
     codes: Literal["unified", "separate"] = "unified"
-    """An example's code comes from the sum of its views' coefficients; or each view keeps its own."""
+    """Which codes the training examples get. With `unified`, an example has one code, from the sum of its
+    modalities' coefficients. With `separate`, each modality keeps its own code, as in the paper, and a query
+    searches the other modality's codes."""
     neighbours: int | None = Field(None, ge=1, le=1000)
-    """How many nearest neighbours share a hyperedge with each vertex. By default one for every 140
-    examples, from 5 to 15."""
+    """How many nearest neighbours share an edge of the hypergraph with each vertex. By default it is the
+    number of training examples / 140, but at least 5 and at most 15, so that an edge stays smaller than a
+    class."""
     rounds: int = Field(15, ge=1)
-    """The most rounds, after the eight that set each lambda_t."""
+    """The largest number of training rounds, after the eight that adjust the sparsity penalties."""
     tolerance: float = Field(1e-3, ge=0)
-    """Stop once a round lowers the objective by less than this share."""
+    """Training stops once a round lowers the objective by less than this share of its value."""
 
     @property
     def supervised(self) -> bool:

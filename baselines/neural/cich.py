@@ -7,8 +7,7 @@ T = c A h', let pair_c(A, h) be the sum of (softplus(T_ij) - S_ij T_ij)^2:
     labels:  pair_1/2(U, u) + pair_1/4(H_1, u) + pair_1/4(H_2, u) + 100 |B - u|^2
     a view:  pair_1/2(U, h) + contrast(H_o, h) + quantisation |B - h|^2 + prediction (predict + 0.01 KL)
 
-A batch is compared with all rows, so the time is quadratic in the rows. The steps are those of the authors'
-code.
+A batch is compared with all rows, so the time is quadratic in the rows.
 """
 
 from collections.abc import Sequence
@@ -53,7 +52,30 @@ _RESPONSE_NORM = 2**-0.75
 
 
 class CICH(NeuralMethod):
-    """Neural and supervised. The labels' codes anchor both views, and each predicts the other."""
+    """Contrastive Incomplete Cross-Modal Hashing.
+
+    CICH trains each modality's network to match codes that are learned from the labels, and also to predict
+    the other modality where that is missing.
+
+    It was published by Luo, Zhang and Nie in IEEE Transactions on Knowledge and Data Engineering in 2024.
+
+    This version follows the authors' released code, except in these ways:
+
+    - The image network is one layer on the given features. The authors also train a ResNet-50 on the images
+      themselves.
+    - The two modalities are rescaled so that their rows have the lengths 45 and 2.2 on average, as the
+      authors' image features and tags do.
+    - The released code adds noise to a new item's hidden features, which makes its code random. This version
+      adds none.
+    - Local response normalisation is replaced by the nearly constant factor that it multiplies by.
+    - The text network also reads smoothed copies of its input, in which each value is repeated. The repeats
+      share one weight here, which Adam moves as it would move all of theirs.
+    - The log-variance of a hidden feature is capped at 20.
+    - Training works with any number of epochs, and also when no example lacks a modality.
+
+    The time of a fit grows with the square of the number of examples, so CICH refuses more than 25,000
+    training examples.
+    """
 
     citation = """@article{luo2024contrastive, author={Haoyang Luo and Zheng Zhang and Liqiang Nie},
         title={Contrastive Incomplete Cross-Modal Hashing}, journal={IEEE Transactions on Knowledge and Data
@@ -70,24 +92,28 @@ class CICH(NeuralMethod):
     }
 
     width: int = Field(4096, ge=1, le=32_768)
-    """The width of the text network's hidden layer."""
+    """The width of the text network's hidden layer. It does not change `features`."""
     features: int = Field(512, ge=1, le=8192)
-    """The length of the feature that each view gives, and predicts for the other."""
+    """The number of hidden features that each modality's network gives, and that it predicts for the other
+    modality."""
     prediction: float = Field(50.0, ge=0)
-    """The weight of predicting the other view's feature."""
+    """The weight of the error in predicting the other modality's hidden features."""
     quantisation: float = Field(0.01, ge=0)
-    """How closely a view's outputs must follow the codes."""
+    """How closely the networks' outputs must follow the binary codes."""
     image_step: float = Field(10**-4.5, gt=0)
-    """Adam's first step size for the first view. It falls linearly to 1e-6."""
+    """The first modality's learning rate at the start. It falls linearly to 1e-6."""
     text_step: float = Field(1e-3, gt=0)
-    """Adam's first step size for the second view. It falls in the same way."""
+    """The second modality's learning rate at the start. It falls linearly to 1e-6."""
     similar_weight: SimilarWeight = None
     enough_rows: int = Field(1500, ge=0)
-    """With fewer rows, `prediction` is divided by the shortfall, and `image_step` multiplied by it."""
+    """With fewer training examples than this, `image_step` is multiplied by `enough_rows` / examples, and
+    `prediction` is divided by the same factor. A small data set gets few training steps, and the terms that
+    use the labels are weak there because they are sums over the examples."""
     batch: int = Field(64, ge=1)
-    """The examples in a batch."""
+    """The number of examples in a batch."""
     epochs: int = Field(50, ge=1)
-    """An epoch has five passes over the labels and each view. The last one's networks are kept."""
+    """The number of epochs, each of which makes five passes over the labels and over each modality. The
+    networks of the last epoch are kept."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         run = _Training(self, train, bits, stream(seed, "networks"))

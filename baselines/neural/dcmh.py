@@ -6,8 +6,7 @@ S_ij is 1 if examples i and j share a label:
     min  sum_ij (softplus(theta_ij) - S_ij theta_ij)
          + gamma (|F - B|^2 + |G - B|^2) + eta (|F' 1|^2 + |G' 1|^2)
 
-Each epoch trains one network and then the other, on random batches that are compared with all n examples. The
-time is therefore quadratic in the rows. The steps are those of the authors' TensorFlow code.
+Each epoch trains one network and then the other, on random batches that are compared with all n examples.
 """
 
 from collections.abc import Sequence
@@ -31,7 +30,22 @@ _LAST_STEP = 1e-6
 
 
 class DCMH(NeuralMethod, FilledMethod):
-    """Neural and supervised. Outputs whose products give the likelihood of sharing a label."""
+    """Deep Cross-Modal Hashing.
+
+    DCMH trains a network for each modality, so that an image and a text get close codes if they share a
+    label.
+
+    It was published by Jiang and Li at CVPR 2017.
+
+    This version follows the authors' TensorFlow code, except in these ways:
+
+    - The image network is one layer on the given features. The authors train a whole network on the images
+      themselves.
+    - The features are rescaled to a mean square of 1, unless you set `rescale: false`.
+
+    The time of a fit grows with the square of the number of examples, so DCMH refuses more than 25,000
+    training examples.
+    """
 
     citation = """@inproceedings{jiang2017, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Deep Cross-Modal
         Hashing}, booktitle={IEEE Conference on Computer Vision and Pattern Recognition (CVPR)},
@@ -46,20 +60,21 @@ class DCMH(NeuralMethod, FilledMethod):
     }
 
     width: int = Field(8192, ge=1, le=32_768)
-    """H: the width of the text network's hidden layer."""
+    """The width of the text network's hidden layer."""
     gamma: float = Field(1.0, ge=0)
-    """How closely the outputs must follow the codes."""
+    """How closely the networks' outputs must follow the binary codes."""
     eta: float = Field(1.0, ge=0)
-    """The weight of the term that balances each bit."""
+    """The weight of the term that asks each bit to be set for half of the examples."""
     step: float = Field(10**-1.5, gt=0)
-    """The first step size. It falls linearly to 1e-6."""
+    """The learning rate at the start. It falls linearly to 1e-6."""
     batch: int = Field(128, ge=1)
-    """The examples in a batch."""
+    """The number of examples in a batch."""
     epochs: int = Field(500, ge=1)
-    """The number of epochs. The last one's networks are kept."""
+    """The number of epochs. The networks of the last epoch are kept."""
     similar_weight: SimilarWeight = None
     rescale: bool = True
-    """Whether features are brought to a mean square of 1. Much smaller ones leave it at chance."""
+    """Whether the features are rescaled to a mean square of 1. With much smaller features, DCMH does no
+    better than a random ranking."""
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         return replace(super().adapt_preprocessing(asked), scale=asked.scale or self.rescale)

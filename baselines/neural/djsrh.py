@@ -5,8 +5,7 @@ In each batch of m pairs, C_t = 2 cos - 1 between the inputs of view t, and
     C = beta C_1 + (1 - beta) C_2,        T = mu ((1 - eta) C + eta C C / m)
     L = mse(U V' - T) + lambda (mse(U U' - T) + mse(V V' - T))
 
-U and V are the networks' outputs under unit(tanh(a x)), with a growing each epoch. The image network is
-the one layer that the authors add to AlexNet. The defaults are theirs for MIRFLICKR.
+U and V are the networks' outputs under unit(tanh(a x)), with a growing each epoch.
 """
 
 from collections.abc import Sequence
@@ -31,7 +30,20 @@ from hashbench.hashing.method import Model
 
 
 class DJSRH(NeuralMethod, FilledMethod):
-    """Neural. Codes whose cosines reconstruct a similarity joined from both views."""
+    """Deep Joint-Semantics Reconstructing Hashing.
+
+    DJSRH combines the similarities between images and between texts into one target, and trains a network for
+    each modality so that the codes reproduce that target.
+
+    It was published by Su, Zhong and Zhang at ICCV 2019.
+
+    The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
+    except in these ways:
+
+    - The image network is one layer on the given features, with no augmentation. The authors add that layer
+      to AlexNet, and train on the images themselves.
+    - The images' similarities in the target come from the same given features.
+    """
 
     citation = """@inproceedings{su2019deep, author={Shupeng Su and Zhisheng Zhong and Chao Zhang},
         title={Deep Joint-Semantics Reconstructing Hashing for Large-Scale Unsupervised Cross-Modal
@@ -43,25 +55,30 @@ class DJSRH(NeuralMethod, FilledMethod):
     }
 
     width: int = Field(4096, ge=1, le=32_768)
-    """H: the width of the text network's hidden layer."""
+    """The width of the text network's hidden layer."""
     beta: float = Field(0.9, ge=0, le=1)
-    """The weight of the images' similarity. The texts' has 1 - beta."""
+    """The weight of the images' similarities in the target. The texts' similarities have the weight 1 -
+    `beta`."""
     eta: float = Field(0.4, ge=0, le=1)
-    """The weight of the second-order similarity."""
+    """The weight, in the target, of how far two examples are similar to the same other examples. Their direct
+    similarity has the weight 1 - `eta`."""
     mu: float = Field(1.5, gt=0)
-    """The scale of the target."""
+    """The factor by which the target similarities are multiplied."""
     lambda_: float = Field(0.1, ge=0, alias="lambda")
-    """The weight of the reconstruction within each view."""
+    """The weight of reproducing the target within each modality. Reproducing it across the modalities has the
+    weight 1."""
     image_step: float = Field(0.001, gt=0)
-    """The step size of the image network."""
+    """The learning rate of the image network."""
     text_step: float = Field(0.01, gt=0)
-    """The step size of the text network."""
+    """The learning rate of the text network."""
     batch: int = Field(32, ge=2)
-    """m: the examples in a batch. The target depends on it."""
+    """The number of examples in a batch. The target is computed within each batch, so it depends on this
+    number."""
     epochs: int = Field(80, ge=1)
-    """The number of epochs. The last one's networks are kept."""
+    """The number of epochs. The networks of the last epoch are kept."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of the second modality over that of the first, in the unified code."""
+    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
+    added to give one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

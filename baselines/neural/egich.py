@@ -6,8 +6,6 @@ it, and otherwise C. With D the Dice similarity of the labels, and soft(A, A2) t
 sigmoid(cos(A, A2) / 0.29) against D:
 
     L = KL(softmax(2 cos(h, C)) || softmax(2 cos(h, h))) + alpha soft(h, h) + beta soft(h, O) + mse(h, B)
-
-The steps are those of the authors' code, and the defaults are theirs for MIRFLICKR.
 """
 
 from collections.abc import Sequence
@@ -44,7 +42,24 @@ _LAST_STEP_SHARE = 10**-1.5
 
 
 class EGICH(NeuralMethod):
-    """Neural and supervised. A learned centre for each label stands in for a missing view."""
+    """External Guidance Incomplete Cross-modal Hashing.
+
+    EGICH trains a network for each modality, and learns a vector for each label that takes the place of a
+    missing modality during training.
+
+    It was published by Chen et al. in IEEE Transactions on Image Processing in 2026.
+
+    The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
+    except in these ways:
+
+    - The two modalities are rescaled so that their rows have the lengths 45 and 2.2 on average, as for CICH.
+    - The labels' vectors start at random. The released code starts them from word embeddings, which it picks
+      with untrained networks.
+    - If fewer examples than a batch have one modality alone, they form one batch. The released code never
+      trains on them.
+    - If no example has both modalities, the two networks share their last layer, since nothing else would tie
+      their codes together.
+    """
 
     citation = """@article{egich2026, author={Jiali Chen and Ruitao Pu and Dezhong Peng and Xiaomin Song and
         Yingke Chen and Yuan Sun}, title={External Guidance Incomplete Cross-modal Hashing}, journal={IEEE
@@ -59,18 +74,20 @@ class EGICH(NeuralMethod):
     }
 
     width: int = Field(1024, ge=2, le=32_768)
-    """The width of the first hidden layer. The second is half of it."""
+    """The width of the first hidden layer. The second is half as wide."""
     alpha: float = Field(15.0, ge=0)
-    """The weight of the similarities within a view."""
+    """The weight of the term that gives similar codes to items with similar labels, within one modality. The
+    default is the value that a comment in the released code gives for MIRFLICKR."""
     beta: float = Field(5.0, ge=0)
-    """The weight of the similarities across the views."""
+    """The weight of the term that gives similar codes to items with similar labels, across the two
+    modalities."""
     similar_weight: SimilarWeight = None
     step: float = Field(1e-3, gt=0)
-    """Adam's first step size for the networks. It falls linearly to a 32nd of that."""
+    """The networks' learning rate at the start. It falls linearly to about a 32nd of this value."""
     batch: int = Field(64, ge=1)
-    """The examples in a batch."""
+    """The number of examples in a batch."""
     epochs: int = Field(150, ge=1)
-    """The number of epochs. The last one's networks are kept."""
+    """The number of epochs. The networks of the last epoch are kept."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

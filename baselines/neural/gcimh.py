@@ -9,7 +9,7 @@ With T = 18 A C' / b, and pair(A, C) the mean of softplus(T_ij) - S_ij T_ij:
     hash:         a mse(F, Z) + alpha pair(H, U) + beta quant(H)
 
 Rows with equal labels have equal U, so sums over all rows go over the distinct labels, weighted by their
-shares. The steps are those of the authors' code, and the defaults are theirs for MIRFLICKR.
+shares.
 """
 
 from collections.abc import Iterator, Sequence
@@ -47,7 +47,30 @@ _LAST_STEP = 1e-3
 
 
 class GCIMH(NeuralMethod):
-    """Neural and supervised. One hash function of both views, with a missing one at its mean."""
+    """Graph Convolutional Incomplete Multi-modal Hashing.
+
+    GCIMH trains one network to hash both modalities together, guided by a network of the labels and by an
+    autoencoder that mixes examples with similar labels.
+
+    It was published by Shen et al. at ACM Multimedia 2023.
+
+    The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
+    except in these ways:
+
+    - The first modality keeps hashbench's preprocessing, and is rescaled so that its rows have the length
+      `gamma` on average. The authors scale every row to one length, which the data set's option
+      `normalize: l2` gives.
+    - The columns of the second modality are rescaled to lie from 0 to 1. Unless that modality holds 0/1 tags,
+      the networks then receive it at the same length as the first.
+    - A sum over all examples is computed over the distinct sets of labels, and in single precision.
+    - The graph of a batch has as many vertices as the batch has examples. The released code fixes that number
+      at 500.
+    - The scaling by `gamma` also applies to a new item that has only one modality.
+    - The networks of the last epoch are kept, and not those that score best on the queries.
+
+    The time of a fit grows with the square of the number of distinct sets of labels, so GCIMH refuses more
+    than 25,000 training examples.
+    """
 
     citation = """@inproceedings{shen2023graph, author={Xiaobo Shen and Yinfan Chen and Shirui Pan and Weiwei
         Liu and Yuhui Zheng}, title={Graph Convolutional Incomplete Multi-modal Hashing}, booktitle={ACM
@@ -60,30 +83,35 @@ class GCIMH(NeuralMethod):
     grid: ClassVar[dict[str, list[Any]]] = {"gamma": [0.5, 2, 5, 10], "lambda": [10, 50], "a": [0.3, 0.6]}
 
     width: int = Field(8192, ge=4, le=32_768)
-    """The widest hidden layer. The others are three quarters or a half of it."""
+    """The width of the widest hidden layer. The others are three quarters or a half as wide."""
     gamma: float = Field(10.0, gt=0)
-    """The length of the first view's rows. The second has that too, unless it is 0/1 tags."""
+    """The length to which the first modality's rows are rescaled, on average. The second modality gets the
+    same length, unless it holds 0/1 tags."""
     lambda_: float = Field(10.0, ge=0, alias="lambda")
-    """The weight of the first view in the autoencoder's loss."""
+    """The weight of the first modality in the autoencoder's loss. The second has the weight 1."""
     a: float = Field(0.3, ge=0)
-    """How closely the hash network must follow the autoencoder."""
+    """How closely the hash network's first layer must follow the autoencoder's features."""
     alpha: float = Field(14.0, ge=0)
-    """How closely the hash network must follow the label network."""
+    """How closely the hash network's codes must agree with the label network's codes."""
     trust: float = Field(0.8, ge=0, le=1)
-    """c: the weight of a complete neighbour in the graph. A partial one has 1 - c."""
+    """The weight of a neighbour that has both modalities, when the autoencoder mixes examples with similar
+    labels. A neighbour that lacks a modality has the weight 1 - `trust`."""
     keep_complete: float = Field(0.4, ge=0, le=1)
-    """p_c: the share of itself that a complete row keeps in the graph."""
+    """The share of its own values that an example with both modalities keeps, when the autoencoder mixes it
+    with its neighbours."""
     keep_partial: float = Field(0.02, ge=0, le=1)
-    """p_p: the share of itself that a partial row keeps in the graph."""
+    """The share of its own values that an example with one modality keeps, when the autoencoder mixes it with
+    its neighbours."""
     similar_weight: SimilarWeight = None
     step: float = Field(0.1, gt=0)
-    """Adam's step size in the first round. It falls linearly to 0.001."""
+    """The learning rate of the Adam optimiser in the first round. It falls linearly to 0.001."""
     batch: int = Field(500, ge=2)
-    """The examples in a batch."""
+    """The number of examples in a batch."""
     label_steps: int = Field(100, ge=1)
-    """The steps of the label network in a round."""
+    """The number of training steps that the label network takes in each round."""
     epochs: int = Field(50, ge=_EPOCHS_PER_ROUND, multiple_of=_EPOCHS_PER_ROUND)
-    """The epochs of the autoencoder and of the hash network, five in each round. The last network is kept."""
+    """The number of epochs for which the autoencoder and the hash network are each trained. A round has five
+    epochs, so this must be a multiple of 5."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

@@ -5,8 +5,6 @@ G_t, which needs no labels, imitates the teacher and stands in for a missing vie
 network of both views, and A_ij = tanh(label_weight y_i . y_j / 2):
 
     L = mse(cos(H, H), A) + quantisation mse(H, sign H) + imitation sum_t mse(G_t(X_o), N_t(X_o, Y))
-
-The steps are those of the authors' code, and the defaults are theirs for MIRFLICKR.
 """
 
 import math
@@ -37,7 +35,22 @@ from hashbench.hashing.numerics.supervision import LabelWeight, default_label_we
 
 
 class NCH(NeuralMethod):
-    """Neural and supervised. One hash function of both views, with a missing one generated."""
+    """Neighbor-Aware Completion Hashing.
+
+    NCH trains networks to generate an item's missing modality from the one that it has, and then hashes both
+    modalities together into one code.
+
+    It was published by Tan et al. in IEEE Transactions on Multimedia in 2023.
+
+    The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
+    except in these ways:
+
+    - A modality of 0/1 tags is rescaled so that its rows are as long as the authors' tags. Any other modality
+      is rescaled to a mean square of 1, which a generator's outputs can reach.
+    - The examples fall into three groups, by whether they have the first modality, the second or both. Each
+      group is shared evenly between an epoch's batches, so that no group runs out. A tiny group is repeated.
+    - The attention's key layer, which the released code builds but never uses, is left out.
+    """
 
     citation = """@article{tan2023partial, author={Wentao Tan and Lei Zhu and Jingjing Li and Zheng Zhang and
         Huaxiang Zhang}, title={Partial Multi-Modal Hashing via Neighbor-Aware Completion Learning},
@@ -52,22 +65,24 @@ class NCH(NeuralMethod):
     }
 
     width: int = Field(2048, ge=4, le=32_768)
-    """The widest hidden layer. The others are a half or a quarter of it."""
+    """The width of the widest hidden layer. The others are a half or a quarter as wide."""
     anchors: int = Field(300, ge=2, le=5000)
-    """The most complete examples that a teacher attends to."""
+    """The largest number of complete examples that a teacher attends to. A teacher is a network that rebuilds
+    one modality from the other with the help of the labels."""
     quantisation: float = Field(0.1, ge=0)
-    """How closely the outputs must follow their signs."""
+    """How closely the outputs must follow their own signs, which are the bits."""
     imitation: float = Field(0.1, ge=0)
-    """How closely the generators must follow the teachers."""
+    """How closely each generator, which sees no labels, must imitate its teacher."""
     label_weight: LabelWeight = None
     step: float = Field(1e-3, gt=0)
-    """Adam's step size."""
+    """The learning rate of the Adam optimiser."""
     batch: int = Field(512, ge=8)
-    """The most examples in a batch."""
+    """The largest number of examples in a batch."""
     teacher_epochs: int = Field(50, ge=1)
-    """The epochs of the first stage, which trains the teachers."""
+    """The number of epochs of the first stage, which trains the teachers."""
     epochs: int = Field(140, ge=1)
-    """The epochs of the second stage. The last one's networks are kept."""
+    """The number of epochs of the second stage, which trains the generators and the hash function. The
+    networks of the last epoch are kept."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

@@ -43,7 +43,8 @@ class NeuralMethod(Method):
     epochs: int
     batch: int | None
     device: str = Field("cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
-    """Where it trains: cpu, cuda, cuda:N or mps."""
+    """Where the networks are trained. It is `cpu`, `cuda` for any NVIDIA GPU, `cuda:N` for GPU number N, or
+    `mps` for an Apple GPU."""
 
     def check_installed(self) -> None:
         if not find_spec("torch"):

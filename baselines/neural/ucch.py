@@ -5,8 +5,7 @@ Two networks give outputs u_i and v_i of length 1, and a memory keeps a running 
     L = beta (contrastive term) + (1 - beta) (ranking term)
 
 The contrastive term draws u_i and v_i toward the key sign(z_i), and away from random other keys. The
-ranking term asks each u_i . v_i to top its row and its column of the batch by a margin. The steps are those
-of the authors' code, and the defaults are their recipe for MIRFLICKR features.
+ranking term asks each u_i . v_i to top its row and its column of the batch by a margin.
 """
 
 from collections.abc import Sequence
@@ -37,7 +36,20 @@ _SCORE_ALL_UP_TO = 20_000
 
 
 class UCCH(NeuralMethod, FilledMethod):
-    """Neural. A contrastive loss against a memory of binary keys, and a ranking loss."""
+    """Unsupervised Contrastive Cross-Modal Hashing.
+
+    UCCH trains a network for each modality, so that an example's image and text get codes that are close to
+    each other and far from those of other examples.
+
+    It was published by Hu et al. in IEEE Transactions on Pattern Analysis and Machine Intelligence in 2023.
+
+    The defaults are the authors' settings for MIRFLICKR features. This version follows the authors' released
+    code, except in these ways:
+
+    - The networks of the last epoch are kept. The released code keeps the epoch with the best retrieval
+      score, which takes labels.
+    - An output that is all zeros stays zero when it is normalised, and does not become NaN.
+    """
 
     citation = """@article{hu2023unsupervised, author={Peng Hu and Hongyuan Zhu and Jie Lin and Dezhong Peng
         and Yin-Ping Zhao and Xi Peng}, title={Unsupervised Contrastive Cross-Modal Hashing}, journal={IEEE
@@ -51,27 +63,31 @@ class UCCH(NeuralMethod, FilledMethod):
     }
 
     width: int = Field(8192, ge=1, le=32_768)
-    """H: the width of the hidden layers, two for images and one for texts."""
+    """The width of the hidden layers. The image network has two, and the text network has one."""
     beta: float = Field(0.7, ge=0, le=1)
-    """The weight of the contrastive term. The ranking term has 1 - beta."""
+    """The weight of the contrastive loss, which compares an example with a memory of all examples' codes. The
+    ranking loss, which compares the examples of a batch, has the weight 1 - `beta`."""
     tau: float = Field(0.9, gt=0)
-    """The temperature of the contrastive term."""
+    """The temperature of the contrastive loss."""
     margin: float = Field(0.2, ge=0)
-    """mu: the ranking term's margin."""
+    """The ranking loss asks an image and its own text to be more similar than other pairs by this margin."""
     shift: float = Field(0.1, ge=0)
-    """xi: how much is taken off the pairs that already keep the margin."""
+    """How much the ranking loss subtracts from the similarity of a wrong pair that already keeps the
+    margin."""
     momentum: float = Field(0.4, ge=0, lt=1)
-    """delta: the share of a memory vector that an update keeps."""
+    """The share of an example's entry in the memory that each update keeps."""
     negatives: int = Field(4096, ge=1, le=65_536)
-    """K: how many random keys each example is set against."""
+    """How many random codes from the memory each example is contrasted with."""
     batch: int | None = Field(None, ge=2)
-    """The examples in a batch. By default the authors' 256, or fewer, so that an epoch has six steps."""
+    """The number of examples in a batch. By default it is a sixth of the training examples, but at most the
+    authors' 256. A small data set would otherwise get too few training steps."""
     step: float = Field(1e-4, gt=0)
-    """Adam's step size."""
+    """The learning rate of the Adam optimiser."""
     epochs: int = Field(20, ge=1)
-    """The number of epochs. The last one's networks are kept."""
+    """The number of epochs. The networks of the last epoch are kept."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """The weight of the second modality over that of the first, in the unified code."""
+    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
+    added to give one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch
@@ -131,7 +147,7 @@ class UCCH(NeuralMethod, FilledMethod):
     def _ranking(self, A: Tensor) -> Tensor:
         """Compute mean_i (mu - A_ii + log sum_j exp(A'_ij)).
 
-        A' is A, less the shift xi at the pairs that already keep the margin.
+        mu is the `margin`. A' is A, less the `shift` at the pairs that already keep the margin.
         """
         own = A.diagonal()[:, None]
         keeps_margin = own - self.margin > A

@@ -31,17 +31,24 @@ def split_id(trial: Trial) -> int:
 
 
 class External(Described):
-    """Codes made in another language from the files of `hashbench export`."""
+    """External Codes.
+
+    This entry trains nothing, and scores codes that another program has made from the files of
+    `hashbench export`.
+
+    It is this project's own way to compare with a method in another language, such as MATLAB.
+    """
 
     many_modalities = True
     needs_pairs = False
     pace = Pace(digits_seconds=0.01, nus_wide_seconds=0.1)
 
     codes: str
-    """The path of each run's file, with {dataset}, {pdr}, {seed}, {bits}, {train} and any
-    other axis of the training data to fill in."""
+    """The path of the file that holds each run's codes. In the path, `{dataset}`, `{pdr}`, `{seed}`,
+    `{bits}`, `{missing}`, `{train}`, `{label_noise}`, `{pair_noise}` and `{hidden_labels}` stand for the
+    run's values."""
     supervised: bool = False  # type: ignore[misc]
-    """Whether the method used labels. Tables say so."""
+    """Whether the other program used labels. Tables mark the methods that did."""
 
     def source(self, values: dict[str, str]) -> Source:
         path = Path(re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), self.codes))

@@ -1,4 +1,4 @@
-"""The orthogonal rotation that brings real codes closest to their signs (Gong et al., TPAMI 2012)."""
+"""The orthogonal rotation that brings real codes closest to their signs (Gong et al., TPAMI 2013)."""
 
 from typing import Any
 

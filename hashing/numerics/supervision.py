@@ -15,8 +15,10 @@ SimilarWeight = Annotated[
     float | None,
     Field(
         ge=1,
-        description="The weight of a pair that shares a label. By default 1, as the authors have, unless "
-        "under 8% of the pairs do: it then balances them with the rest.",
+        description="How much a pair of examples counts in the loss if the two share a label. The authors "
+        "use 1, and so does the default if at least 8% of the pairs share a label. Otherwise the default is "
+        "1 / the share of such pairs. With many classes and a weight of 1, the best codes would simply put "
+        "every image opposite every text.",
     ),
 ]
 
@@ -24,8 +26,10 @@ LabelWeight = Annotated[
     float | None,
     Field(
         gt=0,
-        description="How much each label counts. The authors have 1, on data with nearly four labels for "
-        "each example. By default it is raised as far as the examples have fewer.",
+        description="How much each shared label raises the similarity that two examples' codes should have. "
+        "The authors use 1, on data with 3.7 labels for each example. By default it is 3.7 / the mean number "
+        "of labels of an example, but at least 1. With one label each and a weight of 1, two examples of one "
+        "class would be asked for a cosine of only 0.46.",
     ),
 ]
 
