@@ -14,12 +14,20 @@ from hashbench.hashing.numerics.graphs import edges, gaussian
 
 
 class FilledMethod(Method):
-    """A method whose `fit` receives every view of every example."""
+    """The base class of a method that needs every view of every example.
+
+    A view is one modality's features. hashbench fills in the missing views before it calls `fit`, so every
+    view has `train.size` rows. The method gains the parameters `fill` and `fill_neighbours`, which say how
+    that is done. Everything that a `Method` may declare applies here too.
+    """
 
     fill: Literal["neighbours", "zeros", "drop"] = "neighbours"
-    """A missing view is the mean of its neighbours', or zero; or the example is hashed after the fit."""
+    """What is done with a training example that lacks a modality. `neighbours` fills in a weighted mean of
+    that modality over the nearest complete examples. `zeros` fills in zeros, which after centring are the
+    modality's mean. `drop` leaves the example out of training, and hashes it afterwards."""
     fill_neighbours: int = Field(5, ge=1, le=1000)
-    """How many of the nearest complete examples that mean is taken over."""
+    """How many of the nearest complete examples are averaged, under `fill: neighbours`. They are found in
+    each modality that the example has, and their Gaussian weights are scaled by the farthest one."""
 
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if train.complete == slice(0, train.size):

@@ -43,24 +43,39 @@ def fit(
     zero_is_missing: bool | None = None,
     space: str | None = None,
 ) -> Hasher:
-    """Fit a method on training examples.
+    """Train a hashing method on arrays, and return a `Hasher`.
 
-    Args:
-        method: A method with its parameters, such as `PM2H(alpha=10)`, or a method's name, such as "pm2h".
-        views: Two or more matrices, dense or sparse, with one row for each example.
-        bits: The length of the codes.
-        observed: Booleans, examples x views: false where a view is missing. So is an all-NaN row.
-        labels: A column of classes or a 0/1 matrix. Only a supervised method sees them.
-        seed: The source of all that is random.
-        scale: True brings each view to a mean squared row norm of 1, and "columns" first brings each column
-            to one variance. If it is not given it is True, unless a few columns hold nearly all the variance.
-        centre: Whether each view's training mean is subtracted.
-        normalize: "l1", "l2" or "sqrt" rescales each row first. Give one value, or one for each view.
-        modalities: Names for the views, which `Hasher.encode` then takes.
-        neighbours: "exact", "approximate", or "auto", which is exact up to 300,000 examples.
-        zero_is_missing: Whether an all-zero row is a missing view. By default it is, except among tags or
-            small counts.
-        space: "shared" states that the views lie in one space, as the two halves of CLIP do.
+    A view is one modality's features. For example, `fit("pm2h", [images, texts], bits=32)` trains PM2H on two
+    views. The first three arguments are required:
+
+    - `method` is a method's name, such as "pm2h", or a method with its parameters, such as `PM2H(alpha=10)`.
+      In Python, the parameter `lambda` is spelt `lambda_`.
+    - `views` is a list of two or more matrices, dense or sparse. Each has one row for each example.
+    - `bits` is the length of the codes.
+
+    The others are optional:
+
+    - `observed` holds booleans, with a row for each example and a column for each view. It is false where an
+      example lacks a view. A row of features that is all NaN also counts as missing.
+    - `labels` is a column of classes, or a 0/1 matrix with a column for each label. Only a supervised method
+      sees the labels.
+    - `seed` is the source of all randomness.
+    - `scale` says how the features are scaled. True gives each view's rows a mean squared length of 1, and
+      False leaves the scale as it is. "columns" first gives all columns the same variance. If you leave
+      `scale` out, it is True, but a view in which a few columns hold nearly all the variance is refused until
+      you choose.
+    - `centre` says whether each view's training mean is subtracted.
+    - `normalize` rescales each row before anything else is done. It is "none", "l1", "l2" or "sqrt". Give one
+      value for all views, or a list with one value for each.
+    - `modalities` gives the views names, which `Hasher.encode` then accepts in place of numbers.
+    - `neighbours` says how nearest neighbours are found. It is "exact", "approximate" or "auto". With "auto",
+      the search is exact for up to 300,000 examples.
+    - `zero_is_missing` says whether a row of zeros is a missing view. By default it is, except in a view of
+      tags or small counts, where an item can really have none.
+    - `space="shared"` states that the views lie in one space, as CLIP's image and text features do.
+
+    Bad input raises a `ValueError` that names the cause. `fit` uses as many BLAS threads as your process
+    does, and caches nothing, so the last digits of its results can differ from those of `hashbench run`.
     """
     if isinstance(method, str):
         method = _method_named(method, space)

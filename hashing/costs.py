@@ -22,17 +22,28 @@ class Shape:
 
 
 class Cost(NamedTuple):
+    """An estimate of one fit's time in `seconds`, and of its peak memory in `bytes`.
+
+    A method's `cost` returns this, as in `Cost(seconds=60, bytes=2e9)`. The estimate is used to schedule the
+    fits, and never changes a score.
+    """
+
     seconds: float
     bytes: float
 
 
 class Pace(NamedTuple):
-    """The measured times of two fits of a method, from which its time on other data is estimated."""
+    """The measured times of two fits of a method, from which its time on other data is estimated.
+
+    A method declares it as `pace = Pace(digits_seconds=0.1, nus_wide_seconds=15)`. A plain pair of numbers
+    serves too. The options `--shard`, `--jobs` and `--dry-run` use the estimates.
+
+    - `digits_seconds` is the time of one fit on the bundled digits, with 1,600 training examples, at 32 bits.
+    - `nus_wide_seconds` is the time of one fit on NUS-WIDE, with 100,000 training examples, at 64 bits.
+    """
 
     digits_seconds: float
-    """One fit on the bundled digits (1,600 training rows), at 32 bits."""
     nus_wide_seconds: float
-    """One fit on NUS-WIDE (100,000 training rows), at 64 bits."""
 
 
 def paced_seconds(pace: tuple[float, float], shape: Shape, bits: int) -> float:

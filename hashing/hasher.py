@@ -30,14 +30,17 @@ _BLOCK_ROWS = 256
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Hasher:
-    """A fitted method. `fit` and `load` make one.
+    """A trained method, which holds the training examples' codes and can hash new items.
 
-    Attributes:
-        codes: One code for each training example, in the order given. Where the method learns one for each
-            modality, this is their sum, and `codes_for` gives those that a query should search.
-        objective: The objective after each round, for a method that iterates.
-        bits: The length of the codes.
-        modalities: The names of the views, if they have any.
+    `fit` and `load` each return one. A view is one modality's features. A hasher has these attributes:
+
+    - `codes` has one code for each training example, in the order in which the examples were given. If the
+      method learns one code for each view, `codes` comes from their sum, and `codes_for` gives the codes that
+      a query should search.
+    - `objective` holds the value of the method's objective after each round of training. It is empty for a
+      method that reports none.
+    - `bits` is the length of the codes.
+    - `modalities` holds the names of the views, if they were given names.
     """
 
     codes: Codes
@@ -60,13 +63,16 @@ class Hasher:
         return f"<Hasher: {self.about.get('method')}, {self.codes.describe()}, {len(self.normalize)} views>"
 
     def encode(self, X: Any, view: int | str | Sequence[int | str]) -> Codes:
-        """The codes of new items.
+        """Return the codes of new items, as in `hasher.encode(texts, view=1)`.
 
-        Args:
-            X: Their raw features, dense or sparse, with one row for each item. A DataFrame's columns are
-                matched by their headings, if the model was trained on a table that had any.
-            view: The view that these are from: its number, counted from 0, or its name. With a list of
-                views, X is a list of matrices, which are hashed together.
+        `X` holds the items' raw features, dense or sparse, with one row for each item. The hasher applies the
+        preprocessing itself. If `X` is a DataFrame, and the model was trained on a table with headings, the
+        columns are matched by their headings.
+
+        `view` says which view the features are from. Give its number, counted from 0, or its name.
+
+        To make one code from several views of the same items, give a list for both arguments, as in
+        `hasher.encode([images, texts], view=[0, 1])`.
         """
         if isinstance(view, list | tuple):
             views = [self._view_number(name) for name in view]
@@ -85,11 +91,10 @@ class Hasher:
         return self.hash_rows(in_view_order, np.arange(sizes.pop()))
 
     def encode_images(self, paths: Iterable[str | os.PathLike[str]], device: str = "cpu") -> Codes:
-        """The codes of new photographs, through the very encoder that the model was trained with.
+        """Return the codes of new photographs, given the paths of their files.
 
-        Args:
-            paths: The photographs' files.
-            device: Where the encoder runs, such as cpu or cuda.
+        The model must come from an experiment on photographs. The new photographs go through the same encoder
+        as the training photographs. `device` says where that encoder runs, such as "cpu" or "cuda".
         """
         given = _several(paths, "paths")
         if not all(isinstance(path, str | os.PathLike) for path in given):
@@ -103,11 +108,10 @@ class Hasher:
         return self.encode(features_of(files, "image", self.encoder_of(IMAGE_VIEW), device), IMAGE_VIEW)
 
     def encode_texts(self, texts: Iterable[str], device: str = "cpu") -> Codes:
-        """The codes of new texts, through the very encoder or vocabulary that the model was trained with.
+        """Return the codes of new texts, given one string for each item.
 
-        Args:
-            texts: One string for each item.
-            device: Where the encoder runs, such as cpu or cuda.
+        The model must come from an experiment on photographs. The new texts go through the same encoder or
+        vocabulary as the training texts. `device` says where the encoder runs, such as "cpu" or "cuda".
         """
         given = _several(texts, "texts")
         for number, text in enumerate(given):
@@ -128,11 +132,19 @@ class Hasher:
         return dict(self.about["encoders"][view])
 
     def codes_for(self, view: int | str) -> Codes:
-        """The training examples' codes that a query from this view searches."""
+        """Return the codes of the training examples that a query from this view should search.
+
+        `view` is the query's view, as a number counted from 0 or as a name. For most methods the result is
+        `codes`. For a method that learns one code for each view, it holds the codes of the other views.
+        """
         return self.separate[self._view_number(view)] if self.separate else self.codes
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as one HDF5 file, which `hashbench.experiment.load` and `hashbench encode` read."""
+        """Write the model to one HDF5 file, which `load` and `hashbench encode` can read.
+
+        The file holds the hash functions, their preprocessing and the training examples' codes. A model whose
+        hash function is a plain Python function cannot be saved, and raises `ValueError`.
+        """
         if self.why_unsaveable:
             raise InputError(f"this model cannot be saved: {self.why_unsaveable}.")
         content = {

@@ -26,9 +26,13 @@ warnings.filterwarnings("ignore", 'Field name "supervised" .* shadows an attribu
 
 @dataclass(frozen=True)
 class SeparateCodes:
-    """Training codes of a method that learns one code for each modality of an example.
+    """The training codes of a method that gives an example a different code in each view.
 
-    `by_view[t]` has one code for each row of `train.views[t]`. A query searches the other views' codes.
+    Pass `SeparateCodes([codes_0, codes_1])` to `Model` as its `codes`, and declare `separate_codes = True` in
+    the method's class. The array for view t has one row for each row of `train.views[t]`.
+
+    A query then searches the codes of the other views. With images and texts, an image query searches the
+    texts' codes.
     """
 
     by_view: Sequence[Any]
@@ -37,10 +41,12 @@ class SeparateCodes:
 @saveable("fused")
 @dataclass(frozen=True)
 class Fused:
-    """A hash function of all the views that an item has.
+    """A hash function that makes one code from all the views that an item has.
 
-    `encode(views)` gets preprocessed features by view, such as {0: X1, 1: X2} or just {1: X2}, with the same
-    items in each. It gives one row of `bits` values for each item.
+    Pass `Fused(function)` to `Model` as its `encode`. The function receives a dictionary from view numbers to
+    preprocessed features, with the same items in each view. For items that have both of two views it gets
+    `{0: X1, 1: X2}`, and for items that have only the second it gets `{1: X2}`. It returns one row of `bits`
+    values for each item.
     """
 
     encode: Callable[[dict[int, View]], Any]
@@ -59,12 +65,21 @@ class Unsaveable:
 
 @dataclass(frozen=True)
 class Model:
-    """What a method has learned. Codes are `Codesets`, or arrays whose values above 0 are set bits.
+    """What a method has learned. A method's `fit` returns one.
 
-    Args:
-        codes: One code for each training example, in the training set's order; or `SeparateCodes`.
-        encode: `encode(X, view)` gives the codes of preprocessed items of a view, counted from 0. Or `Fused`.
-        objective: The objective after each round, for a method that iterates.
+    - `codes` has one row for each training example, in the order of the training set. A method that learns
+      one code for each view passes `SeparateCodes` instead.
+    - `encode` is a function `encode(X, view)`, which returns one row for each new item. `X` holds the items'
+      preprocessed features, and `view` is the view's number, counted from 0. A method that hashes several
+      views together passes `Fused` instead.
+    - `objective` is optional. It holds the value of the method's objective after each round of training.
+
+    The training codes and the results of `encode` both have `bits` columns, and a value above 0 is a set bit.
+    A wrong shape or a NaN fails the run. For codes that are sets, use
+    `hashbench.evaluation.Codesets(coefficients, size)` in place of an array.
+
+    A model whose `encode` is a plain Python function cannot be saved. The models from `linear_model` and from
+    `TorchMethod.model_of` can.
     """
 
     codes: Any
@@ -73,7 +88,12 @@ class Model:
 
 
 def linear_model(codes: Any, projections: Sequence[np.ndarray], objective: Sequence[float] = ()) -> Model:
-    """The model whose hash function for view t is sign(x projections[t]). It can be saved."""
+    """Return a `Model` whose hash functions are linear. Such a model can be saved.
+
+    `projections` holds a matrix for each view, with one row for each feature and one column for each bit. The
+    code of an item `x` from view t has a bit set wherever `x @ projections[t]` is above 0. `codes` and
+    `objective` are as for `Model`.
+    """
     return Model(codes, HashFunctions([[Linear(W)] for W in projections]), objective)
 
 
@@ -108,28 +128,7 @@ class OneAtATime(dict[str, list[Any]]):
 
 
 class Described(SchedulingHints, metaclass=_Documented):
-    """What planning and reports know of a method. Its annotated fields are its parameters.
-
-    Attributes:
-        title: The name in tables; the class's name if empty. In lower case, it names a built-in method.
-        citation: The BibTeX entry of its paper.
-        is_published: False if that paper only has an idea that the method builds on, and not the method.
-        grid: The values that `tune: true` tries.
-        growth: For a parameter whose effect depends on the number of rows N, the power of N that keeps
-            the effect.
-        supervised: Whether `fit` needs `train.labels`. Tables mark such methods. It may be a property.
-        skips_unlabelled: Whether a supervised method is given only the examples that have a label. The
-            others are then hashed after the fit.
-        needs_pairs: Whether it needs examples that have every view. Without them, its cells are blank.
-        many_modalities: Whether `fit` takes more than two views.
-        needs_shared_space: Whether the views must lie in one space, as the two halves of CLIP do.
-        learns_codes: False if its training codes are only what its hash functions give. Otherwise, those of
-            a supervised method come from the labels, and `unified` tables say so.
-        separate_codes: Whether `fit` returns `SeparateCodes`. It may be a property.
-        drops_constant_columns: Whether columns that never vary in training are left out of its views.
-        most_rows: The largest training set that it takes, if it has a limit.
-        tunes_at_full_size: Whether tuning fits on all the training rows, because a sample misleads it.
-    """
+    """What planning and reports know of a method. The docstring of `Method` explains each attribute."""
 
     title: ClassVar[str] = ""
     citation: ClassVar[str] = ""
@@ -148,23 +147,43 @@ class Described(SchedulingHints, metaclass=_Documented):
     tunes_at_full_size: ClassVar[bool] = False
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
-        """The preprocessing that the method gets, given what the config asks for."""
+        """Return the `Preprocessing` that the method's features get, given the one that the config asks for.
+
+        For example, `dataclasses.replace(asked, normalize="l2")` scales every row to length 1. Unless you
+        override this, the method gets what the config asks for.
+        """
         return replace(asked, drop_constant=self.drops_constant_columns)
 
     def check_installed(self) -> None:
-        """Raise ValueError, before any run, if a library that it needs is absent."""
+        """Raise `ValueError` if a library that the method needs is not installed.
+
+        hashbench calls this before any run starts.
+        """
 
     def check_bits(self, bits: int) -> None:
-        """Raise ValueError, before any run, if the parameters do not suit this length."""
+        """Raise `ValueError` if the method, with its parameters, cannot make codes of this many bits.
+
+        hashbench calls this before any run starts, once for each code length.
+        """
 
     def check_widths(self, widths: Sequence[int]) -> None:
-        """Raise ValueError, before any run, if it cannot take views with these numbers of features."""
+        """Raise `ValueError` if the method cannot take views with these numbers of features.
+
+        hashbench calls this before any run starts. `widths` has one number for each view.
+        """
 
     def check_machine(self) -> None:
-        """Raise ValueError if this machine lacks what a fit needs. A cluster's login node is not asked."""
+        """Raise `ValueError` if this machine lacks something that a fit needs, such as a GPU.
+
+        hashbench calls this before any run starts. It does not check a cluster's login node, which only
+        submits the runs.
+        """
 
     def trained_with(self) -> str:
-        """Any library and device of its own that can change its last digits."""
+        """Return the name of any library and device that can change the last digits of the results.
+
+        An example is "torch 2.5.1 on cpu". The text is stored with each fit, and is empty by default.
+        """
         return ""
 
     @classmethod
@@ -173,15 +192,75 @@ class Described(SchedulingHints, metaclass=_Documented):
 
 
 class Method(Described):
-    __doc__ = "A method that takes partial data as it is. A subclass defines `fit`, and may declare more.\n\n"
-    __doc__ += f"{Described.__doc__}\n\n{inspect.getdoc(SchedulingHints)}"
+    """The base class of a hashing method.
+
+    To write a method, derive a class from `Method` and define `fit`. Each annotated field of the class is a
+    parameter that a config can set, as in `rank: int = 10`. No parameter can be called `method`, `name`,
+    `tune` or `per_dataset`, because a config uses those words itself.
+
+    A view is one modality's features. `fit` receives the examples as they are, so some may lack a view. To
+    have missing views filled in first, derive from `hashbench.baselines.FilledMethod`. For a PyTorch network,
+    derive from `TorchMethod`.
+
+    These class attributes say which data the method takes:
+
+    - `supervised = True` gives the method `train.labels`, and tables mark it as supervised. `supervised` may
+      also be a property or a parameter.
+    - `skips_unlabelled = True` says that a supervised method has no use for examples with no label. Such
+      examples are left out of `train`, and are hashed after the fit.
+    - `many_modalities = True` says that the method takes more than two views. Otherwise such data is refused
+      before any run.
+    - `needs_pairs = False` says that the method can be trained when no example has every view, as at
+      `pdr: 1`. Otherwise its cells for such data are left blank.
+    - `needs_shared_space = True` says that all views must lie in one space, as CLIP's image and text features
+      do.
+    - `drops_constant_columns = True` removes the features that never vary in the training set.
+    - `most_rows = 25_000` refuses a training set with more examples than that.
+
+    These say how reports show the method:
+
+    - `title = "My hash"` is the method's name in tables. The default is the class's name.
+    - `citation = "@article{...}"` is the BibTeX entry of the method's paper.
+    - `is_published = False` says that the cited paper has only an idea that the method builds on, and not the
+      method itself.
+    - `learns_codes = False` says that the training examples' codes are simply what the hash functions give.
+      Otherwise, tables of the `unified` database note that a supervised method's codes come from the labels.
+    - `separate_codes = True` says that `fit` returns `SeparateCodes`. It may also be a property.
+
+    These say how the method is tuned:
+
+    - `grid = {"rank": [5, 10], "ridge": [0.1, 10]}` holds the values that `tune: true` tries. Every
+      combination is tried. For comparison, the search for a built-in method tries at most 16 settings.
+    - `growth = {"weight": 0.5}` is for a parameter whose best value grows as a power of the number of
+      examples. Tuning fits on a sample of n out of N examples, and there it multiplies `weight` by (n / N) to
+      the power 0.5.
+    - `tunes_at_full_size = True` is for a method that a small sample would mislead. Tuning then takes only
+      its queries from the sample, and also trains on the examples outside the sample.
+
+    These help to schedule the fits, and never change a score:
+
+    - `pace = Pace(digits_seconds=0.1, nus_wide_seconds=15)` gives the times of two fits, from which the times
+      of other fits are estimated.
+    - `factorises_wide_views = False` lowers the estimate of memory. It says that a view with very many
+      features does not cost the method a dense matrix of features by examples.
+
+    A method may also override `adapt_preprocessing`, `check_installed`, `check_bits`, `check_widths`,
+    `check_machine`, `trained_with`, `cost`, `working_columns`, `neighbours_needed`, `gpu` and `gpu_count`.
+    Each has its own docstring.
+    """
 
     @abstractmethod
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        """Learn codes of `bits` bits, taking all randomness from `seed`."""
+        """Learn codes of `bits` bits from the `TrainingSet` `train`, and return a `Model`.
+
+        Take all randomness from `seed`, so that a run can be repeated.
+        """
 
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
-        """What an experiment calls: `fit`, on the form of the partial data that the method wants."""
+        """Call `fit` on the form of the data that the method wants. hashbench calls this, and not `fit`.
+
+        By default the data is passed on as it is. `FilledMethod` overrides this to fill in the missing views.
+        """
         return self.fit(train, bits, seed)
 
 

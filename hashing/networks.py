@@ -38,35 +38,52 @@ _MAX_CHANGE_BY_OTHER_ITEMS = 1e-4
 
 
 class TorchMethod(Method):
-    """A method whose hash function is a PyTorch network. `keep: models` saves that network's weights.
+    """The base class of a method whose hash function is a PyTorch network.
 
-    A subclass defines `build_network`, and its `fit` ends in `return self.model_of(network, train)`.
+    Make the network in `build_network`, train it in `fit`, and end `fit` with
+    `return self.model_of(network, train)`. The network can then be saved, whatever its layers are. Everything
+    that a `Method` may declare applies here too.
+
+    The network is called as `network(views, observed)`, and returns `bits` values for each item. If your
+    network is called in another way, override `outputs`.
+
+    A saved model holds the network's weights as arrays, and nothing is pickled. To use the model, your class
+    has to build the network again, so name the class with `code` in `load`, or with `--code` in a command.
+    The model is refused if the class has changed so that the network gives other outputs.
     """
 
     @abstractmethod
     def build_network(self, widths: list[int], classes: int, bits: int) -> Any:
-        """Return an untrained `torch.nn.Module`. Put several networks in one, as with `ModuleDict`.
+        """Return an untrained `torch.nn.Module`. If you have several networks, return them in a `ModuleDict`.
 
-        Args:
-            widths: How many features each view has.
-            classes: How many labels there are. It is 0 unless the method is supervised.
-            bits: The length of the codes.
+        - `widths` holds each view's number of features.
+        - `classes` is the number of labels. It is 0 unless the method is supervised.
+        - `bits` is the length of the codes.
         """
 
     def outputs(self, network: Any, views: list[Any], observed: Any) -> Any:
-        """Return `bits` values for each item, of which those above 0 are its set bits.
+        """Call the network, and return a tensor with `bits` values for each item. A value above 0 is a set
+        bit.
 
-        Args:
-            network: The trained network, in evaluation mode.
-            views: A tensor for each view, with a row for each item. A missing view has a row of zeros.
-            observed: A tensor of booleans, items x views, that says which views each item has.
+        - `network` is the trained network, in evaluation mode.
+        - `views` holds a tensor for each view, with a row for each item. A missing view has a row of zeros.
+        - `observed` is a tensor of booleans, with a row for each item and a column for each view. It says
+          which views each item has.
         """
         return network(views, observed)
 
     def model_of(
         self, network: Any, train: TrainingSet, codes: Any = None, objective: Sequence[float] = ()
     ) -> Model:
-        """Return the model of a trained network. Without `codes`, the training examples are hashed."""
+        """Return the `Model` of a trained network, for `fit` to return.
+
+        If your method learns the training examples' codes itself, pass them as `codes`. Otherwise the network
+        hashes the training examples. `objective` is as for `Model`.
+
+        The run fails if the network's outputs for one item depend on the other items in its batch. The model
+        cannot be saved if the outputs depend on anything outside the network's `state_dict`, so register such
+        a value as a buffer.
+        """
         widths = [X.shape[1] for X in train.views]
         outputs = partial(_run, self, network.eval())
         _check_items_are_hashed_alone(outputs, *_trial_items(train))

@@ -33,19 +33,24 @@ def load(
     seed: int | None = None,
     code: Code = None,
 ) -> Hasher:
-    """Return a model that `Hasher.save`, or an experiment with `keep: models`, has written.
+    """Read a saved model, and return it as a `Hasher`.
 
-    No code is run from the file. A file that is damaged, or from a newer hashbench, raises ValueError.
+    `path` is either a file that `Hasher.save` wrote, or the results folder of an experiment with
+    `keep: models`. A results folder holds many models, and these arguments choose one:
 
-    Args:
-        path: A model's file, or a results folder. The other arguments choose among a folder's models.
-        method: The method's name in the tables. It is needed if the experiment has several.
-        dataset: By default, the first data set of photographs, or else the first of all.
-        bits: By default, the longest code.
-        pdr: By default, the lowest PDR.
-        seed: By default, the first seed.
-        code: For a model with a PyTorch network of your own: the class that builds that network, or
-            "FILE.py:Class". That file is run.
+    - `method` is the method's name in the tables. It is needed if the experiment has several methods.
+    - `dataset` is the data set's name. The default is the first data set of photographs or, if there is none,
+      the first data set.
+    - `bits` is the length of the codes. The default is the longest.
+    - `pdr` is the partial data ratio, which is the share of training examples that lack a modality. The
+      default is the lowest.
+    - `seed` is the run's seed. The default is the first.
+
+    No Python code is ever run from a model's file. A model with a PyTorch network of your own therefore needs
+    `code`, which names the class that builds the network. Give the class itself, or a string such as
+    "fusion.py:Fusion". The file that the string names is run.
+
+    A file that is damaged, or that a newer hashbench wrote, raises `ValueError`.
     """
     wanted = {"method": method, "dataset": dataset, "bits": bits, "pdr": pdr, "seed": seed}
     hasher, _ = chosen_model(Path(path), wanted, code)
