@@ -115,7 +115,8 @@ class JIMFH(FilledMethod):
     def check_bits(self, bits: int) -> None:
         if bits % 4:
             raise InputError(
-                f"a quarter of its bits are shared, and {bits} is not a multiple of 4. Change `bits`."
+                "JIMFH shares a quarter of its bits between the modalities, so the code length must be a "
+                f"multiple of 4, and {bits} is not. Change `bits`."
             )
 
 

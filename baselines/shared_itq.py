@@ -56,8 +56,9 @@ class SharedITQ(Method):
     def check_widths(self, widths: Sequence[int]) -> None:
         if len(set(widths)) > 1:
             raise ValueError(
-                f"it is for views in one space, and these have {' and '.join(map(str, widths))} features. "
-                "Use one model for both, such as CLIP, or another method."
+                "Shared-ITQ needs views that lie in one space, but the views have "
+                f"{' and '.join(map(str, widths))} features. Make all the features with one model, such as "
+                "CLIP, or use another method."
             )
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:

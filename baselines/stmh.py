@@ -132,7 +132,7 @@ class STMH(FilledMethod):
 
     def check_bits(self, bits: int) -> None:
         if bits < 2:
-            raise InputError("half of each code is set, which takes at least 2 bits. Raise `bits`.")
+            raise InputError("STMH sets half of each code's bits, so it needs at least 2 bits. Raise `bits`.")
 
 
 def image_factor(targets: np.ndarray, weights: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:

@@ -79,16 +79,17 @@ class Unhashed(FilledMethod):
     def check_widths(self, widths: Sequence[int]) -> None:
         if self.space == "shared" and len(set(widths)) > 1:
             raise ValueError(
-                f"the views are stated to lie in one space, but they have {' and '.join(map(str, widths))} "
-                "features. Remove `space: shared`."
+                "`space: shared` says that the views lie in one space, but the views have "
+                f"{' and '.join(map(str, widths))} features. Remove `space: shared`."
             )
 
     def check_offsets(self, offsets: Sequence[Sequence[float]]) -> None:
         """Refuse views that were shifted towards zero when they were read, since that changes cosines."""
         if self.space == "shared" and any(offsets):
             raise ValueError(
-                "the features lie so far from zero that single precision cannot hold them as they are. "
-                "Subtract their mean, or remove `space: shared`."
+                "the features lie so far from zero that single precision cannot hold them as they are, "
+                "and shifting them would change their cosines. Subtract the features' mean yourself, or "
+                "remove `space: shared`."
             )
 
     def neighbours_needed(self, partial: bool) -> int:

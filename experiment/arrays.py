@@ -134,7 +134,7 @@ def _check_shapes(views: Sequence[Any]) -> None:
     if not (2 <= len(views) <= MAX_MODALITIES and have_equal_rows):
         raise InputError(
             f"views must be two or more (at most {MAX_MODALITIES}) matrices with equal row counts, but "
-            f"their shapes are {shapes}."
+            f"their shapes are {shapes}. Give a list of matrices, each with one row for each example."
         )
 
 
@@ -152,7 +152,7 @@ def _normalisations(normalize: str | Sequence[str], count: int) -> list[str]:
     kinds = [normalize] * count if isinstance(normalize, str) else list(normalize)
     known = get_args(Normalisation)
     if len(kinds) != count or not set(kinds) <= set(known):
-        raise InputError(f"normalize must be one of {known}, or one of them for each view.")
+        raise InputError(f"normalize must be one of {known}, or a list with one such value for each view.")
     return kinds
 
 
@@ -162,7 +162,10 @@ def _dataset(views: Sequence[Any], observed: Any, zero_is_missing: bool | None) 
     shape = (size, len(views))
     mask = np.ones(shape, bool) if observed is None else np.array(observed, bool)
     if mask.shape != shape:
-        raise InputError(f"observed must have shape {shape}, not {mask.shape}.")
+        raise InputError(
+            f"observed must have shape {shape}, not {mask.shape}. Give it a row for each example and a "
+            "column for each view."
+        )
     # The matrices are copied, since a data set may alter those that it is made from.
     named = [(f"view {t}", view if issparse(view) else np.array(view)) for t, view in enumerate(views)]
     return dataset_from_arrays(named, no_labels(size), mask, zero_is_missing)
@@ -172,15 +175,20 @@ def _check_every_row_has_a_view(observed: np.ndarray) -> None:
     empty_rows = np.flatnonzero(~observed.any(axis=1))
     if len(empty_rows):
         raise InputError(
-            f"row {empty_rows[0]} has no view. Remove such rows or, if a row of zeros is real data, pass "
-            "zero_is_missing=False."
+            f"row {empty_rows[0]} has no view, since each of its views counts as missing. Remove such rows. "
+            "If a row of zeros is real data, pass zero_is_missing=False."
         )
 
 
 def _check_enough_examples(method: Method, observed: np.ndarray) -> None:
     complete = observed.all(axis=1).sum()
     if method.needs_pairs and complete < MIN_ROWS:
-        raise InputError(f"{complete} examples have every view, and {method.title} needs {MIN_ROWS}.")
+        raise InputError(
+            f"only {complete} examples have every view, and {method.title} needs {MIN_ROWS}. Add complete "
+            "examples, or use a method that needs none, such as PLH."
+        )
     fewest = observed.sum(axis=0).min()
     if fewest < MIN_ROWS:
-        raise InputError(f"a view has {fewest} examples, and at least {MIN_ROWS} are needed.")
+        raise InputError(
+            f"a view has {fewest} examples, and at least {MIN_ROWS} are needed. Add examples with that view."
+        )

@@ -34,7 +34,10 @@ def learn(method: Method, train: TrainingSet, labels: np.ndarray | None, bits: i
         visible_labels = labels[train.order]
     model = method.fit_partial(train.with_labels(visible_labels), bits, seed)
     if not isinstance(model, Model):
-        raise InputError(f"fit returned {type(model).__name__}. Return Model(codes, encode).")
+        raise InputError(
+            f"the method's `fit` returned {type(model).__name__}, and not a Model. "
+            "Return Model(codes, encode)."
+        )
 
     if isinstance(model.codes, SeparateCodes):
         codes, separate = _summed_codes(model.codes, train, bits)
@@ -58,15 +61,16 @@ def learn(method: Method, train: TrainingSet, labels: np.ndarray | None, bits: i
 def check_modalities(method: Described, name: str, count: int) -> None:
     if count > 2 and not method.many_modalities:
         raise InputError(
-            f"{name} takes two modalities, and the data has {count}. Leave it out, or name two views. "
-            "A method of your own that takes more sets many_modalities = True."
+            f"{name} takes two modalities, and the data has {count}. Remove the method, or give the data "
+            "set only two views. If the method is your own and can take more, set `many_modalities = True` "
+            "in its class."
         )
 
 
 def check_rows(method: Described, name: str, rows: int) -> None:
     if method.most_rows and rows > method.most_rows:
         raise InputError(
-            f"{name} trains on at most {method.most_rows:,} examples, and there are {rows:,}. "
+            f"{name} can be trained on at most {method.most_rows:,} examples, and there are {rows:,}. "
             "Train on a subset, as with the data set's option `train: 10000`."
         )
 
@@ -74,8 +78,9 @@ def check_rows(method: Described, name: str, rows: int) -> None:
 def check_space(method: Described, name: str, why_spaces_differ: str) -> None:
     if method.needs_shared_space and why_spaces_differ:
         raise InputError(
-            f"{name} is for views in one space, and these are not: {why_spaces_differ}. Use one model for "
-            "both, such as CLIP, or another method. If they do share a space, state `space: shared`."
+            f"{name} needs views that lie in one space, and this data's views do not: {why_spaces_differ}. "
+            "Make all the features with one model, such as CLIP, or use another method. If the views do "
+            "share a space, state `space: shared`."
         )
 
 
@@ -86,7 +91,10 @@ def _summed_codes(codes: SeparateCodes, train: TrainingSet, bits: int) -> tuple[
     """
     count = len(train.views)
     if len(codes.by_view) != count:
-        raise InputError(f"fit gave separate codes for {len(codes.by_view)} views, not {count}.")
+        raise InputError(
+            f"the method's `fit` returned separate codes for {len(codes.by_view)} views, but the data has "
+            f"{count}. Give SeparateCodes one array for each view."
+        )
     values = []
     has_code = np.zeros((count, train.size, 1), bool)
     for t, given in enumerate(codes.by_view):

@@ -82,11 +82,14 @@ class Hasher:
             given = [X]
         are_distinct = len(set(views)) == len(views)
         if not (views and are_distinct and len(views) == len(given)):
-            raise InputError("to hash views together, give different views, and one matrix for each.")
+            raise InputError(
+                "to hash views together, give `view` a list of different views, and give `X` a list with one "
+                "matrix for each of those views."
+            )
         matrices = {t: self._checked_input(matrix, t) for t, matrix in zip(views, given, strict=True)}
         sizes = {matrix.shape[0] for matrix in matrices.values()}
         if len(sizes) > 1:
-            raise InputError("the matrices have unequal row counts. Give each one row for each item.")
+            raise InputError("the matrices have unequal row counts. Give every matrix one row for each item.")
         in_view_order = dict(sorted(matrices.items()))
         return self.hash_rows(in_view_order, np.arange(sizes.pop()))
 
@@ -99,7 +102,8 @@ class Hasher:
         given = _several(paths, "paths")
         if not all(isinstance(path, str | os.PathLike) for path in given):
             raise InputError(
-                "paths holds something that is no path. Save each photograph, and give its file."
+                "`paths` holds something that is not a file's path. Save each photograph to a file, and give "
+                "the files' paths."
             )
         files = [os.path.abspath(path) for path in given]
         for file in files:
@@ -126,8 +130,9 @@ class Hasher:
         """The description of the encoder that made a view's features."""
         if not self.about.get("encoders"):
             raise InputError(
-                "this model was trained on features, and does not know how they were made from photographs "
-                "or texts. Make the new items' features in the same way, and encode those."
+                "this model was trained on features that were made outside hashbench, so it cannot read "
+                "photographs or texts. Make the new items' features in the same way as the training "
+                "features, and encode the features."
             )
         return dict(self.about["encoders"][view])
 
@@ -173,8 +178,9 @@ class Hasher:
             if isinstance(error.value, Unsaveable):
                 return error.value.reason
             return (
-                "its hash function is Python code, and only data is saved. A linear method can return "
-                "linear_model(codes, projections), and one with a PyTorch network can derive from TorchMethod"
+                "its hash function is Python code, and hashbench saves only arrays. A linear method can "
+                "return linear_model(codes, projections), and a method with a PyTorch network can derive "
+                "from TorchMethod"
             )
         return None
 
@@ -218,20 +224,23 @@ class Hasher:
         name = self.modalities[view] if self.modalities else f"view {view}"
         width = len(preprocessor.mean)
         if matrix.shape[1] != width:
-            remedy = "Transpose it" if matrix.shape[0] == width else "Check that it is that modality"
+            is_transposed = matrix.shape[0] == width
+            remedy = "Transpose the input" if is_transposed else f"Check that the input is from {name}"
             raise InputError(
                 f"the input is {matrix.shape[0]} x {matrix.shape[1]}, and {name} has {width} columns. "
                 f"{remedy}."
             )
         if not present.all():
-            raise InputError(f"row {np.flatnonzero(~present)[0] + 1} of the input is all NaN. Remove it.")
+            raise InputError(
+                f"row {np.flatnonzero(~present)[0] + 1} of the input is all NaN. Remove that row."
+            )
         return normalise_rows(matrix, self.normalize[view])
 
 
 def _several(items: Iterable[Any], name: str) -> list[Any]:
     """Return a caller's items as a list. A single string is one item, and not a list of characters."""
     if isinstance(items, Mapping) or hasattr(items, "columns"):
-        raise InputError(f"{name} is a whole table or mapping. Give one column of it, or a list.")
+        raise InputError(f"{name} is a whole table or mapping. Give a single column, or a list.")
     listed = [items] if isinstance(items, str | os.PathLike) else list(items)
     if not listed:
         raise InputError(f"{name} is empty. Give at least one.")

@@ -32,13 +32,17 @@ def _is_model(path: Path) -> bool:
 
 def read_model(path: Path) -> tuple[Header, dict[str, Any]]:
     if not path.is_file():
-        raise InputError(f"{path} does not exist. Check the path; models/index.csv lists a folder's models.")
+        raise InputError(
+            f"{path} does not exist. Check the path. In a results folder, models/index.csv lists the models."
+        )
     try:
         if read_header(path, MODEL_FORMAT).get("holds") != "model":
             raise InputError(f"{path} is not a saved model. Give a file from an experiment's models/ folder.")
         header, arrays = read_archive(path)
     except Damaged as error:
-        raise Damaged(f"{error} Copy it again, or delete it and run its config to make it anew.") from None
+        raise Damaged(
+            f"{error} Copy the file again, or delete it and run the experiment's config again."
+        ) from None
     try:
         content = {name: from_data(data, arrays) for name, data in header["content"].items()}
     except (LookupError, TypeError):

@@ -129,15 +129,15 @@ class StoredNetwork:
         except Exception as error:  # The user's code, or PyTorch, can fail in any way.
             cause = " ".join(f"{type(error).__name__}: {error}".split())[:300]
             raise InputError(
-                f"`build_network` does not give a network that takes its weights ({cause})"
+                f"the trained weights do not work in the network that `build_network` returns ({cause})"
             ) from None
         expected = self.trial_outputs
         tolerance = _MAX_RELATIVE_DIFFERENCE * np.linalg.norm(expected)
         if found.shape != expected.shape or not np.linalg.norm(found - expected) <= tolerance:
             raise InputError(
-                "the network gives other outputs once it is built again and has its weights back. All that "
-                "it learns or draws at random must be a parameter or a buffer, and nothing may be random "
-                "after `eval()`"
+                "the network gives other outputs once it is built again and given its trained weights. "
+                "Every value that the network learns or draws at random must be a parameter or a buffer, and "
+                "nothing may be random after `eval()`"
             )
         return replace(self, outputs=outputs)
 
@@ -223,7 +223,8 @@ def _as_array(name: str, value: Any) -> np.ndarray:
         return np.array(tensor.numpy())
     except (AttributeError, TypeError, RuntimeError, ValueError):
         raise InputError(
-            f"the entry {name} of its state is no plain tensor, and only arrays are saved"
+            f"the entry {name} of the network's `state_dict` is not a plain tensor, and hashbench saves only "
+            "arrays"
         ) from None
 
 
@@ -262,5 +263,7 @@ def with_network_built(model: Model, method: Method) -> Model:
     if stored is None:
         return model
     if not isinstance(method, TorchMethod):
-        raise InputError(f"{method.title} is no TorchMethod, so it cannot build the model's network")
+        raise InputError(
+            f"{method.title} does not derive from TorchMethod, so it cannot build the model's network"
+        )
     return replace(model, encode=Fused(stored.built_by(method)))

@@ -205,7 +205,10 @@ def label_predictors(
     for view, rows in zip(train.views, train.rows, strict=True):
         labelled = np.flatnonzero(train.labels[rows].any(axis=1))
         if len(labelled) < 2:
-            raise InputError("a view has under two labelled examples. Label more, or lower the PDR.")
+            raise InputError(
+                "PLH needs at least two labelled examples of each view, and one view has fewer. Label more "
+                "examples, or lower `pdr`."
+            )
         X = view if len(labelled) == len(view) else view[labelled]
         Y = train.labels[rows][labelled]
         wanted = count or default_anchors(len(X))

@@ -209,12 +209,15 @@ class SM2H(Method):
 
         atoms = self.atoms or _default_atoms(bits, min_size)
         if min_size > atoms:
-            raise InputError(f"a codeset of {min_size} needs as many atoms, not {atoms}. Lower `codeset`.")
+            raise InputError(
+                f"`codeset` is {min_size}, but a code cannot hold more than the dictionary's {atoms} atoms. "
+                "Lower `codeset`, or raise `atoms`."
+            )
         needed = storage_bits(atoms, min_size)
         if needed > bits:
             raise InputError(
-                f"a codeset of {min_size} out of {atoms} atoms takes {needed} bits, more than {bits}. "
-                "Raise `bits`, or lower `atoms` or `codeset`."
+                f"a code that picks {min_size} out of {atoms} atoms takes {needed} bits, but the code length "
+                f"is {bits} bits. Raise `bits`, or lower `atoms` or `codeset`."
             )
         return atoms, self.codeset or _default_codeset(bits, atoms, min_size)
 

@@ -109,7 +109,7 @@ class DCMH(NeuralMethod, FilledMethod):
                         parameter.grad = None
             B = (tables[0] + tables[1]).sign()
         if not all(table.isfinite().all() for table in tables):
-            raise ValueError("its training diverged. Lower `step`.")
+            raise ValueError("the training diverged. Lower the learning rate, which is the parameter `step`.")
         steps = [_with_gain(network.steps(), gain) for network, gain in zip(networks, gains, strict=True)]
         return Model(B.cpu().numpy(), HashFunctions(steps))
 

@@ -58,7 +58,10 @@ def as_steps(network: Module, gain: float = 1.0) -> list[Step]:
         elif isinstance(module, nn.Tanh):
             steps.append(Tanh())
     if not all(np.isfinite(step.W).all() for step in steps if isinstance(step, Linear)):
-        raise ValueError("its training diverged. Lower its step size.")
+        raise ValueError(
+            "the training diverged. Lower the learning rate, which is the parameter `step`, or `image_step` "
+            "and `text_step` for CICH."
+        )
     return steps
 
 

@@ -49,8 +49,8 @@ class NeuralMethod(Method):
     def check_installed(self) -> None:
         if not find_spec("torch"):
             raise InputError(
-                "it needs PyTorch, which is the extra hashbench[torch]. In a clone, run: "
-                "pip install '.[torch]'"
+                "this method needs PyTorch, which is not installed. Install the extra hashbench[torch]. In a "
+                "clone of hashbench, run:\n  pip install '.[torch]'"
             )
 
     @abstractmethod

@@ -48,7 +48,8 @@ def locate(name: str, folder: Path = Path()) -> Path:
     if shipped_name in shipped_configs:
         return shipped_configs[shipped_name]
     raise InputError(
-        f"there is no config file {path}, nor a shipped config '{name}'. {suggest(name, shipped_configs)}"
+        f"there is no config file {path}, and no config called '{name}' comes with hashbench. "
+        f"{suggest(name, shipped_configs)}"
     )
 
 
@@ -75,7 +76,8 @@ def _read_with_parents(path: Path, children: list[Path]) -> dict[str, Any]:
     if resolved in children or len(chain) > _MAX_EXTENDS_CHAIN:
         names = " -> ".join(file.name for file in chain)
         raise InputError(
-            f"`extends` forms a cycle, or a chain of over {_MAX_EXTENDS_CHAIN} files: {names}. Break it."
+            f"`extends` forms a cycle, or a chain of over {_MAX_EXTENDS_CHAIN} files: {names}. "
+            "Remove `extends` from one of these files."
         )
 
     with explaining(str(path)):
@@ -84,7 +86,7 @@ def _read_with_parents(path: Path, children: list[Path]) -> dict[str, Any]:
         if parent_name is None:
             return config
         if not isinstance(parent_name, str):
-            raise InputError("`extends` must be one config's path or name. Correct it.")
+            raise InputError("`extends` must be one config's path or name, as in `extends: base.yaml`.")
         parent_path = locate(parent_name, path.parent)
 
     inherited = _read_with_parents(parent_path, chain)
@@ -101,13 +103,14 @@ def _read_file(path: Path) -> dict[str, Any]:
             # One byte past the limit is enough to show that a file is too large.
             content = stream.read(yamlfile.MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}. Check its permissions.") from None
+        raise InputError(f"cannot read the file: {error.strerror}. Check its permissions.") from None
 
     config = yamlfile.parse(content)
     if not config or not isinstance(config, dict):
         problem = "not a mapping of keys to values" if config else "empty"
         raise InputError(
-            f"it is {problem}. A config needs at least the lines `datasets: mfeat` and `methods: pm2h`."
+            f"the file is {problem}. A config needs at least a data set and a method, as in the two lines "
+            "`datasets: mfeat` and `methods: pm2h`."
         )
     return _plain_copy(config, lower_keys=False)
 
@@ -316,7 +319,10 @@ def _step_into(container: dict[str, Any] | list[Any], key: str) -> dict[str, Any
     if isinstance(container, list):
         entry = container[_find_entry(container, key.lower())]
         if not isinstance(entry, dict | list):
-            raise InputError(f"'{key}' is a single value and has no keys. Set it whole.")
+            raise InputError(
+                f"'{key}' is a single value and has no keys. End the name at '{key}', and give the whole "
+                "new value."
+            )
         return entry
 
     key = matching(key, container) or key
@@ -338,7 +344,8 @@ def _find_entry(entries: list[Any], key: str) -> int:
     if len(matches) != 1:
         known = [names[0] if names else str(index) for index, names in enumerate(names_of_entries)]
         raise InputError(
-            f"'{key}' must pick one entry, by its name or its number from 0. {suggest(key, known)}"
+            f"'{key}' must pick one entry of the list. Give the entry's name, or its position counted from "
+            f"0. {suggest(key, known)}"
         )
     return matches[0]
 

@@ -60,7 +60,10 @@ _WORD_IN_BRACKETS = re.compile(rf"(?:[^{_BLANKS},\[\]{{}}:]|:(?![{_BLANKS}]))+")
 def parse(content: bytes | str) -> Any:
     """Return the value that some YAML stands for. The YAML may be a whole config or a single value."""
     if len(content) > MAX_BYTES:
-        raise InputError(f"it is larger than {MAX_BYTES:,} bytes, the limit for a config. Is it one?")
+        raise InputError(
+            f"the file is larger than {MAX_BYTES:,} bytes, which is the limit for a config. Check that you "
+            "named the right file."
+        )
     try:
         return _load(content)
     except InputError:
@@ -68,7 +71,7 @@ def parse(content: bytes | str) -> Any:
     except RecursionError:
         raise _too_deep() from None
     except ReaderError as error:
-        raise InputError(f"it is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
+        raise InputError(f"the config is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         raise _broken_yaml(error) from None
     except (ValueError, OverflowError, LookupError, AttributeError, TypeError) as error:
@@ -88,7 +91,10 @@ def _load(content: bytes | str) -> Any:
     if root is None:
         return None
     if _count_values(root) > MAX_VALUES:
-        raise InputError(f"it holds over {MAX_VALUES:,} values once aliases are expanded. Use fewer.")
+        raise InputError(
+            f"the config holds over {MAX_VALUES:,} values once its YAML aliases are expanded. Use fewer "
+            "values or fewer aliases."
+        )
     return loader.construct_document(root)
 
 
@@ -110,14 +116,17 @@ def _count_values(root: yaml.Node) -> int:
 
 
 def _too_deep() -> InputError:
-    return InputError(f"it nests over {MAX_DEPTH} deep, or an alias contains itself. Flatten it.")
+    return InputError(
+        f"the config nests over {MAX_DEPTH} levels deep, or a YAML alias contains itself. Use fewer levels, "
+        "or remove that alias."
+    )
 
 
 def _broken_yaml(error: yaml.MarkedYAMLError) -> InputError:
     where = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
     problem = str(error.problem)[:_MAX_PROBLEM_LENGTH]
     if isinstance(error, _DuplicateKeyError):
-        remedy = "It is given twice. Remove one."
+        remedy = "The key is given twice. Remove one."
     else:
         remedy = (
             "Indent with spaces, put a space after each colon, close brackets, and quote text that "
@@ -218,8 +227,8 @@ class _Loader(_Resolver, _SyntaxLoader):
     def compose_document(self) -> Any:
         if self.yaml_version == (1, 1):
             raise InputError(
-                "it asks for YAML 1.1, but a config is YAML 1.2. Remove the line `%YAML 1.1`, and write "
-                "true or false in place of yes or no."
+                "the file asks for YAML 1.1, but a config is YAML 1.2. Remove the line `%YAML 1.1`, and "
+                "write true or false in place of yes or no."
             )
         return super().compose_document()
 

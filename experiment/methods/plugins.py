@@ -32,8 +32,8 @@ def from_file(path: Path, name: str) -> Plugin:
     """Return the object called `name` in a Python file."""
     if not path.is_file():
         raise InputError(
-            f"{path} does not exist. Write FILE.py:Class, and check the path. In a config, it is relative "
-            "to that config."
+            f"{path} does not exist. Write FILE.py:Class, and check the path. In a config, the path is "
+            "relative to the config's folder."
         )
     whole_file = _run_file(path)
     module = whole_file.kind
@@ -43,7 +43,7 @@ def from_file(path: Path, name: str) -> Plugin:
             key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__
         ]
         raise InputError(
-            f"{path} has no class '{name}'. Name one that it defines: {', '.join(classes) or 'none'}."
+            f"{path} has no class '{name}'. The file defines these classes: {', '.join(classes) or 'none'}."
         )
     # The name that was asked for tells apart classes that share a `__name__`.
     return replace(
@@ -105,5 +105,5 @@ def _importing(what: str) -> Iterator[None]:
         lines = [frame.lineno for frame in frames if frame.filename == what]
         place = f", line {lines[-1]}" if lines else ""
         raise InputError(
-            f"importing {what}{place} raised {type(error).__name__}: {error}. Correct it."
+            f"importing {what}{place} raised {type(error).__name__}: {error}. Correct that source code."
         ) from None

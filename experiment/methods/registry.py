@@ -87,10 +87,12 @@ def _plugin(reference: str) -> plugins.Plugin:
         plugin = plugins.from_entry_point(installed()[reference])
     else:
         known = suggest(reference, [*BUILT_IN, *installed()])
-        raise InputError(f"unknown method '{reference}'. {known} Your own is written FILE.py:Class.")
+        raise InputError(
+            f"unknown method '{reference}'. {known} To use a method of your own, write FILE.py:Class."
+        )
     if not _is_method(plugin.kind):
         raise InputError(
-            f"{reference} is not a method. Derive it from hashbench.hashing.Method (or from "
+            f"{reference} is not a method. Derive the class from hashbench.hashing.Method (or from "
             "hashbench.baselines.FilledMethod) and define fit(self, train, bits, seed). A TorchMethod also "
             "needs build_network(self, widths, classes, bits)."
         )

@@ -17,7 +17,10 @@ from hashbench.hashing import fitting
 
 _APPLIES_TO = {
     "query_pdr": "queries of several modalities, such as `query: 1+2`",
-    "database_pdr": "`cross`, a database of named modalities, and the rows of `unified` that did not train",
+    "database_pdr": (
+        "the `cross` database, a database of named modalities, and any items of the `unified` database that "
+        "were not used for training"
+    ),
 }
 
 
@@ -72,8 +75,8 @@ def check_only(variant: Variant, datasets: Sequence[PlannedData], metrics: Seque
             if not any(data.is_meant(axis, word, value) for data, value in present):
                 known = ", ".join(dict.fromkeys(data.spelled(value) for data, value in present))
                 raise InputError(
-                    f"methods.{variant.name}.only: the config has no {axis} {word}, so that leaves no run. "
-                    f"Add that value to the config, or choose from: {known}."
+                    f"methods.{variant.name}.only: the config has no {axis} {word}, so the method would "
+                    f"never run. Add that value to the config, or choose from: {known}."
                 )
 
 
@@ -87,24 +90,26 @@ def check_relevance(datasets: Sequence[PlannedData], variants: Sequence[Variant]
                 and variant.runs_at("dataset", data.name)
             ):
                 raise InputError(
-                    f"methods.{variant.name}: it is supervised, and {data.name} has no labels to train it "
-                    "on. Remove the method, add labels, or keep it to other data sets with `only`."
+                    f"methods.{variant.name}: this method is supervised, and {data.name} has no labels. "
+                    "Remove the method, add labels, or limit the method to other data sets with `only`."
                 )
         if data.relevance == "pairs":
             _check_partners_are_searched(data)
 
 
 def _check_partners_are_searched(data: PlannedData) -> None:
-    why = f"on {data.name} each query must find its own partner"
+    why = f"on {data.name} each query must find its own partner, such as a caption's own image"
     for database in data.axes["database"]:
         if database != HELDOUT:
             raise InputError(
-                f"database: {why}, which `{data.spelled(database)}` does not hold. Write `database: heldout`."
+                f"database: {why}. The database `{data.spelled(database)}` does not hold the queries' "
+                "partners. Write `database: heldout`."
             )
     for query in data.axes["query"]:
         if len(query.views) == len(data.modalities):
             raise InputError(
-                f"query: {why}, and {data.spelled(query)} leaves no modality to search. Remove that query."
+                f"query: {why}. The query {data.spelled(query)} uses every modality, so it leaves no "
+                "modality to search. Remove that query."
             )
 
 
@@ -115,8 +120,9 @@ def check_tasks(metrics: Sequence[str], datasets: Sequence[PlannedData], variant
     all_are_separate = all(method.separate_codes for variant in variants for method in variant.tried)
     if all_are_separate and not any(task.items(separate=True) for task in tasks):
         raise InputError(
-            "every method learns one code for each modality, and a joint query has none to search under "
-            "`unified`. Add single modalities to `query`, or name the database's modalities."
+            "every method in this config learns one code for each modality, so the `unified` database has no "
+            "codes for a query of several modalities to search. Add single modalities to `query`, or name "
+            "the database's modalities, as in `database: 1+2`."
         )
     _check_metrics(metrics, tasks, datasets)
     hides_something = {
@@ -126,8 +132,9 @@ def check_tasks(metrics: Sequence[str], datasets: Sequence[PlannedData], variant
     for axis, has_effect in hides_something.items():
         if not has_effect and any(plain(at, axis) for at, _ in placed_tasks):
             raise InputError(
-                f"{axis} affects no task of this config. It applies to {_APPLIES_TO[axis]}, where `missing` "
-                "takes a modality that they use. Add such a task, or remove it."
+                f"`{axis}` has no effect in this config. It applies only to {_APPLIES_TO[axis]}. The "
+                "config's `missing` must also name a modality that those items use. Change `query`, "
+                f"`database` or `missing`, or remove `{axis}`."
             )
 
 
@@ -136,7 +143,7 @@ def _placed_tasks(data: PlannedData) -> list[tuple[Coordinates, Task]]:
     if not placed_tasks:
         raise InputError(
             f"on {data.name}, every `query` uses all the modalities, which leaves none for the `cross` "
-            "database. Use `heldout`, or name the database's modalities, as in "
+            "database. Write `database: heldout`, or name the database's modalities, as in "
             f"`database: {'+'.join(data.modalities)}`."
         )
     return placed_tasks
@@ -147,12 +154,18 @@ def _check_metrics(metrics: Sequence[str], tasks: set[Task], datasets: Sequence[
     for data in datasets:
         if partner_metrics and data.items:
             raise InputError(
-                f"metrics: {partner_metrics[0]} needs one partner for each query, and the items of "
-                f"{data.name} have several rows. Use hit@K, with `relevance: pairs`."
+                f"metrics: {partner_metrics[0]} needs one partner for each query, but an item of "
+                f"{data.name} can have several, as an image can have several captions. Use the metric hit@K, "
+                "with `relevance: pairs`."
             )
     if partner_metrics and not any(metrics_of(task, partner_metrics) for task in tasks):
         raise InputError(
-            f"metrics: {partner_metrics[0]} ranks a query's own partner. Add `heldout` to `database`."
+            f"metrics: {partner_metrics[0]} measures the rank of a query's own partner, such as a caption's "
+            "own image. Only the `heldout` database holds the partners. Add `heldout` to `database`."
         )
     if not all(metrics_of(task, metrics) for task in tasks):
-        raise InputError("metrics: these apply only to a query's partner under `heldout`. Add `map`.")
+        raise InputError(
+            "metrics: every metric in this config measures the rank of a query's own partner, and some of "
+            "the config's searches have no partner to find. Add a metric that suits every search, such as "
+            "`map`."
+        )

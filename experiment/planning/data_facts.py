@@ -104,9 +104,10 @@ def _check_query_count(dataset: Dataset, queries: int) -> None:
     with_a_label = ", with a label," if dataset.queries_need_labels else ""
     if not 1 <= queries <= candidates or left < needed:
         raise InputError(
-            f"{queries:,} queries do not suit {examples:,} examples, of which {candidates:,} can be one: "
-            f"it takes at least 1 query{with_a_label} and {MIN_ROWS} examples to train on. Set the "
-            "data set's `queries` option, as in `queries: 0.2` or, for rows that lack views, {last: 200}."
+            f"cannot set {queries:,} queries aside. The data set has {examples:,} examples, of which "
+            f"{candidates:,} can be queries. An experiment needs at least 1 query{with_a_label} and "
+            f"{MIN_ROWS} examples to train on. Set the data set's `queries` option, as in `queries: 0.2`. To "
+            "use rows that lack a view as queries, choose them by position, as in `queries: {last: 200}`."
         )
 
 
@@ -115,7 +116,8 @@ def _unseen_caveats(loader: Loader, dataset: Dataset) -> list[str]:
         return []
     classes = int(dataset.labels.any(axis=0).sum())
     return [
-        f"{as_count(loader.unseen, classes)} of {classes} classes never train, and sizes are those of seed 0"
+        f"{as_count(loader.unseen, classes)} of {classes} classes are never used for training, and these "
+        "sizes are for seed 0"
     ]
 
 
@@ -126,9 +128,10 @@ def _unstated_repeats(loader: Loader, dataset: Dataset) -> list[str]:
     for name, copies in zip(loader.modality_names(), dataset.copies, strict=True):
         if is_mostly_repeated(copies[items]):
             warnings.append(
-                f"most rows of {name} have a copy, but only a query's own row counts as its partner, so "
-                "these scores are lower than those of the image-text matching papers. To count the copies "
-                "as one item, store each once, and give that view `rows`."
+                f"most rows of {name} have a copy. A query that finds a copy of its partner gets no credit, "
+                "so the scores will be lower than in papers on image-text matching. To count the copies as "
+                "one item, store each item once, and give that view the option `rows`, which says which "
+                "stored row each example uses."
             )
     return warnings
 
@@ -152,7 +155,7 @@ def _copied_queries(loader: Loader, dataset: Dataset, split: Split) -> int:
         if dataset.has_fixed_split and loader.groups is not False and is_copied.mean() > 0.5:
             raise InputError(
                 f"{is_copied.sum():,} of the {len(split.queries):,} queries {what}, so scores on this fixed "
-                "split would measure memory. Draw the queries at random, as with `queries: 0.2`, or write "
-                "`groups: false` to use the split as it is."
+                "split would reward a method for memorising its training data. Draw the queries at random, "
+                "as with `queries: 0.2`, or write `groups: false` to use the split as it is."
             )
     return dataset.count_items(split.queries[has_copy])

@@ -65,8 +65,8 @@ def _with_settings(data: PlannedData, config: Config, loader: Loader) -> Planned
             values = [AXES[axis].value(word, data.modalities) for word in given[axis]]
         if AXES[axis].needs_labels and any(values) and not data.labels:
             raise InputError(
-                f"{axis}: {data.name} has no labels. Remove `{axis}`, or add labels. To spoil data that has "
-                "none, use `pair_noise`."
+                f"{axis}: {data.name} has no labels. Remove `{axis}`, or add labels. To add noise to data "
+                "with no labels, use `pair_noise`."
             )
         axes[axis] = list(dict.fromkeys(values))
 
@@ -90,7 +90,7 @@ def _training_sizes(given: Sequence[float] | None, data: PlannedData) -> list[in
         source = "training part" if data.separate_train else "database"
         raise InputError(
             f"{wrong:,} training {data.unit} cannot be drawn from a {source} of {data.trainable:,}. Set "
-            f"`train` to a count from {MIN_ROWS} to {data.trainable:,}, or remove it to train on all."
+            f"`train` to a count from {MIN_ROWS} to {data.trainable:,}, or remove `train` to use them all."
         )
     return sizes
 

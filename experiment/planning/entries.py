@@ -96,7 +96,9 @@ def method_entries(config: Config) -> list[Variant]:
             per_dataset = {dataset: replace(own, only=only) for dataset, own in variant.per_dataset.items()}
             variants.append(replace(variant, place=place, shown=shown, only=only, per_dataset=per_dataset))
     if not variants:
-        raise InputError("methods: every entry is quoted. Add a method to run.")
+        raise InputError(
+            "methods: every entry is quoted from a paper, so there is nothing to run. Add a method to run."
+        )
     check_distinct_names(names, "methods")
     return variants
 
@@ -106,14 +108,20 @@ def _only(given: Any) -> dict[str, list[Any]]:
     if given is None:
         return {}
     if not isinstance(given, dict):
-        raise InputError("`only` needs values for some axes, as in {bits: 32, pdr: [0, 0.4]}. Correct it.")
+        raise InputError(
+            "`only` needs the settings that the method is limited to, as in "
+            "`only: {bits: 32, pdr: [0, 0.4]}`."
+        )
     only = {}
     for key, values in given.items():
         axis = matching(key, AXES)
         if not axis:
-            raise InputError(f"only: unknown axis '{key}'. {suggest(key, AXES)}")
+            raise InputError(f"only: unknown setting '{key}'. {suggest(key, AXES)}")
         if values in (None, []):
-            raise InputError(f"only.{axis} has no value, which leaves no run. Give a value, or remove it.")
+            raise InputError(
+                f"only.{axis} has no value, so the method would never run. Give a value, or remove "
+                f"`{axis}` from `only`."
+            )
         only[axis] = listed(values)
     return only
 
@@ -140,7 +148,7 @@ def _read_sweeps(
 def _per_dataset(given: Any, datasets: Sequence[str]) -> dict[str, dict[str, Any]]:
     if not (isinstance(given, dict) and all(isinstance(changes, dict) for changes in given.values())):
         raise InputError(
-            "`per_dataset` needs parameters for each data set, as in {wiki: {alpha: 2}}. Correct it."
+            "`per_dataset` needs parameters for each data set, as in `per_dataset: {wiki: {alpha: 2}}`."
         )
     per_dataset = {}
     for name, changes in given.items():
@@ -178,13 +186,15 @@ def _check_limits(settings: int, runs: int) -> None:
     """Refuse a config that is too large, before its variants are made."""
     if settings > MAX_SETTINGS:
         raise InputError(
-            f"swept values times tuned values come to {settings:,}, past the limit of {MAX_SETTINGS:,}. "
-            "Use fewer of either."
+            f"this config asks for {settings:,} combinations of a listed parameter value with a tuned value, "
+            f"and the limit is {MAX_SETTINGS:,}. List fewer values for the methods' parameters, or fewer "
+            "under `tune`."
         )
     if runs > MAX_RUNS:
         raise InputError(
             f"this config asks for at least {runs:,} runs, past the limit of {MAX_RUNS:,}. "
-            "Use fewer seeds, bits, PDRs or swept values, or split it."
+            "Use fewer seeds, fewer values of `bits` or `pdr`, or fewer parameter values. You can also split "
+            "the config into several."
         )
 
 

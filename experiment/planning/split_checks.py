@@ -73,7 +73,10 @@ def _check_training_size(trial: Trial, wanted: int) -> None:
     largest_group = int(group_sizes(trial.dataset.group_numbers).max())
     size = trial.dataset.count_items(trial.split.train)
     if size + largest_group <= wanted:
-        raise InputError(f"seed {trial.seed} leaves {size:,} rows to train on. Lower `train`.")
+        raise InputError(
+            f"with seed {trial.seed}, only {size:,} examples are left to train on, and `train` asks for "
+            f"{wanted:,}. Lower `train`."
+        )
 
 
 def _check_queries_not_in_training(hashes: np.ndarray, split: Split) -> None:
@@ -81,8 +84,9 @@ def _check_queries_not_in_training(hashes: np.ndarray, split: Split) -> None:
     repeated = int(np.isin(hashes[split.queries], hashes[split.train]).sum())
     if 2 * repeated > len(split.queries):
         raise InputError(
-            f"{repeated:,} of the {len(split.queries):,} queries equal a training row in every view. Such "
-            "copies measure memory. Remove the repeated rows, or write `groups: false` to keep them."
+            f"{repeated:,} of the {len(split.queries):,} queries equal a training row in every view. The "
+            "scores would reward a method for memorising its training data. Remove the repeated rows, or "
+            "write `groups: false` to keep them."
         )
 
 
@@ -96,7 +100,8 @@ def _check_task(plan: Plan, trial: Trial, task: Task, database_name: str) -> Non
     if not (len(query_rows) and size):
         raise InputError(
             f"the task {task.direction()} on the {database_name} database has {len(query_rows)} queries and "
-            f"{size} items with the views that it needs. Hide fewer, or change `query` or `database`."
+            f"{size} items with the views that the task needs, and it needs at least one of each. Lower "
+            "`query_pdr` or `database_pdr`, or change `query` or `database`."
         )
     metrics = [Metric.parse(name) for name in metrics_of(task, plan.metrics)]
     if plan.names_metrics:
@@ -104,7 +109,9 @@ def _check_task(plan: Plan, trial: Trial, task: Task, database_name: str) -> Non
             for metric in metrics:
                 metric.check(size, size)
     if task.relevance == "pairs" and trial.dataset.count_items(item_rows) == 1:
-        raise InputError("the queries are one item, so any ranking is perfect. Raise `queries`.")
+        raise InputError(
+            "the queries have only one item to search, so any ranking is perfect. Raise `queries`."
+        )
     if task.relevance == "pairs" or all(metric.needs_partners for metric in metrics):
         return
     if not _has_relevant_item(trial, task, query_rows, item_rows):
@@ -141,7 +148,7 @@ def _check_training(
     remedy = "Lower `pdr`" if at["train"] == data.trainable else "Lower `pdr` or raise `train`"
     if at["hidden_labels"]:
         where += f" with hidden_labels {at['hidden_labels']:g}"
-        remedy = "Lower `hidden_labels` or `pdr`, or give the method an `only` that leaves this value out"
+        remedy = "Lower `hidden_labels` or `pdr`, or use `only` to run the method at other values"
     labelled = trial.seen.labelled
     with explaining(where):
         for variant in variants:
@@ -179,15 +186,15 @@ def _check_enough_examples(split: Split, labelled: np.ndarray, variant: Variant,
     usable = complete if variant.method.needs_pairs else with_rarest_view
     if usable < fitting.MIN_ROWS or not len(split.queries):
         raise InputError(
-            f"too few {examples} are left for {variant.name}: {complete} with every view, "
-            f"{with_rarest_view} with the rarest (it needs {fitting.MIN_ROWS}) and {len(split.queries)} "
-            f"as queries. {remedy}."
+            f"too few {examples} are left for {variant.name}, which needs {fitting.MIN_ROWS} to train on and "
+            f"at least one query. There are {complete} with every view, {with_rarest_view} with the rarest "
+            f"view, and {len(split.queries)} queries. {remedy}."
         )
     for method in variant.tried:
         offered = complete if isinstance(method, FilledMethod) else with_rarest_view - 1
         needed = method.neighbours_needed(complete < len(split.train))
         if needed > offered:
             raise InputError(
-                f"{variant.name} needs {needed} neighbours, and {offered} {examples} can serve. "
-                f"{remedy}, or ask for fewer neighbours."
+                f"{variant.name} needs {needed} neighbours for each example, but only {offered} {examples} "
+                f"can be neighbours. {remedy}, or ask for fewer neighbours."
             )

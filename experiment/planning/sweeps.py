@@ -61,7 +61,8 @@ def read_sweep(
     for key, values in changed.items():
         if len(values) > 1 or len(choices.get(key, [])) > 1:
             raise InputError(
-                f"'{key}' is swept, and a data set's own value cannot be. Give one value for each."
+                f"'{key}' is set under `per_dataset`, so it cannot also have a list of values. Give '{key}' "
+                "a single value in the method's entry, and a single value for each data set."
             )
     choices |= changed
 
@@ -110,11 +111,16 @@ def _grid(kind: type[Described], tune: Any, tune_all: bool | None, fixed: Grid) 
         grid = _choices(kind, tune)
         both = sorted(grid.keys() & fixed.keys())
         if both:
-            raise InputError(f"'{both[0]}' is both set and tuned. Remove one.")
+            raise InputError(
+                f"'{both[0]}' is both set and tuned. Remove its value from the method's entry, or remove "
+                f"'{both[0]}' from `tune`."
+            )
     else:
         grid = _default_grid(kind, tune, tune_all, fixed)
     if math.prod(len(values) for values in grid.values()) > MAX_GRID_POINTS:
-        raise InputError(f"the grid has over {MAX_GRID_POINTS:,} points. Try fewer values.")
+        raise InputError(
+            f"the tuning grid has over {MAX_GRID_POINTS:,} combinations. List fewer values under `tune`."
+        )
     if tune_all is False:
         return {}
     if grid and not issubclass(kind, Method):
@@ -130,7 +136,11 @@ def _default_grid(kind: type[Described], tune: Any, tune_all: bool | None, fixed
         return {}
     grid = {key: values for key, values in _own_grid(kind).items() if key not in fixed}
     if not grid and tune is not None and tune_all is not False:
-        raise InputError("`tune: true` finds no parameter left to tune. Give a grid, or remove it.")
+        raise InputError(
+            "`tune: true` finds no parameter left to tune. Either the method has no default grid, or the "
+            "config sets every parameter in that grid. List the values to try, as in "
+            "`tune: {alpha: [2, 10]}`, or remove `tune`."
+        )
     return grid
 
 

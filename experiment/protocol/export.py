@@ -77,7 +77,10 @@ def write_arrays(path: Path, arrays: dict[str, Any], results: ResultsFolder | No
 def _write_mat(stream: Any, arrays: dict[str, Any]) -> None:
     arrays = {name: csc_array(A, dtype=np.float64) if issparse(A) else A for name, A in arrays.items()}
     if any((A.data if issparse(A) else A).nbytes >= _MAX_MAT_VARIABLE_BYTES for A in arrays.values()):
-        raise InputError("an array is too large for a .mat file's 2 GB. Write HDF5 (h5) instead.")
+        raise InputError(
+            "an array is too large for a .mat file, which holds at most 2 GB in one array. Export HDF5 "
+            "instead, with --format h5."
+        )
     scipy.io.savemat(stream, arrays)
     stream.seek(0)
     stream.write(_MAT_HEADER)

@@ -55,8 +55,9 @@ class External(Described):
         if not path.is_file():
             placeholders = ", ".join(f"{{{name}}}" for name in values)
             raise InputError(
-                f"{path} does not exist. `codes` must name one file for each run, in which these stand for "
-                f"the run's values: {placeholders}. `hashbench export` writes the splits."
+                f"{path} does not exist. `codes` must name one file for each run. In that name, these "
+                f"placeholders stand for the run's values: {placeholders}. To make the files, write the "
+                "splits with `hashbench export`, and run your program on them."
             )
         return Source(path)
 
@@ -71,7 +72,7 @@ class CodeFile:
         if np.ravel(self._file["split_id"]).tolist() != [split_id(trial)]:
             raise InputError(
                 f"{source} has the split_id of another data set, seed, PDR, noise or training set. Check the "
-                "pattern in `codes`, or export and make the codes again."
+                "file name in `codes`, or export the splits again and make new codes from them."
             )
         self.separate = any(name.startswith("database_codes_for_") for name in self._file.shapes)
 
@@ -94,8 +95,8 @@ class CodeFile:
             transposed = (codes.bits, len(codes)) == (rows, self._bits)
             raise InputError(
                 f"{self._file.describe(items.name)} is {len(codes)} x {codes.bits}, where {rows} x "
-                f"{self._bits} is needed. {'Transpose it: give' if transposed else 'Give'} one row for each "
-                "exported row, in the same order, and one column for each bit. An image that is exported "
-                "once for each of its captions needs as many rows."
+                f"{self._bits} is needed. {'Transpose the array. Give' if transposed else 'Give'} one row "
+                "for each exported row, in the same order, and one column for each bit. An image that is "
+                "exported once for each of its captions needs a row for each caption."
             )
         return codes

@@ -47,7 +47,9 @@ def fit_cost(data: PlannedData, variant: Variant, rows: int, bits: int) -> Cost:
     shape = Shape(rows, tuple(data.used_features), data.numbers / data.rows, labels)
     cost = variant.method.cost(shape, bits)
     if not (isinstance(cost, tuple) and len(cost) == len(Cost._fields)):
-        raise InputError(f"its `cost` returned {cost!r}. Return hashbench.hashing.Cost(seconds, bytes).")
+        raise InputError(
+            f"the method's `cost` returned {cost!r}. Return hashbench.hashing.Cost(seconds, bytes)."
+        )
     return Cost(*cost)
 
 

@@ -66,7 +66,7 @@ class Executor:
             except StorageError:
                 raise
             except BdbQuit:
-                self._fail(step, "it stopped at a breakpoint, which works only with --debug")
+                self._fail(step, "the method stopped at a breakpoint, which works only with --debug")
             except (Exception, SystemExit) as error:
                 with suppress(OSError):
                     traceback.print_exc()
@@ -78,7 +78,7 @@ class Executor:
         if isinstance(step, Job):
             tidy_log(self.store.log_path(step.key, self.plan.file_name(step.run)))
             if run_status(self.store, self.plan, step.key).need != "nothing":
-                self._fail(step, f"its worker {how}")
+                self._fail(step, f"the run's worker process {how}")
 
     def run(self, job: Job, status: RunStatus) -> None:
         """Do what a job still needs. Any exception is left to the caller."""
@@ -119,7 +119,7 @@ class Executor:
         same_method = job.key.endswith(source_part(job.variant))
         same_scoring = source_digest(scoring.__name__) == self.plan.scoring_digest
         if not (same_method and same_scoring):
-            raise InputError("the code changed after the runs were planned. Run the command again.")
+            raise InputError("the source code changed after the command started. Run the command again.")
 
     def _dataset_of(self, job: Job) -> Dataset:
         if self._dataset is None or not job.data.describes(self._dataset):
@@ -128,7 +128,7 @@ class Executor:
             gc.collect()
             self._dataset = job.loader.load()
         if not job.data.describes(self._dataset):
-            raise InputError("the data changed after the runs were planned. Run the command again.")
+            raise InputError("the data changed after the command started. Run the command again.")
         return self._dataset
 
     def _trial_of(self, job: Job) -> Trial:

@@ -91,8 +91,8 @@ def require_slurm() -> None:
     for path in str(cache_folder().absolute()), str(cache_folder().resolve()):
         if not path.isprintable() or set(path) & set("%\\"):
             raise InputError(
-                f"SLURM does not take {path!r} as plain text: it has a %, a backslash or a line break. "
-                "Choose another HASHBENCH_CACHE."
+                f"SLURM cannot use the path {path!r}, because the path has a %, a backslash or a line break. "
+                "Set HASHBENCH_CACHE to a folder whose path has none."
             )
 
 
@@ -198,7 +198,7 @@ def _conclude(submission: Submission, array: str) -> None:
             print(f"{len(left)} runs are still missing after the time limit. Raise slurm.time.")
         else:
             ids = submit(replace(submission, jobs=left, attempt=submission.attempt + 1))
-            print(f"Tasks were cut off, so {len(left)} runs were submitted again: {ids}")
+            print(f"SLURM stopped some tasks early, so {len(left)} runs were submitted again: {ids}")
 
 
 def _was_cut_off(array: str) -> bool:

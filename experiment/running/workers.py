@@ -201,7 +201,7 @@ def run_phases(
 def _how_it_died(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
-    advice = "; if memory ran out, lower --jobs or ask for more" if status == -9 else ""
+    advice = ". If memory ran out, lower --jobs or ask for more memory" if status == -9 else ""
     return f"was killed by signal {-status} ({signal.strsignal(-status)}){advice}"
 
 

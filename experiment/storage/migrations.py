@@ -24,10 +24,13 @@ Json = dict[str, Any]
 _NUMBERS = [str(number + 1) for number in range(MAX_MODALITIES)]
 """Formats 1 and 2 knew modalities by these names."""
 _NO_STARS = (
-    "An earlier release stored these scores without what the test for a star and the row Perfect need, so "
-    "the tables have neither. Run the config again to get them."
+    "An earlier release of hashbench stored these scores with less detail. The tables therefore have no "
+    "stars for significant differences, and no row Perfect. Run the config again to get both."
 )
-_NO_TIMES = "These runs shared work, so their times are left out. Run the config again."
+_NO_TIMES = (
+    "These runs shared work with each other, so their times cannot be compared and are left out. Run the "
+    "config again to measure the times."
+)
 
 
 def record_folder(plan: Plan, usual: Path) -> Path:

@@ -62,7 +62,10 @@ def chosen_model(path: Path, wanted: dict[str, Any], code: Code) -> tuple[Hasher
     if not path.is_dir():
         stated = [key for key, value in wanted.items() if value is not None]
         if stated and path.exists():
-            raise InputError(f"{path} is one model, so there is no {stated[0]} to choose. Leave that out.")
+            raise InputError(
+                f"{path} is one model, so there is no {stated[0]} to choose. Leave out `{stated[0]}`, or "
+                "give a results folder."
+            )
         return _with_network(read_hasher(path), code), ""
     store, plan = open_experiment(path)
     run = chosen_run(plan, wanted)
@@ -125,10 +128,10 @@ def _with_network(hasher: Hasher, code: Code) -> Hasher:
         return hasher
     if code is None:
         raise InputError(
-            "this model has a PyTorch network, which its method's own class must build again. It was "
-            f"trained by {stored.source!r:.200}, and hashbench runs no code unless you name it. If you "
-            "trust that code, "
-            'name it with --code FILE.py:Class, or in Python with code="FILE.py:Class".'
+            "this model has a PyTorch network, which the method's own class must build again. The model was "
+            f"trained by {stored.source!r:.200}, and hashbench runs no Python file unless you name it. If "
+            "you trust that file, name the class with --code FILE.py:Class, or in Python with "
+            'code="FILE.py:Class".'
         )
     if isinstance(code, type):
         return _built(hasher, code, stored.parameters)
@@ -151,7 +154,7 @@ def _built(hasher: Hasher, kind: type[Method], parameters: str) -> Hasher:
         return replace(hasher, model=with_network_built(hasher.model, method))
     except InputError as error:
         raise InputError(
-            f"{kind.__name__} does not build this model again: {str(error).rstrip('.')}. Name the class that "
-            "trained it, as that class was then. Put any file that it reads beside it, or in the current "
-            "folder."
+            f"{kind.__name__} does not build this model again: {str(error).rstrip('.')}. Name the same "
+            "version of the class that trained the model. If the class reads a file, put that file beside "
+            "the class's Python file or in the current folder."
         ) from None

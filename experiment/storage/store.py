@@ -87,7 +87,10 @@ def open_experiment(folder: Path) -> tuple[Store, Plan]:
     """Return the store of a folder's runs, and its plan. A plan under earlier/ has its runs two levels up."""
     plan = _read_plan(folder)
     if plan is None:
-        raise InputError(f"{folder} holds no plan.json. Give the folder that `hashbench run` wrote to.")
+        raise InputError(
+            f"{folder} is not a results folder, since it holds no plan.json. Give the folder that "
+            "`hashbench run` wrote to."
+        )
     parent = folder.resolve().parent
     if parent.name == EARLIER and (parent.parent / "plan.json").exists():
         return Store(parent.parent), plan

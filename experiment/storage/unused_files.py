@@ -29,7 +29,10 @@ def unused_files(folder: Path) -> dict[str, list[Path]]:
     """Return the files that can go, by the key of their run or of their search."""
     store, plan = open_experiment(folder)
     if store.folder != folder:
-        raise InputError(f"{folder} holds only an earlier plan. Clean the results folder, {store.folder}.")
+        raise InputError(
+            f"{folder} only describes an earlier version of the experiment, and holds no runs. Clean the "
+            f"results folder itself, which is {store.folder}."
+        )
     plans = [plan, *_earlier_plans(folder)]
     used = {key for plan in plans for key in plan.runs_by_key}
     searches = _used_searches(store, plans)
@@ -54,8 +57,8 @@ def _earlier_plans(folder: Path) -> list[Plan]:
         except Damaged:
             if not path.parent.name.startswith("kept-"):  # Such a folder holds a file that was in the way.
                 raise InputError(
-                    f"{path} is damaged, so the runs that it uses are unknown. Restore it, or delete its "
-                    "folder."
+                    f"{path} is damaged. That file lists the runs of an earlier version of the experiment, "
+                    "so hashbench cannot tell which runs are unused. Restore the file, or delete its folder."
                 ) from None
     return plans
 

@@ -133,7 +133,7 @@ def test_a_class_that_has_changed_is_refused(edit, words):
     with pytest.raises(ValueError, match=words):
         load("m.h5", code=mine(edit))
     np.save("x.npy", VIEWS[0])
-    assert "is no TorchMethod" in said(
+    assert "does not derive from TorchMethod" in said(
         cli("encode", "m.h5", "x.npy", "--modality", 1, "--out", "c.npy", "--code", "cvh", status=2)
     )
 

@@ -115,7 +115,7 @@ def test_the_limit_on_depth(opening, closing):
 
     assert yamlfile.parse(nested(yamlfile.MAX_DEPTH - 1))
     for lists in yamlfile.MAX_DEPTH, 50_000:
-        with pytest.raises(InputError, match="nests over 20 deep"):
+        with pytest.raises(InputError, match="nests over 20 levels deep"):
             yamlfile.parse(nested(lists))
 
 

@@ -122,7 +122,7 @@ def test_the_sbatch_script_of_the_docs(monkeypatch):
 def test_a_path_that_slurm_would_not_take_as_text_is_refused(monkeypatch, folder):
     monkeypatch.setattr(shutil, "which", lambda name: name)
     monkeypatch.setenv("HASHBENCH_CACHE", folder)
-    assert "Choose another HASHBENCH_CACHE" in cli("run", config(), "--slurm", status=2).stderr
+    assert "Set HASHBENCH_CACHE" in cli("run", config(), "--slurm", status=2).stderr
 
 
 @private_slurm
