@@ -43,24 +43,39 @@ def fit(
     zero_is_missing: bool | None = None,
     space: str | None = None,
 ) -> Hasher:
-    """Fit a method on training examples.
+    """Train a hashing method on arrays, and return a `Hasher`.
 
-    Args:
-        method: A method with its parameters, such as `PM2H(alpha=10)`, or a method's name, such as "pm2h".
-        views: Two or more matrices, dense or sparse, with one row for each example.
-        bits: The length of the codes.
-        observed: Booleans, examples x views: false where a view is missing. So is an all-NaN row.
-        labels: A column of classes or a 0/1 matrix. Only a supervised method sees them.
-        seed: The source of all that is random.
-        scale: True brings each view to a mean squared row norm of 1, and "columns" first brings each column
-            to one variance. If it is not given it is True, unless a few columns hold nearly all the variance.
-        centre: Whether each view's training mean is subtracted.
-        normalize: "l1", "l2" or "sqrt" rescales each row first. Give one value, or one for each view.
-        modalities: Names for the views, which `Hasher.encode` then takes.
-        neighbours: "exact", "approximate", or "auto", which is exact up to 300,000 examples.
-        zero_is_missing: Whether an all-zero row is a missing view. By default it is, except among tags or
-            small counts.
-        space: "shared" states that the views lie in one space, as the two halves of CLIP do.
+    A view is one modality's features. For example, `fit("pm2h", [images, texts], bits=32)` trains PM2H on two
+    views. The first three arguments are required:
+
+    - `method` is a method's name, such as "pm2h", or a method with its parameters, such as `PM2H(alpha=10)`.
+      In Python, the parameter `lambda` is spelt `lambda_`.
+    - `views` is a list of two or more matrices, dense or sparse. Each has one row for each example.
+    - `bits` is the length of the codes.
+
+    The others are optional:
+
+    - `observed` holds booleans, with a row for each example and a column for each view. It is false where an
+      example lacks a view. A row of features that is all NaN also counts as missing.
+    - `labels` is a column of classes, or a 0/1 matrix with a column for each label. Only a supervised method
+      sees the labels.
+    - `seed` is the source of all randomness.
+    - `scale` says how the features are scaled. True gives each view's rows a mean squared length of 1, and
+      False leaves the scale as it is. "columns" first gives all columns the same variance. If you leave
+      `scale` out, it is True, but a view in which a few columns hold nearly all the variance is refused until
+      you choose.
+    - `centre` says whether each view's training mean is subtracted.
+    - `normalize` rescales each row before anything else is done. It is "none", "l1", "l2" or "sqrt". Give one
+      value for all views, or a list with one value for each.
+    - `modalities` gives the views names, which `Hasher.encode` then accepts in place of numbers.
+    - `neighbours` says how nearest neighbours are found. It is "exact", "approximate" or "auto". With "auto",
+      the search is exact for up to 300,000 examples.
+    - `zero_is_missing` says whether a row of zeros is a missing view. By default it is, except in a view of
+      tags or small counts, where an item can really have none.
+    - `space="shared"` states that the views lie in one space, as CLIP's image and text features do.
+
+    Bad input raises a `ValueError` that names the cause. `fit` uses as many BLAS threads as your process
+    does, and caches nothing, so the last digits of its results can differ from those of `hashbench run`.
     """
     if isinstance(method, str):
         method = _method_named(method, space)
@@ -119,7 +134,7 @@ def _check_shapes(views: Sequence[Any]) -> None:
     if not (2 <= len(views) <= MAX_MODALITIES and have_equal_rows):
         raise InputError(
             f"views must be two or more (at most {MAX_MODALITIES}) matrices with equal row counts, but "
-            f"their shapes are {shapes}."
+            f"their shapes are {shapes}. Give a list of matrices, each with one row for each example."
         )
 
 
@@ -137,7 +152,7 @@ def _normalisations(normalize: str | Sequence[str], count: int) -> list[str]:
     kinds = [normalize] * count if isinstance(normalize, str) else list(normalize)
     known = get_args(Normalisation)
     if len(kinds) != count or not set(kinds) <= set(known):
-        raise InputError(f"normalize must be one of {known}, or one of them for each view.")
+        raise InputError(f"normalize must be one of {known}, or a list with one such value for each view.")
     return kinds
 
 
@@ -147,7 +162,10 @@ def _dataset(views: Sequence[Any], observed: Any, zero_is_missing: bool | None) 
     shape = (size, len(views))
     mask = np.ones(shape, bool) if observed is None else np.array(observed, bool)
     if mask.shape != shape:
-        raise InputError(f"observed must have shape {shape}, not {mask.shape}.")
+        raise InputError(
+            f"observed must have shape {shape}, not {mask.shape}. Give it a row for each example and a "
+            "column for each view."
+        )
     # The matrices are copied, since a data set may alter those that it is made from.
     named = [(f"view {t}", view if issparse(view) else np.array(view)) for t, view in enumerate(views)]
     return dataset_from_arrays(named, no_labels(size), mask, zero_is_missing)
@@ -157,15 +175,20 @@ def _check_every_row_has_a_view(observed: np.ndarray) -> None:
     empty_rows = np.flatnonzero(~observed.any(axis=1))
     if len(empty_rows):
         raise InputError(
-            f"row {empty_rows[0]} has no view. Remove such rows or, if a row of zeros is real data, pass "
-            "zero_is_missing=False."
+            f"row {empty_rows[0]} has no view, since each of its views counts as missing. Remove such rows. "
+            "If a row of zeros is real data, pass zero_is_missing=False."
         )
 
 
 def _check_enough_examples(method: Method, observed: np.ndarray) -> None:
     complete = observed.all(axis=1).sum()
     if method.needs_pairs and complete < MIN_ROWS:
-        raise InputError(f"{complete} examples have every view, and {method.title} needs {MIN_ROWS}.")
+        raise InputError(
+            f"only {complete} examples have every view, and {method.title} needs {MIN_ROWS}. Add complete "
+            "examples, or use a method that needs none, such as PLH."
+        )
     fewest = observed.sum(axis=0).min()
     if fewest < MIN_ROWS:
-        raise InputError(f"a view has {fewest} examples, and at least {MIN_ROWS} are needed.")
+        raise InputError(
+            f"a view has {fewest} examples, and at least {MIN_ROWS} are needed. Add examples with that view."
+        )

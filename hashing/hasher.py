@@ -30,14 +30,17 @@ _BLOCK_ROWS = 256
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Hasher:
-    """A fitted method. `fit` and `load` make one.
+    """A trained method, which holds the training examples' codes and can hash new items.
 
-    Attributes:
-        codes: One code for each training example, in the order given. Where the method learns one for each
-            modality, this is their sum, and `codes_for` gives those that a query should search.
-        objective: The objective after each round, for a method that iterates.
-        bits: The length of the codes.
-        modalities: The names of the views, if they have any.
+    `fit` and `load` each return one. A view is one modality's features. A hasher has these attributes:
+
+    - `codes` has one code for each training example, in the order in which the examples were given. If the
+      method learns one code for each view, `codes` comes from their sum, and `codes_for` gives the codes that
+      a query should search.
+    - `objective` holds the value of the method's objective after each round of training. It is empty for a
+      method that reports none.
+    - `bits` is the length of the codes.
+    - `modalities` holds the names of the views, if they were given names.
     """
 
     codes: Codes
@@ -60,13 +63,16 @@ class Hasher:
         return f"<Hasher: {self.about.get('method')}, {self.codes.describe()}, {len(self.normalize)} views>"
 
     def encode(self, X: Any, view: int | str | Sequence[int | str]) -> Codes:
-        """The codes of new items.
+        """Return the codes of new items, as in `hasher.encode(texts, view=1)`.
 
-        Args:
-            X: Their raw features, dense or sparse, with one row for each item. A DataFrame's columns are
-                matched by their headings, if the model was trained on a table that had any.
-            view: The view that these are from: its number, counted from 0, or its name. With a list of
-                views, X is a list of matrices, which are hashed together.
+        `X` holds the items' raw features, dense or sparse, with one row for each item. The hasher applies the
+        preprocessing itself. If `X` is a DataFrame, and the model was trained on a table with headings, the
+        columns are matched by their headings.
+
+        `view` says which view the features are from. Give its number, counted from 0, or its name.
+
+        To make one code from several views of the same items, give a list for both arguments, as in
+        `hasher.encode([images, texts], view=[0, 1])`.
         """
         if isinstance(view, list | tuple):
             views = [self._view_number(name) for name in view]
@@ -76,25 +82,28 @@ class Hasher:
             given = [X]
         are_distinct = len(set(views)) == len(views)
         if not (views and are_distinct and len(views) == len(given)):
-            raise InputError("to hash views together, give different views, and one matrix for each.")
+            raise InputError(
+                "to hash views together, give `view` a list of different views, and give `X` a list with one "
+                "matrix for each of those views."
+            )
         matrices = {t: self._checked_input(matrix, t) for t, matrix in zip(views, given, strict=True)}
         sizes = {matrix.shape[0] for matrix in matrices.values()}
         if len(sizes) > 1:
-            raise InputError("the matrices have unequal row counts. Give each one row for each item.")
+            raise InputError("the matrices have unequal row counts. Give every matrix one row for each item.")
         in_view_order = dict(sorted(matrices.items()))
         return self.hash_rows(in_view_order, np.arange(sizes.pop()))
 
     def encode_images(self, paths: Iterable[str | os.PathLike[str]], device: str = "cpu") -> Codes:
-        """The codes of new photographs, through the very encoder that the model was trained with.
+        """Return the codes of new photographs, given the paths of their files.
 
-        Args:
-            paths: The photographs' files.
-            device: Where the encoder runs, such as cpu or cuda.
+        The model must come from an experiment on photographs. The new photographs go through the same encoder
+        as the training photographs. `device` says where that encoder runs, such as "cpu" or "cuda".
         """
         given = _several(paths, "paths")
         if not all(isinstance(path, str | os.PathLike) for path in given):
             raise InputError(
-                "paths holds something that is no path. Save each photograph, and give its file."
+                "`paths` holds something that is not a file's path. Save each photograph to a file, and give "
+                "the files' paths."
             )
         files = [os.path.abspath(path) for path in given]
         for file in files:
@@ -103,11 +112,10 @@ class Hasher:
         return self.encode(features_of(files, "image", self.encoder_of(IMAGE_VIEW), device), IMAGE_VIEW)
 
     def encode_texts(self, texts: Iterable[str], device: str = "cpu") -> Codes:
-        """The codes of new texts, through the very encoder or vocabulary that the model was trained with.
+        """Return the codes of new texts, given one string for each item.
 
-        Args:
-            texts: One string for each item.
-            device: Where the encoder runs, such as cpu or cuda.
+        The model must come from an experiment on photographs. The new texts go through the same encoder or
+        vocabulary as the training texts. `device` says where the encoder runs, such as "cpu" or "cuda".
         """
         given = _several(texts, "texts")
         for number, text in enumerate(given):
@@ -122,17 +130,26 @@ class Hasher:
         """The description of the encoder that made a view's features."""
         if not self.about.get("encoders"):
             raise InputError(
-                "this model was trained on features, and does not know how they were made from photographs "
-                "or texts. Make the new items' features in the same way, and encode those."
+                "this model was trained on features that were made outside hashbench, so it cannot read "
+                "photographs or texts. Make the new items' features in the same way as the training "
+                "features, and encode the features."
             )
         return dict(self.about["encoders"][view])
 
     def codes_for(self, view: int | str) -> Codes:
-        """The training examples' codes that a query from this view searches."""
+        """Return the codes of the training examples that a query from this view should search.
+
+        `view` is the query's view, as a number counted from 0 or as a name. For most methods the result is
+        `codes`. For a method that learns one code for each view, it holds the codes of the other views.
+        """
         return self.separate[self._view_number(view)] if self.separate else self.codes
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as one HDF5 file, which `hashbench.experiment.load` and `hashbench encode` read."""
+        """Write the model to one HDF5 file, which `load` and `hashbench encode` can read.
+
+        The file holds the hash functions, their preprocessing and the training examples' codes. A model whose
+        hash function is a plain Python function cannot be saved, and raises `ValueError`.
+        """
         if self.why_unsaveable:
             raise InputError(f"this model cannot be saved: {self.why_unsaveable}.")
         content = {
@@ -161,8 +178,9 @@ class Hasher:
             if isinstance(error.value, Unsaveable):
                 return error.value.reason
             return (
-                "its hash function is Python code, and only data is saved. A linear method can return "
-                "linear_model(codes, projections), and one with a PyTorch network can derive from TorchMethod"
+                "its hash function is Python code, and hashbench saves only arrays. A linear method can "
+                "return linear_model(codes, projections), and a method with a PyTorch network can derive "
+                "from TorchMethod"
             )
         return None
 
@@ -206,20 +224,23 @@ class Hasher:
         name = self.modalities[view] if self.modalities else f"view {view}"
         width = len(preprocessor.mean)
         if matrix.shape[1] != width:
-            remedy = "Transpose it" if matrix.shape[0] == width else "Check that it is that modality"
+            is_transposed = matrix.shape[0] == width
+            remedy = "Transpose the input" if is_transposed else f"Check that the input is from {name}"
             raise InputError(
                 f"the input is {matrix.shape[0]} x {matrix.shape[1]}, and {name} has {width} columns. "
                 f"{remedy}."
             )
         if not present.all():
-            raise InputError(f"row {np.flatnonzero(~present)[0] + 1} of the input is all NaN. Remove it.")
+            raise InputError(
+                f"row {np.flatnonzero(~present)[0] + 1} of the input is all NaN. Remove that row."
+            )
         return normalise_rows(matrix, self.normalize[view])
 
 
 def _several(items: Iterable[Any], name: str) -> list[Any]:
     """Return a caller's items as a list. A single string is one item, and not a list of characters."""
     if isinstance(items, Mapping) or hasattr(items, "columns"):
-        raise InputError(f"{name} is a whole table or mapping. Give one column of it, or a list.")
+        raise InputError(f"{name} is a whole table or mapping. Give a single column, or a list.")
     listed = [items] if isinstance(items, str | os.PathLike) else list(items)
     if not listed:
         raise InputError(f"{name} is empty. Give at least one.")

@@ -31,25 +31,33 @@ def split_id(trial: Trial) -> int:
 
 
 class External(Described):
-    """Codes made in another language from the files of `hashbench export`."""
+    """External Codes.
+
+    This entry trains nothing, and scores codes that another program has made from the files of
+    `hashbench export`.
+
+    It is this project's own way to compare with a method in another language, such as MATLAB.
+    """
 
     many_modalities = True
     needs_pairs = False
     pace = Pace(digits_seconds=0.01, nus_wide_seconds=0.1)
 
     codes: str
-    """The path of each run's file, with {dataset}, {pdr}, {seed}, {bits}, {train} and any
-    other axis of the training data to fill in."""
+    """The path of the file that holds each run's codes. In the path, `{dataset}`, `{pdr}`, `{seed}`,
+    `{bits}`, `{missing}`, `{train}`, `{label_noise}`, `{pair_noise}` and `{hidden_labels}` stand for the
+    run's values."""
     supervised: bool = False  # type: ignore[misc]
-    """Whether the method used labels. Tables say so."""
+    """Whether the other program used labels. Tables mark the methods that did."""
 
     def source(self, values: dict[str, str]) -> Source:
         path = Path(re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), self.codes))
         if not path.is_file():
             placeholders = ", ".join(f"{{{name}}}" for name in values)
             raise InputError(
-                f"{path} does not exist. `codes` must name one file for each run, in which these stand for "
-                f"the run's values: {placeholders}. `hashbench export` writes the splits."
+                f"{path} does not exist. `codes` must name one file for each run. In that name, these "
+                f"placeholders stand for the run's values: {placeholders}. To make the files, write the "
+                "splits with `hashbench export`, and run your program on them."
             )
         return Source(path)
 
@@ -64,7 +72,7 @@ class CodeFile:
         if np.ravel(self._file["split_id"]).tolist() != [split_id(trial)]:
             raise InputError(
                 f"{source} has the split_id of another data set, seed, PDR, noise or training set. Check the "
-                "pattern in `codes`, or export and make the codes again."
+                "file name in `codes`, or export the splits again and make new codes from them."
             )
         self.separate = any(name.startswith("database_codes_for_") for name in self._file.shapes)
 
@@ -87,8 +95,8 @@ class CodeFile:
             transposed = (codes.bits, len(codes)) == (rows, self._bits)
             raise InputError(
                 f"{self._file.describe(items.name)} is {len(codes)} x {codes.bits}, where {rows} x "
-                f"{self._bits} is needed. {'Transpose it: give' if transposed else 'Give'} one row for each "
-                "exported row, in the same order, and one column for each bit. An image that is exported "
-                "once for each of its captions needs as many rows."
+                f"{self._bits} is needed. {'Transpose the array. Give' if transposed else 'Give'} one row "
+                "for each exported row, in the same order, and one column for each bit. An image that is "
+                "exported once for each of its captions needs a row for each caption."
             )
         return codes

@@ -33,19 +33,24 @@ def load(
     seed: int | None = None,
     code: Code = None,
 ) -> Hasher:
-    """Return a model that `Hasher.save`, or an experiment with `keep: models`, has written.
+    """Read a saved model, and return it as a `Hasher`.
 
-    No code is run from the file. A file that is damaged, or from a newer hashbench, raises ValueError.
+    `path` is either a file that `Hasher.save` wrote, or the results folder of an experiment with
+    `keep: models`. A results folder holds many models, and these arguments choose one:
 
-    Args:
-        path: A model's file, or a results folder. The other arguments choose among a folder's models.
-        method: The method's name in the tables. It is needed if the experiment has several.
-        dataset: By default, the first data set of photographs, or else the first of all.
-        bits: By default, the longest code.
-        pdr: By default, the lowest PDR.
-        seed: By default, the first seed.
-        code: For a model with a PyTorch network of your own: the class that builds that network, or
-            "FILE.py:Class". That file is run.
+    - `method` is the method's name in the tables. It is needed if the experiment has several methods.
+    - `dataset` is the data set's name. The default is the first data set of photographs or, if there is none,
+      the first data set.
+    - `bits` is the length of the codes. The default is the longest.
+    - `pdr` is the partial data ratio, which is the share of training examples that lack a modality. The
+      default is the lowest.
+    - `seed` is the run's seed. The default is the first.
+
+    No Python code is ever run from a model's file. A model with a PyTorch network of your own therefore needs
+    `code`, which names the class that builds the network. Give the class itself, or a string such as
+    "fusion.py:Fusion". The file that the string names is run.
+
+    A file that is damaged, or that a newer hashbench wrote, raises `ValueError`.
     """
     wanted = {"method": method, "dataset": dataset, "bits": bits, "pdr": pdr, "seed": seed}
     hasher, _ = chosen_model(Path(path), wanted, code)
@@ -57,7 +62,10 @@ def chosen_model(path: Path, wanted: dict[str, Any], code: Code) -> tuple[Hasher
     if not path.is_dir():
         stated = [key for key, value in wanted.items() if value is not None]
         if stated and path.exists():
-            raise InputError(f"{path} is one model, so there is no {stated[0]} to choose. Leave that out.")
+            raise InputError(
+                f"{path} is one model, so there is no {stated[0]} to choose. Leave out `{stated[0]}`, or "
+                "give a results folder."
+            )
         return _with_network(read_hasher(path), code), ""
     store, plan = open_experiment(path)
     run = chosen_run(plan, wanted)
@@ -120,10 +128,10 @@ def _with_network(hasher: Hasher, code: Code) -> Hasher:
         return hasher
     if code is None:
         raise InputError(
-            "this model has a PyTorch network, which its method's own class must build again. It was "
-            f"trained by {stored.source!r:.200}, and hashbench runs no code unless you name it. If you "
-            "trust that code, "
-            'name it with --code FILE.py:Class, or in Python with code="FILE.py:Class".'
+            "this model has a PyTorch network, which the method's own class must build again. The model was "
+            f"trained by {stored.source!r:.200}, and hashbench runs no Python file unless you name it. If "
+            "you trust that file, name the class with --code FILE.py:Class, or in Python with "
+            'code="FILE.py:Class".'
         )
     if isinstance(code, type):
         return _built(hasher, code, stored.parameters)
@@ -146,7 +154,7 @@ def _built(hasher: Hasher, kind: type[Method], parameters: str) -> Hasher:
         return replace(hasher, model=with_network_built(hasher.model, method))
     except InputError as error:
         raise InputError(
-            f"{kind.__name__} does not build this model again: {str(error).rstrip('.')}. Name the class that "
-            "trained it, as that class was then. Put any file that it reads beside it, or in the current "
-            "folder."
+            f"{kind.__name__} does not build this model again: {str(error).rstrip('.')}. Name the same "
+            "version of the class that trained the model. If the class reads a file, put that file beside "
+            "the class's Python file or in the current folder."
         ) from None
