@@ -97,7 +97,6 @@ def _column(source: Source, how: Variable) -> list[str]:
 def showing_progress() -> Iterator[None]:
     """Show how far an encoder has come, and print its warnings as plain lines."""
     with progress(0) as shown, warnings.catch_warnings(record=True) as caught:
-        shown.bar.bar_format = "{postfix}"
         steps.listeners.append(shown.show_step)
         try:
             yield

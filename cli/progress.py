@@ -18,7 +18,16 @@ class Progress:
     def __init__(self, total: int, unit: str):
         self._unit = unit
         self._is_terminal = sys.stderr.isatty()
-        self.bar = tqdm(total=total, unit=unit, disable=not self._is_terminal, smoothing=0)
+        # With nothing to count there is no bar, and the line shows only the present step.
+        bar_format = None if total else "{desc}"
+        self.bar = tqdm(
+            total=total,
+            unit=unit,
+            disable=not self._is_terminal,
+            smoothing=0,
+            bar_format=bar_format,
+            leave=bool(total),
+        )
         self._total = total
         self._done = 0
         self._printed_count = 0
@@ -38,10 +47,12 @@ class Progress:
         if now - self._step_shown_at < pause:
             return
         self._step_shown_at = now
-        if self._is_terminal:
+        if not self._is_terminal:
+            click.echo(text, err=True)
+        elif self._total:
             self.bar.set_postfix_str(text)
         else:
-            click.echo(text, err=True)
+            self.bar.set_description_str(text)
 
     def reach(self, done: int) -> None:
         self.bar.update(done - self._done)

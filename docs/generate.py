@@ -117,7 +117,7 @@ def python() -> Iterator[str]:
 
 
 _PUBLIC_MEMBERS = {
-    "Hasher": ["codes", "codes_for", "encode", "encode_images", "encode_texts", "save"],
+    "Hasher": ["codes_for", "encode", "encode_images", "encode_texts", "save"],
     "Bits": ["packed"],
     "Method": ["fit"],
     "TorchMethod": ["build_network", "outputs", "model_of"],

@@ -36,7 +36,7 @@ def test_shared_itq_is_refused_until_the_space_is_stated():
     config(datasets=own_data(views, classes), methods="shared-itq")
     assert "`space: shared`" in cli("run", "c.yaml", "--dry-run", status=2).stderr
     cli("run", "c.yaml", "--dry-run", "--set", "datasets.0.space=shared")
-    with pytest.raises(ValueError, match="is for views in one space"):
+    with pytest.raises(ValueError, match="needs views that lie in one space"):
         fit(SharedITQ(), views, 8)
     assert len(fit(SharedITQ(), views, 8, space="shared").codes) == 200
 

@@ -21,7 +21,7 @@ def test_only_the_default_database_scores_chance_on_noise():
     assert "the test set, on which no method was trained" in text and "Precision@100" not in text
     assert {row["metric"] for row in rows("o/runs.csv")} == {"map"}
     assert means("o") == pytest.approx([means("o", method="Chance")[0]] * 3, abs=0.05)
-    assert "unified (100% of it trained)" in said(
+    assert "only examples that were used for training" in said(
         cli("run", "c.yaml", "--out", "o", "--set", "database=unified")
     )
     assert (means("o", method="BATCH") > 0.75).all()

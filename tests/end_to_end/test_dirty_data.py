@@ -147,16 +147,16 @@ def test_the_ablation_of_the_docs():
     [
         ({"label_noise": [0, 20]}, "20 is outside 0..1. Give a share"),
         ({"pair_noise": -0.1}, "outside 0..1"),
-        ({"methods": {"method": "cvh", "only": {"bits": 64}}}, "leaves no run. Add that value"),
+        ({"methods": {"method": "cvh", "only": {"bits": 64}}}, "would never run. Add that value"),
         ({"methods": {"method": "cvh", "only": {"bit": 8}}}, "Did you mean 'bits'"),
-        ({"methods": {"method": "cvh", "only": 8}}, "`only` needs values"),
+        ({"methods": {"method": "cvh", "only": 8}}, "`only` needs the settings"),
         (
             {
                 "methods": {"method": "cvh", "only": {"query": "1+2", "database": "cross"}},
                 "query": [1, "1+2"],
                 "database": ["cross", "heldout"],
             },
-            "leaves no run",
+            "would never run",
         ),
         ({"methods": "plh", "hidden_labels": 1}, "too few labelled examples are left for PLH"),
         (

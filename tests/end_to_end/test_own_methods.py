@@ -84,7 +84,7 @@ def test_faults_are_reported_against_the_method_by_name():
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("class Other: pass", "has no class 'Mine'. Name one that it defines: Other"),
+        ("class Other: pass", "has no class 'Mine'. The file defines these classes: Other"),
         ("class Mine: pass", "is not a method"),
         ("\nimport no_such_module", "line 2 raised ModuleNotFoundError"),
         ("def (", "SyntaxError"),

@@ -196,7 +196,7 @@ def test_copies_that_are_not_stated_get_a_warning():
     image, caption, of, _ = captioned()
     np.savez("d.npz", image=image[of], caption=caption)
     entry = {"loader": "file", "path": "d.npz", "views": ["image", "caption"]}
-    assert "give that view `rows`" in cli("run", config(datasets=entry), "--dry-run").stderr
+    assert "give that view the option `rows`" in cli("run", config(datasets=entry), "--dry-run").stderr
 
 
 def test_quoted_scores_may_be_written_as_the_papers_print_them():
@@ -211,10 +211,10 @@ def test_quoted_scores_may_be_written_as_the_papers_print_them():
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"methods": "batch"}, "it is supervised, and d has no labels"),
+        ({"methods": "batch"}, "this method is supervised, and d has no labels"),
         ({"database": ["heldout", "cross"]}, "Write `database: heldout`"),
         ({"query": "1+2"}, "leaves no modality to search"),
-        ({"metrics": "percentage@0.2"}, "Use hit@K"),
+        ({"metrics": "percentage@0.2"}, "Use the metric hit@K"),
         ({"relevance": "labels"}, "needs labels"),
     ],
 )

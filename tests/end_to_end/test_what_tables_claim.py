@@ -71,7 +71,7 @@ def test_pure_noise_on_a_fixed_split_earns_few_stars():
 def test_scores_that_were_stored_without_blocks_get_no_star():
     shutil.copytree(ROOT / "tests/stored/format-1", "o", ignore=shutil.ignore_patterns("*.csv", "*.tex"))
     result = cli("report", "o")
-    assert "*" not in result.stdout and "Run the config again to get them" in result.stderr
+    assert "*" not in result.stdout and "Run the config again to get both" in result.stderr
     assert {test["p"] for test in rows("o/tests.csv")} == {""}
 
 

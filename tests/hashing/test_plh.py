@@ -151,7 +151,7 @@ def test_unseen_classes_never_train_and_are_all_that_is_searched(unseen):
 def test_unseen_in_a_config():
     data = {"loader": "mfeat", "unseen": 2}
     text = said(cli("run", config(datasets=data, database=["cross", "unified"], metrics="map"), "--out", "o"))
-    assert "2 of 10 classes are never used for training" in text and "(0% of it trained)" in text
+    assert "2 of 10 classes are never used for training" in text and "and 0% of them were used" in text
     assert "80 queries, 1,600 training examples, a database of 320" in text
     assert all(0.5 < float(row["value"]) < 0.52 for row in rows("o/runs.csv", method="Chance"))
     for change, words in ({"unseen": 10}, "from 1 to 9"), ({"unseen": 1}, "any ranking is perfect"):
