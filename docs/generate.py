@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from hashbench.cli import topics
 from hashbench.cli.main import main
 from hashbench.cli.topics import Option, Topic
 from hashbench.experiment.methods.registry import BUILT_IN, METHODS
+from hashbench.report.words import joined
 
 _NOTICE = "<!-- docs/generate.py writes this part. -->"
 _END_NOTICE = "<!-- The generated part ends here. -->"
@@ -62,7 +63,7 @@ def datasets() -> Iterator[str]:
         yield from _topic(topic.name, Topic(topic.name, topic.text, new))
         if repeated:
             links = [f"[`{option.name}`](#{earlier[option]})" for option in repeated]
-            yield f"It also has these options, which are explained above: {', '.join(links)}."
+            yield f"It also has these options, which are explained above: {joined(links)}."
         earlier |= dict.fromkeys(new, topic.name)
     yield from _topic("The options of an array", topics.array_options())
 
@@ -106,7 +107,7 @@ def python() -> Iterator[str]:
     yield "Each class takes [its parameters](methods.md) as keywords. Write `lambda_` for `lambda`."
     for package in hashing, baselines:
         names = [f"`{name}`" for name, kind in vars(package).items() if kind in list(METHODS.values())]
-        yield f"`{package.__name__}` has {', '.join(names)}."
+        yield f"`{package.__name__}` has {joined(names)}."
     yield "## Training and scoring"
     yield from _python_names(experiment, "fit", "load", "Hasher")
     yield from _python_names(evaluation, "evaluate", "nearest", "Bits", "Codesets")
@@ -119,7 +120,16 @@ def python() -> Iterator[str]:
 _PUBLIC_MEMBERS = {
     "Hasher": ["codes_for", "encode", "encode_images", "encode_texts", "save"],
     "Bits": ["packed"],
-    "Method": ["fit"],
+    "Method": [
+        "fit",
+        "adapt_preprocessing",
+        "check_installed",
+        "check_bits",
+        "check_widths",
+        "check_machine",
+        "cost",
+        "neighbours_needed",
+    ],
     "TorchMethod": ["build_network", "outputs", "model_of"],
 }
 
@@ -162,22 +172,28 @@ def _option(option: Option) -> str:
 def table_of_methods() -> Iterator[str]:
     groups = {"Unsupervised methods": False, "Supervised methods": True}
     for heading, is_supervised in groups.items():
-        rows = ["| Name | Full name | What it does | Missing views |", "|---|---|---|---|"]
+        rows = ["| Name | Full name | What it does | Views filled in |", "|---|---|---|---|"]
         for name, kind in sorted(METHODS.items()):
             if bool(kind().supervised) != is_supervised:
                 continue
             full_name, action, *_ = (" ".join(text.split()) for text in topics.docstring(kind).split("\n\n"))
-            missing_views = "Filled in" if issubclass(kind, baselines.FilledMethod) else "Left missing"
+            is_filled = "Yes" if issubclass(kind, baselines.FilledMethod) else "No"
             link = f"[`{name}`](reference/methods.md#{name})"
-            rows.append(f"| {link} | {full_name.removesuffix('.')} | {action} | {missing_views} |")
+            rows.append(f"| {link} | {full_name.removesuffix('.')} | {action} | {is_filled} |")
         yield f"### {heading}"
         yield "\n".join(rows)
-    yield f"These methods can train with no complete example: {_titles('needs_pairs', False)}."
-    yield f"These methods take more than two modalities: {_titles('many_modalities', True)}."
+    neural = _titles(lambda method: "device" in type(method).model_fields)
+    without_pairs = _titles(lambda method: not method.needs_pairs)
+    many_modalities = _titles(lambda method: method.many_modalities)
+    yield (
+        f"- The neural methods are {neural}.\n"
+        f"- {without_pairs} can train with no complete example.\n"
+        f"- {many_modalities} take more than two modalities."
+    )
 
 
-def _titles(attribute: str, value: bool) -> str:
-    return ", ".join(kind.title for _, kind in sorted(METHODS.items()) if getattr(kind(), attribute) == value)
+def _titles(is_wanted: Callable[[hashing.Method], bool]) -> str:
+    return joined([kind.title for _, kind in sorted(METHODS.items()) if is_wanted(kind())])
 
 
 def write_pages(docs: Path) -> None:
