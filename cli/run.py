@@ -197,7 +197,7 @@ def _take_folder(plan: Plan, store: Store, statuses: Statuses, outdated: Sequenc
 def _run_here(plan: Plan, store: Store, jobs: Sequence[Job], workers: int) -> None:
     searches = neighbour_searches(jobs)
     if searches:
-        tell("Finding nearest neighbours first, unless they are cached.")
+        tell("First finding the training examples' nearest neighbours, which methods need.")
     with progress(len(jobs)) as bar:
         run_here(plan, store, searches, jobs, workers, bar.advance, bar.show_step)
     logs = store.logs().keys() & {job.key for job in jobs}

@@ -15,8 +15,7 @@ from hashbench.report.words import FROM_LABELS, QUOTED
 PERFECT = "Perfect"
 ABOUT_CHANCE = f"{CHANCE} is the score of a random ranking."
 _CELL_MARKS = {
-    "b": "A mark such as 9b means that only 9 bits of the code varied between items, in the run "
-    "with the fewest.",
+    "b": "A mark such as 9b means that, in the worst run, only 9 bits of the code varied between items.",
     "c": "The mark c means that the codes collapsed to one value in at least one run.",
     "n": "UNFINISHED: a mark such as n=2 gives the number of seeds that are done.",
 }

@@ -90,7 +90,7 @@ def test_marks_for_weak_bits_can_be_turned_off():
     keys = {"datasets": SMALL, "methods": ["cvh", "cca-itq"], "bits": 128, "metrics": "map"}
     cli("run", config(tables={"second": True}, **keys), "--out", "o")
     source = Path("o/table.tex").read_text()
-    assert "{64b}" in source and "in the run with the fewest" in source
+    assert "{64b}" in source and "in the worst run" in source
     assert "{tabular}{lcc}" in source and "underline" not in source
     assert "0 to do" in cli("run", config(tables={"marks": False}, **keys), "--out", "o").stderr
     assert "64b" not in Path("o/table.tex").read_text() and "A mark such as" not in reported("o")
