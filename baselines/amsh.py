@@ -7,6 +7,10 @@ length 1, and margins E_t >= 0 loosen the labels to T_t = Y_t + (2 Y_t - 1) * E_
          + beta |b G_1 G_2' - V_1 V_2'|^2,        V_t' V_t = n_t I, V_t' 1 = 0
 
 The hash functions are kernel ridge regressions onto B_t, with margins too.
+
+The data can leave some directions of V_t undetermined. Unlike the authors' code, this version makes those
+directions orthogonal to the others and to the constant vector, so that the constraints hold exactly. It also
+factorises the linear system of each hash function only once, and draws the anchors from the run's seed.
 """
 
 from typing import Any, ClassVar
@@ -36,13 +40,7 @@ class AMSH(Method):
 
     It was published by Luo et al. in IEEE Transactions on Multimedia in 2023.
 
-    This version follows the authors' released code, except in these ways:
-
-    - The real-valued form of the codes must have uncorrelated columns of mean 0, and the data can leave some
-      of its directions free. Those directions are made orthogonal to the others and to the constant vector,
-      so the constraints hold exactly.
-    - The linear system of each hash function is factorised only once.
-    - The anchors are drawn from the run's seed.
+    This version follows the authors' released code, apart from some numerical details.
     """
 
     citation = """@article{luo2023adaptive, author={Kaiyi Luo and Chao Zhang and Huaxiong Li and Xiuyi Jia and
@@ -71,9 +69,9 @@ class AMSH(Method):
     """The weight of the term that gives similar codes to items with similar labels, across the two
     modalities."""
     class_size: float = Field(200.0, ge=0)
-    """If the mean class has fewer examples than this, `lambda` and `beta` are multiplied by (`class_size` /
-    mean class size) squared. In small classes, their terms are otherwise too weak to tie the two modalities'
-    codes together. The authors make no such change, which 0 gives."""
+    """The class size below which `lambda` and `beta` are raised. With small classes, their terms would
+    otherwise be too weak to tie the two modalities' codes together. If the mean class size m is below this
+    value, both are multiplied by (`class_size` / m)². Write 0 to turn this off, as in the authors' method."""
     gamma: float = Field(0.01, gt=0)
     """The ridge penalty of the regressions that give the hash functions."""
     anchors: int = Field(1500, ge=2, le=10_000)

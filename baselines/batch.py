@@ -6,6 +6,9 @@ K_1 and K_2 are the views' kernel features, K_0 is the label matrix Y, and G is 
 
 eta_0 is the parameter `eta_labels`. G G' is never formed. The hash functions are ridge regressions from the
 kernel features onto B.
+
+The data can leave some directions of V undetermined. Unlike the authors' code, this version makes those
+directions orthogonal to the others and to the constant vector, so that the constraints hold exactly.
 """
 
 from typing import Any
@@ -33,9 +36,7 @@ class BATCH(FilledMethod):
 
     It was published by Wang et al. in IEEE Transactions on Knowledge and Data Engineering in 2021.
 
-    This version follows the authors' released code, with one exception. The real-valued form of the codes
-    must have uncorrelated columns of mean 0, and the data can leave some of its directions free. Those
-    directions are made orthogonal to the others and to the constant vector, so the constraints hold exactly.
+    This version follows the authors' released code, apart from some numerical details.
     """
 
     citation = """@article{wang2021batch, author={Yongxin Wang and Xin Luo and Liqiang Nie and Jingkuan Song

@@ -7,6 +7,8 @@
        min  |B - Z Q|^2,     Q orthogonal, B in {-1, 1}
 
 3. The hash function of view t is sign(x W_t Q).
+
+If there are fewer directions than bits, step 2 acts as if Z were padded with columns of zeros.
 """
 
 import numpy as np
@@ -32,8 +34,8 @@ class CCAITQ(FilledMethod):
 
     This version makes two choices of its own:
 
-    - If there are fewer directions than bits, the projections are padded with zeros before the rotation, so
-      that every bit carries some information.
+    - The data may give fewer correlated directions than there are bits. The rotation then spreads those
+      directions over all the bits, so that every bit carries some information.
     - With more than two modalities, the canonical correlation analysis (CCA) maximises the sum of the
       correlations of all pairs of modalities.
     """
@@ -56,14 +58,15 @@ class CCAITQ(FilledMethod):
     )
 
     ridge: float | None = Field(None, ge=0)
-    """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. By default
-    it is 0.1 + 3 × (features / training examples - 0.1), but at least 0.1. Without such a penalty, a CCA with
-    about as many features as examples finds correlations that new items do not have."""
+    """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. The default
+    depends on r, the number of features divided by the number of distinct training examples. It is 0.1 if r
+    is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1). Without such a penalty, a CCA with about as many
+    features as examples finds correlations that new items do not have."""
     power: float = Field(1.0, ge=0, le=100)
     """Each CCA direction is weighted by its correlation, raised to this power."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much each later modality counts, as a multiple of the first, when the modalities' outputs are added
-    to give one code."""
+    """An item with several modalities gets one code from a weighted sum of their real-valued outputs. In that
+    sum, the first modality has the weight 1, and every other modality has this weight."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge

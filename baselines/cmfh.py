@@ -65,9 +65,9 @@ class CMFH(FilledMethod):
     """The weight of the penalty on the size of all the learned matrices."""
     ridge: float | None = Field(None, ge=0)
     """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
-    features. By default it is features / training examples - 0.1, or 0 if that is negative. Without such a
-    penalty, a regression with about as many features as examples fits any codes and predicts nothing. The
-    authors use 0."""
+    features. The default depends on r, the number of features divided by the number of distinct training
+    examples. It is 0 if r is at most 0.1, and otherwise r - 0.1. Without such a penalty, a regression with
+    about as many features as examples fits any codes and predicts nothing. The authors use 0."""
     rounds: int = Field(100, ge=1)
     """The largest number of training rounds."""
     tolerance: float = Field(1e-3, ge=0)

@@ -10,6 +10,9 @@ The method trains on pairs (x, y) of items from the two views. A pair has the si
 3. The pairs that h gets wrong gain weight, and the others lose weight.
 
 The two factors of h are the two views' hash functions for that bit.
+
+CMSSH scores poorly on the 41,018 products of docs/results.md, and so does a separate implementation of plain
+boosting. benchmarks/plain_forms.py compares the two.
 """
 
 from collections.abc import Iterator
@@ -57,9 +60,6 @@ class CMSSH(FilledMethod):
     The method learns from pairs of items that are marked as similar or dissimilar. By default, this version
     takes an example's own two modalities as a similar pair, and draws the dissimilar pairs at random. It
     therefore needs no labels.
-
-    CMSSH scores poorly on the large data set of 41,018 products, and so does a separate implementation of
-    plain boosting.
     """
 
     citation = """@inproceedings{bronstein2010data, author={Michael M. Bronstein and Alexander M. Bronstein
@@ -89,8 +89,8 @@ class CMSSH(FilledMethod):
     sample: int = Field(10_000, ge=10)
     """The largest number of examples that are used for training."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
-    added to give one code."""
+    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
+    sum, the first modality has the weight 1, and the second has this weight."""
 
     @property
     def supervised(self) -> bool:

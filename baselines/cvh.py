@@ -8,6 +8,9 @@ real-valued codes of view t are Y_t = X_t W_t. Similar examples should have clos
 Expanding the squares gives the generalised eigenproblem of CCA, with X_1' S X_2 between the views and
 X_t' (3 D - 2 S) X_t within each view. With S = I, the method is CCA itself. With m views, the 3 becomes
 m + 1.
+
+On the bundled digits, CVH beats a random ranking by only a quarter as much as PM2H does. Codes that are
+simply the signs of a plain CCA get the same score as CVH.
 """
 
 from itertools import combinations
@@ -46,13 +49,12 @@ class CVH(FilledMethod):
 
     - By default an example counts as similar only to itself. The method is then canonical correlation
       analysis (CCA).
-    - If the data has fewer directions than there are bits, the remaining bits are constant. Tables then give
-      the number of informative bits.
+    - Each bit needs its own direction in the feature space, and a modality with few features may have too few
+      directions. The remaining bits are then constant, and tables give the number of bits that vary.
     - With more than two modalities, the objective sums over every modality and every pair of modalities.
 
     CVH is weak by its nature. Its bits must be uncorrelated, so the bits past the few useful directions are
-    noise. On the bundled digits, its lead over a random ranking is a quarter of PM2H's lead. The signs of a
-    plain CCA score the same as CVH.
+    noise.
     """
 
     citation = """@inproceedings{kumar2011learning, author={Shaishav Kumar and Raghavendra Udupa},
@@ -72,8 +74,9 @@ class CVH(FilledMethod):
 
     ridge: float | None = Field(None, ge=0)
     """The ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features.
-    By default it is 0.1 + 3 × (features / training examples - 0.1), but at least 0.1. Without such a penalty,
-    a CCA with about as many features as examples finds correlations that new items do not have."""
+    The default depends on r, the number of features divided by the number of distinct training examples. It
+    is 0.1 if r is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1). Without such a penalty, a CCA with about as
+    many features as examples finds correlations that new items do not have."""
     affinity: Literal["identity", "neighbours"] = "identity"
     """Which examples count as similar. With `identity`, an example is similar only to itself. With
     `neighbours`, it is also similar to its nearest neighbours, which are found in the modalities that it
@@ -81,8 +84,8 @@ class CVH(FilledMethod):
     neighbours: int = Field(7, ge=1, le=1000)
     """How many nearest neighbours count as similar to an example, under `affinity: neighbours`."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much each later modality counts, as a multiple of the first, when the modalities' outputs are added
-    to give one code."""
+    """An item with several modalities gets one code from a weighted sum of their real-valued outputs. In that
+    sum, the first modality has the weight 1, and every other modality has this weight."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge

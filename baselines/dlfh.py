@@ -9,6 +9,9 @@ Each round looks at b random columns of S, and sets one bit at a time. The hash 
 regressions onto the codes. Images search V, and texts search U.
 
 The docstring of the class `DLFH` says what `many_classes` changes. `latent_factors` makes those changes.
+
+To save time, an example's terms are recomputed only when one of its bits flips, and the sigmoid is looked up
+in a table.
 """
 
 from typing import Any
@@ -47,25 +50,27 @@ class DLFH(FilledMethod):
 
     It was published by Jiang and Li in IEEE Transactions on Image Processing in 2019.
 
-    On data with few classes, this version follows the authors' released code. To save time, it recomputes an
-    example's terms only when one of its bits flips, and takes the sigmoid from a table.
+    On data with few classes, this version follows the authors' released code.
 
     On data with many classes, the default is this project's own form of DLFH, which `many_classes` controls.
     That form departs from the paper in three ways:
 
-    - The codes start from the classes' mean features in a canonical correlation analysis. The paper starts
-      from random codes, but no linear function can reach that many random codes.
+    - The codes start from the mean features of each class, after the features are projected by canonical
+      correlation analysis. The paper starts from random codes, but a linear hash function cannot learn a
+      different random code for each of many classes.
     - Each round compares the codes with those of 512 sampled examples, so that it meets most classes. The
       paper samples as many examples as there are bits.
-    - The log-odds that a pair shares a label are lowered by half of `lambda`. The codes would otherwise spend
-      half their bits on saying that most pairs are dissimilar.
+    - DLFH predicts from two items' codes whether the items share a label. This form lowers the log-odds of
+      that prediction by half of `lambda`. The codes would otherwise spend half their bits on saying that most
+      pairs are dissimilar.
 
-    Where each example has one label, the rounds seldom change a bit of that start. The score then comes from
-    the start and the paper's hash functions, and not from the paper's likelihood. It is much higher than the
-    score of the authors' form, which `similar_weight: 1` gives.
+    With many classes, this project's form scores much higher than the authors' form. If each example has one
+    label, that score comes from the starting codes, which training then hardly changes, and not from the
+    paper's objective. To run the authors' form on such data, set `similar_weight: 1`, which also turns off
+    `many_classes` by default.
 
-    Tuning tries both forms on any data. With ten classes, as in the bundled digits, the default is the
-    authors' form, although the other form scores higher there.
+    On any data, tuning tries `many_classes` both on and off. With ten classes, as in the bundled digits, the
+    default is the authors' form, although the other form scores higher there.
     """
 
     citation = """@article{jiang2019discrete, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Discrete Latent
@@ -92,9 +97,9 @@ class DLFH(FilledMethod):
     """The ridge penalty of the regressions that give the hash functions."""
     ridge: float | None = Field(None, ge=0)
     """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
-    features. By default it is 3 × (features / training examples - 0.1), or 0 if that is negative. Without
-    such a penalty, a regression with about as many features as examples fits any codes and predicts nothing.
-    The authors use 0."""
+    features. The default depends on r, the number of features divided by the number of distinct training
+    examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). Without such a penalty, a regression
+    with about as many features as examples fits any codes and predicts nothing. The authors use 0."""
     similar_weight: SimilarWeight = None
     many_classes: bool | None = None
     """Whether to use this project's form for many classes, in which the codes start from the classes' mean

@@ -4,6 +4,9 @@ A_t relates each example to some anchors through both views' neighbourhoods. Wit
 and C of the anchors:
 
     max  tr(B' A C) - lambda sum_t |B - X_t W_t|^2,     A = eta A_1 + (1 - eta) A_2
+
+The regressions that give W_t differ from the released code in two ways. They leave out any direction in which
+a view does not vary. Each round also updates them from the bits that changed, and does not fit them afresh.
 """
 
 from dataclasses import replace
@@ -32,12 +35,10 @@ class FSH(FilledMethod):
     It was published by Liu et al. at CVPR 2017.
 
     FSH always uses its authors' preprocessing, which scales each row of features to length 1 and then centres
-    the rows. This version follows the first author's released code, except in these ways:
+    the rows.
 
-    - Directions in which a modality does not vary are left out of the regressions that give the hash
-      functions.
-    - Each round updates those regressions from the bits that changed, and does not fit them afresh.
-    - Training stops early once a round changes few bits, as `tolerance` sets.
+    This version follows the first author's released code, apart from some numerical details. It also stops
+    training early once a round changes few bits, as `tolerance` sets.
     """
 
     citation = """@inproceedings{liu2017fusion, author={Hong Liu and Rongrong Ji and Yongjian Wu and Feiyue
@@ -66,9 +67,9 @@ class FSH(FilledMethod):
     """How many of its nearest anchors make up an example's neighbourhood."""
     ridge: float | None = Field(None, ge=0)
     """The ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features.
-    By default it is 3 × (features / training examples - 0.1), or 0 if that is negative. Without such a
-    penalty, a regression with about as many features as examples fits any codes and predicts nothing. The
-    authors use 0."""
+    The default depends on r, the number of features divided by the number of distinct training examples. It
+    is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). Without such a penalty, a regression with about as
+    many features as examples fits any codes and predicts nothing. The authors use 0."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     """How much the second modality's hash function counts in the objective, as a multiple of the first's. The
     authors weigh both alike, as the default does."""

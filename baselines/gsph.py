@@ -6,6 +6,9 @@ rows, scaled to length 1. The similarity S = G_1 G_2' is never formed:
     min  |b S - A B'|^2,     entries of A and B in [-1, 1]
 
 The codes are the signs of A and B, and the hash functions are kernel logistic regressions onto them.
+
+Unlike the authors' code, this version keeps S as its two factors, which makes the time linear in the rows. It
+also solves the logistic regressions by Newton's method.
 """
 
 import numpy as np
@@ -35,13 +38,11 @@ class GSPH(Method):
 
     It was published by Mandal, Chaudhury and Biswas in IEEE Transactions on Image Processing in 2019.
 
-    This version follows the authors' released code, except in these ways:
+    This version follows the authors' released code, apart from some numerical details and one other change.
+    Its `unified` database holds the learned codes, whereas the authors' demo combines the two modalities'
+    predicted bits.
 
-    - The matrix of the labels' similarities is kept as two factors, so the time grows linearly with the
-      number of examples.
-    - The logistic regressions that predict the bits are solved by Newton's method.
-    - The `unified` database holds the learned codes. The authors' demo combines the two modalities' predicted
-      bits instead.
+    The time of a fit grows linearly with the number of examples.
     """
 
     citation = """@article{mandal2019generalized, author={Devraj Mandal and Kunal N. Chaudhury and Soma
@@ -64,9 +65,9 @@ class GSPH(Method):
 
     anchors: int | None = Field(None, ge=2, le=5000)
     """The largest number of examples that serve as anchors for each modality. An item is described by its
-    similarities to the anchors. By default it is 3 / the share of the pairs of examples that share a label,
-    but at least 50 and at most 500. That is three anchors for each class, if the classes have equal sizes.
-    The authors use 50, which can be fewer than the classes."""
+    similarities to the anchors. By default there are three anchors for each class, but at least 50 and at
+    most 500. For this purpose the number of classes is 1 / p, where p is the probability that two examples
+    share a label. The authors use 50, which can be fewer than the classes."""
     width: float = Field(1.0, ge=0.01, le=100)
     """The width of the Gaussian similarity to an anchor, as a multiple of the mean squared distance between
     examples."""

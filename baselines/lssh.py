@@ -7,6 +7,14 @@ codes on a dictionary D, and V is the text's latent factor:
 
 Every row of D, R and U has length at most 1. As in the authors' code, rho_i = rho max_j |x_i d_j'|, and the
 lasso takes a fixed number of steps.
+
+Two solvers differ from those of the released code:
+
+- The lasso uses one step size, which is small enough to converge for every image. The released code searches
+  for a step size for each image.
+- D, R and U are each fitted by five sweeps over their rows. The released code solves the dual problem.
+
+The default of `sample` is the same as in one copy of the released code.
 """
 
 from dataclasses import dataclass
@@ -78,12 +86,7 @@ class LSSH(FilledMethod):
 
     It was published by Zhou, Ding and Guo at SIGIR 2014.
 
-    This version follows third parties' copies of the released code, except in these ways:
-
-    - The lasso that finds an image's mixture uses one step size that is safe for all images. The released
-      code searches for a step size for each image.
-    - The least-squares fits with bounded rows are solved by five sweeps over the rows. The released code
-      solves their dual problem.
+    This version follows third parties' copies of the released code, apart from some numerical details.
     """
 
     citation = """@inproceedings{zhou2014latent, author={Jile Zhou and Guiguang Ding and Yuchen Guo},
@@ -97,8 +100,8 @@ class LSSH(FilledMethod):
     mu: float = Field(0.5, gt=0)
     """The weight of the error in rebuilding the texts from their topics."""
     rho: float = Field(0.2, gt=0, lt=1)
-    """The penalty that makes an image use few patterns, as a share of the image's largest inner product with
-    a pattern."""
+    """How strongly an image is penalised for using many patterns. A higher value gives fewer patterns. Each
+    image's penalty is this value times the largest inner product between that image and a pattern."""
     lambda_: float = Field(1.0, gt=0, alias="lambda")
     """How closely an image's mixture of patterns must predict the topics of its text."""
     atoms: int = Field(512, ge=1, le=4096)
@@ -106,8 +109,7 @@ class LSSH(FilledMethod):
     axes: int = Field(64, ge=1)
     """How many principal components of the images are kept."""
     sample: int = Field(5000, ge=10)
-    """The largest number of examples that are used for training. The others are hashed afterwards. One copy
-    of the released code has the same default."""
+    """The largest number of examples that are used for training. The others are hashed afterwards."""
     rounds: int = Field(20, ge=1)
     """The number of training rounds."""
 

@@ -6,6 +6,9 @@ With G the labels scaled to rows of length 1, and S = 2 G G' - 1 1', which is ne
 
 Each bit is the leading canonical pair of C = X_1' (b S - what the earlier bits give) X_2. C has low rank,
 and is kept as two factors along each view's whitened axes.
+
+The released code forms C in full, and always computes the directions of a plain CCA. This version computes
+those directions only if the last bits need them.
 """
 
 import numpy as np
@@ -31,13 +34,11 @@ class SCM(FilledMethod):
 
     It was published by Zhang and Li at AAAI 2014.
 
-    This is the paper's sequential form. It follows a third party's copy of the released code, except in these
-    ways:
+    This is the paper's sequential form. It follows a third party's copy of the released code, apart from some
+    numerical details.
 
-    - The correlation matrix is kept as two factors.
-    - The released code ends a long code with the directions of a plain canonical correlation analysis. This
-      version computes those directions only if they are needed. If the data has too few of them, the
-      remaining bits are constant.
+    When there are many bits, the last ones may come from a plain canonical correlation analysis, as in the
+    authors' program. If that analysis finds too few directions, the remaining bits are constant.
     """
 
     citation = """@inproceedings{zhang2014large, author={Dongqing Zhang and Wu-Jun Li}, title={Large-Scale
@@ -55,12 +56,13 @@ class SCM(FilledMethod):
 
     ridge: float | None = Field(None, ge=0)
     """A ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features. It
-    is added to the authors' fixed penalty of 1e-6. By default it is 3 × (features / training examples - 0.1),
-    or 0 if that is negative. Without such a penalty, a regression with about as many features as examples
-    fits any codes and predicts nothing."""
+    is added to the authors' fixed penalty of 1e-6. The default depends on r, the number of features divided
+    by the number of distinct training examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1).
+    Without such a penalty, a regression with about as many features as examples fits any codes and predicts
+    nothing."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
-    added to give one code."""
+    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
+    sum, the first modality has the weight 1, and the second has this weight."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         W = train.shared(sequential_directions, self.ridge, bits)

@@ -7,6 +7,10 @@ H is 0/1 with half of each row set, C holds one text topic for each bit, and V i
 
 The steps are those of the authors' code. There, C is the least-squares fit of X_2 by H C and not the
 topics' means, so the objective need not fall.
+
+Two numerical details differ. The authors solve a linear system for each row of V, and here one generalised
+eigendecomposition solves them all. An image's weight is inversely proportional to its error, so that error is
+never taken to be smaller than the round-off of single precision.
 """
 
 from dataclasses import dataclass
@@ -44,22 +48,20 @@ class UpperHalf:
 class STMH(FilledMethod):
     """Semantic Topic Multimodal Hashing.
 
-    STMH gives each bit a topic of the texts, sets the bits of the topics that are nearest to a text, and
-    learns to predict those bits from the image.
+    STMH finds as many topics in the texts as there are bits. A text's code marks the topics that are nearest
+    to it, and a linear function learns to predict that code from the image.
 
     It was published by Wang, Gao, Wang and He at IJCAI 2015.
 
-    This version follows the authors' released code, except in these ways:
+    Apart from numerical details, this version differs from the authors' released code in these ways:
 
     - The features get hashbench's usual centring and scaling. The authors' demo does neither.
-    - One generalised eigendecomposition replaces a linear system for each example.
-    - An image's error in the factorisation is never taken to be smaller than the round-off of single
-      precision.
     - The images' hash function is fitted once more, to the final codes, because the codes can change much in
       the last round.
 
-    STMH is weak by its nature. It takes its codes from the second modality alone, and predicts them from only
-    as many directions of the first modality as there are bits. So 8 bits cannot serve 100 classes.
+    STMH is weak by its nature. By default, its codes come from the texts alone, which are the second
+    modality. It also reduces each image to as many numbers as there are bits before it predicts the image's
+    code. With 8 bits, that is too few to tell 100 classes apart.
     """
 
     citation = """@inproceedings{wang2015semantic, author={Di Wang and Xinbo Gao and Xiumei Wang and Lihuo

@@ -43,10 +43,10 @@ class UAPMH(Method):
     This version follows the authors' released code, except in these ways:
 
     - The width of the Gaussian similarities follows the scale of the data. The authors' demo fixes it.
-    - Training stops once the average bit has the same value for 95% of the examples. The released code can go
-      on until all items have one code.
-    - The search for a new item's code starts from 0, and not at random. It weighs the modalities as training
-      did.
+    - Training stops once the bits are nearly constant, which is when a bit has its commoner value in 95% of
+      the examples on average. The released code can go on until all items have one code.
+    - A new item's code is found by improving a first guess. That guess is all zeros here, and is random in
+      the released code. The item's modalities get the same weights as in training.
     - A new item with one modality is hashed by the same step as an item with both. The authors' demo hashes
       only items with both.
 

@@ -61,9 +61,10 @@ class Unhashed(FilledMethod):
     directions: int = Field(128, ge=1, le=4096)
     """The largest number of CCA directions that are kept."""
     ridge: float | None = Field(None, ge=0)
-    """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. By default
-    it is 0.1 + 3 × (features / training examples - 0.1), but at least 0.1. Without such a penalty, a CCA with
-    about as many features as examples finds correlations that new items do not have."""
+    """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. The default
+    depends on r, the number of features divided by the number of distinct training examples. It is 0.1 if r
+    is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1). Without such a penalty, a CCA with about as many
+    features as examples finds correlations that new items do not have."""
     power: float = Field(1.0, ge=0, le=100)
     """Each CCA direction is weighted by its correlation, raised to this power."""
 

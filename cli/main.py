@@ -176,8 +176,9 @@ def run(config: str, overrides: tuple[str, ...], slurm: bool, wait: bool, **opti
 def clean(folder: Path | None, cache: bool, yes: bool) -> None:
     """Delete stored runs that are no longer used, or empty the cache.
 
-    In the results folder DIR, a run is no longer used if it belongs neither to the folder's present config
-    nor to a config under earlier/. No file of your own is ever deleted.
+    DIR is a results folder. A stored run is kept if the folder's present config uses it. It is also kept if
+    an earlier config uses it, and that config's report is still under DIR/earlier/. No file of your own is
+    ever deleted.
     """
     if cache == (folder is not None):
         raise click.UsageError("give either a results folder or --cache.")
@@ -313,11 +314,12 @@ def encode(**options: Any) -> None:
     """Hash new photographs, texts or features with a trained model.
 
     MODEL is a results folder, or one model's file. The codes are 0/1, with one row for each item and one
-    column for each bit, under the name `codes`. With --images, a file such as codes.files.csv lists the
-    photograph of each row.
+    column for each bit, under the name `codes`. With --images, the command also writes a list of the
+    photographs, in the order of the rows. For codes.npy, that list is codes.files.csv.
 
-    FILE holds raw features, with one row for each item. A table's VARIABLE is one of its columns. A FILE
-    that needs options is written as in a config: '{path: new.csv, header: false}'.
+    FILE holds raw features, with one row for each item. To read one variable of a file, or one column of a
+    table, add its name, as in new.mat:X1. A FILE that needs options is written as in a config: '{path:
+    new.csv, header: false}'.
     """
     if sum(bool(options[key]) for key in ("features", "images", "texts")) != 1:
         raise click.UsageError(
@@ -362,11 +364,13 @@ def encode(**options: Any) -> None:
 def evaluate(file: Path | None, metrics: tuple[str, ...], **names: str | None) -> None:
     """Score codes that another program made, and print CSV.
 
-    Each X is a variable of FILE, or OTHER_FILE[:VARIABLE]. Files are arrays or tables, with one row for each
-    item. Codes are 0/1 or -1/+1. Labels are a column of classes or a 0/1 matrix. An X that needs options is
-    written as in a config: '{path: y.csv, header: true}'.
+    In the options below, X is the name of a variable in FILE. X can also name another file, as in y.csv, or a
+    variable in another file, as in y.mat:labels. Files are arrays or tables, with one row for each item.
+    Codes are 0/1 or -1/+1. Labels are a column of classes or a 0/1 matrix. An X that needs options is written
+    as in a config: '{path: y.csv, header: true}'.
 
-    To score pairs that have no classes, give the number of each row's image as its label.
+    If your data has no classes, number the images, and use each image's number as the label of that image and
+    of its captions. A caption must then find its own image.
     """
     from hashbench.cli.arrays import with_options
     from hashbench.cli.output import show_scores
@@ -395,7 +399,10 @@ def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...
     """Write a config's data and splits, for other languages.
 
     For each data set, one file has the features X1, X2, ... and the labels. For each split, one file has the
-    masks is_train, is_query, is_database and observed. `hashbench list external` says how to send codes back.
+    masks is_train, is_query, is_database and observed.
+
+    Your own program can then make codes from these files. `hashbench list external` says how to have those
+    codes scored.
     """
     from hashbench.cli.export import export as write_splits
     from hashbench.core.files import ResultsFolder

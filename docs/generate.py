@@ -138,7 +138,7 @@ def _python_names(package: Any, *names: str) -> Iterator[str]:
     for name in names:
         thing = getattr(package, name)
         yield f"### {name}"
-        yield f"```python\n{package.__name__}.{name}{_signature(thing)}\n```"
+        yield f"```text\n{package.__name__}.{name}{_signature(thing)}\n```"
         yield topics.docstring(thing)
         for member_name in _PUBLIC_MEMBERS.get(name, []):
             member = getattr(thing, member_name)

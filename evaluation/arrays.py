@@ -34,8 +34,8 @@ def evaluate(
     - `metrics` lists the names of the metrics, which `hashbench list` shows. The default is `precision@100`
       and `map`, and `precision@100` needs a database of at least 100 items.
 
-    Where items are equally far from a query, its score is the mean over all their orders. No score therefore
-    depends on the order of the rows.
+    If several items tie in distance, the query's score is averaged over every possible order of those items.
+    No score therefore depends on the order of the rows.
 
     Bad input raises a `ValueError` that names the cause. Real values, packed bytes, and codes that mix -1, 0
     and +1 are refused. To score real values by their signs, pass `values > 0`.

@@ -27,7 +27,8 @@ def precision(ties: Ties, k: int) -> np.ndarray:
     """This is the share of the first K items that are relevant.
 
     For each query, the number of relevant items among the first K is divided by K. The metric is the mean
-    over the queries. Where items are equally far from a query, its score is the mean over all their orders.
+    over the queries. If several items tie in distance, the query's score is averaged over every possible
+    order of those items.
 
     A K above the size of the database is refused. A query with fewer than K relevant items cannot score 1:
     with 41 relevant items, the best possible `precision@100` is 0.41.
@@ -39,8 +40,8 @@ def recall(ties: Ties, k: int) -> np.ndarray:
     """This is the share of the relevant items found in the first K.
 
     For each query, the number of relevant items among the first K is divided by the number of relevant items
-    in the whole database. A query with no relevant item scores 0. The metric is the mean over the queries.
-    Where items are equally far from a query, its score is the mean over all their orders.
+    in the whole database. A query with no relevant item scores 0. The metric is the mean over the queries. If
+    several items tie in distance, the query's score is averaged over every possible order of those items.
     """
     return (ties.r * _share_within(ties, k)).sum(axis=1) / ties.relevant
 
@@ -50,11 +51,12 @@ def percentage(ties: Ties, fraction: float) -> np.ndarray:
 
     A query's partner is the other modality of the same example, such as a caption's own image. Under
     `percentage@0.2`, a query scores 1 if its partner is in the first 20% of the ranking, and 0 otherwise. The
-    metric is the mean over the queries. Where items are equally far from a query, its score is the mean over
-    all their orders.
+    metric is the mean over the queries. If several items tie in distance, the query's score is averaged over
+    every possible order of those items.
 
-    If the fraction ends partway through a rank, a partner at that rank counts in part, so a random ranking
-    scores exactly T. The metric needs the database `heldout`, because no other database holds the partners.
+    The fraction may not be a whole number of items. For example, 20% of 12 items is 2.4 items, so a partner
+    at rank 3 scores 0.4. A random ranking therefore scores exactly T. The metric needs the database
+    `heldout`, because no other database holds the partners.
     """
     shares = _share_within(ties, fraction * ties.size)
     return np.take_along_axis(shares, ties.partner[:, None], axis=1)[:, 0]
@@ -89,8 +91,8 @@ def average_precision(ties: Ties) -> np.ndarray:
     precision is the mean of the precisions at the ranks of its relevant items. For example, relevant items at
     ranks 1 and 4 give (1/1 + 2/4) / 2 = 0.75.
 
-    A query with no relevant item scores 0. The metric is the mean over the queries. Where items are equally
-    far from a query, its score is the mean over all their orders.
+    A query with no relevant item scores 0. The metric is the mean over the queries. If several items tie in
+    distance, the query's score is averaged over every possible order of those items.
     """
     total = _precision_sum(ties.n, ties.r, ties.N, ties.R, ties.size).sum(axis=1)
     return total / ties.relevant
@@ -101,7 +103,8 @@ def average_precision_at(ties: Ties, k: int) -> np.ndarray:
 
     For each query, the precisions at the relevant items among the first K are added up, and divided by the
     number of those items. A query with no relevant item among the first K scores 0. The metric is the mean
-    over the queries. Where items are equally far from a query, its score is the mean over all their orders.
+    over the queries. If several items tie in distance, the query's score is averaged over every possible
+    order of those items.
 
     Some papers' code takes the first K relevant items, however far down they rank, where this metric takes
     the first K ranks. Scores from the two definitions are not comparable.
@@ -155,7 +158,8 @@ def hit(ties: Ties, k: int) -> np.ndarray:
     """This is how often a relevant item is among the first K.
 
     A query scores 1 if at least one of its first K items is relevant, and 0 otherwise. The metric is the mean
-    over the queries. Where items are equally far from a query, its score is the mean over all their orders.
+    over the queries. If several items tie in distance, the query's score is averaged over every possible
+    order of those items.
 
     Papers on image-text matching call this metric R@K, and so do hashbench's tables. It is not the same as
     `recall@K`.
@@ -174,8 +178,8 @@ def first_rank(ties: Ties) -> np.ndarray:
     """This is the median rank of the first relevant item.
 
     Each query gives the rank of its first relevant item, counted from 1, and the metric is the median of
-    those ranks. Lower is better. Where items are equally far from a query, its rank is the mean over all
-    their orders. A query with no relevant item gets the size of the database plus one.
+    those ranks. Lower is better. If several items tie in distance, the rank is averaged over every possible
+    order of those items. A query with no relevant item gets the size of the database plus one.
 
     The chance level is the median rank under a random order. Tables do not test this metric for significance,
     so no value gets a star.
@@ -235,8 +239,8 @@ def ndcg(ties: Ties, k: int) -> np.ndarray:
     log2(rank + 1), and added up. A query's score is that sum divided by the same sum for the best possible
     ranking.
 
-    A query with no relevant item scores 0. The metric is the mean over the queries. Where items are equally
-    far from a query, its score is the mean over all their orders.
+    A query with no relevant item scores 0. The metric is the mean over the queries. If several items tie in
+    distance, the query's score is averaged over every possible order of those items.
     """
     k = min(k, ties.size)
     gains = 2.0 ** np.arange(ties.counts.shape[2]) - 1

@@ -34,9 +34,10 @@ class Hasher:
 
     `fit` and `load` each return one. A view is one modality's features. A hasher has these attributes:
 
-    - `codes` has one code for each training example, in the order in which the examples were given. If the
-      method learns one code for each view, `codes` comes from their sum, and `codes_for` gives the codes that
-      a query should search.
+    - `codes` has one code for each training example, in the order in which the examples were given. Some
+      methods learn a separate code for each view. `codes` then sets a bit if most of the example's codes set
+      it. For `Codesets`, it adds up the views' weights instead. To search with such a method, use
+      `codes_for`.
     - `objective` holds the value of the method's objective after each round of training. It is empty for a
       method that reports none.
     - `bits` is the length of the codes.

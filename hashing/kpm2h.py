@@ -68,9 +68,10 @@ class KPM2H(Method):
     Step 3 gives neighbouring examples the same code, which suits retrieval by class. To tell single items
     apart, try a lower `alpha` and a lower `ridge`. Tuning can reach such values.
 
-    Each example has 7 neighbours. In a set of under 560 examples it has fewer, down to 3, because more would
-    smooth whole groups into one code. In a large data set the search for these neighbours is always
-    approximate, whatever the config's `neighbours` says, and a report's captions do not mention this.
+    Step 3 joins each example to its 7 nearest neighbours. With under 560 training examples it uses fewer,
+    down to 3, because whole groups of examples would otherwise get the same code. In a large data set the
+    search for these neighbours is always approximate, whatever the config's `neighbours` says, and a report's
+    captions do not mention this.
     """
 
     pace = Pace(digits_seconds=0.5, nus_wide_seconds=100)
@@ -96,7 +97,8 @@ class KPM2H(Method):
     """Whether square roots of the features are taken first, which evens out the variance of counts and
     histograms."""
     ridge: float = Field(5.0, gt=0)
-    """The ridge penalty of the kernel CCA, as a multiple of the mean variance of the kernel features."""
+    """The ridge penalty of the kernel CCA, as a multiple of the mean variance of the similarities to the
+    anchors."""
     power: float = Field(2.0, ge=0, le=100)
     """Each CCA direction is weighted by its correlation, raised to this power. A low power suits data with
     many classes, and a high power suits data with few."""
@@ -104,7 +106,8 @@ class KPM2H(Method):
     """The weight of the term that gives neighbouring examples similar codes. PM2H is given this value times
     the square root of (training examples / 1,500), so that the effect is the same at any size."""
     gamma: float = Field(0.2, gt=0)
-    """The ridge penalty of the hash functions, as a multiple of the mean variance of the kernel features."""
+    """The ridge penalty of the hash functions, as a multiple of the mean variance of the similarities to the
+    anchors."""
     partial: bool = True
     """Whether examples that lack a modality are used for training. If not, they are hashed after training, as
     `fill: drop` does for a baseline."""

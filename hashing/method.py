@@ -224,7 +224,8 @@ class Method(Described):
     - `is_published = False` says that the cited paper has only an idea that the method builds on, and not the
       method itself.
     - `learns_codes = False` says that the training examples' codes are simply what the hash functions give.
-      Otherwise, tables of the `unified` database note that a supervised method's codes come from the labels.
+      By default, hashbench assumes that a supervised method learns those codes from the labels, and tables of
+      the `unified` database say so.
     - `separate_codes = True` says that `fit` returns `SeparateCodes`. It may also be a property.
 
     These say how the method is tuned:
@@ -232,17 +233,19 @@ class Method(Described):
     - `grid = {"rank": [5, 10], "ridge": [0.1, 10]}` holds the values that `tune: true` tries. Every
       combination is tried. For comparison, the search for a built-in method tries at most 16 settings.
     - `growth = {"weight": 0.5}` is for a parameter whose best value grows as a power of the number of
-      examples. Tuning fits on a sample of n out of N examples, and there it multiplies `weight` by (n / N) to
-      the power 0.5.
-    - `tunes_at_full_size = True` is for a method that a small sample would mislead. Tuning then takes only
-      its queries from the sample, and also trains on the examples outside the sample.
+      examples. Tuning usually trains on only n of the N training examples. To make up for that, this example
+      multiplies `weight` by (n / N) to the power 0.5 during tuning.
+    - `tunes_at_full_size = True` is for a method that a small sample would mislead. Tuning still draws its
+      validation queries from the sample, but trains the method on all the training examples that a fold does
+      not hold out.
 
     These help to schedule the fits, and never change a score:
 
     - `pace = Pace(digits_seconds=0.1, nus_wide_seconds=15)` gives the times of two fits, from which the times
       of other fits are estimated.
-    - `factorises_wide_views = False` lowers the estimate of memory. It says that a view with very many
-      features does not cost the method a dense matrix of features by examples.
+    - `factorises_wide_views = False` lowers the estimate of memory. By default, the estimate assumes that the
+      method factorises each view, which takes large dense matrices if the view has very many features. Write
+      `False` if your method does not factorise such a view.
 
     A method may also override `adapt_preprocessing`, `check_installed`, `check_bits`, `check_widths`,
     `check_machine`, `trained_with`, `cost`, `working_columns`, `neighbours_needed`, `gpu` and `gpu_count`.

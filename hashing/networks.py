@@ -81,8 +81,9 @@ class TorchMethod(Method):
         hashes the training examples. `objective` is as for `Model`.
 
         The run fails if the network's outputs for one item depend on the other items in its batch. The model
-        cannot be saved if the outputs depend on anything outside the network's `state_dict`, so register such
-        a value as a buffer.
+        can be saved only if everything that the outputs depend on is in the network's `state_dict`. If the
+        network uses a tensor that is not a parameter, such as a stored mean, add that tensor with
+        `register_buffer`.
         """
         widths = [X.shape[1] for X in train.views]
         outputs = partial(_run, self, network.eval())

@@ -114,13 +114,14 @@ class PLH(Method):
     histograms."""
     ridge: float | None = Field(None, gt=0)
     """The ridge penalty of the regressions that predict the labels, as a multiple of the mean variance of the
-    anchors' kernel features. By default each modality takes the penalty that best predicts each anchor's
-    labels from the other anchors."""
+    anchors' similarities to each other. By default each modality takes the penalty that best predicts each
+    anchor's labels from the other anchors."""
     noise: float | None = Field(None, ge=0, le=100)
     """How much noise is added to the predicted labels while the networks are trained, as a multiple of the
     predictions' standard deviation. The noise is needed because a regression predicts its own training
-    examples better than new items. By default PLH leaves each example out of the regression in turn, and
-    takes more noise for a modality whose predictions then move far or are mostly wrong."""
+    examples better than new items. By default, PLH chooses the noise for each modality. It predicts each
+    example's labels twice, with and without that example in the regression. It adds more noise if the two
+    predictions differ much, or if the second is mostly wrong."""
     sharpness: float | None = Field(None, gt=0, le=_MAX_SHARPNESS)
     """How strongly the networks' loss favours the nearest codes. A high value suits many small classes and
     confident predictions. By default it is learned with the networks."""

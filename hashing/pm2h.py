@@ -74,8 +74,9 @@ class PM2H(Method):
     ways:
 
     - The paper asks for a "local similarity" between examples, but gives no formula. Here each modality has a
-      symmetric graph that joins every example to its nearest neighbours. An edge has a Gaussian weight, whose
-      scale follows the distances near its two ends.
+      symmetric graph that joins every example to its nearest neighbours. An edge of length d has the weight
+      exp(-d² / (s × t)). Here s and t are the distances from the edge's two examples to the farthest of their
+      own nearest neighbours.
     - The paper updates the coordinates of partial examples and of complete examples in separate steps. The
       graphs join the two kinds of example, so this version solves for both together.
     - With more than two modalities, the sums in the objective run over all of them.

@@ -13,6 +13,12 @@ which parts are the paper's.
     Eqs. 3 and 4      Update the coefficients and the dictionaries  `update_A`, `update_D`
     Eqs. 6 and 7      Give each view its own sparsity weight        `update_lambda`
     Eq. 8             Codes a new item                              `SparseCoder`
+
+In the edge of a vertex, a neighbour has the strength exp(-distance / mean distance).
+
+The default dictionary is not the largest that fits the bits, because the largest does not score best. SM2H
+scores poorly on the 41,018 products of docs/results.md, and so does scikit-learn's dictionary learning.
+benchmarks/plain_forms.py compares the two.
 """
 
 from dataclasses import dataclass
@@ -83,28 +89,26 @@ class SM2H(Method):
 
     This version is a reconstruction from the paper's prose, so it may differ from the authors' method.
 
-    An SM2H code is not a row of bits but a codeset, which is a set of atom numbers, each with a sign. A run
-    at b bits chooses `atoms` and `codeset` so that every possible codeset can be numbered in b bits. With
-    more than two modalities, each modality has its own dictionary of atoms.
+    An SM2H code is not a row of bits but a codeset, which is a set of atom numbers, each with a sign. To make
+    the comparison with other methods fair, `atoms` and `codeset` are chosen so that a codeset can be stored
+    in the run's number of bits. With more than two modalities, each modality has its own dictionary of atoms.
 
     Each item below begins with what the paper says, and goes on to the part that is ours:
 
     - The paper links examples by a hypergraph, which is a graph whose edges can join more than two vertices.
-      We make a vertex for each modality that an example has. One edge joins each vertex to its `neighbours`,
-      which belong to the edge with the strength exp(-distance / mean distance). Another edge joins the
-      modalities of one example.
+      We make a vertex for each modality that an example has. Each vertex has an edge that joins it to its
+      nearest neighbours, and a nearer neighbour counts more in that edge. Another edge joins the modalities
+      of one example.
     - The paper learns the modalities' dictionaries together, so that linked vertices get similar
       coefficients. The exact objective and its solver are ours. We first bring the modalities to one scale,
       and then weigh them by `balance`.
-    - The paper gives each modality its own sparsity penalty, so that the modalities are equally sparse. We
-      adjust each penalty for eight rounds, aiming at `sparsity`, and then fix it.
+    - The paper gives each modality its own sparsity penalty, so that the modalities are equally sparse. For
+      the first eight rounds, we adjust each penalty to bring the share of non-zero coefficients close to
+      `sparsity`. The penalties then stay as they are.
     - The paper codes a new item by a lasso. We set the lasso's penalty so that a training example uses
       `active` atoms on average.
     - The paper ranks codesets by a "sensitive Jaccard distance". Our similarity is the mean of two Jaccard
       indices, one for the positive atoms and one for the negative atoms. The index of two empty sets is 0.
-
-    SM2H scores poorly on the large data set of 41,018 products, and so does scikit-learn's dictionary
-    learning.
     """
 
     citation = """@article{wu2014sparse, author={Fei Wu and Zhou Yu and Yi Yang and Siliang Tang and Yin Zhang
@@ -123,7 +127,7 @@ class SM2H(Method):
     atoms: int | None = Field(None, ge=1, le=4096)
     """The number of atoms in each modality's dictionary. By default it is 1.5 × bits, but at most 80, and it
     is lowered if the codesets would not fit the bits. That gives 11 atoms at 8 bits, 24 at 16, 48 at 32, and
-    80 at 64 or more. The largest dictionary that fits does not score best."""
+    80 at 64 or more."""
     codeset: int | None = Field(None, ge=1, le=MAX_CODESET_SIZE)
     """The largest number of atoms in a code. By default it is a quarter of `atoms`, but at most 12, and it is
     lowered if the codesets would not fit the bits. That gives 2 at 8 bits, 3 at 16, 6 at 32, and 12 at 64 or
@@ -133,7 +137,8 @@ class SM2H(Method):
     penalty is adjusted to reach this share."""
     active: float | None = Field(None, ge=1)
     """How many atoms a new item uses on average, before the strongest are kept as its code. By default it is
-    5, or `codeset` if that is smaller, because a code that is cut from many more atoms is close to random."""
+    5, or `codeset` if that is smaller. If an item uses many more atoms than its code can keep, the choice of
+    the strongest is close to random."""
     alpha: float = Field(10.0, ge=0, le=1e6)
     """The weight of the term that gives linked vertices of the hypergraph similar coefficients."""
     pair_weight: float = Field(100.0, ge=0, le=1e9)
@@ -144,8 +149,9 @@ class SM2H(Method):
     """What an edge between modalities joins. With `views`, it joins the modalities of one example. With
     `labels`, it joins all the examples that carry one label, which makes the method supervised."""
     start: Literal["paired", "independent"] = "paired"
-    """How the dictionaries start. With `paired`, they all start from the same complete examples, reduced to
-    what the modalities share. With `independent`, each dictionary draws its own examples."""
+    """How the dictionaries start. Each atom starts as a random complete example, from which canonical
+    correlation analysis has removed what the modalities do not share. With `paired`, all the dictionaries use
+    the same examples. With `independent`, each dictionary draws its own examples."""
     codes: Literal["unified", "separate"] = "unified"
     """Which codes the training examples get. With `unified`, an example has one code, from the sum of its
     modalities' coefficients. With `separate`, each modality keeps its own code, as in the paper, and a query

@@ -53,9 +53,9 @@ class Quoted(Shown):
     - `query` is a modality, or a direction such as `I→T`.
     - `metric` is written as in a config. Where each query must find its partner, `R@10` works too.
     - A column `database` is needed if the config has `heldout`, since most papers search the training set.
-    - A column for any other setting, such as `missing`, is needed if the config has several values of it.
-      With no column for a share such as `pdr`, the share is 0. With no column `train`, the scores are for the
-      whole training set.
+    - A column for any other setting, such as `missing`, is needed if the config has several values of it. If
+      there is no column for a setting such as `pdr` or `label_noise`, that setting is taken to be 0. With no
+      column `train`, the scores are for the whole training set.
 
     A line that matches no cell of the experiment is reported.
     """

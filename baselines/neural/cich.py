@@ -8,6 +8,15 @@ T = c A h', let pair_c(A, h) be the sum of (softplus(T_ij) - S_ij T_ij)^2:
     a view:  pair_1/2(U, h) + contrast(H_o, h) + quantisation |B - h|^2 + prediction (predict + 0.01 KL)
 
 A batch is compared with all rows, so the time is quadratic in the rows.
+
+These details differ from the authors' code:
+
+- Their local response normalisation multiplies by a nearly constant factor, so this version uses a constant.
+- Their text network also reads smoothed copies of its input. In a copy, the mean of a block of columns is
+  repeated across the block, and each repeat has its own weight. Here the repeats share one weight, and Adam
+  moves that weight as it would move all the separate ones.
+- A network gives a mean and a log-variance for each hidden feature. Here the log-variance is capped at 20.
+- Training here works with any number of epochs, and also when no example lacks a modality.
 """
 
 from collections.abc import Sequence
@@ -59,19 +68,14 @@ class CICH(NeuralMethod):
 
     It was published by Luo, Zhang and Nie in IEEE Transactions on Knowledge and Data Engineering in 2024.
 
-    This version follows the authors' released code, except in these ways:
+    Apart from numerical details, this version differs from the authors' released code in these ways:
 
     - The image network is one layer on the given features. The authors also train a ResNet-50 on the images
       themselves.
-    - The two modalities are rescaled so that their rows have the lengths 45 and 2.2 on average, as the
-      authors' image features and tags do.
+    - The features are rescaled to match the authors' data. On average, an image's feature vector then has a
+      Euclidean length of 45, and a text's has a length of 2.2.
     - The released code adds noise to a new item's hidden features, which makes its code random. This version
       adds none.
-    - Local response normalisation is replaced by the nearly constant factor that it multiplies by.
-    - The text network also reads smoothed copies of its input, in which each value is repeated. The repeats
-      share one weight here, which Adam moves as it would move all of theirs.
-    - The log-variance of a hidden feature is capped at 20.
-    - Training works with any number of epochs, and also when no example lacks a modality.
 
     The time of a fit grows with the square of the number of examples, so CICH refuses more than 25,000
     training examples.
@@ -106,9 +110,10 @@ class CICH(NeuralMethod):
     """The second modality's learning rate at the start. It falls linearly to 1e-6."""
     similar_weight: SimilarWeight = None
     enough_rows: int = Field(1500, ge=0)
-    """With fewer training examples than this, `image_step` is multiplied by `enough_rows` / examples, and
-    `prediction` is divided by the same factor. A small data set gets few training steps, and the terms that
-    use the labels are weak there because they are sums over the examples."""
+    """The size of training set below which two parameters are adjusted. With n examples, the factor is
+    `enough_rows` / n. `image_step` is multiplied by that factor, because a small data set gets few training
+    steps. `prediction` is divided by it, because the terms of the loss that use the labels are weaker when
+    there are few examples."""
     batch: int = Field(64, ge=1)
     """The number of examples in a batch."""
     epochs: int = Field(50, ge=1)

@@ -60,8 +60,9 @@ class DJSRH(NeuralMethod, FilledMethod):
     """The weight of the images' similarities in the target. The texts' similarities have the weight 1 -
     `beta`."""
     eta: float = Field(0.4, ge=0, le=1)
-    """The weight, in the target, of how far two examples are similar to the same other examples. Their direct
-    similarity has the weight 1 - `eta`."""
+    """The target mixes two kinds of similarity. Two examples are directly similar if their features are
+    alike, and indirectly similar if they resemble the same other examples. The indirect similarity has this
+    weight, and the direct similarity has the weight 1 - `eta`."""
     mu: float = Field(1.5, gt=0)
     """The factor by which the target similarities are multiplied."""
     lambda_: float = Field(0.1, ge=0, alias="lambda")
@@ -77,8 +78,8 @@ class DJSRH(NeuralMethod, FilledMethod):
     epochs: int = Field(80, ge=1)
     """The number of epochs. The networks of the last epoch are kept."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
-    added to give one code."""
+    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
+    sum, the first modality has the weight 1, and the second has this weight."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

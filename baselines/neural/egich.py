@@ -6,6 +6,8 @@ it, and otherwise C. With D the Dice similarity of the labels, and soft(A, A2) t
 sigmoid(cos(A, A2) / 0.29) against D:
 
     L = KL(softmax(2 cos(h, C)) || softmax(2 cos(h, h))) + alpha soft(h, h) + beta soft(h, O) + mse(h, B)
+
+The default of alpha is the value that a comment in the released code gives for MIRFLICKR.
 """
 
 from collections.abc import Sequence
@@ -52,11 +54,12 @@ class EGICH(NeuralMethod):
     The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
     except in these ways:
 
-    - The two modalities are rescaled so that their rows have the lengths 45 and 2.2 on average, as for CICH.
+    - The features are rescaled as for CICH. On average, an image's feature vector then has a Euclidean length
+      of 45, and a text's has a length of 2.2.
     - The labels' vectors start at random. The released code starts them from word embeddings, which it picks
       with untrained networks.
-    - If fewer examples than a batch have one modality alone, they form one batch. The released code never
-      trains on them.
+    - The examples that have only one modality may be too few to fill a batch. This version trains on them as
+      one smaller batch, whereas the released code never trains on them.
     - If no example has both modalities, the two networks share their last layer, since nothing else would tie
       their codes together.
     """
@@ -76,8 +79,7 @@ class EGICH(NeuralMethod):
     width: int = Field(1024, ge=2, le=32_768)
     """The width of the first hidden layer. The second is half as wide."""
     alpha: float = Field(15.0, ge=0)
-    """The weight of the term that gives similar codes to items with similar labels, within one modality. The
-    default is the value that a comment in the released code gives for MIRFLICKR."""
+    """The weight of the term that gives similar codes to items with similar labels, within one modality."""
     beta: float = Field(5.0, ge=0)
     """The weight of the term that gives similar codes to items with similar labels, across the two
     modalities."""

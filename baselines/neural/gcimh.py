@@ -10,6 +10,9 @@ With T = 18 A C' / b, and pair(A, C) the mean of softplus(T_ij) - S_ij T_ij:
 
 Rows with equal labels have equal U, so sums over all rows go over the distinct labels, weighted by their
 shares.
+
+Unlike the released code, this version computes those sums in single precision. The autoencoder's graph has a
+vertex for each example of a batch, whereas the released code always has 500 vertices.
 """
 
 from collections.abc import Iterator, Sequence
@@ -49,22 +52,20 @@ _LAST_STEP = 1e-3
 class GCIMH(NeuralMethod):
     """Graph Convolutional Incomplete Multi-modal Hashing.
 
-    GCIMH trains one network to hash both modalities together, guided by a network of the labels and by an
-    autoencoder that mixes examples with similar labels.
+    GCIMH trains one network to hash both modalities together. That network learns from two others: one turns
+    labels into codes, and one is an autoencoder that averages each example with others that share its labels.
 
     It was published by Shen et al. at ACM Multimedia 2023.
 
-    The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
-    except in these ways:
+    The defaults are the authors' settings for MIRFLICKR. Apart from numerical details, this version differs
+    from the authors' released code in these ways:
 
-    - The first modality keeps hashbench's preprocessing, and is rescaled so that its rows have the length
-      `gamma` on average. The authors scale every row to one length, which the data set's option
-      `normalize: l2` gives.
+    - The first modality gets hashbench's usual preprocessing, and is then rescaled so that its feature
+      vectors have the Euclidean length `gamma` on average. The authors give every vector exactly the same
+      length. To do as they do, set the data set's option `normalize: l2`.
     - The columns of the second modality are rescaled to lie from 0 to 1. Unless that modality holds 0/1 tags,
-      the networks then receive it at the same length as the first.
-    - A sum over all examples is computed over the distinct sets of labels, and in single precision.
-    - The graph of a batch has as many vertices as the batch has examples. The released code fixes that number
-      at 500.
+      it is then multiplied by one number, so that its feature vectors are about as long as those of the
+      first.
     - The scaling by `gamma` also applies to a new item that has only one modality.
     - The networks of the last epoch are kept, and not those that score best on the queries.
 

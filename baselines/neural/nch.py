@@ -5,6 +5,8 @@ G_t, which needs no labels, imitates the teacher and stands in for a missing vie
 network of both views, and A_ij = tanh(label_weight y_i . y_j / 2):
 
     L = mse(cos(H, H), A) + quantisation mse(H, sign H) + imitation sum_t mse(G_t(X_o), N_t(X_o, Y))
+
+The released code builds a key layer for the teachers' attention, but never uses it. That layer is left out.
 """
 
 import math
@@ -42,14 +44,17 @@ class NCH(NeuralMethod):
 
     It was published by Tan et al. in IEEE Transactions on Multimedia in 2023.
 
+    The networks that make a missing modality are called generators. Each generator learns by imitating a
+    teacher, which is a network that does the same job with the help of the labels.
+
     The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
     except in these ways:
 
     - A modality of 0/1 tags is rescaled so that its rows are as long as the authors' tags. Any other modality
-      is rescaled to a mean square of 1, which a generator's outputs can reach.
+      is rescaled so that its values have a mean square of 1. That is near the scale of a generator's outputs,
+      which lie from -1 to 1.
     - The examples fall into three groups, by whether they have the first modality, the second or both. Each
       group is shared evenly between an epoch's batches, so that no group runs out. A tiny group is repeated.
-    - The attention's key layer, which the released code builds but never uses, is left out.
     """
 
     citation = """@article{tan2023partial, author={Wentao Tan and Lei Zhu and Jingjing Li and Zheng Zhang and
@@ -67,8 +72,8 @@ class NCH(NeuralMethod):
     width: int = Field(2048, ge=4, le=32_768)
     """The width of the widest hidden layer. The others are a half or a quarter as wide."""
     anchors: int = Field(300, ge=2, le=5000)
-    """The largest number of complete examples that a teacher attends to. A teacher is a network that rebuilds
-    one modality from the other with the help of the labels."""
+    """The largest number of complete examples that serve as anchors. A teacher rebuilds an item's missing
+    modality from those of the anchors, and favours the anchors that resemble the item."""
     quantisation: float = Field(0.1, ge=0)
     """How closely the outputs must follow their own signs, which are the bits."""
     imitation: float = Field(0.1, ge=0)

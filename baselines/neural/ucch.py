@@ -6,6 +6,8 @@ Two networks give outputs u_i and v_i of length 1, and a memory keeps a running 
 
 The contrastive term draws u_i and v_i toward the key sign(z_i), and away from random other keys. The
 ranking term asks each u_i . v_i to top its row and its column of the batch by a margin.
+
+An output that is all zeros stays zero when it is normalised. In the released code it becomes NaN.
 """
 
 from collections.abc import Sequence
@@ -44,11 +46,8 @@ class UCCH(NeuralMethod, FilledMethod):
     It was published by Hu et al. in IEEE Transactions on Pattern Analysis and Machine Intelligence in 2023.
 
     The defaults are the authors' settings for MIRFLICKR features. This version follows the authors' released
-    code, except in these ways:
-
-    - The networks of the last epoch are kept. The released code keeps the epoch with the best retrieval
-      score, which takes labels.
-    - An output that is all zeros stays zero when it is normalised, and does not become NaN.
+    code, apart from a numerical detail and one other change. It keeps the networks of the last epoch. The
+    released code keeps the epoch with the best retrieval score, and needs labels to compute that score.
     """
 
     citation = """@article{hu2023unsupervised, author={Peng Hu and Hongyuan Zhu and Jie Lin and Dezhong Peng
@@ -72,8 +71,8 @@ class UCCH(NeuralMethod, FilledMethod):
     margin: float = Field(0.2, ge=0)
     """The ranking loss asks an image and its own text to be more similar than other pairs by this margin."""
     shift: float = Field(0.1, ge=0)
-    """How much the ranking loss subtracts from the similarity of a wrong pair that already keeps the
-    margin."""
+    """A wrong pair may already be less similar than the right pair by more than `margin`. The ranking loss
+    subtracts this amount from the similarity of such a pair, so that the pair counts less."""
     momentum: float = Field(0.4, ge=0, lt=1)
     """The share of an example's entry in the memory that each update keeps."""
     negatives: int = Field(4096, ge=1, le=65_536)
@@ -86,8 +85,8 @@ class UCCH(NeuralMethod, FilledMethod):
     epochs: int = Field(20, ge=1)
     """The number of epochs. The networks of the last epoch are kept."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much the second modality counts, as a multiple of the first, when the two modalities' outputs are
-    added to give one code."""
+    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
+    sum, the first modality has the weight 1, and the second has this weight."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

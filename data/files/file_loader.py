@@ -63,10 +63,10 @@ class File(Loader):
 
     queries: float | Last | Rows | None = None  # type: ignore[assignment]
     """This sets which examples are the queries, which are never used for training. A share such as `0.2`, or
-    a count such as `2000`, is drawn for each seed, and `{last: 693}` takes the last 693 examples.
-    `{rows: indexQuery, from: 1}` takes the row numbers in a variable, and a file that seems to hold such a
-    variable is refused until you set `queries`. By default the file's fixed split is used if it has one, and
-    otherwise 20% are drawn."""
+    a count such as `2000`, is drawn for each seed, and `{last: 693}` takes the last 693 examples. If a
+    variable such as `indexQuery` lists the queries' row numbers, counted from 1, write
+    `{rows: indexQuery, from: 1}`. A file that seems to hold such a variable is refused until you set
+    `queries`. By default the file's fixed split is used if it has one, and otherwise 20% are drawn."""
     path: str | None = None
     """This is the file that holds the variables or columns which the other options name, relative to the
     config. It can be left out if every array names a file of its own."""
@@ -78,9 +78,10 @@ class File(Loader):
     `I_tr`, `T_tr`, `I_te` and `T_te`."""
     labels: Named | None = None
     """This names the labels, in the same way as an entry of `views`. The labels may be a column of class
-    numbers, of names or of lists of those, or a 0/1 matrix with a column for each label. By default hashbench
-    reads `LAll` beside `XAll` and `YAll` if you name no `views`, and `L_tr`, `L_te` and so on in a fixed
-    split. If there are no labels, each query must find the other modality of its own example."""
+    numbers, of names or of lists of those, or a 0/1 matrix with a column for each label. If you name no
+    `views`, and hashbench finds the variables `XAll` and `YAll`, it takes the labels from `LAll` by default.
+    In a fixed split, it takes them from `L_tr`, `L_te` and so on. If there are no labels, each query must
+    find the other modality of its own example."""
     observed: Named | None = None
     """This names a 0/1 matrix with a row for each example and a column for each modality, in which 0 marks a
     missing modality. With or without this matrix, a row of features that is all NaN counts as missing, and
@@ -94,10 +95,14 @@ class File(Loader):
     own `encoding` overrides it. By default the tables are read as UTF-8."""
     zero_is_missing: bool | None = None
     """With `true`, a row of features that is all zeros counts as a missing modality, and with `false` it
-    counts as real data. By default such a row is missing if the modality's other rows have negative values or
-    under 5% zeros. It is also missing if hardly any other row is nearly empty, as after a ReLU, unless the
-    features are 0/1 or the gaps are already marked by NaN or `observed`. Among tags and small counts, a row
-    of zeros is therefore real data."""
+    counts as real data. By default, hashbench judges from the modality's other rows whether a real row could
+    be all zeros. Among tags and small counts it could, so a row of zeros is real data there. The row counts
+    as missing in two cases:
+
+    - The other rows have negative values, or under 5% of their values are zero.
+    - The other rows have many zeros, but hardly any of those rows is close to all zeros. The outputs of a
+      ReLU layer are like that. This case does not apply to 0/1 features, or if NaN or `observed` already
+      marks missing rows in that modality."""
     groups: StrictBool | Name | Variable = True  # type: ignore[assignment]
     """This says which examples must stay on the same side of every split, so that no query has a copy in the
     training set. With `true`, hashbench finds the copies itself, and `false` splits the examples one by one.

@@ -21,8 +21,8 @@ class Coco(PhotoLoader):
 
     Each photograph has about five captions, and its labels are the kinds of object that it shows. The
     modality `I` is the photograph, and the modality `T` is its captions. By default, 20% of the labelled
-    photographs are drawn as queries for each seed. The filter of the papers that report 122,218 images is
-    `drop_unlabelled: true`.
+    photographs are drawn as queries for each seed. Some papers use a subset of 122,218 images. To apply their
+    filter, set `drop_unlabelled: true`.
 
     Download the images and the annotations from cocodataset.org, and unpack them so that
     `$HASHBENCH_DATA/coco/` holds `annotations/`, `train2017/` and `val2017/`. Either folder of images is

@@ -49,9 +49,10 @@ class EncoderOptions(Loader):
     `{bow: 1000}` needs no model, and gives a 0/1 feature to each of the 1,000 commonest words."""
     captions: Literal["mean", "first", "each"] | None = None
     """This says what is done with a photograph that has several captions. `mean` makes one example with the
-    mean of the captions' features, and `first` makes one example with the first caption. `each` makes an
-    example for each caption, although `queries` and `train` still count photographs. The default is `mean`
-    for a data set with labels, and `each` for one without."""
+    mean of the captions' features, and `first` makes one example with the first caption. `each` makes a
+    separate example for every caption. A count that you give in the option `queries` or `train` is still a
+    number of photographs, and not of captions. The default is `mean` for a data set with labels, and `each`
+    for one without."""
 
     @field_validator("text", mode="before")
     @classmethod

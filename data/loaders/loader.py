@@ -52,11 +52,11 @@ class Loader(Options):
     how_to_name_labels: ClassVar[str] = "To use those labels, name them with `labels`."
 
     queries: float | Last | None = None
-    """This sets which examples are the queries, which are never used for training. A share such as `0.2`, or
-    a count such as `2000`, is drawn for each seed from the examples that have every modality and, under
-    `relevance: labels`, a label. `{last: 693}` makes the last 693 examples the queries for every seed. By
-    default the data set's own fixed split is used if it has one, and otherwise the number that its
-    description gives."""
+    """This sets which examples are the queries, which are never used for training. Give a share such as `0.2`
+    or a count such as `2000`, and that many examples are drawn at random for each seed. Only an example that
+    has every modality can be drawn. Under `relevance: labels`, it must also have a label. `{last: 693}` makes
+    the last 693 examples the queries for every seed. By default, a data set with a fixed split uses that
+    split. Each other data set has its own default, which its description gives."""
     train: Many[float] | None = None
     """Only this many examples are used for training, given as a count such as `5000` or a share such as
     `0.5`. They are drawn for each seed from the examples that are not queries, or from the training part of a
@@ -70,8 +70,9 @@ class Loader(Options):
     give those of seed 0."""
     modalities: list[Name] | None = None
     """This gives each modality a name for configs and tables, as in `[image, text]`. A name cannot be a
-    number, contain `+`, or be `even`, `unified`, `cross` or `heldout`. By default the names are those in the
-    data set's description or, for your own files, those of the variables."""
+    number, contain `+`, or be `even`, `unified`, `cross` or `heldout`. Each data set's description gives its
+    default names. If you use your own feature files, the modalities are by default named after the files, or
+    after the variables in them."""
     normalize: Many[Normalisation] = Field(["none"])
     """This rescales each example's features before any other step. `l1` makes their absolute values sum to 1,
     `l2` gives them a Euclidean length of 1, `sqrt` takes the square roots after `l1`, and `none` leaves them
@@ -82,9 +83,10 @@ class Loader(Options):
     scale: Scaling | None = None
     """With `true`, each modality is divided by one number, so that the mean squared length of its training
     rows is 1, and with `false` it is left as it is. `columns` first gives every column the same variance,
-    which suits columns in different units. The default acts as `true`, but refuses a modality in which up to
-    ten columns hold 90% of the variance, each with four times the standard deviation of any other column. You
-    must then choose a value yourself."""
+    which suits columns in different units. The default acts as `true`, but first checks whether a few columns
+    dominate a modality. If they do, the data is refused until you choose a value yourself. Up to ten columns
+    count as dominant if they hold 90% of the variance together, and each has at least four times the standard
+    deviation of any remaining column."""
     drop_unlabelled: bool = False
     """With `true`, the examples that have no label are removed from the data set. With `false`, they are used
     for training and stay in the database."""
@@ -102,8 +104,9 @@ class Loader(Options):
     space: Literal["shared"] | None = None
     """Write `shared` if all the modalities lie in one feature space, as the image and text vectors of CLIP
     do. The method `unhashed` then compares the features as they are. By default a shared space is taken for
-    granted only if one encoder made both modalities. Shared-ITQ needs a shared space, so without this option
-    it refuses modalities that come from two encoders, or whose matching columns do not vary together."""
+    granted only if one encoder made both modalities. The method Shared-ITQ needs a shared space. Without this
+    option, it refuses modalities that come from two different encoders. It also refuses them if the columns
+    of one are not correlated with the same columns of the other."""
 
     @field_validator("queries", mode="before")
     @classmethod

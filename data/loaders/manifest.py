@@ -71,7 +71,7 @@ class Manifest(PhotoLoader):
     `labels` may list several columns of 0s and 1s. By default the headings are `image`, `text` and, if the
     table has such a column, `labels`."""
     images: str | None = None
-    """The images' paths in the table start at this folder. Like every path in a config, the folder is
+    """The image paths in the table are relative to this folder. Like every path in a config, the folder is
     relative to the config. By default it is the folder that holds the table."""
     absent: Literal["missing"] | None = None
     """With `missing`, an image that the table names but whose file does not exist counts as a missing

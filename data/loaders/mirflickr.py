@@ -55,8 +55,8 @@ class MirFlickr(FeaturesOrPhotos):
     To make your own features from the photographs and tags, name an `image` and a `text` encoder, as the
     shipped config `mirflickr-photos` does. The modalities are then `I` and `T`. Unpack the official
     `mirflickr25k.zip` beside the labels, which gives a folder `mirflickr/`. An image whose file is absent
-    counts as a missing modality. The filter of the papers that report 20,015 images is `labels: 24`,
-    `common_tags: 1386` and `drop_unlabelled: true`.
+    counts as a missing modality. Some papers use a subset of 20,015 images. To apply their filter, set
+    `labels: 24`, `common_tags: 1386` and `drop_unlabelled: true`.
 
     The data set is by Huiskes and Lew (MIR 2008), and the features are by Costa, Traina and Traina (SAC
     2014).

@@ -90,8 +90,8 @@ class NusWide(FeaturesOrPhotos):
     To make your own features from the photographs and tags, name an `image` and a `text` encoder, as the
     shipped config `nuswide-photos` does. In place of `BoW_int.dat`, you then need the unpacked folder of
     photographs, `Flickr/`, and the file `Imagelist.txt` from `ImageList.zip`. An image whose file is absent
-    counts as a missing modality. The filter of the papers that report 190,421 images is `concepts: 21`,
-    `common_tags: 1000` and `min_tags: 0`.
+    counts as a missing modality. Some papers use a subset of 190,421 images. To apply their filter, set
+    `concepts: 21`, `common_tags: 1000` and `min_tags: 0`.
 
     The data set is by Chua et al. (CIVR 2009).
     """

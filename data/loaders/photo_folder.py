@@ -34,8 +34,9 @@ class PhotoFolder(PhotoLoader):
     Hidden files, and text files with no photograph, are left out.
 
     The name of a photograph's sub-folder is its label. There are no labels if there are fewer than two
-    sub-folders, or if the sub-folders have names such as `train` and `val`, which do not set the split
-    either. Each caption must then find its own photograph, and each photograph its own captions.
+    sub-folders, or if the sub-folders have names such as `train` and `val`. Without labels, each caption must
+    find its own photograph, and each photograph its own captions. Sub-folders called `train` and `val` do not
+    decide which examples are used for training.
 
     The modality `I` is the photograph, and the modality `T` is its text. By default, 20% of the examples are
     drawn as queries for each seed.
@@ -49,9 +50,10 @@ class PhotoFolder(PhotoLoader):
     path: str
     """This is the folder that holds the photographs or their sub-folders, relative to the config."""
     level: int | None = Field(None, ge=1)
-    """This says which level of sub-folders gives the labels. Write `1` for `cat/indoors/1.jpg`, and `2` for
-    `train/cat/1.jpg`. By default the first level is used, but a folder in which either level could hold the
-    classes is refused until you choose."""
+    """This says which level of sub-folders gives the labels. With `1`, the photograph `cat/indoors/1.jpg` has
+    the label `cat`. With `2`, it has the label `indoors`. A layout such as `train/cat/1.jpg` therefore needs
+    `2`. By default the first level is used, but a folder in which either level could hold the classes is
+    refused until you choose."""
     encoding: Encoding | None = None
     """This is the text encoding of the `.txt` files, such as `cp1252` or `utf-16`. By default they are read
     as UTF-8."""

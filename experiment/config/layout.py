@@ -67,12 +67,15 @@ class Shown(Options):
     latex: Latex | None = None
     """The method's name in LaTeX, such as `'w/o $L_{txt}$'`. Unlike other text, it is not escaped."""
     cite: CiteKey | None = None
-    """The BibTeX key of the method's paper, from your `bibliography` or that of a built-in method."""
+    """The BibTeX key of the method's paper. It must be a key in your `bibliography` file, or the key of a
+    built-in method's paper."""
     ours: bool = False
-    """With `true`, the method's line is thick and red, and the section compares it with the others."""
+    """Write `true` to mark the method as yours. Figures then draw it with a thick line, which is red unless
+    several lines are yours. The text that `section: true` writes compares it with the other methods."""
     ablation: bool = False
-    """With `true`, the section calls this entry a variant of your method, and not a rival. A score still has
-    to beat the variant to get a star."""
+    """Write `true` to mark this entry as a variant of your method. The text that `section: true` writes then
+    does not call it a rival. The variant still takes part in the significance tests, so it can keep your
+    method from getting a star."""
 
 
 def _check_lower_limit_first(limits: tuple[float, float]) -> tuple[float, float]:
@@ -111,7 +114,8 @@ class _Layout(Options):
     chance: bool = True
     """With `false`, the scores of a random ranking and of the best possible one are left out."""
     caption: Annotated[str, AfterValidator(_as_one_paragraph)] | None = None
-    """Your own caption, as plain text. The generated caption then opens the note."""
+    """Your own caption, as plain text. The caption that hashbench would have written moves to the start of
+    the explanatory note below the table or figure."""
 
 
 class TableLayout(_Layout):
@@ -125,8 +129,9 @@ class TableLayout(_Layout):
     blocks: Axes = Field([])
     """The settings whose values each get a block of rows, as in `blocks: query`."""
     columns: Annotated[Axes, Field(min_length=1)] | None = None
-    """The settings whose values each get a column, from the top heading down, as in `[dataset, bits]`. By
-    default, each kind of query has a column."""
+    """The settings whose values each get a column. The first setting gives the top row of headings, so
+    `[dataset, bits]` puts the code lengths under each data set's name. By default, each kind of query has a
+    column."""
     std: bool = False
     """With `true`, each cell also has the standard deviation over the seeds."""
     digits: int | None = Field(None, ge=0, le=10)
@@ -137,8 +142,9 @@ class TableLayout(_Layout):
     """With `true`, a last column has each row's mean. A row with a gap has no mean, and no mean gets a
     star."""
     marks: bool = True
-    """With `false`, cells have no marks for weak bits, such as `15b` and `c`. The note then names any method
-    whose codes collapsed."""
+    """Whether cells have marks that warn of poor codes. The mark `15b` means that only 15 bits varied between
+    items, and `c` means that the codes collapsed to one value. With `false`, the marks are left out, and the
+    note below the table names any method whose codes collapsed."""
 
     @property
     def column_axes(self) -> list[Axis]:
@@ -163,8 +169,8 @@ class FigureLayout(_Layout):
     kind: Literal["lines", "pr", "topn", "radius", "convergence", "heatmap", "time", "examples"] = "lines"
     """What is drawn: `lines`, `pr`, `topn`, `radius`, `convergence`, `heatmap`, `time` or `examples`."""
     x: Name | None = None
-    """What lies along the x axis. It is a setting such as `bits` or `pdr`, or a swept parameter. A figure of
-    times has `train` there by default."""
+    """What lies along the x axis. It is a setting such as `bits` or `pdr`, or a swept parameter. In a figure
+    of times, the default is `train`, which is the size of the training set."""
     y: Name | None = None
     """The second swept parameter of a heat map."""
     panels: Annotated[Axes, Field(max_length=2)] | None = None
@@ -176,8 +182,8 @@ class FigureLayout(_Layout):
     lines: Axis | None = None
     """A setting whose values each get a line of their own, as in `lines: query`."""
     xscale: Literal["linear", "log"] | None = None
-    """`linear` or `log`. By default, values that lie far apart get a logarithmic axis, on which 0 stands one
-    power of ten before the rest."""
+    """`linear` or `log`. By default, the axis is logarithmic if its values lie far apart. A logarithmic axis
+    has no true place for 0, so 0 is drawn one power of ten to the left of the smallest other value."""
     yscale: Literal["linear", "log"] | None = None
     """`linear` or `log`. By default, times and median ranks get a logarithmic axis."""
     xlabel: Label | None = None

@@ -65,7 +65,8 @@ class Slurm(Options):
     cpu_partition: _SingleLine | None = None
     """A partition for the two jobs that need no GPU, which find the neighbours and write the report. Those
     jobs then lose every option about GPUs, and also `constraint`, `prefer`, `nodelist`, `qos` and
-    `reservation`. Variables such as `SBATCH_GRES` reach every job, so do not use them with this key."""
+    `reservation`. If you set this key, do not ask for GPUs with an environment variable such as
+    `SBATCH_GRES`, because that request would apply to these two jobs as well."""
     account: _SingleLine | None = None
     """The account to charge."""
     time: str = "4:00:00"
@@ -80,13 +81,13 @@ class Slurm(Options):
     setup: Annotated[list[str], BeforeValidator(listed)] = Field([])
     """Shell lines that each job runs first, such as `module load python`."""
     options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z_-]*$")], StrictBool | _SingleLine] = Field({})
-    """Further options of `sbatch`, as in `{constraint: zen4, exclusive: true}`. A `dependency` is added to
-    those between hashbench's own jobs.
+    """Further options of `sbatch`, as in `{constraint: zen4, exclusive: true}`. If you give a `dependency`,
+    hashbench's jobs wait for it, and still wait for each other as usual.
 
-    A method with `device: cuda` needs a request for a GPU. That is `gpus`, `gpus-per-node`, `gpus-per-task`,
-    `gpus-per-socket`, `ntasks-per-gpu` with `ntasks`, or a `gres` or `tres-per-task` that names `gpu`, `mps`
-    or `shard`. The request may also be an `#SBATCH` line at the start of `setup`, or a variable such as
-    `SBATCH_GRES`."""
+    A method with `device: cuda` needs a request for a GPU. The simplest is `gpus: 1`. The options
+    `gpus-per-node`, `gpus-per-task` and `gpus-per-socket` count too, and so does `ntasks-per-gpu` together
+    with `ntasks`. The options `gres` and `tres-per-task` count if they name `gpu`, `mps` or `shard`. The
+    request may also be an `#SBATCH` line at the start of `setup`, or a variable such as `SBATCH_GRES`."""
     retries: int = Field(3, ge=0, le=100)
     """How many times the unfinished runs are submitted again, after tasks met their time limit, were
     pre-empted or lost their node. Retrying stops once a retry finishes no run. The nodes must be allowed to
@@ -129,13 +130,16 @@ class Config(Options):
     methods: Many[dict[Any, Any]]
     """The methods. Each is a name such as `pm2h`, your own class as `./mine.py:MyHash`, or an entry with
     parameters, such as `{method: pm2h, alpha: 2}`. A list of values, as in `alpha: [2, 10]`, is a sweep: each
-    value gets a row of its own. An entry may also have these keys:
+    value gets a row of its own.
+
+    An entry may also have these keys:
 
     - `name` is what the tables call it. No two entries may have the same name.
-    - `tune` is `true` for the method's own search, which leaves out the parameters that the entry sets. A
-      grid such as `{alpha: [2, 10], gamma: [0.1, 1]}` tries every combination. `false` turns tuning off for
-      this entry. In a sweep, `once` tunes the method once, and then varies the swept parameter with the
-      others fixed.
+    - `tune: true` tunes the method over its built-in grid, but keeps any parameter that the entry sets. You
+      can give your own grid instead, as in `tune: {alpha: [2, 10], gamma: [0.1, 1]}`, and every combination
+      is then tried. `tune: false` turns tuning off for this entry.
+    - `tune: once` is for a sweep, whose rows would otherwise be tuned separately. The method is tuned only
+      once, and all the rows use the result. They then differ only in the swept parameter.
     - `only` runs the entry at some settings only, as in `{bits: 32, pdr: 0}`.
     - `per_dataset` gives it other parameters, or another `tune`, on some data sets, as in
       `{wiki: {alpha: 2}}`. These values cannot be sweeps."""
@@ -156,15 +160,19 @@ class Config(Options):
     """The share of the joint queries, such as `I+T`, that lose a view. Such a query is hashed from the views
     that it has left. The value `same` follows `pdr`."""
     database_pdr: Many[_ShareOrSame] = Field([0.0])
-    """The share of the database's items that lose a view. An item with none of the searched views is removed,
-    and the chance score is computed without it. With `same`, each training example lacks the same view as it
-    did in training. This key affects neither `heldout` nor the codes that were learned in training."""
+    """The share of the database's items that lose a view. If an item loses every view that the queries
+    search, it is removed from the database, and the chance score is computed without it. With `same`, each
+    training example lacks the same view as it did in training.
+
+    This key has no effect on the database `heldout`. In the database `unified`, it affects only the items
+    that were not used for training."""
     label_noise: Many[_Share] = Field([0.0])
     """The share of the labelled training examples that get a wrong label, which is drawn evenly from the
     other classes. Where examples have several labels, they get the labels of another example."""
     pair_noise: Many[_Share] = Field([0.0])
-    """The share of the complete training examples that are wrongly paired. They exchange their last view
-    among themselves, so that none keeps its own."""
+    """The share of the complete training examples that are wrongly paired. Each of these examples gets the
+    last modality of another one of them. With the modalities `I` and `T`, each such image gets a wrong
+    text."""
     hidden_labels: Many[_Share] = Field([0.0])
     """The share of the labelled training examples whose labels no method sees."""
     query: Many[_Modalities] | None = None
@@ -176,7 +184,8 @@ class Config(Options):
     - `heldout` is the test set, on which no method was trained.
     - `cross` is all the other examples, hashed from the modalities that the query does not use.
     - `unified` is the same examples as `cross`, but each training example keeps the code learned for it.
-    - Modalities such as `T` or `I+T` give the same examples as `cross`, hashed from those modalities."""
+    - You can also name the modalities to search, as in `database: T` or `database: I+T`. The database then
+      has the same examples as `cross`, but they are hashed from the modalities that you name."""
     relevance: Literal["labels", "pairs"] | None = None
     """What a query must find. With `labels`, it must find the items that share a label with it. With `pairs`,
     it must find its own partner. The default is `labels` for a data set that has any. An entry of `datasets`
@@ -190,16 +199,16 @@ class Config(Options):
     """How the methods' nearest neighbours are found: `exact` or `approximate`. With `auto`, the search is
     exact for up to 300,000 training examples."""
     timing: bool = False
-    """With `true`, each run computes everything itself, so that the runs' times can be compared. A table or
-    a figure of times turns this on."""
+    """Runs usually share the work that they have in common. With `true`, each run does all its own work, so
+    that the runs' times can be compared. A table or a figure of times turns this on."""
     section: bool = False
     """With `true`, hashbench also writes a paper's experimental section, in the folder `section`."""
     keep: Annotated[list[Literal["codes", "models"]], BeforeValidator(listed)] = Field(["codes"])
     """What is stored beside the scores: `codes`, `models`, both, or `[]`. An experiment on photographs keeps
     both by default."""
     threads: int = Field(1, ge=1, le=1024)
-    """The threads of each run. Another number can change the last digits of a score, so the runs are then
-    done again."""
+    """The number of threads that each run uses. This number can affect the last digits of a score, so the
+    runs are done again if you change it."""
     tune: bool | None = None
     """With `true`, every method's parameters are tuned on the training set. With `false`, none is tuned. If
     the key is absent, each entry of `methods` decides."""
@@ -208,12 +217,14 @@ class Config(Options):
     tables: Annotated[list[TableLayout], BeforeValidator(listed)] | None = None
     """The tables to write. By default, hashbench lays them out to suit the settings that vary."""
     figures: Annotated[list[FigureLayout], BeforeValidator(listed)] | None = None
-    """The figures to draw. By default there is one for each number that varies, and for each curve."""
+    """The figures to draw. By default there is a figure for each numeric setting that has several values,
+    such as `pdr: [0, 0.5]`. There is also one for each swept numeric parameter, and one for each of the
+    `curves`."""
     rename: Renames = Field({})
     """Your own headings for the values of settings, as in `{dataset: {mirflickr25k: MIRFlickr}}`. Text
     between two `$` is mathematics. The CSV files keep the values themselves."""
     bibliography: str | None = None
-    """A BibTeX file that has the keys which the methods `cite`."""
+    """The path of your BibTeX file. An entry of `methods` can name one of its papers with the key `cite`."""
     published: bool = False
     """With `true`, the report compares the scores with those in the PM2H paper, if the data is the
     paper's."""

@@ -75,8 +75,9 @@ class Variable(Options):
     occurs nowhere else, and so looks like a heading."""
     empty_rows: Literal["keep", "skip"] | None = None
     """With `keep`, each empty row of a text table or sheet is an example with no values, and with `skip`
-    empty rows are ignored. By default a blank line is ignored, and a row of empty cells is an example unless
-    all such rows stand at the end. In a table with ids, empty rows are always ignored."""
+    empty rows are ignored. By default, a line with nothing on it is ignored, but a row of empty cells, such
+    as `,,,`, is an example. If the only such rows are at the end of the table, they are ignored too. In a
+    table with ids, empty rows are always ignored."""
     id: StrictBool | Column | None = None
     """This names the column of a table that holds the examples' ids, as in `id: patient`, or is `false` if
     the table has no ids. Tables with ids are matched by id, so their rows may be in any order. By default the
@@ -90,9 +91,9 @@ class Variable(Options):
     """This lists the columns to leave out, as in `drop: [class]`. An empty list, `drop: []`, leaves nothing
     out and turns off the check that `allow` describes."""
     allow: Columns | None = None
-    """This lists columns that are real features, although they count the rows or equal the labels, as in
-    `allow: [age]`. By default such a column is refused until it is dropped or allowed, because it could give
-    the labels away to every method."""
+    """hashbench refuses a column of features that equals the labels, or that numbers the rows 1, 2, 3 and so
+    on. Such a column could give the labels away to every method. If the column is a real feature, list it
+    here, as in `allow: [age]`. Otherwise, list it under `drop`."""
     split: Literal[False] | str | None = None
     """This is the text that separates several labels in one cell, as in `split: "|"` for `cat|dog`, or
     `false` if every cell is one class. By default a list such as `['cat', 'dog']` holds several labels, and
@@ -102,10 +103,11 @@ class Variable(Options):
     empty cell or a mark such as `NA` means no label, and a `-1` among three or more classes is refused until
     you set this option. With `false`, even `NA` and `-1` are classes."""
     rows: "Variable | None" = None
-    """This names a second array, which says which row of this array each example takes. Use it when an image
-    has several captions, as in `views: [{variable: image, rows: image_of_caption}, caption]`. The second
-    array holds row numbers or a table's ids, with NaN or an empty cell for an example that lacks this
-    modality. By default every example has a row of its own."""
+    """Use this option when several examples share one row of the array, as when an image has several
+    captions. It names a second array, which gives the row that each example uses. In
+    `views: [{variable: image, rows: image_of_caption}, caption]`, the array `image_of_caption` gives the row
+    of `image` that belongs to each caption. The second array holds row numbers or a table's ids, with NaN or
+    an empty cell for an example that lacks this modality. By default every example has a row of its own."""
     first: Literal[0, 1] | None = Field(None, alias="from")
     """This is the number that the first row has in `rows`, which is `0` for Python and `1` for MATLAB and R.
     By default hashbench works it out from the numbers, and asks for this option if both would fit."""
