@@ -81,8 +81,8 @@ class ProximalLasso:
 class LSSH(FilledMethod):
     """Latent Semantic Sparse Hashing.
 
-    LSSH describes each image as a mixture of a few learned patterns and each text by a few hidden topics, and
-    learns a map from the patterns to the topics, whose signs are the bits.
+    LSSH describes each image by a few learned patterns, and each text by its weights on hidden topics. It
+    learns to map the patterns to the topics, and the signs of the topics' weights are the bits.
 
     It was published by Zhou, Ding and Guo at SIGIR 2014.
 

@@ -15,10 +15,10 @@ SimilarWeight = Annotated[
     float | None,
     Field(
         ge=1,
-        description="How much a pair of examples counts in the loss if the two share a label. The authors "
-        "use 1, and so does the default if at least 8% of the pairs share a label. Otherwise the default is "
-        "1 / the share of such pairs. With many classes and a weight of 1, the best codes would simply put "
-        "every image opposite every text.",
+        description="How much a pair of examples counts in the loss if the two share a label. Let p be "
+        "the probability that two examples share a label. The default is the authors' 1 if p is at least 8%, "
+        "and otherwise 1 / p. With many classes and a weight of 1, the dissimilar pairs would dominate the "
+        "loss, which would then favour codes that put every image far from every text.",
     ),
 ]
 
@@ -28,8 +28,8 @@ LabelWeight = Annotated[
         gt=0,
         description="How much each shared label raises the similarity that two examples' codes should have. "
         "The authors use 1, on data with 3.7 labels for each example. By default it is 3.7 / the mean number "
-        "of labels of an example, but at least 1. With one label each and a weight of 1, two examples of one "
-        "class would be asked for a cosine of only 0.46.",
+        "of labels of an example, but at least 1. If each example has one label, a weight of 1 would ask "
+        "for only weakly similar codes, even within one class.",
     ),
 ]
 
