@@ -41,11 +41,11 @@ def told_apart(study: Study, all_studies: Sequence[Study]) -> Study:
     """Where other studies have the same title or purpose, add what differs, as in "(held-out database)"."""
     same_title = [other for other in all_studies if other.title == study.title]
     same_purpose = [other for other in all_studies if other.purpose == study.purpose]
-    return replace(
-        study,
-        title=study.title + _differences(study, same_title),
-        condition=study.condition + _differences(study, same_purpose),
-    )
+    if differences := _differences(study, same_title):
+        study = replace(study, title=f"{study.title}: {differences}")
+    if differences := _differences(study, same_purpose):
+        study = replace(study, condition=f"{study.condition} ({differences})")
+    return study
 
 
 def _differences(study: Study, others: Sequence[Study]) -> str:
@@ -53,7 +53,7 @@ def _differences(study: Study, others: Sequence[Study]) -> str:
     for axis, own_label in study.setting.items():
         if any(other.setting.get(axis) != own_label for other in others):
             labels.append(own_label)
-    return f" ({', '.join(labels)})" if labels else ""
+    return ", ".join(labels)
 
 
 def sensitivity_to(rows: Sequence[PlannedRow], parameters: Sequence[str] = ()) -> str:

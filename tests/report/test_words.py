@@ -58,7 +58,7 @@ def test_the_summary_says_what_was_run_and_what_came_out():
     assert "runs CVH and CCA-ITQ on Digits" in text and "that makes 4 runs" in text
     assert "CCA-ITQ has the best score in all 4 comparisons." in text
     assert f"is {best:.3f}, by CCA-ITQ, where a random ranking scores {chance:.3f}" in text
-    assert "Effect of the code length (held-out database)" in text and "length (cross database)" in text
+    assert "Effect of the code length: held-out database" in text and "length: cross database" in text
 
 
 @pytest.mark.parametrize(
