@@ -62,7 +62,8 @@ class AMSH(Method):
     growth: ClassVar[dict[str, float]] = {"lambda": -1, "beta": -1, "class_size": 1}
 
     eta: float = Field(1.0, ge=0)
-    """How closely the binary codes must follow their real-valued form."""
+    """AMSH learns a vector of real numbers alongside each binary code. This says how close the code and the
+    vector must be."""
     lambda_: float = Field(1e-3, ge=0, alias="lambda")
     """The weight of the term that gives similar codes to items with similar labels, within one modality."""
     beta: float = Field(1e-3, ge=0)

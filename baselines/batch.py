@@ -56,13 +56,15 @@ class BATCH(FilledMethod):
     )
 
     eta_labels: float = Field(0.9, ge=0)
-    """The weight of the error in rebuilding the labels from the real-valued form of the codes."""
+    """BATCH learns a vector of real numbers alongside each example's binary code. This is the weight of the
+    error in rebuilding the example's labels from that vector."""
     eta_1: float = Field(0.05, ge=0)
-    """The weight of the error in rebuilding the first modality from the real-valued form of the codes."""
+    """The weight of the error in rebuilding an example's first modality from its vector of real numbers. Each
+    modality is represented here by its similarities to the anchors."""
     eta_2: float = Field(0.05, ge=0)
-    """The weight of the error in rebuilding the second modality from the real-valued form of the codes."""
+    """The weight of the error in rebuilding an example's second modality from its vector of real numbers."""
     omega: float = Field(0.01, ge=0)
-    """How closely the binary codes must follow their real-valued form."""
+    """How close each example's binary code must be to its vector of real numbers."""
     gamma: float = Field(0.01, gt=0)
     """The ridge penalty of the regressions that give the hash functions."""
     anchors_1: int = Field(500, ge=2, le=10_000)

@@ -36,8 +36,8 @@ class CMFH(FilledMethod):
     It was published by Ding, Guo and Zhou at CVPR 2014.
 
     The defaults are the authors', except for `ridge`. CMFH is sensitive to the scales of the modalities, so
-    tuning also tries other values of `lambda`. With more than two modalities, each later one adds the same
-    terms to the objective as the second.
+    tuning also tries other values of `lambda`. If there are more than two modalities, the objective treats
+    each further modality just as it treats the second.
     """
 
     citation = """@inproceedings{ding2014collective, author={Guiguang Ding and Yuchen Guo and Jile Zhou},

@@ -58,11 +58,13 @@ class DLFH(FilledMethod):
     - The codes start from the mean features of each class, after the features are projected by canonical
       correlation analysis. The paper starts from random codes, but a linear hash function cannot learn a
       different random code for each of many classes.
-    - Each round compares the codes with those of 512 sampled examples, so that it meets most classes. The
-      paper samples as many examples as there are bits.
+    - Each round of training compares every example's code with the codes of a random sample of examples. This
+      form samples 512 examples, so that most classes are in the sample. The paper samples as many examples as
+      there are bits.
     - DLFH predicts from two items' codes whether the items share a label. This form lowers the log-odds of
-      that prediction by half of `lambda`. The codes would otherwise spend half their bits on saying that most
-      pairs are dissimilar.
+      that prediction by half of `lambda`. Two unrelated codes then predict that their items share no label,
+      which is true of most pairs. Without this change, the codes would have to use half their bits to get the
+      same effect.
 
     With many classes, this project's form scores much higher than the authors' form. If each example has one
     label, that score comes from the starting codes, which training then hardly changes, and not from the

@@ -26,8 +26,8 @@ from hashbench.hashing.numerics.regression import projector, ridge
 class JIMFH(FilledMethod):
     """Joint and Individual Matrix Factorization Hashing.
 
-    JIMFH takes a quarter of its bits from what the two modalities share, and the other bits from the second
-    modality's own structure.
+    JIMFH learns one short vector from both modalities of an example, and another from each modality alone.
+    The shared vector gives a quarter of the bits, and the second modality's vector gives the rest.
 
     It was published by Wang et al. in Pattern Recognition in 2020.
 

@@ -34,8 +34,8 @@ class SCM(FilledMethod):
 
     It was published by Zhang and Li at AAAI 2014.
 
-    This is the paper's sequential form. It follows a third party's copy of the released code, apart from some
-    numerical details.
+    The paper calls this way of learning the bits sequential. This version follows a third party's copy of the
+    released code, apart from some numerical details.
 
     When there are many bits, the last ones may come from a plain canonical correlation analysis, as in the
     authors' program. If that analysis finds too few directions, the remaining bits are constant.

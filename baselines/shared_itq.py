@@ -31,8 +31,9 @@ class SharedITQ(Method):
     It is this project's own use of iterative quantisation, which Gong et al. published in IEEE Transactions
     on Pattern Analysis and Machine Intelligence in 2013.
 
-    Each modality is centred on its own mean, which closes the gap between the modalities. No complete
-    examples are needed, because the encoder that made the features is all that ties the modalities together.
+    Even in one space, the images' features tend to lie in one region and the texts' features in another.
+    Shared-ITQ subtracts each modality's own mean, which brings the two regions together. No complete examples
+    are needed, because the encoder that made the features is all that ties the modalities together.
     """
 
     title = "Shared-ITQ"

@@ -43,10 +43,12 @@ class UAPMH(Method):
     This version follows the authors' released code, except in these ways:
 
     - The width of the Gaussian similarities follows the scale of the data. The authors' demo fixes it.
-    - Training stops once the bits are nearly constant, which is when a bit has its commoner value in 95% of
-      the examples on average. The released code can go on until all items have one code.
+    - Training stops once the bits are nearly constant. For each bit, hashbench finds the share of the
+      examples that have the bit's commoner value. It stops when the mean of those shares passes 95%. The
+      released code can go on until all items have one code.
     - A new item's code is found by improving a first guess. That guess is all zeros here, and is random in
-      the released code. The item's modalities get the same weights as in training.
+      the released code. Training learns how much each modality counts, and this version uses those same
+      weights for a new item.
     - A new item with one modality is hashed by the same step as an item with both. The authors' demo hashes
       only items with both.
 

@@ -46,7 +46,8 @@ def _choosing_a_model(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--code",
             metavar="FILE.py:CLASS",
-            help="Your own TorchMethod, if it trained the model. This file is run, to build the network.",
+            help="If you wrote the model's PyTorch method yourself, name its file and its class here. "
+            "hashbench runs that file to build the network again.",
         ),
     ]
     for decorator in reversed(decorators):
@@ -314,8 +315,9 @@ def encode(**options: Any) -> None:
     """Hash new photographs, texts or features with a trained model.
 
     MODEL is a results folder, or one model's file. The codes are 0/1, with one row for each item and one
-    column for each bit, under the name `codes`. With --images, the command also writes a list of the
-    photographs, in the order of the rows. For codes.npy, that list is codes.files.csv.
+    column for each bit. In a .npz, .mat or .h5 file, the variable `codes` holds this matrix. With --images,
+    the command also writes a list of the photographs, in the order of the rows. For codes.npy, that list is
+    codes.files.csv.
 
     FILE holds raw features, with one row for each item. To read one variable of a file, or one column of a
     table, add its name, as in new.mat:X1. A FILE that needs options is written as in a config: '{path:

@@ -142,7 +142,7 @@ def storage_bits(atoms: int, size: int) -> int:
 
 
 class Codesets(Codes):
-    """This class holds one set of signed indices for each item.
+    """This class holds codes that are sets, called codesets, with one for each item.
 
     SM2H gives codes of this kind. It describes an item as a weighted sum of a few learned vectors, which are
     called atoms. The item's codeset records which atoms have the largest weights, and the sign of each of

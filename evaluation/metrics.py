@@ -54,9 +54,10 @@ def percentage(ties: Ties, fraction: float) -> np.ndarray:
     metric is the mean over the queries. If several items tie in distance, the query's score is averaged over
     every possible order of those items.
 
-    The fraction may not be a whole number of items. For example, 20% of 12 items is 2.4 items, so a partner
-    at rank 3 scores 0.4. A random ranking therefore scores exactly T. The metric needs the database
-    `heldout`, because no other database holds the partners.
+    The cut-off can fall inside a rank, and a partner at that rank then gets part of a point. For example, 20%
+    of 12 items is 2.4 items. A partner at rank 1 or 2 then scores 1, and a partner at rank 3 scores 0.4. A
+    random ranking therefore scores exactly T. The metric needs the database `heldout`, because no other
+    database holds the partners.
     """
     shares = _share_within(ties, fraction * ties.size)
     return np.take_along_axis(shares, ties.partner[:, None], axis=1)[:, 0]

@@ -21,9 +21,9 @@ def nearest(queries: Any, items: Any, k: int = 10) -> tuple[np.ndarray, np.ndarr
     - `k` is the number of items to find for each query. If there are fewer items, the arrays have fewer
       columns.
 
-    The distance is the Hamming distance for `Bits`, the sensitive Jaccard distance for `Codesets`, and 1
-    minus the cosine for the real vectors of the method `unhashed`. Bad input raises a `ValueError` that names
-    the cause.
+    For `Bits`, the distance is the Hamming distance. For `Codesets`, it is the sensitive Jaccard distance,
+    which measures how little two sets overlap and is defined under `Codesets`. For the real vectors of the
+    method `unhashed`, it is 1 minus the cosine. Bad input raises a `ValueError` that names the cause.
     """
     query_codes = given_codes("queries", queries)
     item_codes = given_codes("items", items)

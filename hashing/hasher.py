@@ -36,7 +36,8 @@ class Hasher:
 
     - `codes` has one code for each training example, in the order in which the examples were given. Some
       methods learn a separate code for each view. `codes` then sets a bit if most of the example's codes set
-      it. For `Codesets`, it adds up the views' weights instead. To search with such a method, use
+      it. If the codes are `Codesets`, as SM2H's are, each atom's weights are added up over the views, and the
+      atoms with the largest sums are kept. To search with a method that learns separate codes, use
       `codes_for`.
     - `objective` holds the value of the method's objective after each round of training. It is empty for a
       method that reports none.

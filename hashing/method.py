@@ -233,8 +233,9 @@ class Method(Described):
     - `grid = {"rank": [5, 10], "ridge": [0.1, 10]}` holds the values that `tune: true` tries. Every
       combination is tried. For comparison, the search for a built-in method tries at most 16 settings.
     - `growth = {"weight": 0.5}` is for a parameter whose best value grows as a power of the number of
-      examples. Tuning usually trains on only n of the N training examples. To make up for that, this example
-      multiplies `weight` by (n / N) to the power 0.5 during tuning.
+      examples. Tuning usually trains on only n of the N training examples. To make up for that, tuning
+      multiplies the parameter by n / N, raised to the power that you give. Here it multiplies `weight` by the
+      square root of n / N.
     - `tunes_at_full_size = True` is for a method that a small sample would mislead. Tuning still draws its
       validation queries from the sample, but trains the method on all the training examples that a fold does
       not hold out.
@@ -244,8 +245,9 @@ class Method(Described):
     - `pace = Pace(digits_seconds=0.1, nus_wide_seconds=15)` gives the times of two fits, from which the times
       of other fits are estimated.
     - `factorises_wide_views = False` lowers the estimate of memory. By default, the estimate assumes that the
-      method factorises each view, which takes large dense matrices if the view has very many features. Write
-      `False` if your method does not factorise such a view.
+      method computes a matrix factorisation of each view, as principal component analysis does. For a view
+      with very many features, that needs large dense matrices. Write `False` if your method computes no
+      factorisation of such a view.
 
     A method may also override `adapt_preprocessing`, `check_installed`, `check_bits`, `check_widths`,
     `check_machine`, `trained_with`, `cost`, `working_columns`, `neighbours_needed`, `gpu` and `gpu_count`.

@@ -123,8 +123,9 @@ class PLH(Method):
     example's labels twice, with and without that example in the regression. It adds more noise if the two
     predictions differ much, or if the second is mostly wrong."""
     sharpness: float | None = Field(None, gt=0, le=_MAX_SHARPNESS)
-    """How strongly the networks' loss favours the nearest codes. A high value suits many small classes and
-    confident predictions. By default it is learned with the networks."""
+    """The networks' loss penalises irrelevant items whose codes are close to a query's code. The higher this
+    value is, the more the loss concentrates on the very closest of those items. A high value suits many small
+    classes and confident predictions. By default it is learned with the networks."""
     steps: int | None = Field(None, ge=0)
     """The number of steps for which the networks are trained. By default there are ten steps for each label
     or one step for every twenty examples, whichever gives more, but at least 200 and at most 2,000. With 0,

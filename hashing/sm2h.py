@@ -91,7 +91,10 @@ class SM2H(Method):
 
     An SM2H code is not a row of bits but a codeset, which is a set of atom numbers, each with a sign. To make
     the comparison with other methods fair, `atoms` and `codeset` are chosen so that a codeset can be stored
-    in the run's number of bits. With more than two modalities, each modality has its own dictionary of atoms.
+    in the run's number of bits.
+
+    Each modality has its own list of atoms, called its dictionary, however many modalities there are. The
+    weights of the atoms in an item's mixture are called the item's coefficients.
 
     Each item below begins with what the paper says, and goes on to the part that is ours:
 
@@ -99,16 +102,18 @@ class SM2H(Method):
       We make a vertex for each modality that an example has. Each vertex has an edge that joins it to its
       nearest neighbours, and a nearer neighbour counts more in that edge. Another edge joins the modalities
       of one example.
-    - The paper learns the modalities' dictionaries together, so that linked vertices get similar
-      coefficients. The exact objective and its solver are ours. We first bring the modalities to one scale,
-      and then weigh them by `balance`.
+    - The paper learns the modalities' dictionaries together, so that two vertices get similar coefficients if
+      an edge joins them. The exact objective and its solver are ours. We first bring the modalities to one
+      scale, and then weigh them by `balance`.
     - The paper gives each modality its own sparsity penalty, so that the modalities are equally sparse. For
       the first eight rounds, we adjust each penalty to bring the share of non-zero coefficients close to
       `sparsity`. The penalties then stay as they are.
     - The paper codes a new item by a lasso. We set the lasso's penalty so that a training example uses
       `active` atoms on average.
-    - The paper ranks codesets by a "sensitive Jaccard distance". Our similarity is the mean of two Jaccard
-      indices, one for the positive atoms and one for the negative atoms. The index of two empty sets is 0.
+    - The paper ranks codesets by a "sensitive Jaccard distance". The Jaccard index of two sets is the size of
+      their intersection divided by the size of their union, and we take it to be 0 if both are empty. We
+      compute one index for two codesets' positive atoms, and one for their negative atoms. Our similarity is
+      the mean of the two.
     """
 
     citation = """@article{wu2014sparse, author={Fei Wu and Zhou Yu and Yi Yang and Siliang Tang and Yin Zhang
@@ -158,8 +163,8 @@ class SM2H(Method):
     searches the other modality's codes."""
     neighbours: int | None = Field(None, ge=1, le=1000)
     """How many nearest neighbours share an edge of the hypergraph with each vertex. By default it is the
-    number of training examples / 140, but at least 5 and at most 15, so that an edge stays smaller than a
-    class."""
+    number of training examples / 140, but at least 5 and at most 15. A small training set gets fewer
+    neighbours because an edge should join fewer examples than a class has."""
     rounds: int = Field(15, ge=1)
     """The largest number of training rounds, after the eight that adjust the sparsity penalties."""
     tolerance: float = Field(1e-3, ge=0)

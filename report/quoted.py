@@ -52,7 +52,9 @@ class Quoted(Shown):
     - `value` is a fraction, and not a percentage. Only a median rank may be above 1.
     - `query` is a modality, or a direction such as `I→T`.
     - `metric` is written as in a config. Where each query must find its partner, `R@10` works too.
-    - A column `database` is needed if the config has `heldout`, since most papers search the training set.
+    - If your experiment searches the database `heldout`, the file also needs a column `database`, which says
+      what the paper searched. Most papers search the training set, and such scores cannot be compared with
+      those on `heldout`. The column is not needed where each query must find its partner.
     - A column for any other setting, such as `missing`, is needed if the config has several values of it. If
       there is no column for a setting such as `pdr` or `label_noise`, that setting is taken to be 0. With no
       column `train`, the scores are for the whole training set.

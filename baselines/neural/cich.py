@@ -117,8 +117,8 @@ class CICH(NeuralMethod):
     batch: int = Field(64, ge=1)
     """The number of examples in a batch."""
     epochs: int = Field(50, ge=1)
-    """The number of epochs, each of which makes five passes over the labels and over each modality. The
-    networks of the last epoch are kept."""
+    """The number of epochs. CICH has a network for the labels and one for each modality, and in one epoch
+    each network passes over its training examples five times. The networks of the last epoch are kept."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         run = _Training(self, train, bits, stream(seed, "networks"))

@@ -8,6 +8,9 @@ sigmoid(cos(A, A2) / 0.29) against D:
     L = KL(softmax(2 cos(h, C)) || softmax(2 cos(h, h))) + alpha soft(h, h) + beta soft(h, O) + mse(h, B)
 
 The default of alpha is the value that a comment in the released code gives for MIRFLICKR.
+
+The centres start at random here. The released code starts them from word embeddings, and the networks that
+pick those embeddings are untrained.
 """
 
 from collections.abc import Sequence
@@ -56,8 +59,7 @@ class EGICH(NeuralMethod):
 
     - The features are rescaled as for CICH. On average, an image's feature vector then has a Euclidean length
       of 45, and a text's has a length of 2.2.
-    - The labels' vectors start at random. The released code starts them from word embeddings, which it picks
-      with untrained networks.
+    - The labels' vectors start at random. The released code starts them from word embeddings.
     - The examples that have only one modality may be too few to fill a batch. This version trains on them as
       one smaller batch, whereas the released code never trains on them.
     - If no example has both modalities, the two networks share their last layer, since nothing else would tie

@@ -66,7 +66,7 @@ class GCIMH(NeuralMethod):
     - The columns of the second modality are rescaled to lie from 0 to 1. Unless that modality holds 0/1 tags,
       it is then multiplied by one number, so that its feature vectors are about as long as those of the
       first.
-    - The scaling by `gamma` also applies to a new item that has only one modality.
+    - A new item's features are rescaled in the same way, even if the item has only one modality.
     - The networks of the last epoch are kept, and not those that score best on the queries.
 
     The time of a fit grows with the square of the number of distinct sets of labels, so GCIMH refuses more
@@ -111,8 +111,9 @@ class GCIMH(NeuralMethod):
     label_steps: int = Field(100, ge=1)
     """The number of training steps that the label network takes in each round."""
     epochs: int = Field(50, ge=_EPOCHS_PER_ROUND, multiple_of=_EPOCHS_PER_ROUND)
-    """The number of epochs for which the autoencoder and the hash network are each trained. A round has five
-    epochs, so this must be a multiple of 5."""
+    """The number of epochs for which the autoencoder and the hash network are each trained. Training goes in
+    rounds. Each round trains the label network, then the autoencoder for five epochs, and then the hash
+    network for five epochs. The number must therefore be a multiple of 5."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

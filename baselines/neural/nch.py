@@ -50,9 +50,9 @@ class NCH(NeuralMethod):
     The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
     except in these ways:
 
-    - A modality of 0/1 tags is rescaled so that its rows are as long as the authors' tags. Any other modality
-      is rescaled so that its values have a mean square of 1. That is near the scale of a generator's outputs,
-      which lie from -1 to 1.
+    - A modality of 0/1 tags is rescaled so that its feature vectors have a Euclidean length of 2.2 on
+      average, as they do in the authors' data. Any other modality is rescaled so that its values have a mean
+      square of 1. That is near the scale of a generator's outputs, which lie from -1 to 1.
     - The examples fall into three groups, by whether they have the first modality, the second or both. Each
       group is shared evenly between an epoch's batches, so that no group runs out. A tiny group is repeated.
     """

@@ -67,7 +67,8 @@ class UCCH(NeuralMethod, FilledMethod):
     """The weight of the contrastive loss, which compares an example with a memory of all examples' codes. The
     ranking loss, which compares the examples of a batch, has the weight 1 - `beta`."""
     tau: float = Field(0.9, gt=0)
-    """The temperature of the contrastive loss."""
+    """The contrastive loss divides its similarities by this number, which is known as the temperature. With a
+    lower value, the loss concentrates on the wrong codes that are most similar to the example."""
     margin: float = Field(0.2, ge=0)
     """The ranking loss asks an image and its own text to be more similar than other pairs by this margin."""
     shift: float = Field(0.1, ge=0)

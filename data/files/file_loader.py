@@ -87,9 +87,10 @@ class File(Loader):
     missing modality. With or without this matrix, a row of features that is all NaN counts as missing, and
     `zero_is_missing` decides about rows of zeros."""
     absent: Literal["missing"] | None = None
-    """This applies to tables that are joined by their ids. With `missing`, an example whose id is absent from
-    a table lacks that modality, or its label. By default such tables are refused, because a file that was cut
-    short would look the same."""
+    """If your tables have a column of ids, hashbench matches their rows by id. This option says what happens
+    if an example's id is absent from one of the tables. With `missing`, the example lacks the modality or the
+    label which that table holds. By default such tables are refused, because a file that was cut short would
+    look the same."""
     encoding: Encoding | None = None
     """This is the text encoding of all the data set's text tables, such as `cp1252` or `utf-16`. A table's
     own `encoding` overrides it. By default the tables are read as UTF-8."""

@@ -43,9 +43,10 @@ _LABEL_FILES = (*(f"{name}.txt" for name in _LABELS), *(f"{name}_r1.txt" for nam
 class MirFlickr(FeaturesOrPhotos):
     """MIRFLICKR-25k has 25,000 Flickr images and 38 labels.
 
-    An image may have several labels. By default both modalities describe the image: `SIFT` has 100 visual
-    words, and `GIST` has 512 features. 2,000 examples are drawn as queries for each seed, unless you set
-    `queries`.
+    An image may have several labels. By default both modalities describe the image. `SIFT` says how often
+    each of 100 small patterns, known as visual words, occurs in the image. `GIST` has 512 features that
+    describe the layout of the whole scene. Unless you set `queries`, 2,000 examples are drawn as queries for
+    each seed.
 
     `hashbench data fetch mirflickr25k` downloads the labels and the features. They may lie anywhere under
     `$HASHBENCH_DATA/mirflickr25k/`, unpacked or in zip archives. The official download has no features, so
@@ -75,8 +76,9 @@ class MirFlickr(FeaturesOrPhotos):
     )
 
     labels: Literal[24, 38] = 38
-    """This is the number of labels, which is `24` or `38`. The data set has 24 concepts, and 14 of them also
-    have a stricter label. `24` leaves out the stricter labels."""
+    """This is the number of labels, which is `24` or `38`. The data set has a label for each of 24 concepts,
+    such as `dog`. For 14 of the concepts it also has a second, stricter label, which marks only the images
+    that clearly show the concept. `24` leaves out the stricter labels."""
     common_tags: int | None = Field(None, ge=1)
     """Each image's text holds only the tags that are among this many of the commonest, and images with no
     such tag are dropped. The option needs an `image` and a `text` encoder. By default every tag is kept."""

@@ -74,10 +74,10 @@ class _Annotations:
 class NusWide(FeaturesOrPhotos):
     """NUS-WIDE has Flickr images, their tags and 81 labels.
 
-    The labels are called concepts, and an image may have several. The modality `I` describes the image by 500
-    SIFT visual words, and the modality `T` has a 0/1 feature for each of the 2,000 commonest tags. By
-    default, only those of the 269,648 images that have at least 10 tags are kept, and 10% of them are drawn
-    as queries for each seed.
+    The labels are called concepts, and an image may have several. The modality `I` says how often each of 500
+    small patterns occurs in the image. Such patterns are known as SIFT visual words. The modality `T` has a
+    0/1 feature for each of the 2,000 commonest tags. By default, only those of the 269,648 images that have
+    at least 10 tags are kept, and 10% of them are drawn as queries for each seed.
 
     hashbench cannot download this data set. Put these files anywhere under `$HASHBENCH_DATA/nuswide/`, where
     zip archives need not be unpacked:

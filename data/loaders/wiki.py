@@ -25,9 +25,9 @@ _SHA256_OF_FILE = {
 class Wiki(Loader):
     """Wiki pairs 2,866 Wikipedia texts with their images.
 
-    Each example belongs to one of 10 classes. The modality `I` describes the image by 128 SIFT visual words,
-    and the modality `T` describes the text by 10 topics. By default, the queries are the 693 test examples of
-    the published split.
+    Each example belongs to one of 10 classes. The modality `I` says how often each of 128 small patterns
+    occurs in the image. Such patterns are known as SIFT visual words. The modality `T` describes the text by
+    10 topics. By default, the queries are the 693 test examples of the published split.
 
     `hashbench data fetch wiki` downloads the files `raw_features.mat`, `trainset_txt_img_cat.list` and
     `testset_txt_img_cat.list`. They may lie anywhere under `$HASHBENCH_DATA/wiki/`, unpacked or in a zip

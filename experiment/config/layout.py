@@ -71,10 +71,11 @@ class Shown(Options):
     built-in method's paper."""
     ours: bool = False
     """Write `true` to mark the method as yours. Figures then draw it with a thick line, which is red unless
-    several lines are yours. The text that `section: true` writes compares it with the other methods."""
+    several lines are yours. If you set `section: true`, hashbench writes a paper's experimental section, and
+    that section compares your method with the others."""
     ablation: bool = False
-    """Write `true` to mark this entry as a variant of your method. The text that `section: true` writes then
-    does not call it a rival. The variant still takes part in the significance tests, so it can keep your
+    """Write `true` to mark this entry as a variant of your method. The experimental section then does not
+    call the variant a rival. The variant still takes part in the significance tests, so it can keep your
     method from getting a star."""
 
 
@@ -177,8 +178,8 @@ class FigureLayout(_Layout):
     """One or two settings whose values each get a panel. With two, the first gives the rows of panels and the
     second gives the columns."""
     bands: bool = True
-    """With `false`, the 95% confidence intervals are left out. They are shaded bands, or error bars if more
-    than three lines have one."""
+    """With `false`, the 95% confidence intervals are left out. With `true`, each line's interval is drawn as
+    a shaded band. If more than three lines have an interval, error bars are drawn in place of the bands."""
     lines: Axis | None = None
     """A setting whose values each get a line of their own, as in `lines: query`."""
     xscale: Literal["linear", "log"] | None = None
