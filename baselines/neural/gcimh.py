@@ -52,8 +52,9 @@ _LAST_STEP = 1e-3
 class GCIMH(NeuralMethod):
     """Graph Convolutional Incomplete Multi-modal Hashing.
 
-    GCIMH trains one network to hash both modalities together. That network learns from two others: one turns
-    labels into codes, and one is an autoencoder that averages each example with others that share its labels.
+    GCIMH trains one network to hash both modalities together, and two other networks guide it. The first
+    turns labels into codes. The second learns to rebuild an example's features after they are mixed with
+    those of examples that share its labels.
 
     It was published by Shen et al. at ACM Multimedia 2023.
 
