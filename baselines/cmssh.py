@@ -7,7 +7,8 @@ The method trains on pairs (x, y) of items from the two views. A pair has the si
 
 1. The candidates for p and q are the leading singular vectors of sum_k w_k s_k x_k y_k'.
 2. A search over the candidates and the thresholds a and b maximises the edge, sum_k w_k s_k h(x_k, y_k).
-3. The pairs that h gets wrong gain weight, and the others lose weight.
+3. The pairs that h gets wrong gain weight, and the others lose weight. AdaBoost's vote for h, which sets the
+   size of that change, is first multiplied by `shrinkage`.
 
 The two factors of h are the two views' hash functions for that bit.
 
@@ -83,9 +84,13 @@ class CMSSH(FilledMethod):
     """How many random other examples each example is paired with. Under `pairs: labels`, ten times as many
     are drawn."""
     candidates: int = Field(4, ge=1, le=64)
-    """How many candidate projections are tried for each bit."""
+    """Each bit comes from projecting an item's features on a direction, and comparing the result with a
+    threshold. For each bit, CMSSH tries this many candidates, each of which has one direction for each
+    modality. It keeps the candidate that best tells the similar pairs from the dissimilar pairs."""
     shrinkage: float = Field(1.0, gt=0, le=1)
-    """How strongly each bit changes the weights of the pairs, as a share of AdaBoost's usual change."""
+    """Each training pair has a weight, which says how much it counts when the next bit is chosen. After each
+    bit, CMSSH raises the weights of the pairs that the bit got wrong, and lowers the others. With 1, the
+    weights change as much as in the boosting algorithm AdaBoost. With a lower value, they change less."""
     sample: int = Field(10_000, ge=10)
     """The largest number of examples that are used for training."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)

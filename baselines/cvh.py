@@ -53,8 +53,9 @@ class CVH(FilledMethod):
       directions. The remaining bits are then constant, and tables give the number of bits that vary.
     - With more than two modalities, the objective sums over every modality and every pair of modalities.
 
-    CVH is weak by its nature. Its bits must be uncorrelated, so the bits past the few useful directions are
-    noise.
+    CVH is weak by its nature. The modalities usually agree along only a few directions, and the first bits
+    take those directions. Each later bit must be uncorrelated with the earlier bits, so it has to take a
+    direction that holds only noise.
     """
 
     citation = """@inproceedings{kumar2011learning, author={Shaishav Kumar and Raghavendra Udupa},

@@ -10,6 +10,10 @@ regressions onto the codes. Images search V, and texts search U.
 
 The docstring of the class `DLFH` says what `many_classes` changes. `latent_factors` makes those changes.
 
+One of those changes subtracts lambda / 2 from T. Without it, the codes could lower T by that much only by
+spending half of their bits on it. Each of those bits would have one value in every image's code, and the
+opposite value in every text's code.
+
 To save time, an example's terms are recomputed only when one of its bits flips, and the sigmoid is looked up
 in a table.
 """
@@ -63,8 +67,7 @@ class DLFH(FilledMethod):
       there are bits.
     - DLFH predicts from two items' codes whether the items share a label. This form lowers the log-odds of
       that prediction by half of `lambda`. Two unrelated codes then predict that their items share no label,
-      which is true of most pairs. Without this change, the codes would have to use half their bits to get the
-      same effect.
+      which is true of most pairs.
 
     With many classes, this project's form scores much higher than the authors' form. If each example has one
     label, that score comes from the starting codes, which training then hardly changes, and not from the
@@ -94,7 +97,7 @@ class DLFH(FilledMethod):
 
     lambda_: float = Field(8.0, gt=0, le=1000, alias="lambda")
     """The log-odds that two items share a label, if their codes are equal. A higher value makes the model
-    more confident."""
+    more confident. In this project's form for many classes, those log-odds are half of this value."""
     gamma: float = Field(1e-6, ge=0)
     """The ridge penalty of the regressions that give the hash functions."""
     ridge: float | None = Field(None, ge=0)

@@ -42,7 +42,9 @@ class UAPMH(Method):
 
     This version follows the authors' released code, except in these ways:
 
-    - The width of the Gaussian similarities follows the scale of the data. The authors' demo fixes it.
+    - UAPMH describes each item by its similarities to some sampled examples, which are called anchors. A
+      similarity falls with distance along a Gaussian curve. This version sets the curve's width from the mean
+      squared distance between examples, whereas the authors' demo uses a fixed width.
     - Training stops once the bits are nearly constant. For each bit, hashbench finds the share of the
       examples that have the bit's commoner value. It stops when the mean of those shares passes 95%. The
       released code can go on until all items have one code.

@@ -401,7 +401,9 @@ def export(config: str, out: Path | None, suffix: str, overrides: tuple[str, ...
     """Write a config's data and splits, for other languages.
 
     For each data set, one file has the features X1, X2, ... and the labels. For each split, one file has the
-    masks is_train, is_query, is_database and observed.
+    variables is_train, is_query and is_database, which are 1 for the examples in that part of the split. That
+    file also has the matrix `observed`, with a row for each example and a column for each modality. A 0 there
+    means that the example lacks the modality, or that hashbench hid it.
 
     Your own program can then make codes from these files. `hashbench list external` says how to have those
     codes scored.

@@ -231,7 +231,8 @@ class Method(Described):
     These say how the method is tuned:
 
     - `grid = {"rank": [5, 10], "ridge": [0.1, 10]}` holds the values that `tune: true` tries. Every
-      combination is tried. For comparison, the search for a built-in method tries at most 16 settings.
+      combination is tried. For comparison, hashbench tries at most 16 sets of parameters when it tunes a
+      built-in method over that method's own grid.
     - `growth = {"weight": 0.5}` is for a parameter whose best value grows as a power of the number of
       examples. Tuning usually trains on only n of the N training examples. To make up for that, tuning
       multiplies the parameter by n / N, raised to the power that you give. Here it multiplies `weight` by the

@@ -16,6 +16,10 @@ which parts are the paper's.
 
 In the edge of a vertex, a neighbour has the strength exp(-distance / mean distance).
 
+An atom does not start as an exact copy of its example. `_initial_atoms` takes the example's coordinates along
+the directions in which the views are most correlated, which canonical correlation analysis finds. It then
+maps those coordinates back to the view's features. The atom thus keeps only what the views share.
+
 The default dictionary is not the largest that fits the bits, because the largest does not score best. SM2H
 scores poorly on the 41,018 products of docs/results.md, and so does scikit-learn's dictionary learning.
 benchmarks/plain_forms.py compares the two.
@@ -96,7 +100,7 @@ class SM2H(Method):
     Each modality has its own list of atoms, called its dictionary, however many modalities there are. The
     weights of the atoms in an item's mixture are called the item's coefficients.
 
-    Each item below begins with what the paper says, and goes on to the part that is ours:
+    Each point in this list first says what the paper does, and then gives the details that we chose:
 
     - The paper links examples by a hypergraph, which is a graph whose edges can join more than two vertices.
       We make a vertex for each modality that an example has. Each vertex has an edge that joins it to its
@@ -108,8 +112,9 @@ class SM2H(Method):
     - The paper gives each modality its own sparsity penalty, so that the modalities are equally sparse. For
       the first eight rounds, we adjust each penalty to bring the share of non-zero coefficients close to
       `sparsity`. The penalties then stay as they are.
-    - The paper codes a new item by a lasso. We set the lasso's penalty so that a training example uses
-      `active` atoms on average.
+    - The paper finds a new item's coefficients by a lasso, which is a regression whose penalty makes most
+      coefficients zero. We choose the strength of that penalty by trying the lasso on training examples, so
+      that an example uses `active` atoms on average.
     - The paper ranks codesets by a "sensitive Jaccard distance". The Jaccard index of two sets is the size of
       their intersection divided by the size of their union, and we take it to be 0 if both are empty. We
       compute one index for two codesets' positive atoms, and one for their negative atoms. Our similarity is
@@ -154,9 +159,9 @@ class SM2H(Method):
     """What an edge between modalities joins. With `views`, it joins the modalities of one example. With
     `labels`, it joins all the examples that carry one label, which makes the method supervised."""
     start: Literal["paired", "independent"] = "paired"
-    """How the dictionaries start. Each atom starts as a random complete example, from which canonical
-    correlation analysis has removed what the modalities do not share. With `paired`, all the dictionaries use
-    the same examples. With `independent`, each dictionary draws its own examples."""
+    """How the atoms get their values before training. Each atom is made from one complete example, which is
+    drawn at random. With `paired`, all the dictionaries use the same examples. With `independent`, each
+    dictionary draws its own examples."""
     codes: Literal["unified", "separate"] = "unified"
     """Which codes the training examples get. With `unified`, an example has one code, from the sum of its
     modalities' coefficients. With `separate`, each modality keeps its own code, as in the paper, and a query

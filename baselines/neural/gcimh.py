@@ -58,6 +58,10 @@ class GCIMH(NeuralMethod):
 
     It was published by Shen et al. at ACM Multimedia 2023.
 
+    The network that hashes is called the hash network, and the one that turns labels into codes is the label
+    network. The network that rebuilds features is the autoencoder. It mixes each example with its neighbours,
+    which here are the other examples in the batch that share a label with it.
+
     The defaults are the authors' settings for MIRFLICKR. Apart from numerical details, this version differs
     from the authors' released code in these ways:
 
@@ -96,8 +100,9 @@ class GCIMH(NeuralMethod):
     alpha: float = Field(14.0, ge=0)
     """How closely the hash network's codes must agree with the label network's codes."""
     trust: float = Field(0.8, ge=0, le=1)
-    """The weight of a neighbour that has both modalities, when the autoencoder mixes examples with similar
-    labels. A neighbour that lacks a modality has the weight 1 - `trust`."""
+    """The autoencoder mixes each example with a weighted mean of its neighbours. In that mean, a neighbour
+    that has both modalities gets this weight for each label that it shares with the example. A neighbour that
+    lacks a modality gets 1 - `trust` for each shared label."""
     keep_complete: float = Field(0.4, ge=0, le=1)
     """The share of its own values that an example with both modalities keeps, when the autoencoder mixes it
     with its neighbours."""

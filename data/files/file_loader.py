@@ -55,8 +55,10 @@ class File(Loader):
     lists what a file holds, and proposes an entry for your config if it recognises the layout.
 
     The modalities are named after their variables or files if those names are short and distinct, and
-    otherwise `V1`, `V2` and so on. If you name no `views`, the modalities are `I` and `T`. By default, 20% of
-    the examples are drawn as queries for each seed, unless the file holds a fixed split.
+    otherwise `V1`, `V2` and so on. You can leave out the option `views` if your file uses the variable names
+    that hashbench looks for, such as `XAll` and `YAll`. The modalities are then called `I` and `T`.
+
+    By default, 20% of the examples are drawn as queries for each seed, unless the file holds a fixed split.
     """
 
     title = "File"
