@@ -12,6 +12,7 @@ from hashbench.cli.topics import Option, Topic
 from hashbench.core.errors import InputError
 
 _MAX_WIDTH = 100
+_EXPLAINED_UNDER = {"digits": "mfeat", "heldout": "database", "cross": "database", "unified": "database"}
 _GROUPS: dict[str, tuple[str, Callable[[], list[Topic]]]] = {
     "methods": ("Methods", topics.methods),
     "datasets": ("Data sets", topics.datasets),
@@ -61,8 +62,7 @@ def explanation_of(name: str) -> str:
 def _plain_name(name: str) -> str:
     """Return one spelling for mAP@50 and map@K, and one for "Data sets" and "datasets"."""
     name = name.lower().replace(" ", "")
-    if name == "digits":
-        return "mfeat"
+    name = _EXPLAINED_UNDER.get(name, name)
     name = re.sub(r"@r([\d.]+|r)$", "@r", name)
     return re.sub(r"@([\d.]+|k|t)$", "@", name)
 
@@ -81,7 +81,7 @@ def _group(word: str) -> str:
 
 def _in_full(group: str, topic: Topic) -> str:
     if group == "configs":
-        return f"The config {topic.name}, which `hashbench run {topic.name}` runs:\n\n{topic.source.strip()}"
+        return f"The config {topic.name}:\n\n{topic.source.strip()}"
     if group == "datasets":
         own_names = {option.name for option in topic.options}
         common = [option for option in topics.common_options().options if option.name not in own_names]

@@ -68,6 +68,12 @@ class _Commands(click.Group):
         except InputError as error:
             tell(f"Error: {error}")
             sys.exit(2)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:  # click would print its message without fitting it to the terminal.
+            tell(f"Error: {error.format_message()}")
+            tell(f"For help, run `{(error.ctx or ctx).command_path} --help`.")
+            sys.exit(2)
         except MemoryError:
             tell("Error: out of memory. Use a larger machine or a smaller data set.")
             sys.exit(1)
@@ -192,7 +198,7 @@ def clean(folder: Path | None, cache: bool, yes: bool) -> None:
 
 
 @main.command(epilog=_example("status results/pdr"))
-@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def status(folder: Path) -> None:
     """Show which runs are done, failed or missing.
 
@@ -209,7 +215,7 @@ def status(folder: Path) -> None:
 
 
 @main.command(epilog=_example("report results/pdr"))
-@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def report(folder: Path) -> None:
     """Write a report again, and print all its tables.
 

@@ -98,7 +98,9 @@ def data_line(data: PlannedData) -> str:
         sentences.append("Under `heldout`, the queries search the test set itself.")
     others = [f"`{data.spelled(database)}`" for database in data.axes["database"] if database != HELDOUT]
     if others:
-        sentences.append(f"Under {joined(others)}, the queries search a database of {data.database:,} items.")
+        may_shrink = not data.whole or any(data.axes["database_pdr"])
+        size = f"up to {data.database:,}" if may_shrink else f"{data.database:,}"
+        sentences.append(f"Under {joined(others)}, the queries search a database of {size} items.")
     if data.relevance == "pairs":
         sentences.append("Each query must find its own partner.")
     if data.facts.caveats:

@@ -20,6 +20,14 @@ from hashbench.core.errors import InputError, StorageError, suggest
 
 T = TypeVar("T")
 
+_RULES = {
+    "model_type": "it should be a mapping of keys to values",
+    "float_parsing": "it should be a number",
+    "int_parsing": "it should be a whole number",
+    "bool_parsing": "it should be true or false",
+}
+"""Our own words for some of pydantic's kinds of error."""
+
 
 def listed(value: object) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
@@ -58,13 +66,13 @@ def _explain(error: Any, where: str) -> str:
         return f"{key} is missing. Add it."
     if error["type"] == "value_error":
         return f"{key}: {error['ctx']['error']}" if key else str(error["ctx"]["error"])
-    rule = "it should be a mapping of keys to values" if error["type"] == "model_type" else error["msg"]
+    rule = _RULES.get(error["type"], error["msg"])
     rule = rule.replace("Input", "it", 1).replace(" after validation", "")
-    hint = (
-        "Write a list in brackets: [a, b]."
-        if isinstance(error["input"], str) and "," in error["input"]
-        else "Correct it."
-    )
+    hint = "Correct it."
+    if isinstance(error["input"], str) and "," in error["input"]:
+        hint = "Write a list in brackets: [a, b]."
+    elif isinstance(error["input"], str) and error["input"].endswith("%"):
+        hint = "Write a share as a fraction, such as 0.4 for 40%."
     return f"{key} is {reprlib.repr(error['input'])}, but {rule[0].lower()}{rule[1:]}. {hint}"
 
 

@@ -41,6 +41,8 @@ def view_named(word: str, names: Sequence[str]) -> int:
     for place, spelling in enumerate(spellings):
         if spelling.casefold() == word.strip().casefold():
             return place % len(names)
+    if "->" in word or "→" in word:
+        raise InputError(f"'{word}' is a direction. Name only one side of it, such as {names[0]}.")
     raise InputError(f"unknown modality '{word}'. {suggest(word, spellings)}")
 
 

@@ -85,7 +85,7 @@ _TABLE = [
     Axis("bits", int, "fit", "{} bits", "Bits", noun="code length"),
     Axis("query", Modalities, "task"),
     Axis("missing", Losses, "split", "{} missing", noun="missing modality", default=EVEN),
-    Axis("train", int, "split", "{} training rows", "Training rows", noun="size of the training set"),
+    Axis("train", int, "split", "{} training examples", "Training examples", noun="size of the training set"),
     Axis(
         "query_pdr",
         _ShareOrSame,

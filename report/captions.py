@@ -17,6 +17,7 @@ from hashbench.report.words import (
     database_name,
     joined,
     label,
+    label_in_sentence,
     modality_names,
     number,
     renamed,
@@ -68,10 +69,12 @@ def _settings(points: Sequence[Point]) -> list[str]:
     first = points[0]
     clauses = []
     if "bits" not in changing:
-        clauses.append(f"the code length is {label('bits', points)}")
+        clauses.append(f"the code length is {label_in_sentence('bits', points)}")
     for axis in SHARE_AXES:
         value = first.at[axis]
-        if axis in changing or value in (NO_TASK, 0):
+        # A share of 0 is stated only if the experiment has others. A PDR of 0 has its own clause below.
+        is_unremarkable = value == 0 and (axis == "pdr" or first.data.axes[axis] == [0])
+        if axis in changing or value == NO_TASK or is_unremarkable:
             continue
         users_label = renamed(axis, first)
         if value == SAME and not users_label:
@@ -120,19 +123,30 @@ def _what_is_searched(points: Sequence[Point]) -> list[str]:
         sentences.append(f"On {joined(by_pairs)}, each query must find its own paired item.")
 
     sentences += [_database(same) for same in grouped(points, ["database"]).values()]
-    hashed = [point for point in points if point.at["database"] not in (HELDOUT, UNIFIED)]
-    if any(point.at["pdr"] > point.task.database_hiding.share for point in hashed):
-        sentences.append("Modalities that were removed for training are restored in the database.")
+    restored = [
+        point
+        for point in points
+        if point.at["database"] not in (HELDOUT, UNIFIED)
+        and point.at["pdr"] > point.task.database_hiding.share
+    ]
+    if restored:
+        names = [f"the {_name_of_database(same)}" for same in grouped(restored, ["database"]).values()]
+        sentences.append(f"Modalities that were removed for training are restored in {joined(names)}.")
     if any(point.at["database"] == UNIFIED and point.data.separate_train for point in points):
         sentences.append("Each database item is hashed from all its modalities, and none has a learned code.")
     return sentences
 
 
 def the_database(points: Sequence[Point]) -> str:
-    """Return the subject of a sentence about these points' database. An only database needs no name."""
+    """Return the subject of a sentence about these points' database."""
+    return f"The {_name_of_database(points)}"
+
+
+def _name_of_database(points: Sequence[Point]) -> str:
+    """An experiment's only database needs no name."""
     if len(points[0].data.axes["database"]) == 1 and not renamed("database", points[0]):
-        return "The database"
-    return f"The {database_name(points)}"
+        return "database"
+    return database_name(points)
 
 
 def _database(points: Sequence[Point]) -> str:
@@ -149,6 +163,8 @@ def _database(points: Sequence[Point]) -> str:
     share = low if low == high else f"{low} to {high}"
     if share == "100%":
         return f"{subject} holds only examples that were used for training."
+    if any(point.task.database_hiding.share or not point.data.whole for point in points):
+        share = f"about {share}"  # The items that lack the searched modality are left out.
     return f"{subject} holds examples outside the test set, and {share} of them were used for training."
 
 

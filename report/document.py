@@ -211,5 +211,7 @@ class Document:
     pictures: list[Picture]
     sections: list[Section]
     config: str
+    metrics: list[str]
+    """What the metrics that were computed are called."""
     protocol: Protocol
     """The protocol of all the scores, which a paper's section states."""

@@ -7,7 +7,7 @@ from hashbench.report.cells import cell
 from hashbench.report.document import Block
 from hashbench.report.points import Point, grouped
 from hashbench.report.statistics import summarise
-from hashbench.report.words import capitalised, details, joined, label
+from hashbench.report.words import capitalised, details, joined, label_in_sentence
 
 
 def leaders(blocks: Sequence[Block], column_count: int) -> str:
@@ -39,16 +39,20 @@ def _leaders_of_group(blocks: Sequence[Block], column_count: int) -> str:
     most = max(wins.values())
     names = [name for name, count in wins.items() if count == most]
     has_ties = wins.total() > comparisons
-    if len(names) > 1:
-        text = f"{joined(names)} each {'have or share' if has_ties else 'have'} the best score"
-    else:
+    if len(names) == 1:
         text = f"{names[0]} {'has or shares' if has_ties else 'has'} the best score"
+    elif most == comparisons:
+        text = f"{joined(names)} tie for the best score"
+    else:
+        text = f"{joined(names)} each {'have or share' if has_ties else 'have'} the best score"
     if comparisons > 1:
         text += f" in {_so_many(most, comparisons)} comparisons"
-    if len(names) == 1 and stars[names[0]]:
-        text += ", and its lead is significant"
-        if comparisons > 1:
-            text += " in each of them" if stars[names[0]] == most else f" in {stars[names[0]]} of them"
+
+    significant = stars[names[0]] if len(names) == 1 else 0
+    if significant and most == 1:
+        text += ", and that lead is significant"
+    elif significant:
+        text += f", and {_so_many(significant, most)} leads {'is' if significant == 1 else 'are'} significant"
     return text
 
 
@@ -67,8 +71,12 @@ def score_range(points: Sequence[Point]) -> str:
         return ""
     pick = min if methods[0].is_a_rank else max
     best = pick(methods, key=lambda point: summarise(point.values).mean)
-    name = best.row.name + details(best.row)
-    text = f"the best {label('metric', [best])} in that table is {cell(best).text}, by {name}"
+    score = cell(best).text
+    names = dict.fromkeys(
+        point.row.name + details(point.row) for point in methods if cell(point).text == score
+    )
+    measure = label_in_sentence("metric", [best])
+    text = f"the best {measure} of any hashing method in that table is {score}, by {joined(list(names))}"
     for point in finished:
         if point.row.kind == "chance" and point.at == best.at:
             text += f", where a random ranking scores {cell(point).text}"

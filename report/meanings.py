@@ -36,15 +36,14 @@ def meaning(points: Sequence[Point]) -> list[str]:
 def _arrows(points: Sequence[Point]) -> list[str]:
     """Explain the first direction of each kind, such as I→T and I→all."""
     names = modality_names(points)
+    if not names:
+        return ["An arrow leads from the modality of the queries to that of the items which they search."]
     sentences: dict[bool, str] = {}
     for point in points:
         if renamed("query", point):
             continue
         direction = point.task.direction(names)
         query, _, target = direction.partition("→")
-        if not names:
-            query = f"modality {query}"
-            target = f"modality {target}"
         is_unified = point.at["database"].convention == "unified"
         searched = "codes that stand for all modalities" if is_unified else f"items hashed from {target}"
         sentences.setdefault(is_unified, f"In {direction}, queries hashed from {query} search {searched}.")
@@ -76,5 +75,10 @@ def _metrics(points: Sequence[Point]) -> list[str]:
     sentences = []
     for form, own_cuts in cuts.items():
         if form in _METRICS:
-            sentences.append(_METRICS[form].format(K=own_cuts[0] if len(own_cuts) == 1 else "K"))
+            sentences.append(_METRICS[form].format(K=own_cuts[0] if _is_one_plain_cut(own_cuts) else "K"))
     return sentences
+
+
+def _is_one_plain_cut(cuts: list[str]) -> bool:
+    """A cut of 1 would give "the top 1 results"."""
+    return len(cuts) == 1 and cuts != ["1"]

@@ -56,7 +56,9 @@ def protocol(results: Results, points: Sequence[Point]) -> Protocol:
         evaluation = [*_databases(scored), TIES]
     if points[0].at["metric"] != OBJECTIVE:
         seeds = len(results.plan.seeds)
-        if seeds == 1:
+        if any(point.unfinished for point in points):
+            meanings.append("UNFINISHED: some results are from fewer runs than were planned.")
+        elif seeds == 1:
             meanings.append("Each result is from a single run.")
         else:
             meanings.append(f"Each result is the mean of {seeds} runs with different random seeds.")
@@ -71,10 +73,13 @@ def star_sentence(plan: Plan) -> str:
     rivals = "every other method"
     if len(kinds) > 1:
         rivals += " of the same kind, supervised or unsupervised,"
-    return (
+    sentence = (
         f"A star marks a significant lead over {rivals} in the experiment (paired t-tests over seeds and "
         "queries, with Holm's correction, at the 5% level)."
     )
+    if any(row.kind == "quoted" for row in plan.rows):
+        sentence += " Quoted scores are not included in those tests."
+    return sentence
 
 
 def timing_sentence(plan: Plan) -> str:
@@ -95,8 +100,13 @@ def _sizes(data: PlannedData, points: Sequence[Point]) -> list[str]:
     parts = [f"{data.queries:,} test queries", f"{train} training examples"]
     searches_database = any(point.at["database"] not in (HELDOUT, NO_TASK) for point in points)
     if searches_database and (sizes != [data.database] or data.separate_train):
-        parts.append(f"a database of {data.database:,} items")
+        loses_items = not data.whole or any(_loses_views(point) for point in points if point.data is data)
+        parts.append(f"a database of {'up to ' if loses_items else ''}{data.database:,} items")
     return [f"{data.title} has {joined(parts)}.", *data.copies_sentences()]
+
+
+def _loses_views(point: Point) -> bool:
+    return point.at["query"] != NO_TASK and point.task.database_hiding.share > 0
 
 
 def _modalities(datasets: list[PlannedData]) -> list[str]:
@@ -104,7 +114,7 @@ def _modalities(datasets: list[PlannedData]) -> list[str]:
     if len({tuple(data.modalities) for data in datasets}) == 1:
         return []
     listed = [f"{joined(data.modalities)} on {data.title}" for data in datasets]
-    return [f"The modalities are numbered from 1. They are {'; '.join(listed)}."]
+    return [f"Where the modalities are numbered, they are in this order: {'; '.join(listed)}."]
 
 
 def _databases(points: Sequence[Point]) -> list[str]:
@@ -131,10 +141,10 @@ def _heldout(subject: str, points: Sequence[Point]) -> list[str]:
             "own paired item."
         )
     if any(point.task.among_queries for point in points):
-        sentences.append(
-            "A query that has every modality searches the other test examples, apart from its own duplicates "
-            "and related examples."
-        )
+        sentence = "A query that has every modality searches the other test examples"
+        if any(data.groups for data in datasets_of(points)):
+            sentence += ", apart from those that are grouped with it, such as its duplicates"
+        sentences.append(f"{sentence}.")
     if any(data.relevance == "pairs" and data.fixed_split and not data.whole for data in datasets_of(points)):
         sentences.append("A query is left out if its paired item is absent from the data.")
     return sentences
@@ -159,8 +169,8 @@ def _hiding(tasks: set[Task]) -> list[str]:
     if any(task.database_hiding.share for task in tasks):
         sentences.append(
             "The database PDR is the fraction of the database items from which a modality is removed. An "
-            "item that has none of the searched modalities is left out. Codes that were learned in training, "
-            "and test examples, are not affected."
+            "item that has none of the searched modalities is left out. The database PDR affects neither "
+            "the test set nor the codes that were learned in training."
         )
     return sentences
 
@@ -217,13 +227,18 @@ def _tuning(results: Results, points: Sequence[Point]) -> list[str]:
         f"{subject} were tuned by {tuning.folds}-fold cross-validation within the training set, using its "
         f"{joined(relevances)}."
     ]
+    if any(row not in tuned and row.kind == "fitted" for row in rows):
+        sentences.append("The other methods were not tuned.")
     if tuning.bits:
         sentences.append(f"Tuning used {tuning.bits}-bit codes.")
     if any(point.data.rows_in(point.at["train"]) > tuning.rows for point in points):
         sentences.append(f"The folds were drawn from a sample of {tuning.rows:,} examples.")
         at_full_size = list(dict.fromkeys(row.name for row in tuned if row.tuned_at_full_size))
         if at_full_size:
-            sentences.append(f"The other training examples were used for fitting {joined(at_full_size)} too.")
+            sentences.append(
+                f"For {joined(at_full_size)}, the model of each fold was also trained on the examples "
+                "outside that sample."
+            )
     return [*sentences, *_few_pairs(results, points)]
 
 

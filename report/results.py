@@ -19,7 +19,7 @@ from hashbench.report.significance import Comparison, Sample, compare
 
 OBJECTIVE = "objective"
 NOT_MEASURED = "nothing was measured"
-_NEEDS_PAIRS = "the method needs examples that have every view"
+_NEEDS_PAIRS = "the method needs examples that have every modality"
 
 
 class Results:

@@ -8,7 +8,7 @@ from hashbench.experiment.config.layout import TIMES
 from hashbench.experiment.storage.plans import PlannedRow
 from hashbench.report.document import Study
 from hashbench.report.points import NO_TASK, Point, grouped, rows_of, varying
-from hashbench.report.words import database_name, details, joined, label, renamed
+from hashbench.report.words import details, joined, label_in_sentence
 
 _FIXED_STUDIES = {
     "examples": Study("Examples of retrieval", "shows the items that {} retrieved for a few queries"),
@@ -19,21 +19,15 @@ _FIXED_STUDIES = {
 }
 """The figures that always study the same thing, by what they measure. The braces stand for the methods."""
 
-_MEASURES = {
-    "median_rank": "median rank",
-    "tune_seconds": "tuning time",
-    "fit_seconds": "training time",
-    "encode_seconds": "hashing time",
-}
-
 
 def study_of(points: Sequence[Point], parameters: Sequence[str] = ()) -> Study:
     """`parameters` are the swept parameters that a figure has on its axes."""
     changing = varying(points)
     setting = {}
     for axis in AXES:
-        if axis not in changing and points[0].at[axis] != NO_TASK:
-            setting[axis] = database_name(points) if axis == "database" else label(axis, points)
+        is_only_size = axis == "train" and len(points[0].data.axes["train"]) == 1
+        if axis not in changing and points[0].at[axis] != NO_TASK and not is_only_size:
+            setting[axis] = label_in_sentence(axis, points)
     return replace(_subject(points, parameters), setting=setting)
 
 
@@ -88,7 +82,7 @@ def _subject(points: Sequence[Point], parameters: Sequence[str]) -> Study:
     variants = list(dict.fromkeys(row.name for row in rows if row.ablation))
     others = [name for name in names if name not in variants]
     if variants and len(others) == 1:
-        noun = "one of its variants" if len(variants) == 1 else "its variants"
+        noun = f"its variant “{variants[0]}”" if len(variants) == 1 else "its variants"
         action = f"is an ablation study, which compares {others[0]} with {noun} by {measures}"
         return Study("Ablation study", action, condition)
 
@@ -99,10 +93,7 @@ def _subject(points: Sequence[Point], parameters: Sequence[str]) -> Study:
 
 
 def _measures(points: Sequence[Point]) -> str:
-    names = []
-    for (metric,), same in grouped(points, ["metric"]).items():
-        names.append(renamed("metric", same[0]) or _MEASURES.get(metric) or label("metric", same))
-    return joined(names)
+    return joined([label_in_sentence("metric", same) for same in grouped(points, ["metric"]).values()])
 
 
 def _other_swept_values(rows: Sequence[PlannedRow], parameters: Sequence[str]) -> str:

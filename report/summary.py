@@ -31,8 +31,10 @@ def _what_was_run(plan: Plan) -> list[str]:
         if values == [AXES[axis].default] or axis == "train":
             continue
         verb = "is" if len(values) == 1 else "takes the values"
-        unit = " bits" if axis == "bits" else ""
+        unit = ""
+        if axis == "bits":
+            unit = " bit" if values == [1] else " bits"
         sentences.append(f"The {AXES[axis].noun} {verb} {joined([number(value) for value in values])}{unit}.")
-    seeds = counted(len(plan.seeds), "random seed")
-    sentences.append(f"With {seeds}, that makes {counted(len(plan.runs_by_key), 'run')}.")
+    runs = counted(len(plan.runs_by_key), "run")
+    sentences.append(f"The experiment uses {counted(len(plan.seeds), 'random seed')}, and has {runs} in all.")
     return sentences

@@ -190,6 +190,10 @@ def _remarks(results: Results, layout: TableLayout, points: Sequence[Point]) -> 
     if reasons:
         yield f"A dash ({GAP}) stands where {', or where '.join(sorted(reasons))}."
 
+    for row in rows_of(points):
+        if row.kind == "unhashed":
+            yield f"{row.name} makes no binary codes, so it is only a reference and is not ranked."
+
     collapsed = list(dict.fromkeys(point.row.name for point in points if point.collapsed))
     if collapsed and not layout.marks:
         yield f"The codes of {joined(collapsed)} collapsed to one value in some runs."
@@ -212,4 +216,4 @@ def _remarks(results: Results, layout: TableLayout, points: Sequence[Point]) -> 
 
     empty = max((fmean(point.empty_balls) for point in points if point.empty_balls), default=0)
     if empty:
-        yield f"A query with no item inside the radius scores 0, as up to {empty:.0%} of the queries do."
+        yield f"Up to {empty:.0%} of the queries have no item inside the radius, and score 0."

@@ -1,6 +1,6 @@
 """What a reader must know before trusting the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from hashbench.experiment.axes import combinations
@@ -10,6 +10,7 @@ from hashbench.experiment.storage.provenance import count_mixed
 from hashbench.experiment.storage.records import Choice
 from hashbench.experiment.storage.status import damaged_records, runs_that_are
 from hashbench.report.appendix import searches
+from hashbench.report.document import GAP, Table
 from hashbench.report.references import unknown_keys
 from hashbench.report.results import Results
 from hashbench.report.words import SYNTHETIC, details
@@ -30,6 +31,13 @@ def warnings(results: Results) -> list[str]:
     found += _about_finished_runs(results)
     found += _about_tuning(results)
     return list(dict.fromkeys(found))
+
+
+def about_empty_tables(results: Results, tables: Sequence[Table]) -> Iterator[str]:
+    for table in tables:
+        has_scores = any(cell.text not in ("", GAP) for row in table.rows for cell in row.cells)
+        if results.is_complete and not has_scores:
+            yield f"The table '{table.name}' has no score. Its note says why."
 
 
 def _about_data(data: PlannedData) -> Iterator[str]:

@@ -23,6 +23,12 @@ _MEASURES = {
     "fit_seconds": "Training (s)",
     "encode_seconds": "Hashing (s)",
 }
+_MEASURES_IN_SENTENCES = {
+    "median_rank": "median rank",
+    "tune_seconds": "tuning time",
+    "fit_seconds": "training time",
+    "encode_seconds": "hashing time",
+}
 
 
 def label(axis: str, points: Sequence[Point]) -> str:
@@ -55,6 +61,20 @@ def label(axis: str, points: Sequence[Point]) -> str:
     return template.format(axes.spelled(value, names))
 
 
+def label_in_sentence(axis: str, points: Sequence[Point]) -> str:
+    """Return the label of an axis's value, with no capital that only a heading needs."""
+    if axis == "database":
+        return database_name(points)
+    users_label = renamed(axis, points[0])
+    if axis == "metric":
+        return users_label or measure_in_sentence(points[0].at[axis])
+    if axis == "bits" and points[0].at[axis] == 1:
+        return "1 bit"
+    if AXES[axis].heading:
+        return AXES[axis].label.format(users_label or number(points[0].at[axis]))
+    return label(axis, points)
+
+
 def modality_names(points: Sequence[Point]) -> list[str]:
     """Return the modalities' names. If the data sets disagree, there are none, and numbers are used."""
     have_same_names = len({tuple(point.data.modalities) for point in points}) == 1
@@ -69,7 +89,7 @@ def database_name(points: Sequence[Point]) -> str:
     database = points[0].at["database"]
     if database.convention:
         return f"{label('database', points).lower()} database"
-    return f"{database.spelled(modality_names(points))} database"
+    return f"database of {database.spelled(modality_names(points))} items"
 
 
 def renamed(axis: str, point: Point) -> str | None:
@@ -87,6 +107,10 @@ def measure_label(name: str) -> str:
     family, at_sign, cut = name.partition("@")
     title = {"map": "mAP", "ndcg": "NDCG", "hit": "R"}.get(family, family.capitalize())
     return title + at_sign + cut
+
+
+def measure_in_sentence(name: str) -> str:
+    return _MEASURES_IN_SENTENCES.get(name) or measure_label(name)
 
 
 def details(row: PlannedRow, without: Sequence[str] = ()) -> str:

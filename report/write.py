@@ -19,13 +19,15 @@ from hashbench.report.figures.drawn import EarlierFigures
 from hashbench.report.figures.pictures import pictures
 from hashbench.report.mathematics import as_typed
 from hashbench.report.notes import protocol
+from hashbench.report.points import grouped
 from hashbench.report.references import bibliography
 from hashbench.report.render import html, latex, markdown, section
 from hashbench.report.results import Results
 from hashbench.report.studies import told_apart
 from hashbench.report.summary import summary
 from hashbench.report.tables import tables
-from hashbench.report.warnings import warnings
+from hashbench.report.warnings import about_empty_tables, warnings
+from hashbench.report.words import label_in_sentence
 
 Named = TypeVar("Named", Table, Picture)
 
@@ -83,11 +85,16 @@ def _document(results: Results, store: Store, earlier_figures: EarlierFigures) -
     return Document(
         title=plan.name,
         summary=summary(results, shown_tables),
-        warnings=[*map(as_typed, warnings(results)), *figure_warnings],
+        warnings=[
+            *map(as_typed, warnings(results)),
+            *about_empty_tables(results, shown_tables),
+            *figure_warnings,
+        ],
         tables=shown_tables,
         pictures=_with_own_titles(_with_file_names(all_pictures)),
         sections=sections(results),
         config=yamlfile.dump(anonymous(plan.config)),
+        metrics=[label_in_sentence("metric", same) for same in grouped(points, ["metric"]).values()],
         protocol=protocol(results, points) if points else Protocol(),
     )
 

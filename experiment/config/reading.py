@@ -17,6 +17,7 @@ from hashbench.core.options import explaining, listed, matching
 from hashbench.data.files.formats.arrays import is_file_name, split_reference
 from hashbench.experiment.config import yamlfile
 
+_MAX_SUGGESTED = 20
 _MAX_EXTENDS_CHAIN = 20
 _NAME_KEY_BY_LIST = {"datasets": "loader", "methods": "method"}
 """An entry may be a bare name. For example, `methods: [pm2h]` is short for `methods: [{method: pm2h}]`."""
@@ -47,9 +48,10 @@ def locate(name: str, folder: Path = Path()) -> Path:
     shipped_name = name.lower().removesuffix(".yaml")
     if shipped_name in shipped_configs:
         return shipped_configs[shipped_name]
+    own_configs = sorted(file.name for file in folder.glob("*.y*ml"))
     raise InputError(
         f"there is no config file {path}, and no config called '{name}' comes with hashbench. "
-        f"{suggest(name, shipped_configs)}"
+        f"{suggest(name, [*own_configs[:_MAX_SUGGESTED], *shipped_configs])}"
     )
 
 

@@ -130,7 +130,7 @@ def _broken_yaml(error: yaml.MarkedYAMLError) -> InputError:
     else:
         remedy = (
             "Indent with spaces, put a space after each colon, close brackets, and quote text that "
-            "holds any of : # & [ {."
+            "holds any of : # & % @ * ! [ {."
         )
     return InputError(f"broken YAML{where}: {problem}. {remedy}")
 

@@ -85,6 +85,8 @@ def _plugin(reference: str) -> plugins.Plugin:
         plugin = plugins.from_file(Path(file), class_name)
     elif reference in installed():
         plugin = plugins.from_entry_point(installed()[reference])
+    elif "," in reference:
+        raise InputError(f"unknown method '{reference}'. Write a list in brackets: [{reference}].")
     else:
         known = suggest(reference, [*BUILT_IN, *installed()])
         raise InputError(

@@ -133,8 +133,8 @@ def check_tasks(metrics: Sequence[str], datasets: Sequence[PlannedData], variant
         if not has_effect and any(plain(at, axis) for at, _ in placed_tasks):
             raise InputError(
                 f"`{axis}` has no effect in this config. It applies only to {_APPLIES_TO[axis]}. The "
-                "config's `missing` must also name a modality that those items use. Change `query`, "
-                f"`database` or `missing`, or remove `{axis}`."
+                "config's `missing` must also take some of those items' modalities, and for a query not "
+                f"all of them. Change `query`, `database` or `missing`, or remove `{axis}`."
             )
 
 

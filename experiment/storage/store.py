@@ -85,11 +85,12 @@ class Store:
 
 def open_experiment(folder: Path) -> tuple[Store, Plan]:
     """Return the store of a folder's runs, and its plan. A plan under earlier/ has its runs two levels up."""
-    plan = _read_plan(folder)
+    plan = _read_plan(folder) if folder.is_dir() else None
     if plan is None:
+        cause = "it holds no plan.json" if folder.is_dir() else "there is no such folder"
         raise InputError(
-            f"{folder} is not a results folder, since it holds no plan.json. Give the folder that "
-            "`hashbench run` wrote to."
+            f"{folder} is not a results folder, since {cause}. Give the folder that `hashbench run` wrote "
+            "to. For a config called mine.yaml, that is results/mine by default."
         )
     parent = folder.resolve().parent
     if parent.name == EARLIER and (parent.parent / "plan.json").exists():

@@ -99,7 +99,7 @@ def _line_pictures(results: Results, layout: FigureLayout, earlier: EarlierFigur
 
 def _about_lines(lines: Sequence[Line], points: Sequence[Point]) -> list[str]:
     remarks = []
-    if any(line.band for line in lines):
+    if any(line.band for line in lines if line.style is not None):
         shown_as = "Error bars" if needs_error_bars(lines) else "Shaded bands"
         remarks.append(f"{shown_as} show 95% confidence intervals of the mean over the runs.")
     if any(line.style is None for line in lines):

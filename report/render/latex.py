@@ -34,10 +34,7 @@ _EXTRA_LINES_PER_BLOCK = 2
 
 def render(table: Table, label: str) -> str:
     """Return the LaTeX of one table, or of several if the table is too large for a page."""
-    parts = []
-    for narrow_part in _split_columns(_wrap_headings_to_fit(table)):
-        parts += _split_rows(narrow_part)
-
+    parts = parts_of(table)
     sources = []
     for number, part in enumerate(parts, start=1):
         caption = table.caption if number == 1 else f"{table.caption} (Continued.)"
@@ -45,6 +42,14 @@ def render(table: Table, label: str) -> str:
         note = table.full_note() if number == len(parts) else ""
         sources.append(_table_environment(replace(part, caption=caption), note, part_label))
     return "\n".join(sources)
+
+
+def parts_of(table: Table) -> list[Table]:
+    """Return the tables that one table is set as. The later ones have a number after their label."""
+    parts = []
+    for narrow_part in _split_columns(_wrap_headings_to_fit(table)):
+        parts += _split_rows(narrow_part)
+    return parts
 
 
 def _table_environment(table: Table, note: str, label: str) -> str:

@@ -14,7 +14,7 @@ from hashbench.report.render import latex
 from hashbench.report.render.latex_text import escape
 from hashbench.report.results import in_order
 from hashbench.report.studies import sensitivity_to
-from hashbench.report.words import joined, measure_label
+from hashbench.report.words import joined
 
 _MAX_WAITING_FLOATS = 12
 """LaTeX holds back only so many floats, so a page is cleared after this many figures."""
@@ -40,7 +40,7 @@ def section(document: Document, plan: Plan, prefix: str) -> str:
         r"\providecommand{\results}{.}",
         r"\section{Experiments}",
         r"\subsection{Experimental setup}",
-        *_paragraph([_data(plan), *map(escape, protocol.data)]),
+        *_paragraph(_data(plan, protocol.data)),
         *_paragraph([*_methods(plan), *map(escape, protocol.methods)]),
         *_paragraph(_evaluation(document, plan)),
         r"\subsection{Results}",
@@ -65,9 +65,12 @@ def _paragraph(sentences: list[str]) -> list[str]:
     return [r"\begin{sloppypar}", text, r"\end{sloppypar}"]
 
 
-def _data(plan: Plan) -> str:
+def _data(plan: Plan, details: list[str]) -> list[str]:
+    """The `details` begin with the sizes of the first data set."""
     datasets = [escape(data_with_remarks(data)) + _cited(data.citation) for data in plan.datasets]
-    return f"We evaluate on {joined(datasets)}."
+    if len(datasets) == 1 and details:
+        details = ["It" + details[0].removeprefix(plan.datasets[0].title), *details[1:]]
+    return [f"We evaluate on {joined(datasets)}.", *map(escape, details)]
 
 
 def _methods(plan: Plan) -> list[str]:
@@ -84,7 +87,7 @@ def _methods(plan: Plan) -> list[str]:
         compared = " with ".join(_cited_names(side) for side in (ours, rivals) if side)
         sentences.append(f"We {verb} {compared}.")
     if quoted:
-        sentences.append(f"The scores of {_names(quoted)} are quoted from other papers.")
+        sentences.append(f"The scores of {_names(quoted)} are quoted from the literature.")
     if ablations:
         noun = "variants" if len(ablations) > 1 else "variant"
         quoted_names = joined([f"``{_name(row)}''" for row in ablations])
@@ -95,9 +98,11 @@ def _methods(plan: Plan) -> list[str]:
 
 
 def _evaluation(document: Document, plan: Plan) -> list[str]:
-    metrics = joined([escape(measure_label(name)) for name in plan.metrics])
-    bits = joined([str(bits) for bits in plan.datasets[0].axes["bits"]])
-    sentences = [f"We report {metrics} for codes of {bits} bits."]
+    lengths = plan.datasets[0].axes["bits"]
+    bits = "1 bit" if lengths == [1] else f"{joined([str(bits) for bits in lengths])} bits"
+    sentences = []
+    if document.metrics:
+        sentences.append(f"We report {escape(joined(document.metrics))} for codes of {bits}.")
     for sentence in [*document.protocol.meaning, *document.protocol.evaluation]:
         if sentence == TIES:
             sentences.append(f"{escape(TIES.removesuffix('.'))}{_cited(references.TIES)}.")
@@ -111,7 +116,12 @@ def _evaluation(document: Document, plan: Plan) -> list[str]:
 def _about_tables(document: Document, prefix: str) -> list[str]:
     sentences = []
     for table in document.tables:
-        sentences.append(rf"Table~\ref{{tab:{prefix}-{table.name}}} {escape(table.study.purpose)}.")
+        label = f"tab:{prefix}-{table.name}"
+        subject = rf"Table~\ref{{{label}}}"
+        part_count = len(latex.parts_of(table))
+        if part_count > 1:
+            subject += rf", which continues as far as Table~\ref{{{label}-{part_count}}},"
+        sentences.append(f"{subject} {escape(table.study.purpose)}.")
         if table.leaders:
             sentences.append(escape(table.leaders))
     return sentences

@@ -34,3 +34,20 @@ def test_a_terminal_with_no_arrow_gets_a_plain_one():
         start("report", "o", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252")
     )
     assert "Fou->KL" in table and "u2192" not in table
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["run", "c.yml"], "Did you mean 'c.yaml'?"),
+        (["run", "c.yaml", "--set", "pdr=40%"], "such as 0.4 for 40%"),
+        (["run", "c.yaml", "--set", "methods=pm2h, cmfh"], "in brackets: [pm2h, cmfh]"),
+        (["run", "c.yaml", "--set", "query=Fou->KL"], "Name only one side"),
+        (["run", "c.yaml", "--set", "datasets=digits"], "mfeat"),
+        (["run", "c.yaml", "--dryrun"], "run --help"),
+        (["report", "c.yaml"], "results/mine"),
+    ],
+)
+def test_a_newcomers_mistake_gets_advice(arguments, advice):
+    config()
+    assert advice in cli(*arguments, status=2).stderr

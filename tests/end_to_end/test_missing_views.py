@@ -202,7 +202,7 @@ def test_with_no_pairs_a_method_that_needs_them_has_a_blank_cell_and_tuning_says
         datasets=data()[2], methods=methods, pdr=[0, 1], metrics="map", figures=None, tuning={"bits": BITS}
     )
     text = said(cli("run", "c.yaml", "--out", "o"))
-    assert "the method needs examples that have every view" in text
+    assert "the method needs examples that have every modality" in text
     assert "At PDR 1 there were too few pairs to validate on" in reported("o") and "UNFINISHED" not in text
     assert {row["method"] for row in rows("o/runs.csv", pdr=1)} == {"GSPH", "Chance"}
     assert "0 failed, 0 missing" in cli("status", "o").stdout and Path("o/figure-pdr.pdf").exists()
