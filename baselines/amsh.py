@@ -79,7 +79,9 @@ class AMSH(Method):
     """The largest number of examples that serve as anchors for each modality. An item is described by its
     similarities to the anchors."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The width of the Gaussian similarity to an anchor, as a multiple of the authors' width."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
+    similarity is exp(-d² / (2 × `width` × m)), where m is the mean squared distance from an example to an
+    anchor. The authors use a `width` of 1."""
     rounds: int = Field(15, ge=1)
     """The number of rounds that learn the codes, and also the number that then learn the hash functions."""
 

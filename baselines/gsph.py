@@ -69,15 +69,16 @@ class GSPH(Method):
     most 500. For this purpose the number of classes is 1 / p, where p is the probability that two examples
     share a label. The authors use 50, which can be fewer than the classes."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The width of the Gaussian similarity to an anchor, as a multiple of the mean squared distance between
-    examples."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
+    similarity is exp(-d² / (`width` × m)), where m is the mean squared distance between examples."""
     gamma: float = Field(0.01, gt=0)
     """The ridge penalty of the logistic regressions that predict the bits."""
     rounds: int = Field(99, ge=1)
     """The largest number of training rounds."""
     tolerance: float = Field(1e-6, ge=0)
-    """From the fifth round on, training stops once a round lowers the codes' error by no more than this share
-    of its value."""
+    """After each round, GSPH measures the error between the similarities of the codes and the similarities of
+    the labels. From the fifth round on, training stops once a round lowers that error by no more than this
+    share of its value."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         codes, objective = train.shared(factorise_similarity, self.rounds, self.tolerance, bits, seed)

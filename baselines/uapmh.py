@@ -78,8 +78,8 @@ class UAPMH(Method):
     """The largest number of complete examples that serve as anchors. An item is described by its similarities
     to the anchors."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The variance of the Gaussian similarity to an anchor, as a multiple of the mean squared distance
-    between examples."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
+    similarity is exp(-d² / (2 × `width` × m)), where m is the mean squared distance between examples."""
     theta: float = Field(1e-5, gt=0)
     """How closely a linear map of the combined vectors must reproduce the codes."""
     lambda_: float = Field(1e-3, gt=0, alias="lambda")

@@ -225,7 +225,10 @@ def recall_within(ties: Ties, radius: int) -> np.ndarray:
 
     Under `recall@r2`, a query retrieves every item whose code differs from its own in at most 2 bits. Its
     score is the share of all its relevant items that it retrieves. A query with no relevant item scores 0.
-    The metric is the mean over the queries, and has no chance level.
+    The metric is the mean over the queries.
+
+    Tables give no `Chance` score for this metric. That score is computed by putting all the items at the same
+    distance, and a query would then retrieve either all of them or none.
 
     Only binary codes have a Hamming distance, so the score is blank for other codes, such as SM2H's.
     """

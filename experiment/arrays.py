@@ -74,8 +74,11 @@ def fit(
       tags or small counts, where an item can really have none.
     - `space="shared"` states that the views lie in one space, as CLIP's image and text features do.
 
-    Bad input raises a `ValueError` that names the cause. `fit` uses as many BLAS threads as your process
-    does, and caches nothing, so the last digits of its results can differ from those of `hashbench run`.
+    Bad input raises a `ValueError` that names the cause. `fit` writes nothing to hashbench's cache.
+
+    The last digits of the results can differ from those of `hashbench run`, because rounding depends on the
+    number of threads that multiply matrices. `hashbench run` takes that number from the config's key
+    `threads`, whereas `fit` uses as many threads as NumPy already uses in your process.
     """
     if isinstance(method, str):
         method = _method_named(method, space)

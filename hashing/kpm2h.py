@@ -68,10 +68,10 @@ class KPM2H(Method):
     Step 3 gives neighbouring examples the same code, which suits retrieval by class. To tell single items
     apart, try a lower `alpha` and a lower `ridge`. Tuning can reach such values.
 
-    Step 3 joins each example to its 7 nearest neighbours. With under 560 training examples it uses fewer,
-    down to 3, because whole groups of examples would otherwise get the same code. In a large data set the
-    search for these neighbours is always approximate, whatever the config's `neighbours` says, and a report's
-    captions do not mention this.
+    In step 3, an example's neighbours are the 7 examples that are nearest to it in each modality. With under
+    560 training examples, KPM2H uses fewer neighbours, down to 3, because whole groups of examples would
+    otherwise get the same code. In a large data set the search for these neighbours is always approximate,
+    whatever the config's `neighbours` says, and a report's captions do not mention this.
     """
 
     pace = Pace(digits_seconds=0.5, nus_wide_seconds=100)
@@ -91,8 +91,9 @@ class KPM2H(Method):
     """The largest number of anchors for each modality. By default it is an eighth of the modality's training
     examples, but at least 1,000 and at most 3,000."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """The width of the Gaussian similarity to an anchor, as a multiple of the mean squared distance between
-    examples."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
+    similarity is exp(-d² / (`width` × m)), where m is the mean squared distance between the anchors. These
+    distances are measured after each row is centred and scaled to length 1."""
     root: bool = True
     """Whether square roots of the features are taken first, which evens out the variance of counts and
     histograms."""

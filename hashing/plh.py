@@ -106,9 +106,10 @@ class PLH(Method):
     """The largest number of anchors for each modality. By default it is an eighth of the modality's labelled
     examples, but at least 1,000 and at most 3,000."""
     width: float | None = Field(None, ge=0.01, le=100)
-    """The width of the Gaussian similarity to an anchor, as a multiple of the mean squared distance between
-    examples. By default each modality takes the width that best predicts each anchor's labels from the other
-    anchors."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
+    similarity is exp(-d² / (`width` × m)), where m is the mean squared distance between the anchors. These
+    distances are measured after each row is centred and scaled to length 1. By default each modality takes
+    the width that best predicts each anchor's labels from the other anchors."""
     root: bool = True
     """Whether square roots of the features are taken first, which evens out the variance of counts and
     histograms."""

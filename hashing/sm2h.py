@@ -109,9 +109,10 @@ class SM2H(Method):
     - The paper learns the modalities' dictionaries together, so that two vertices get similar coefficients if
       an edge joins them. The exact objective and its solver are ours. We first bring the modalities to one
       scale, and then weigh them by `balance`.
-    - The paper gives each modality its own sparsity penalty, so that the modalities are equally sparse. For
-      the first eight rounds, we adjust each penalty to bring the share of non-zero coefficients close to
-      `sparsity`. The penalties then stay as they are.
+    - The paper penalises the absolute values of the coefficients, which makes some of them exactly zero. Each
+      modality has its own strength of this sparsity penalty, so that all the modalities can have the same
+      share of zeros. For the first eight rounds, we adjust each penalty to bring the share of non-zero
+      coefficients close to `sparsity`. The penalties then stay as they are.
     - The paper finds a new item's coefficients by a lasso, which is a regression whose penalty makes most
       coefficients zero. We choose the strength of that penalty by trying the lasso on training examples, so
       that an example uses `active` atoms on average.

@@ -74,8 +74,9 @@ class CICH(NeuralMethod):
       themselves.
     - The features are rescaled to match the authors' data. On average, an image's feature vector then has a
       Euclidean length of 45, and a text's has a length of 2.2.
-    - The released code adds noise to a new item's hidden features, which makes its code random. This version
-      adds none.
+    - Each modality's network first turns an item into a vector of hidden features, and then turns that vector
+      into bits. The authors add random noise to the vector even when they hash a new item, so the same item
+      can get different bits each time. This version adds the noise only during training.
 
     The time of a fit grows with the square of the number of examples, so CICH refuses more than 25,000
     training examples.

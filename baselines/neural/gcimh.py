@@ -96,7 +96,8 @@ class GCIMH(NeuralMethod):
     lambda_: float = Field(10.0, ge=0, alias="lambda")
     """The weight of the first modality in the autoencoder's loss. The second has the weight 1."""
     a: float = Field(0.3, ge=0)
-    """How closely the hash network's first layer must follow the autoencoder's features."""
+    """The autoencoder turns each example into a hidden vector, from which it rebuilds the example's features.
+    This says how closely the output of the hash network's first layer must match that hidden vector."""
     alpha: float = Field(14.0, ge=0)
     """How closely the hash network's codes must agree with the label network's codes."""
     trust: float = Field(0.8, ge=0, le=1)

@@ -72,8 +72,9 @@ class NCH(NeuralMethod):
     width: int = Field(2048, ge=4, le=32_768)
     """The width of the widest hidden layer. The others are a half or a quarter as wide."""
     anchors: int = Field(300, ge=2, le=5000)
-    """The largest number of complete examples that serve as anchors. A teacher rebuilds an item's missing
-    modality from those of the anchors, and favours the anchors that resemble the item."""
+    """The largest number of complete examples that serve as anchors. To make an item's missing text, a
+    teacher combines the anchors' texts. It gives more weight to the anchors that resemble the item in their
+    images and their labels. A missing image is made from the anchors' images in the same way."""
     quantisation: float = Field(0.1, ge=0)
     """How closely the outputs must follow their own signs, which are the bits."""
     imitation: float = Field(0.1, ge=0)

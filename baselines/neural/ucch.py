@@ -45,6 +45,10 @@ class UCCH(NeuralMethod, FilledMethod):
 
     It was published by Hu et al. in IEEE Transactions on Pattern Analysis and Machine Intelligence in 2023.
 
+    During training, UCCH keeps a table that is called the memory. Each training example has an entry there,
+    which is a running mean of the two networks' outputs for that example. The entry's signs are the example's
+    stored code.
+
     The defaults are the authors' settings for MIRFLICKR features. This version follows the authors' released
     code, apart from a numerical detail and one other change. It keeps the networks of the last epoch. The
     released code keeps the epoch with the best retrieval score, and needs labels to compute that score.
@@ -64,18 +68,22 @@ class UCCH(NeuralMethod, FilledMethod):
     width: int = Field(8192, ge=1, le=32_768)
     """The width of the hidden layers. The image network has two, and the text network has one."""
     beta: float = Field(0.7, ge=0, le=1)
-    """The weight of the contrastive loss, which compares an example with a memory of all examples' codes. The
-    ranking loss, which compares the examples of a batch, has the weight 1 - `beta`."""
+    """The weight of the contrastive loss. That loss pulls the networks' outputs for an example towards the
+    example's own stored code, and pushes them away from the stored codes of other examples. The ranking loss,
+    which compares the examples of a batch, has the weight 1 - `beta`."""
     tau: float = Field(0.9, gt=0)
     """The contrastive loss divides its similarities by this number, which is known as the temperature. With a
-    lower value, the loss concentrates on the wrong codes that are most similar to the example."""
+    lower value, the loss pushes an example's outputs mainly away from the few stored codes of other examples
+    that are nearest to those outputs."""
     margin: float = Field(0.2, ge=0)
     """The ranking loss asks an image and its own text to be more similar than other pairs by this margin."""
     shift: float = Field(0.1, ge=0)
     """A wrong pair may already be less similar than the right pair by more than `margin`. The ranking loss
     subtracts this amount from the similarity of such a pair, so that the pair counts less."""
     momentum: float = Field(0.4, ge=0, lt=1)
-    """The share of an example's entry in the memory that each update keeps."""
+    """How slowly the memory changes. Each time an example is used for training, its entry becomes a weighted
+    mean of the old entry and the networks' new outputs. The old entry has this weight, and the new outputs
+    have the weight 1 - `momentum`."""
     negatives: int = Field(4096, ge=1, le=65_536)
     """How many random codes from the memory each example is contrasted with."""
     batch: int | None = Field(None, ge=2)

@@ -99,8 +99,8 @@ class File(Loader):
     zero_is_missing: bool | None = None
     """With `true`, a row of features that is all zeros counts as a missing modality, and with `false` it
     counts as real data. By default, hashbench judges from the modality's other rows whether a real row could
-    be all zeros. Among tags and small counts it could, so a row of zeros is real data there. The row counts
-    as missing in two cases:
+    be all zeros. If the features are 0/1 tags or small counts, a row of zeros is real data, as when a
+    photograph has no tags. A row of zeros counts as missing in two cases:
 
     - The other rows have negative values, or under 5% of their values are zero.
     - The other rows have many zeros, but hardly any of those rows is close to all zeros. The outputs of a

@@ -109,8 +109,9 @@ class Variable(Options):
     of `image` that belongs to each caption. The second array holds row numbers or a table's ids, with NaN or
     an empty cell for an example that lacks this modality. By default every example has a row of its own."""
     first: Literal[0, 1] | None = Field(None, alias="from")
-    """This is the number that the first row has in `rows`, which is `0` for Python and `1` for MATLAB and R.
-    By default hashbench works it out from the numbers, and asks for this option if both would fit."""
+    """If the option `rows` names an array of row numbers, this says whether those numbers count from `0`, as
+    in Python, or from `1`, as in MATLAB and R. By default hashbench works it out from the numbers, and asks
+    for this option if both would fit."""
 
     @field_validator("rows", mode="before")
     @classmethod
