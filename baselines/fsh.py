@@ -29,8 +29,8 @@ from hashbench.hashing.numerics.regression import projector
 class FSH(FilledMethod):
     """Fusion Similarity Hashing.
 
-    FSH combines the examples' neighbourhoods in both modalities into one similarity, and learns codes that
-    preserve that similarity.
+    FSH finds each example's neighbours in both modalities, and counts two examples as similar if their
+    neighbours are alike. It then learns codes that are close for similar examples.
 
     It was published by Liu et al. at CVPR 2017.
 

@@ -5,8 +5,9 @@ codes on a dictionary D, and V is the text's latent factor:
 
     min  |X_1 - S D|^2 + 2 sum_i rho_i |s_i|_1 + lambda |V - S R|^2 + mu |X_2 - V U|^2
 
-Every row of D, R and U has length at most 1. As in the authors' code, rho_i = rho max_j |x_i d_j'|, and the
-lasso takes a fixed number of steps.
+Every row of D, R and U has length at most 1. As in the authors' code, the lasso takes a fixed number of
+steps, and each image has its own strength of penalty, rho_i = rho max_j |x_i d_j'|. That is the parameter
+`rho` times the largest absolute inner product between the image and a row of D.
 
 Two solvers differ from those of the released code:
 
@@ -100,8 +101,7 @@ class LSSH(FilledMethod):
     mu: float = Field(0.5, gt=0)
     """The weight of the error in rebuilding the texts from their topics."""
     rho: float = Field(0.2, gt=0, lt=1)
-    """How strongly an image is penalised for using many patterns. A higher value gives fewer patterns. Each
-    image's penalty is this value times the largest inner product between that image and a pattern."""
+    """How strongly an image is penalised for using many patterns. A higher value gives fewer patterns."""
     lambda_: float = Field(1.0, gt=0, alias="lambda")
     """How closely an image's mixture of patterns must predict the topics of its text."""
     atoms: int = Field(512, ge=1, le=4096)

@@ -7,6 +7,9 @@ With G the labels scaled to rows of length 1, and S = 2 G G' - 1 1', which is ne
 Each bit is the leading canonical pair of C = X_1' (b S - what the earlier bits give) X_2. C has low rank,
 and is kept as two factors along each view's whitened axes.
 
+The leading singular value of C should fall from one bit to the next. As soon as it rises, the sequence stops,
+and the remaining bits are the directions of a plain CCA.
+
 The released code forms C in full, and always computes the directions of a plain CCA. This version computes
 those directions only if the last bits need them.
 """
@@ -37,8 +40,10 @@ class SCM(FilledMethod):
     The paper calls this way of learning the bits sequential. This version follows a third party's copy of the
     released code, apart from some numerical details.
 
-    When there are many bits, the last ones may come from a plain canonical correlation analysis, as in the
-    authors' program. If that analysis finds too few directions, the remaining bits are constant.
+    SCM chooses each bit to capture the similarities of the labels that the earlier bits missed. With many
+    bits, it may stop doing so before the code is full, as the authors' program does. The remaining bits then
+    come from canonical correlation analysis (CCA), which uses no labels. Each of those bits needs its own CCA
+    direction, and a bit that gets none is the same for all items.
     """
 
     citation = """@inproceedings{zhang2014large, author={Dongqing Zhang and Wu-Jun Li}, title={Large-Scale

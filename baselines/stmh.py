@@ -80,7 +80,9 @@ class STMH(FilledMethod):
     )
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
-    """The weight of the images' term in the objective. The texts' term has the weight 1 - `lambda`."""
+    """STMH reduces each image to a short vector. This is the weight of the error in rebuilding the image from
+    that vector. The objective also adds up the squared distances from each text to the topics that its code
+    marks, and that sum has the weight 1 - `lambda`."""
     mu: float = Field(1e-6, gt=0)
     """How closely the images must predict the codes. With a tiny value, the codes follow the texts alone."""
     gamma: float = Field(1e-6, gt=0)

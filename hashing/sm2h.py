@@ -103,9 +103,10 @@ class SM2H(Method):
     Each point in this list first says what the paper does, and then gives the details that we chose:
 
     - The paper links examples by a hypergraph, which is a graph whose edges can join more than two vertices.
-      We make a vertex for each modality that an example has. Each vertex has an edge that joins it to its
-      nearest neighbours, and a nearer neighbour counts more in that edge. Another edge joins the modalities
-      of one example.
+      We make a vertex for each modality that an example has, such as its image and its text. For each image,
+      one edge joins that image and all its nearest images, and the same goes for every other modality. The
+      nearer a neighbour is, the more strongly it belongs to the edge. Another edge joins the modalities of
+      one example.
     - The paper learns the modalities' dictionaries together, so that two vertices get similar coefficients if
       an edge joins them. The exact objective and its solver are ours. We first bring the modalities to one
       scale, and then weigh them by `balance`.

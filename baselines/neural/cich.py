@@ -97,7 +97,8 @@ class CICH(NeuralMethod):
     }
 
     width: int = Field(4096, ge=1, le=32_768)
-    """The width of the text network's hidden layer. It does not change `features`."""
+    """The width of the text network's hidden layer. The next layer gives the hidden features, and the
+    parameter `features` sets their number."""
     features: int = Field(512, ge=1, le=8192)
     """The number of hidden features that each modality's network gives, and that it predicts for the other
     modality."""
@@ -113,8 +114,9 @@ class CICH(NeuralMethod):
     enough_rows: int = Field(1500, ge=0)
     """The size of training set below which two parameters are adjusted. With n examples, the factor is
     `enough_rows` / n. `image_step` is multiplied by that factor, because a small data set gets few training
-    steps. `prediction` is divided by it, because the terms of the loss that use the labels are weaker when
-    there are few examples."""
+    steps. `prediction` is divided by the factor, to keep the parts of the loss in balance. The part that uses
+    the labels is a sum over all the training examples, so it is smaller when there are few. The error in
+    predicting the other modality does not shrink in that way, and would otherwise count for too much."""
     batch: int = Field(64, ge=1)
     """The number of examples in a batch."""
     epochs: int = Field(50, ge=1)
