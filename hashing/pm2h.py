@@ -97,6 +97,7 @@ class PM2H(Method):
             "gamma": [0.01, 0.1, 3, 30],
         }
     )
+    # Both penalties shrink the singular values of the data, which grow with the square root of the rows.
     growth: ClassVar[dict[str, float]] = {"alpha": 0.5, "lambda": 0.5}
 
     alpha: float = Field(10.0, ge=0, le=1e6)

@@ -49,7 +49,7 @@ BAD = [
     (BASE + "pdr: 40", "40 is outside 0..1"),
     (BASE + "pdr: -0.1", "outside 0..1"),
     (BASE + "pdr: .nan", "finite"),
-    (BASE + "pdr: 1", "too few training examples still have every modality"),
+    (BASE + "pdr: 1", "too few complete examples"),
     (BASE + "pdr: 0.998", "Lower `pdr`"),
     (BASE + "seeds: 0", "seeds"),
     (BASE + "seeds: [-1]", "seeds.0"),

@@ -29,7 +29,8 @@ def test_only_the_default_database_scores_chance_on_noise():
 
 def test_a_small_database_loses_a_default_metric_and_refuses_a_named_one():
     config(datasets=own_data([A, B], Y, train=0.5), database=["heldout", "cross"])
-    assert "and 50% of them were used for training" in said(cli("run", "c.yaml", "--out", "o"))
+    cli("run", "c.yaml", "--out", "o")
+    assert "and 50% of them were used for training" in reported("o")
     assert {row["database"] for row in rows("o/runs.csv", metric="precision@100")} == {"cross"}
     named = cli("run", "c.yaml", "--out", "o", "--set", "metrics=[precision@100, map]", status=2)
     assert "needs 100 database items, and there are 80" in named.stderr

@@ -102,7 +102,7 @@ def test_a_fixed_split_says_how_many_queries_have_a_copy_in_training():
     assert "Of the queries, 50 have a duplicate" in cli("run", fixed_split(50), "--dry-run").stdout
     cli("run", "c.yaml", "--out", "o")
     table = Path("o/table.tex").read_text()
-    assert "50 of the queries have a copy in training" in table and r"50\% has a copy that did" in table
+    assert "Of the queries, 50 have a duplicate" in table and r"50\% of it has a duplicate" in table
 
 
 def test_a_fixed_split_of_mostly_copies_is_refused_until_groups_is_false():

@@ -127,7 +127,7 @@ def test_tables_stars_and_figures():
     tests = rows("o/tests.csv")
     assert {row["metric"] for row in tests} == {"hit@1", "hit@10"}
     assert "Unhashed" not in {row[key] for row in tests for key in ("method", "other")}
-    assert "own partner is relevant" in " ".join(Path("o/section/section.tex").read_text().split())
+    assert "only if the two are a pair" in " ".join(Path("o/section/section.tex").read_text().split())
     assert list(Path("o").glob("figure-pr*.pdf")) and "R@10" in pdflatex("o")
 
 

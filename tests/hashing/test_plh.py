@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import cli, clusters, config, own_data, rows, said, separated
+from helpers import cli, clusters, config, own_data, reported, rows, said, separated
 from scipy.optimize import approx_fprime
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -152,7 +152,7 @@ def test_unseen_in_a_config():
     data = {"loader": "mfeat", "unseen": 2}
     text = said(cli("run", config(datasets=data, database=["cross", "unified"], metrics="map"), "--out", "o"))
     assert "2 of 10 classes are never used for training" in text and "and 0% of them were used" in text
-    assert "80 queries, 1,600 training examples, a database of 320" in text
+    assert "80 test queries, 1,600 training examples and a database of 320" in reported("o")
     assert all(0.5 < float(row["value"]) < 0.52 for row in rows("o/runs.csv", method="Chance"))
     for change, words in ({"unseen": 10}, "from 1 to 9"), ({"unseen": 1}, "any ranking is perfect"):
         assert words in cli("run", config(datasets=data | change), status=2).stderr

@@ -130,5 +130,5 @@ def test_the_section_refers_to_every_part_of_a_split_table():
 
 def test_a_table_with_no_score_gets_a_warning():
     tables = {"name": "none", "only": {"pdr": 1}}
-    result = cli("run", config(datasets=SMALL, pdr=[0, 1], tables=tables), "--out", "o")
+    result = cli("run", config(datasets=SMALL, pdr=[0, 1], metrics="map", tables=tables), "--out", "o")
     assert "The table 'none' has no score" in result.stderr

@@ -126,4 +126,5 @@ def test_a_sweep_has_its_values_in_params_and_a_figure():
 
 def test_a_folder_without_a_plan_is_refused():
     for command in "status", "report":
-        assert "no plan.json" in cli(command, "nowhere", status=2).stderr
+        assert "no such folder" in cli(command, "nowhere", status=2).stderr
+        assert "no plan.json" in cli(command, ".", status=2).stderr

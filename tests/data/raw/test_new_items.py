@@ -58,7 +58,7 @@ def test_searching_new_photographs_and_texts(models):
         {"bow": 7},
         figures={"kind": "examples", "queries": 1, "top": 2, "only": {"bits": 8, "query": "T"}},
     )
-    assert "own partner" in Path("o/report.md").read_text() and list(Path("o").glob("figure*.pdf"))
+    assert "own paired item" in Path("o/report.md").read_text() and list(Path("o").glob("figure*.pdf"))
     for method in "cca-itq", "unhashed":
         found = cli(
             "search", "o", "--method", method, "--text", "green", "--among", "photos", "--top", 4

@@ -65,9 +65,8 @@ def test_the_best_point_is_used_stored_resumed_and_reported():
     cli("run", "c.yaml", "--out", "o", "--set", "bits=[8, 16]")
     assert len(stored("o", "fits")) == 4 and choice.stat().st_mtime_ns == written
 
-    assert "No parameter was tuned" in " ".join(
-        cli("run", "c.yaml", "--out", "o", "--set", "tune=false").stdout.split()
-    )
+    cli("run", "c.yaml", "--out", "o", "--set", "tune=false")
+    assert "No parameter was tuned" in reported("o")
     assert not Path("o/tuning.csv").exists()
 
 
