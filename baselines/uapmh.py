@@ -45,14 +45,14 @@ class UAPMH(Method):
     - UAPMH describes each item by its similarities to some sampled examples, which are called anchors. A
       similarity falls with distance along a Gaussian curve. This version sets the curve's width from the mean
       squared distance between examples, whereas the authors' demo uses a fixed width.
-    - Training stops once the bits are nearly constant. For each bit, hashbench finds the share of the
-      examples that have the bit's commoner value. It stops when the mean of those shares passes 95%. The
-      released code can go on until all items have one code.
+    - Training stops early if the examples' codes become nearly the same as each other. For each bit,
+      hashbench finds the share of the examples that have the bit's commoner value. It stops when the mean of
+      those shares passes 95%. The released code can go on until all items have one code.
     - A new item's code is found by improving a first guess. That guess is all zeros here, and is random in
       the released code. Training learns how much each modality counts, and this version uses those same
       weights for a new item.
-    - A new item with one modality is hashed by the same step as an item with both. The authors' demo hashes
-      only items with both.
+    - The authors' demo hashes a new item only if it has both modalities. This version also hashes an item
+      that has only one. It uses the same formula, and leaves out the terms for the missing modality.
 
     UAPMH is weak by its nature. Once modalities are missing, each bit drifts towards one value for all
     examples, as it does in the authors' code.

@@ -39,7 +39,12 @@ def _choosing_a_model(command: Callable[..., None]) -> Callable[..., None]:
             metavar="NAME",
             help="The model's method, as the tables name it.  [default: the only one]",
         ),
-        click.option("--dataset", metavar="NAME", help="The model's data set.  [default: the first]"),
+        click.option(
+            "--dataset",
+            metavar="NAME",
+            help="The model's data set.  [default: the first data set of photographs or, if there is none, "
+            "the first data set]",
+        ),
         click.option("--bits", type=int, help="The model's code length.  [default: the longest]"),
         click.option("--pdr", type=float, help="The model's partial data ratio.  [default: the lowest]"),
         click.option("--seed", type=int, help="The model's seed.  [default: the first]"),

@@ -59,7 +59,9 @@ class Quoted(Shown):
       there is no column for a setting such as `pdr` or `label_noise`, that setting is taken to be 0. With no
       column `train`, the scores are for the whole training set.
 
-    A line that matches no cell of the experiment is reported.
+    A line of the file may be for something that your experiment does not have, such as another code length.
+    hashbench leaves that line out, and prints a warning. If none of a method's lines can be used, the config
+    is refused.
     """
 
     scores: str

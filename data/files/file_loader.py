@@ -103,10 +103,10 @@ class File(Loader):
     photograph has no tags. A row of zeros counts as missing in two cases:
 
     - The other rows have negative values, or under 5% of their values are zero.
-    - The rows of zeros stand out, because there are more than twice as many of them as there are rows with
-      only one or two non-zero values. The outputs of a ReLU layer are like that, since a real row has many
-      zeros but also many non-zero values. This case does not apply to 0/1 features, or if NaN or `observed`
-      already marks missing rows in that modality."""
+    - There are more than twice as many rows of zeros as there are rows with only one or two non-zero values.
+      If real rows are seldom nearly empty, a wholly empty row is unlikely to be real. For example, features
+      from a network's ReLU layer have many zeros, but every real row also has many non-zero values. This case
+      does not apply to 0/1 features, or if NaN or `observed` already marks missing rows in that modality."""
     groups: StrictBool | Name | Variable = True  # type: ignore[assignment]
     """This says which examples must stay on the same side of every split, so that no query has a copy in the
     training set. With `true`, hashbench finds the copies itself, and `false` splits the examples one by one.

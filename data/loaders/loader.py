@@ -105,8 +105,10 @@ class Loader(Options):
     """Write `shared` if all the modalities lie in one feature space, as the image and text vectors of CLIP
     do. The method `unhashed` then compares the features as they are. By default a shared space is taken for
     granted only if one encoder made both modalities. The method Shared-ITQ needs a shared space. Without this
-    option, it refuses modalities that come from two different encoders. It also refuses them if the columns
-    of one are not correlated with the same columns of the other."""
+    option, it refuses modalities that come from two different encoders. If hashbench did not make the
+    features, it tests them instead. In a shared space, the first column of one modality should be correlated
+    with the first column of the other, and so on for the other columns. Shared-ITQ refuses the data if these
+    correlations are too weak overall."""
 
     @field_validator("queries", mode="before")
     @classmethod

@@ -74,7 +74,9 @@ class Slurm(Options):
     memory: str | None = None
     """The memory of each task, with its unit, as in `4G`. `--dry-run` estimates what one worker needs."""
     cpus: int = Field(1, ge=1)
-    """The CPUs of each task. The task's workers and their `threads` share them."""
+    """The number of CPUs for each task. hashbench submits the runs as a SLURM job array, and a task is one
+    job of that array. A task with enough CPUs can do several runs at once, each in its own worker process.
+    For example, with `cpus: 8` and `threads: 2`, a task does up to four runs at once."""
     array_size: int = Field(1000, ge=1)
     """The largest number of tasks. Several runs share a task if there are more runs than this, or than the
     cluster's `MaxArraySize`."""
