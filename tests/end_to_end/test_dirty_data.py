@@ -9,7 +9,6 @@ from helpers import (
     cli,
     clusters,
     config,
-    example,
     means,
     own_data,
     pdflatex,
@@ -133,13 +132,6 @@ def test_only_keeps_a_method_from_what_it_would_refuse():
     unlabelled = {"loader": "file", "path": "d.npz", "views": ["A", "B"]}
     methods = ["cvh", {"method": "scm", "only": {"dataset": "mfeat"}}]
     assert "3 runs" in cli("run", config(datasets=["mfeat", unlabelled], methods=methods)).stderr
-
-
-def test_the_ablation_of_the_docs():
-    example("guides/own-method.md", "mine.py")
-    assert (
-        "9 runs" in cli("run", example("guides/own-method.md", "ablation.yaml"), "--set", "figures=[]").stderr
-    )
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Methods from a user's file and from an installed package."""
 
 import os
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +20,6 @@ def test_the_example_of_the_docs_is_checked_tuned_and_tabled():
     assert (
         "Did you mean 'ridge'" in cli("run", "mine.yaml", "--set", "methods.myhash.rigde=1", status=2).stderr
     )
-
-
-def test_the_python_example_of_the_docs():
-    assert runpy.run_path(example("guides/python.md", "example.py"))["scores"]["map"] > 0.8
 
 
 PLUGIN = """

@@ -80,7 +80,7 @@ def test_searching_new_photographs_and_texts(models):
     cli("encode", "o", "--method", "cca-itq", "--texts", "t.jsonl:text", "--out", "t.npy")
     assert [row["row"] for row in rows("t.rows.csv")] == ["1", "1", "3"]
     assert np.array_equal(np.load("t.npy"), hasher.encode_texts(["a red hat", "a green hat", "a blue hat"]))
-    with pytest.raises(InputError, match="one column"):
+    with pytest.raises(InputError, match="a single column"):
         hasher.encode_texts({"text": ["a red hat"]})
 
     write("t.json", '["a red hat", "a blue hat"]')
