@@ -1,8 +1,8 @@
 # The methods for missing views, beside the best others.
 #
 # In turn, 50%, 30% and 10% of the training examples are complete. This config
-# needs PyTorch. The networks are narrower than their authors', so that they run
-# on a laptop.
+# needs PyTorch. NCH, GCIMH and CICH are narrower than their authors' networks,
+# so that they run on a laptop.
 # The table `heldout` searches the test set. The papers search the training set
 # instead, in three ways. The table `whole` searches all of it, as EGICH does.
 # The table `observed` searches the examples that had the view in training, as

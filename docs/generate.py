@@ -89,7 +89,7 @@ def metrics() -> Iterator[str]:
     yield "# Metrics and curves"
     yield (
         "In a config, write a number in place of K, R or T, as in `metrics: [map@50, precision@r2]`. "
-        "[The protocol](../protocol.md#metrics) has the rules that hold for all the metrics."
+        "[The protocol](../protocol.md#metrics) has the rules that the metrics share."
     )
     for topic in topics.metrics():
         yield from _topic(topic.name, topic)

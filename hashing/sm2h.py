@@ -159,7 +159,8 @@ class SM2H(Method):
     """How much each later modality counts in the objective, as a multiple of the first."""
     pairs: Literal["views", "labels"] = "views"
     """What an edge between modalities joins. With `views`, it joins the modalities of one example. With
-    `labels`, it joins all the examples that carry one label, which makes the method supervised."""
+    `labels`, it joins all the examples that carry one label, which makes the method supervised. An
+    example with no label is then joined only to its neighbours."""
     start: Literal["paired", "independent"] = "paired"
     """How the atoms get their values before training. Each atom is made from one complete example, which is
     drawn at random. With `paired`, all the dictionaries use the same examples. With `independent`, each
