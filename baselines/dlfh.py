@@ -65,9 +65,10 @@ class DLFH(FilledMethod):
     - Each round of training compares every example's code with the codes of a random sample of examples. This
       form samples 512 examples, so that most classes are in the sample. The paper samples as many examples as
       there are bits.
-    - DLFH predicts from two items' codes whether the items share a label. This form lowers the log-odds of
-      that prediction by half of `lambda`. Two unrelated codes then predict that their items share no label,
-      which is true of most pairs.
+    - DLFH estimates from two items' codes the probability that the items share a label. In the paper, that
+      probability is 50% if the codes agree in half of their bits, as random codes do on average. With many
+      classes, far fewer pairs share a label. This form therefore lowers every estimate, by subtracting half
+      of `lambda` from its log-odds.
 
     With many classes, this project's form scores much higher than the authors' form. If each example has one
     label, that score comes from the starting codes, which training then hardly changes, and not from the

@@ -40,11 +40,11 @@ class SCM(FilledMethod):
     The paper calls this way of learning the bits sequential. This version follows a third party's copy of the
     released code, apart from some numerical details.
 
-    SCM chooses each bit to capture the similarities of the labels that the earlier bits missed. Each new bit
-    should therefore leave less to capture. In a long code, a bit may leave more instead. SCM then stops
-    learning bits from the labels, as the authors' program does. The remaining bits come from canonical
-    correlation analysis (CCA), which uses no labels. Each of those bits needs its own CCA direction, and a
-    bit that gets none is the same for all items.
+    SCM chooses each bit to capture the similarities of the labels that the earlier bits missed. Before each
+    bit, it measures how much is still left to capture. That amount should fall from one bit to the next, but
+    in a long code it may rise. As soon as it rises, SCM stops learning bits from the labels, as the authors'
+    program does. The remaining bits come from canonical correlation analysis (CCA), which uses no labels.
+    Each of those bits needs its own CCA direction, and a bit that gets none is the same for all items.
     """
 
     citation = """@inproceedings{zhang2014large, author={Dongqing Zhang and Wu-Jun Li}, title={Large-Scale

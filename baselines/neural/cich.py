@@ -9,6 +9,10 @@ T = c A h', let pair_c(A, h) be the sum of (softplus(T_ij) - S_ij T_ij)^2:
 
 A batch is compared with all rows, so the time is quadratic in the rows.
 
+The part of the loss that uses the labels is a sum over all the training examples, so it is smaller when there
+are few. The error in predicting the other modality does not shrink in that way, and would count for too much
+on a small training set. That is why `enough_rows` lowers `prediction`.
+
 These details differ from the authors' code:
 
 - Their local response normalisation multiplies by a nearly constant factor, so this version uses a constant.
@@ -112,11 +116,10 @@ class CICH(NeuralMethod):
     """The second modality's learning rate at the start. It falls linearly to 1e-6."""
     similar_weight: SimilarWeight = None
     enough_rows: int = Field(1500, ge=0)
-    """The size of training set below which two parameters are adjusted. With n examples, the factor is
-    `enough_rows` / n. `image_step` is multiplied by that factor, because a small data set gets few training
-    steps. `prediction` is divided by the factor, to keep the parts of the loss in balance. The part that uses
-    the labels is a sum over all the training examples, so it is smaller when there are few. The error in
-    predicting the other modality does not shrink in that way, and would otherwise count for too much."""
+    """If the training set has fewer examples than this, CICH raises `image_step` and lowers `prediction`.
+    With n examples, both change by a factor of `enough_rows` / n. For example, 500 examples give a factor of
+    3 by default. `image_step` is raised because a small data set gets few training steps. `prediction` is
+    lowered to keep the parts of the loss in balance."""
     batch: int = Field(64, ge=1)
     """The number of examples in a batch."""
     epochs: int = Field(50, ge=1)

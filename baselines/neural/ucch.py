@@ -72,14 +72,17 @@ class UCCH(NeuralMethod, FilledMethod):
     example's own stored code, and pushes them away from the stored codes of other examples. The ranking loss,
     which compares the examples of a batch, has the weight 1 - `beta`."""
     tau: float = Field(0.9, gt=0)
-    """The contrastive loss divides its similarities by this number, which is known as the temperature. With a
-    lower value, the loss pushes an example's outputs mainly away from the few stored codes of other examples
-    that are nearest to those outputs."""
+    """The contrastive loss divides its similarities by this number, which is known as the temperature. The
+    loss pushes an example's outputs away from other examples' stored codes, and pushes hardest against the
+    nearest of those codes. The lower the temperature is, the more the loss concentrates on the nearest
+    codes."""
     margin: float = Field(0.2, ge=0)
     """The ranking loss asks an image and its own text to be more similar than other pairs by this margin."""
     shift: float = Field(0.1, ge=0)
-    """A wrong pair may already be less similar than the right pair by more than `margin`. The ranking loss
-    subtracts this amount from the similarity of such a pair, so that the pair counts less."""
+    """This makes the ranking loss pay less attention to images and texts that are already well separated.
+    Suppose that an image is more similar to its own text than to another text, by more than `margin`. The
+    loss then subtracts this amount from the image's similarity to the other text, so that this pair counts
+    less. The same holds for a text and another example's image."""
     momentum: float = Field(0.4, ge=0, lt=1)
     """How slowly the memory changes. Each time an example is used for training, its entry becomes a weighted
     mean of the old entry and the networks' new outputs. The old entry has this weight, and the new outputs

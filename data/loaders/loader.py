@@ -104,11 +104,13 @@ class Loader(Options):
     space: Literal["shared"] | None = None
     """Write `shared` if all the modalities lie in one feature space, as the image and text vectors of CLIP
     do. The method `unhashed` then compares the features as they are. By default a shared space is taken for
-    granted only if one encoder made both modalities. The method Shared-ITQ needs a shared space. Without this
-    option, it refuses modalities that come from two different encoders. If hashbench did not make the
-    features, it tests them instead. In a shared space, the first column of one modality should be correlated
-    with the first column of the other, and so on for the other columns. Shared-ITQ refuses the data if these
-    correlations are too weak overall."""
+    granted only if one encoder made both modalities.
+
+    The method Shared-ITQ needs a shared space, so hashbench checks the data for that method unless you write
+    `shared`. If hashbench made the features with two different encoders, the data is refused. If the features
+    were made elsewhere, hashbench looks at their values. In a shared space, the first column of one modality
+    should be correlated with the first column of the other, and so on for the other columns. The data is
+    refused if these correlations are too weak overall."""
 
     @field_validator("queries", mode="before")
     @classmethod

@@ -63,9 +63,10 @@ class Slurm(Options):
     partition: _SingleLine | None = None
     """The partition that the jobs go to. By default, the cluster chooses."""
     cpu_partition: _SingleLine | None = None
-    """A partition for the two jobs that need no GPU, which find the neighbours and write the report. Those
-    jobs then lose every option about GPUs, and also `constraint`, `prefer`, `nodelist`, `qos` and
-    `reservation`. If you set this key, do not ask for GPUs with an environment variable such as
+    """A partition for the two jobs that need no GPU. One of them finds the neighbours, and the other writes
+    the report. If you set this key, hashbench submits these two jobs without any of the GPU options that you
+    give under `options` or `setup`. It also leaves out the `sbatch` options `constraint`, `prefer`,
+    `nodelist`, `qos` and `reservation`. Do not then ask for GPUs with an environment variable such as
     `SBATCH_GRES`, because that request would apply to these two jobs as well."""
     account: _SingleLine | None = None
     """The account to charge."""

@@ -62,8 +62,8 @@ class Variable(Options):
     """This names the sheet to read from an Excel workbook. By default the workbook must have only one sheet
     that is not empty."""
     encoding: Encoding | None = None
-    """This is the text encoding of a text table, such as `cp1252` or `utf-16`. By default it is the
-    `encoding` that stands beside `loader`, or else UTF-8."""
+    """This is the text encoding of a text table, such as `cp1252` or `utf-16`. By default the table is read
+    with the data set's own option `encoding`. If that is not set either, the table is read as UTF-8."""
     examples: Literal["rows", "columns"] | None = None
     """This says whether each example is one of the array's `rows` or one of its `columns`. By default
     hashbench works that out from the ids and shapes of all the arrays. The option is needed only if a shape
