@@ -79,17 +79,23 @@ def _subject(points: Sequence[Point], parameters: Sequence[str]) -> Study:
         action = f"shows the sensitivity of {subject}, as measured by {measures}"
         return Study(f"Sensitivity of {subject}", action)
 
-    variants = list(dict.fromkeys(row.name for row in rows if row.ablation))
-    others = [name for name in names if name not in variants]
-    if variants and len(others) == 1:
-        noun = f"its variant “{variants[0]}”" if len(variants) == 1 else "its variants"
-        action = f"is an ablation study, which compares {others[0]} with {noun} by {measures}"
+    variants = [row for row in rows if row.ablation]
+    others = [row for row in rows if not row.ablation]
+    if variants and len(others) == 1 and _is_base_of(others[0], variants):
+        noun = f"its variant “{variants[0].name}”" if len(variants) == 1 else "its variants"
+        action = f"is an ablation study, which compares {others[0].name} with {noun} by {measures}"
         return Study("Ablation study", action, condition)
 
     title = f"Effect of {joined(varied)}" if varied else "Retrieval performance"
     if len(names) == 1:
         return Study(title, f"shows the {measures} of {methods}", condition)
     return Study(title, f"compares the methods by {measures}", condition)
+
+
+def _is_base_of(row: PlannedRow, variants: Sequence[PlannedRow]) -> bool:
+    """A table may also set the variants of one method beside a rival."""
+    is_same_method = row.kind == "fitted" and all(variant.builtin == row.builtin for variant in variants)
+    return row.ours or is_same_method
 
 
 def _measures(points: Sequence[Point]) -> str:

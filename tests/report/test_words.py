@@ -132,3 +132,9 @@ def test_a_table_with_no_score_gets_a_warning():
     tables = {"name": "none", "only": {"pdr": 1}}
     result = cli("run", config(datasets=SMALL, pdr=[0, 1], metrics="map", tables=tables), "--out", "o")
     assert "The table 'none' has no score" in result.stderr
+
+
+def test_a_variant_is_not_called_a_variant_of_a_rival():
+    methods = ["cvh", {"method": "cmfh", "name": "w/o text", "lambda": 0.99, "ablation": True}]
+    cli("run", config(datasets=SMALL, methods=methods), "--out", "o")
+    assert "compares the methods by" in reported("o") and "its variant" not in reported("o")
