@@ -6,11 +6,18 @@ length 1, and margins E_t >= 0 loosen the labels to T_t = Y_t + (2 Y_t - 1) * E_
     min  sum_t (|T_t - V_t P_t|^2 + eta |B_t - V_t|^2 + lambda |b G_t G_t' - B_t V_t'|^2)
          + beta |b G_1 G_2' - V_1 V_2'|^2,        V_t' V_t = n_t I, V_t' 1 = 0
 
-The hash functions are kernel ridge regressions onto B_t, with margins too.
+The hash functions are kernel ridge regressions onto B_t, with margins too. An item is described by its
+similarities to the anchors.
 
 The data can leave some directions of V_t undetermined. Unlike the authors' code, this version makes those
 directions orthogonal to the others and to the constant vector, so that the constraints hold exactly. It also
 factorises the linear system of each hash function only once, and draws the anchors from the run's seed.
+
+With small classes, the terms of lambda and beta would be too weak to tie the two views' codes together. That
+is why `class_size` raises both weights.
+
+An item at the distance d from an anchor has the similarity exp(-d² / (2 × `width` × m)), where m is the mean
+squared distance from an example to an anchor. The authors use a `width` of 1.
 """
 
 from typing import Any, ClassVar
@@ -70,18 +77,14 @@ class AMSH(Method):
     """The weight of the term that gives similar codes to items with similar labels, across the two
     modalities."""
     class_size: float = Field(200.0, ge=0)
-    """The class size below which `lambda` and `beta` are raised. With small classes, their terms would
-    otherwise be too weak to tie the two modalities' codes together. If the mean class size m is below this
-    value, both are multiplied by (`class_size` / m)². Write 0 to turn this off, as in the authors' method."""
+    """The class size below which `lambda` and `beta` are raised. With a mean class size of m, both are
+    multiplied by (`class_size` / m)². Write 0 to turn this off, as in the authors' method."""
     gamma: float = Field(0.01, gt=0)
     """The ridge penalty of the regressions that give the hash functions."""
     anchors: int = Field(1500, ge=2, le=10_000)
-    """The largest number of examples that serve as anchors for each modality. An item is described by its
-    similarities to the anchors."""
+    """The largest number of examples that serve as anchors for each modality."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
-    similarity is exp(-d² / (2 × `width` × m)), where m is the mean squared distance from an example to an
-    anchor. The authors use a `width` of 1."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart."""
     rounds: int = Field(15, ge=1)
     """The number of rounds that learn the codes, and also the number that then learn the hash functions."""
 

@@ -9,6 +9,10 @@ kernel features onto B.
 
 The data can leave some directions of V undetermined. Unlike the authors' code, this version makes those
 directions orthogonal to the others and to the constant vector, so that the constraints hold exactly.
+
+An item is described by its similarities to the anchors. An item at the distance d from an anchor has the
+similarity exp(-d² / (2 × `width` × m)), where m is the mean squared distance from an example to an anchor.
+The authors use a `width` of 1.
 """
 
 from typing import Any
@@ -59,8 +63,7 @@ class BATCH(FilledMethod):
     """BATCH learns a vector of real numbers alongside each example's binary code. This is the weight of the
     error in rebuilding the example's labels from that vector."""
     eta_1: float = Field(0.05, ge=0)
-    """The weight of the error in rebuilding an example's first modality from its vector of real numbers. Each
-    modality is represented here by its similarities to the anchors."""
+    """The weight of the error in rebuilding an example's first modality from its vector of real numbers."""
     eta_2: float = Field(0.05, ge=0)
     """The weight of the error in rebuilding an example's second modality from its vector of real numbers."""
     omega: float = Field(0.01, ge=0)
@@ -68,14 +71,11 @@ class BATCH(FilledMethod):
     gamma: float = Field(0.01, gt=0)
     """The ridge penalty of the regressions that give the hash functions."""
     anchors_1: int = Field(500, ge=2, le=10_000)
-    """The largest number of examples that serve as anchors for the first modality. An item is described by
-    its similarities to the anchors."""
+    """The largest number of examples that serve as anchors for the first modality."""
     anchors_2: int = Field(1000, ge=2, le=10_000)
     """The largest number of examples that serve as anchors for the second modality."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
-    similarity is exp(-d² / (2 × `width` × m)), where m is the mean squared distance from an example to an
-    anchor. The authors use a `width` of 1."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart."""
     rounds: int = Field(6, ge=1)
     """The number of training rounds."""
 

@@ -8,7 +8,16 @@
 
 3. The hash function of view t is sign(x W_t Q).
 
-If there are fewer directions than bits, step 2 acts as if Z were padded with columns of zeros.
+If there are fewer directions than bits, step 2 acts as if Z were padded with columns of zeros. The rotation
+then spreads the directions over all the bits, so that every bit carries some information.
+
+With more than two views, this version's CCA maximises the sum of the correlations of all pairs of views.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a CCA with
+about as many features as examples finds correlations that new items do not have.
+
+An item with several views gets one code from a weighted sum of their real-valued outputs. In that sum, the
+first view has the weight 1, and every other view has the weight `balance`.
 """
 
 import numpy as np
@@ -32,12 +41,8 @@ class CCAITQ(FilledMethod):
 
     It was published by Gong et al. in IEEE Transactions on Pattern Analysis and Machine Intelligence in 2013.
 
-    This version makes two choices of its own:
-
-    - The data may give fewer correlated directions than there are bits. The rotation then spreads those
-      directions over all the bits, so that every bit carries some information.
-    - With more than two modalities, the canonical correlation analysis (CCA) maximises the sum of the
-      correlations of all pairs of modalities.
+    The data may give fewer correlated directions than there are bits. This version then spreads those
+    directions over all the bits.
     """
 
     title = "CCA-ITQ"
@@ -58,15 +63,14 @@ class CCAITQ(FilledMethod):
     )
 
     ridge: float | None = Field(None, ge=0)
-    """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. The default
-    depends on r, the number of features divided by the number of distinct training examples. It is 0.1 if r
-    is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1). Without such a penalty, a CCA with about as many
-    features as examples finds correlations that new items do not have."""
+    """The ridge penalty of the canonical correlation analysis (CCA), as a multiple of the mean variance of a
+    modality's features. The default depends on r, the number of features divided by the number of distinct
+    training examples. It is 0.1 if r is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1)."""
     power: float = Field(1.0, ge=0, le=100)
     """Each CCA direction is weighted by its correlation, raised to this power."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """An item with several modalities gets one code from a weighted sum of their real-valued outputs. In that
-    sum, the first modality has the weight 1, and every other modality has this weight."""
+    """How much each later modality counts, as a multiple of the first, when several modalities are hashed
+    into one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge

@@ -9,6 +9,12 @@ closed form when the others are fixed, and a round updates the three in turn.
 The closed form of V is linear in the data: V = X_1 W_1 + X_2 W_2. The updates need V only through V' V and
 X_t' V, so the rounds keep the small matrices W_t, and their cost does not depend on the number of examples.
 The rounds run along each view's principal axes, where the view's Gram matrix X_t' X_t is diagonal.
+
+CMFH is sensitive to the scales of the views, so tuning also tries other values of `lambda`. If there are more
+than two views, the objective treats each further view just as it treats the second.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a regression
+with about as many features as examples fits any codes and predicts nothing.
 """
 
 from collections.abc import Sequence
@@ -35,9 +41,7 @@ class CMFH(FilledMethod):
 
     It was published by Ding, Guo and Zhou at CVPR 2014.
 
-    The defaults are the authors', except for `ridge`. CMFH is sensitive to the scales of the modalities, so
-    tuning also tries other values of `lambda`. If there are more than two modalities, the objective treats
-    each further modality just as it treats the second.
+    The defaults are the authors', except for `ridge`.
     """
 
     citation = """@inproceedings{ding2014collective, author={Guiguang Ding and Yuchen Guo and Jile Zhou},
@@ -66,8 +70,7 @@ class CMFH(FilledMethod):
     ridge: float | None = Field(None, ge=0)
     """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
     features. The default depends on r, the number of features divided by the number of distinct training
-    examples. It is 0 if r is at most 0.1, and otherwise r - 0.1. Without such a penalty, a regression with
-    about as many features as examples fits any codes and predicts nothing. The authors use 0."""
+    examples. It is 0 if r is at most 0.1, and otherwise r - 0.1. The authors use 0."""
     rounds: int = Field(100, ge=1)
     """The largest number of training rounds."""
     tolerance: float = Field(1e-3, ge=0)

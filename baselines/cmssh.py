@@ -10,10 +10,14 @@ The method trains on pairs (x, y) of items from the two views. A pair has the si
 3. The pairs that h gets wrong gain weight, and the others lose weight. AdaBoost's vote for h, which sets the
    size of that change, is first multiplied by `shrinkage`.
 
-The two factors of h are the two views' hash functions for that bit.
+The two factors of h are the two views' hash functions for that bit. Step 2 tries `candidates` pairs of
+directions p and q.
 
 CMSSH scores poorly on the 41,018 products of docs/results.md, and so does a separate implementation of plain
 boosting. benchmarks/plain_forms.py compares the two.
+
+An item with both views gets one code from a weighted sum of their real-valued outputs. In that sum, the first
+view has the weight 1, and the second has the weight `balance`.
 """
 
 from collections.abc import Iterator
@@ -59,8 +63,7 @@ class CMSSH(FilledMethod):
     It was published by Bronstein et al. at CVPR 2010.
 
     The method learns from pairs of items that are marked as similar or dissimilar. By default, this version
-    takes an example's own two modalities as a similar pair, and draws the dissimilar pairs at random. It
-    therefore needs no labels.
+    needs no labels, and draws the dissimilar pairs at random.
     """
 
     citation = """@inproceedings{bronstein2010data, author={Michael M. Bronstein and Alexander M. Bronstein
@@ -84,18 +87,14 @@ class CMSSH(FilledMethod):
     """How many random other examples each example is paired with. Under `pairs: labels`, ten times as many
     are drawn."""
     candidates: int = Field(4, ge=1, le=64)
-    """Each bit comes from projecting an item's features on a direction, and comparing the result with a
-    threshold. For each bit, CMSSH tries this many candidates, each of which has one direction for each
-    modality. It keeps the candidate that best tells the similar pairs from the dissimilar pairs."""
+    """How many candidate hash functions are tried for each bit. CMSSH keeps the best one."""
     shrinkage: float = Field(1.0, gt=0, le=1)
-    """Each training pair has a weight, which says how much it counts when the next bit is chosen. After each
-    bit, CMSSH raises the weights of the pairs that the bit got wrong, and lowers the others. With 1, the
-    weights change as much as in the boosting algorithm AdaBoost. With a lower value, they change less."""
+    """How strongly one bit's mistakes affect the choice of the next bit. With 1, the effect is as strong as
+    in the boosting algorithm AdaBoost."""
     sample: int = Field(10_000, ge=10)
     """The largest number of examples that are used for training."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
-    sum, the first modality has the weight 1, and the second has this weight."""
+    """How much the second modality counts, as a multiple of the first, when both are hashed into one code."""
 
     @property
     def supervised(self) -> bool:

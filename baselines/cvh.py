@@ -9,8 +9,23 @@ Expanding the squares gives the generalised eigenproblem of CCA, with X_1' S X_2
 X_t' (3 D - 2 S) X_t within each view. With S = I, the method is CCA itself. With m views, the 3 becomes
 m + 1.
 
+With more than two views, the objective sums over every view and every pair of views.
+
+Under `affinity: neighbours`, an example's neighbours are found in the views that it really has, and not in
+views that were filled in.
+
+Each bit needs its own direction in the feature space, and the bits for which a view has no direction left are
+constant. The views usually agree along only a few directions, and the first bits take those directions. Each
+later bit must be uncorrelated with the earlier bits, so it has to take a direction that holds only noise.
+
 On the bundled digits, CVH beats a random ranking by only a quarter as much as PM2H does. Codes that are
 simply the signs of a plain CCA get the same score as CVH.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a CCA with
+about as many features as examples finds correlations that new items do not have.
+
+An item with several views gets one code from a weighted sum of their real-valued outputs. In that sum, the
+first view has the weight 1, and every other view has the weight `balance`.
 """
 
 from itertools import combinations
@@ -45,17 +60,11 @@ class CVH(FilledMethod):
 
     It was published by Kumar and Udupa at IJCAI 2011.
 
-    This version makes these choices:
+    By default, this version counts an example as similar only to itself. The method is then canonical
+    correlation analysis (CCA).
 
-    - By default an example counts as similar only to itself. The method is then canonical correlation
-      analysis (CCA).
-    - Each bit needs its own direction in the feature space, and a modality with few features may have too few
-      directions. The remaining bits are then constant, and tables give the number of bits that vary.
-    - With more than two modalities, the objective sums over every modality and every pair of modalities.
-
-    CVH is weak by its nature. The modalities usually agree along only a few directions, and the first bits
-    take those directions. Each later bit must be uncorrelated with the earlier bits, so it has to take a
-    direction that holds only noise.
+    CVH is weak by its nature, because its later bits usually hold only noise. If a modality has too few
+    features for the code length, some bits are constant, and tables give the number of bits that vary.
     """
 
     citation = """@inproceedings{kumar2011learning, author={Shaishav Kumar and Raghavendra Udupa},
@@ -76,17 +85,15 @@ class CVH(FilledMethod):
     ridge: float | None = Field(None, ge=0)
     """The ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features.
     The default depends on r, the number of features divided by the number of distinct training examples. It
-    is 0.1 if r is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1). Without such a penalty, a CCA with about as
-    many features as examples finds correlations that new items do not have."""
+    is 0.1 if r is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1)."""
     affinity: Literal["identity", "neighbours"] = "identity"
     """Which examples count as similar. With `identity`, an example is similar only to itself. With
-    `neighbours`, it is also similar to its nearest neighbours, which are found in the modalities that it
-    really has."""
+    `neighbours`, it is also similar to its nearest neighbours."""
     neighbours: int = Field(7, ge=1, le=1000)
     """How many nearest neighbours count as similar to an example, under `affinity: neighbours`."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """An item with several modalities gets one code from a weighted sum of their real-valued outputs. In that
-    sum, the first modality has the weight 1, and every other modality has this weight."""
+    """How much each later modality counts, as a multiple of the first, when several modalities are hashed
+    into one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         ridge = default_ridges(train) if self.ridge is None else self.ridge

@@ -8,14 +8,25 @@ share a label, and T = (lambda / b) U V':
 Each round looks at b random columns of S, and sets one bit at a time. The hash functions are ridge
 regressions onto the codes. Images search V, and texts search U.
 
-The docstring of the class `DLFH` says what `many_classes` changes. `latent_factors` makes those changes.
+`latent_factors` makes three changes under `many_classes`:
 
-One of those changes subtracts lambda / 2 from T. Without it, the codes could lower T by that much only by
-spending half of their bits on it. Each of those bits would have one value in every image's code, and the
-opposite value in every text's code.
+- The codes start from the mean features of each class, after the features are projected by canonical
+  correlation analysis. The paper starts from random codes, but a linear hash function cannot learn a
+  different random code for each of many classes. If each example has one label, training then hardly changes
+  the starting codes.
+- Each round looks at 512 columns of S, so that most classes are in the sample.
+- lambda / 2 is subtracted from T, which is the log-odds that two items share a label. In the paper, those
+  log-odds are lambda if the items' codes are equal. The probability is 50% if the codes agree in half of
+  their bits, as random codes do on average. With many classes, far fewer pairs share a label.
+
+Without that subtraction, the codes could lower T by lambda / 2 only by spending half of their bits on it.
+Each of those bits would have one value in every image's code, and the opposite value in every text's code.
 
 To save time, an example's terms are recomputed only when one of its bits flips, and the sigmoid is looked up
 in a table.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a regression
+with about as many features as examples fits any codes and predicts nothing.
 """
 
 from typing import Any
@@ -59,24 +70,18 @@ class DLFH(FilledMethod):
     On data with many classes, the default is this project's own form of DLFH, which `many_classes` controls.
     That form departs from the paper in three ways:
 
-    - The codes start from the mean features of each class, after the features are projected by canonical
-      correlation analysis. The paper starts from random codes, but a linear hash function cannot learn a
-      different random code for each of many classes.
-    - Each round of training compares every example's code with the codes of a random sample of examples. This
-      form samples 512 examples, so that most classes are in the sample. The paper samples as many examples as
-      there are bits.
-    - DLFH estimates from two items' codes the probability that the items share a label. In the paper, that
-      probability is 50% if the codes agree in half of their bits, as random codes do on average. With many
-      classes, far fewer pairs share a label. This form therefore lowers every estimate, by subtracting half
-      of `lambda` from its log-odds.
+    - The codes start from the mean features of each class. The paper starts from random codes.
+    - Each round compares every example with a random sample of 512 examples. The paper samples as many
+      examples as there are bits.
+    - DLFH estimates from two items' codes the probability that the items share a label. This form lowers
+      every estimate, because such pairs are rare.
 
     With many classes, this project's form scores much higher than the authors' form. If each example has one
-    label, that score comes from the starting codes, which training then hardly changes, and not from the
-    paper's objective. To run the authors' form on such data, set `similar_weight: 1`, which also turns off
-    `many_classes` by default.
+    label, that score comes from the starting codes, and not from the paper's objective. To run the authors'
+    form on such data, set `similar_weight: 1`, which also turns off `many_classes` by default.
 
-    On any data, tuning tries `many_classes` both on and off. With ten classes, as in the bundled digits, the
-    default is the authors' form, although the other form scores higher there.
+    With ten classes, as in the bundled digits, the default is the authors' form, although the other form
+    scores higher there.
     """
 
     citation = """@article{jiang2019discrete, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Discrete Latent
@@ -97,20 +102,17 @@ class DLFH(FilledMethod):
     )
 
     lambda_: float = Field(8.0, gt=0, le=1000, alias="lambda")
-    """The log-odds that two items share a label, if their codes are equal. A higher value makes the model
-    more confident. In this project's form for many classes, those log-odds are half of this value."""
+    """How confident the model is that two items with equal codes share a label."""
     gamma: float = Field(1e-6, ge=0)
     """The ridge penalty of the regressions that give the hash functions."""
     ridge: float | None = Field(None, ge=0)
     """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
     features. The default depends on r, the number of features divided by the number of distinct training
-    examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). Without such a penalty, a regression
-    with about as many features as examples fits any codes and predicts nothing. The authors use 0."""
+    examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). The authors use 0."""
     similar_weight: SimilarWeight = None
     many_classes: bool | None = None
-    """Whether to use this project's form for many classes, in which the codes start from the classes' mean
-    features. By default it is used if under 8% of the pairs of examples share a label, unless
-    `similar_weight` is 1."""
+    """Whether to use this project's form for many classes. By default it is used if under 8% of the pairs of
+    examples share a label, unless `similar_weight` is 1."""
     rounds: int = Field(30, ge=1)
     """The number of training rounds."""
 

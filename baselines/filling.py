@@ -26,9 +26,7 @@ class FilledMethod(Method):
     that modality over the nearest complete examples. `zeros` fills in zeros, which after centring are the
     modality's mean. `drop` leaves the example out of training, and hashes it afterwards."""
     fill_neighbours: int = Field(5, ge=1, le=1000)
-    """How many of the nearest complete examples are averaged, under `fill: neighbours`. They are found in
-    each modality that the example has. Nearer examples count more: one at the distance d has a weight in
-    proportion to exp(-d² / s²), where s is the distance to the farthest of them."""
+    """How many of the nearest complete examples are averaged, under `fill: neighbours`."""
 
     def fit_partial(self, train: TrainingSet, bits: int, seed: int) -> Model:
         if train.complete == slice(0, train.size):

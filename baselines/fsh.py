@@ -5,8 +5,14 @@ and C of the anchors:
 
     max  tr(B' A C) - lambda sum_t |B - X_t W_t|^2,     A = eta A_1 + (1 - eta) A_2
 
+`balance` multiplies the second view's term in the sum over t. The authors weigh both views alike, as the
+default does.
+
 The regressions that give W_t differ from the released code in two ways. They leave out any direction in which
 a view does not vary. Each round also updates them from the bits that changed, and does not fit them afresh.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a regression
+with about as many features as examples fits any codes and predicts nothing.
 """
 
 from dataclasses import replace
@@ -38,7 +44,7 @@ class FSH(FilledMethod):
     the rows.
 
     This version follows the first author's released code, apart from some numerical details. It also stops
-    training early once a round changes few bits, as `tolerance` sets.
+    training early, as `tolerance` sets, whereas the authors run every round.
     """
 
     citation = """@inproceedings{liu2017fusion, author={Hong Liu and Rongrong Ji and Yongjian Wu and Feiyue
@@ -61,23 +67,19 @@ class FSH(FilledMethod):
     lambda_: float = Field(300.0, ge=0, alias="lambda")
     """How closely the hash functions must reproduce the codes."""
     anchors: int = Field(50, ge=2, le=5000)
-    """How many random examples serve as anchors. Similarities are measured to the anchors, and not to all
-    examples."""
+    """How many random examples serve as anchors."""
     neighbours: int = Field(10, ge=1)
     """How many of its nearest anchors make up an example's neighbourhood."""
     ridge: float | None = Field(None, ge=0)
     """The ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features.
     The default depends on r, the number of features divided by the number of distinct training examples. It
-    is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). Without such a penalty, a regression with about as
-    many features as examples fits any codes and predicts nothing. The authors use 0."""
+    is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). The authors use 0."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much the second modality's hash function counts in the objective, as a multiple of the first's. The
-    authors weigh both alike, as the default does."""
+    """How much the second modality's hash function counts in the objective, as a multiple of the first's."""
     rounds: int = Field(100, ge=1)
     """The largest number of training rounds."""
     tolerance: float = Field(1e-3, ge=0, lt=1)
-    """Training stops once a round changes no more than this share of the bits. The authors run every
-    round."""
+    """Training stops once a round changes no more than this share of the bits."""
 
     def adapt_preprocessing(self, asked: Preprocessing) -> Preprocessing:
         """Scale the rows to length 1 and then centre them, as the authors do."""

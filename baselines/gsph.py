@@ -9,6 +9,15 @@ The codes are the signs of A and B, and the hash functions are kernel logistic r
 
 Unlike the authors' code, this version keeps S as its two factors, which makes the time linear in the rows. It
 also solves the logistic regressions by Newton's method.
+
+After each round, GSPH measures the error between the similarities of the codes and the similarities of the
+labels. `tolerance` applies to that error.
+
+The default of `anchors` follows the number of classes, because the authors' 50 anchors can be fewer than the
+classes.
+
+An item is described by its similarities to the anchors. An item at the distance d from an anchor has the
+similarity exp(-d² / (`width` × m)), where m is the mean squared distance between examples.
 """
 
 import numpy as np
@@ -39,10 +48,9 @@ class GSPH(Method):
     It was published by Mandal, Chaudhury and Biswas in IEEE Transactions on Image Processing in 2019.
 
     This version follows the authors' released code, apart from some numerical details and one other change.
-    Its `unified` database holds the learned codes, whereas the authors' demo combines the two modalities'
-    predicted bits.
-
-    The time of a fit grows linearly with the number of examples.
+    Under `database: unified`, a query searches the codes that the training examples were given from their
+    labels. The authors' demo instead predicts an example's bits from each of its two modalities, and combines
+    the two predictions.
     """
 
     citation = """@article{mandal2019generalized, author={Devraj Mandal and Kunal N. Chaudhury and Soma
@@ -64,21 +72,18 @@ class GSPH(Method):
     )
 
     anchors: int | None = Field(None, ge=2, le=5000)
-    """The largest number of examples that serve as anchors for each modality. An item is described by its
-    similarities to the anchors. By default there are three anchors for each class, but at least 50 and at
-    most 500. For this purpose the number of classes is 1 / p, where p is the probability that two examples
-    share a label. The authors use 50, which can be fewer than the classes."""
+    """The largest number of examples that serve as anchors for each modality. By default there are three
+    anchors for each class, but at least 50 and at most 500. The number of classes is taken to be 1 / p, where
+    p is the probability that two examples share a label. The authors use 50 anchors."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
-    similarity is exp(-d² / (`width` × m)), where m is the mean squared distance between examples."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart."""
     gamma: float = Field(0.01, gt=0)
     """The ridge penalty of the logistic regressions that predict the bits."""
     rounds: int = Field(99, ge=1)
     """The largest number of training rounds."""
     tolerance: float = Field(1e-6, ge=0)
-    """After each round, GSPH measures the error between the similarities of the codes and the similarities of
-    the labels. From the fifth round on, training stops once a round lowers that error by no more than this
-    share of its value."""
+    """From the fifth round on, training stops once a round lowers the codes' error by no more than this share
+    of its value."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         codes, objective = train.shared(factorise_similarity, self.rounds, self.tolerance, bits, seed)

@@ -7,6 +7,9 @@ A shared factor V has a quarter of the bits, and each view's own factor V_t has 
 with lambda_1 = lambda and lambda_2 = 1 - lambda. The code is [V, V_2], so the order of the views matters.
 
 As in the authors' code, the test that stops the training uses the objective with its norms not squared.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a regression
+with about as many features as examples fits any codes and predicts nothing.
 """
 
 import numpy as np
@@ -52,16 +55,14 @@ class JIMFH(FilledMethod):
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
     """The weight of the error in rebuilding the first modality. The second has the weight 1 - `lambda`."""
     beta: float = Field(1e-3, gt=0)
-    """Besides what the modalities share, JIMFH learns a short vector that describes each modality of an
-    example on its own. This says how closely the first modality's vector must predict the second's."""
+    """How closely the first modality's own vector must predict the second modality's own vector."""
     gamma: float = Field(1e-4, gt=0)
     """The weight of the penalty on the size of the learned matrices. It is also the ridge penalty on the hash
     functions."""
     ridge: float | None = Field(None, ge=0)
     """A further ridge penalty on the hash functions, as a multiple of the mean variance of a modality's
     features. The default depends on r, the number of features divided by the number of distinct training
-    examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). Without such a penalty, a regression
-    with about as many features as examples fits any codes and predicts nothing. The authors use 0."""
+    examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1). The authors use 0."""
     rounds: int = Field(100, ge=1)
     """The largest number of training rounds."""
     tolerance: float = Field(1e-3, ge=0)

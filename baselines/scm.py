@@ -7,11 +7,19 @@ With G the labels scaled to rows of length 1, and S = 2 G G' - 1 1', which is ne
 Each bit is the leading canonical pair of C = X_1' (b S - what the earlier bits give) X_2. C has low rank,
 and is kept as two factors along each view's whitened axes.
 
-The leading singular value of C should fall from one bit to the next. As soon as it rises, the sequence stops,
-and the remaining bits are the directions of a plain CCA.
+The leading singular value of C measures how much of the labels' similarities the earlier bits have left to
+capture. It should fall from one bit to the next. As soon as it rises, the sequence stops, and the remaining
+bits are the directions of a plain CCA. Each of those bits needs its own direction, and a bit that gets none
+is the same for all items.
 
 The released code forms C in full, and always computes the directions of a plain CCA. This version computes
 those directions only if the last bits need them.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a regression
+with about as many features as examples fits any codes and predicts nothing.
+
+An item with both views gets one code from a weighted sum of their real-valued outputs. In that sum, the first
+view has the weight 1, and the second has the weight `balance`.
 """
 
 import numpy as np
@@ -37,14 +45,11 @@ class SCM(FilledMethod):
 
     It was published by Zhang and Li at AAAI 2014.
 
-    The paper calls this way of learning the bits sequential. This version follows a third party's copy of the
-    released code, apart from some numerical details.
+    This is the form of SCM that the paper calls sequential, because it learns one bit after another. It
+    follows a third party's copy of the released code, apart from some numerical details.
 
-    SCM chooses each bit to capture the similarities of the labels that the earlier bits missed. Before each
-    bit, it measures how much is still left to capture. That amount should fall from one bit to the next, but
-    in a long code it may rise. As soon as it rises, SCM stops learning bits from the labels, as the authors'
-    program does. The remaining bits come from canonical correlation analysis (CCA), which uses no labels.
-    Each of those bits needs its own CCA direction, and a bit that gets none is the same for all items.
+    In a long code, SCM may stop learning from the labels before the last bit, as the authors' program does.
+    The remaining bits then use no labels, and some of them may be the same for all items.
     """
 
     citation = """@inproceedings{zhang2014large, author={Dongqing Zhang and Wu-Jun Li}, title={Large-Scale
@@ -63,12 +68,9 @@ class SCM(FilledMethod):
     ridge: float | None = Field(None, ge=0)
     """A ridge penalty on the hash functions, as a multiple of the mean variance of a modality's features. It
     is added to the authors' fixed penalty of 1e-6. The default depends on r, the number of features divided
-    by the number of distinct training examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1).
-    Without such a penalty, a regression with about as many features as examples fits any codes and predicts
-    nothing."""
+    by the number of distinct training examples. It is 0 if r is at most 0.1, and otherwise 3 × (r - 0.1)."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
-    sum, the first modality has the weight 1, and the second has this weight."""
+    """How much the second modality counts, as a multiple of the first, when both are hashed into one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         W = train.shared(sequential_directions, self.ridge, bits)

@@ -3,6 +3,10 @@
 X holds the rows of all the centred views, one above the other, and W holds its leading principal axes:
 
     min  |B - X W Q|^2,     Q orthogonal, B in {-1, 1}
+
+Even in one space, the images' features tend to lie in one region and the texts' features in another.
+Subtracting each view's own mean brings the two regions together. No complete examples are needed, because the
+encoder that made the features is all that ties the views together.
 """
 
 from collections.abc import Sequence
@@ -31,9 +35,7 @@ class SharedITQ(Method):
     It is this project's own use of iterative quantisation, which Gong et al. published in IEEE Transactions
     on Pattern Analysis and Machine Intelligence in 2013.
 
-    Even in one space, the images' features tend to lie in one region and the texts' features in another.
-    Shared-ITQ subtracts each modality's own mean, which brings the two regions together. No complete examples
-    are needed, because the encoder that made the features is all that ties the modalities together.
+    Shared-ITQ always subtracts each modality's own mean. It needs no complete examples.
     """
 
     title = "Shared-ITQ"

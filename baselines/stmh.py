@@ -11,6 +11,11 @@ topics' means, so the objective need not fall.
 Two numerical details differ. The authors solve a linear system for each row of V, and here one generalised
 eigendecomposition solves them all. An image's weight is inversely proportional to its error, so that error is
 never taken to be smaller than the round-off of single precision.
+
+The codes can change much in the last round, so R is fitted once more, to the final codes.
+
+V reduces each image to as many numbers as there are bits, and the image's code is predicted from those
+numbers. With 8 bits, that is too few to tell 100 classes apart.
 """
 
 from dataclasses import dataclass
@@ -56,12 +61,10 @@ class STMH(FilledMethod):
     Apart from numerical details, this version differs from the authors' released code in these ways:
 
     - The features get hashbench's usual centring and scaling. The authors' demo does neither.
-    - The images' hash function is fitted once more, to the final codes, because the codes can change much in
-      the last round.
+    - The images' hash function is fitted once more, to the final codes.
 
     STMH is weak by its nature. By default, its codes come from the texts alone, which are the second
-    modality. It also reduces each image to as many numbers as there are bits before it predicts the image's
-    code. With 8 bits, that is too few to tell 100 classes apart.
+    modality.
     """
 
     citation = """@inproceedings{wang2015semantic, author={Di Wang and Xinbo Gao and Xiumei Wang and Lihuo
@@ -80,9 +83,7 @@ class STMH(FilledMethod):
     )
 
     lambda_: float = Field(0.5, gt=0, lt=1, alias="lambda")
-    """STMH reduces each image to a short vector. This is the weight of the error in rebuilding the image from
-    that vector. The objective also adds up the squared distances from each text to the topics that its code
-    marks, and that sum has the weight 1 - `lambda`."""
+    """How much the images count in the objective. The texts have the weight 1 - `lambda`."""
     mu: float = Field(1e-6, gt=0)
     """How closely the images must predict the codes. With a tiny value, the codes follow the texts alone."""
     gamma: float = Field(1e-6, gt=0)

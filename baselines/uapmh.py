@@ -5,7 +5,18 @@ example, and H_t is its rows that have view t:
 
     min  sum_t mu_t |K_t - H_t U_t|^2 + theta |B - H W|^2 + lambda (|U_1|^2 + |U_2|^2 + |W|^2)
 
-Each view's weight mu_t follows from its error.
+Each view's weight mu_t follows from its error. A new item's row of H and its code are solved for by turns,
+with the weights mu_t that training learned. If the item lacks a view, that view's term is left out of the sum
+over t.
+
+For each bit, training finds the share of the examples that have the bit's commoner value. It stops early when
+the mean of those shares passes 95%.
+
+The authors give H 8 columns, which cannot tell a hundred classes apart. The default of `latent` therefore
+follows the data.
+
+An item at the distance d from an anchor has the similarity exp(-d² / (2 × `width` × m)), where m is the mean
+squared distance between examples.
 """
 
 from collections.abc import Sequence
@@ -42,17 +53,14 @@ class UAPMH(Method):
 
     This version follows the authors' released code, except in these ways:
 
-    - UAPMH describes each item by its similarities to some sampled examples, which are called anchors. A
-      similarity falls with distance along a Gaussian curve. This version sets the curve's width from the mean
-      squared distance between examples, whereas the authors' demo uses a fixed width.
-    - Training stops early if the examples' codes become nearly the same as each other. For each bit,
-      hashbench finds the share of the examples that have the bit's commoner value. It stops when the mean of
-      those shares passes 95%. The released code can go on until all items have one code.
-    - A new item's code is found by improving a first guess. That guess is all zeros here, and is random in
-      the released code. Training learns how much each modality counts, and this version uses those same
-      weights for a new item.
-    - The authors' demo hashes a new item only if it has both modalities. This version also hashes an item
-      that has only one. It uses the same formula, and leaves out the terms for the missing modality.
+    - UAPMH describes each item by its similarities to some sampled examples, which are called anchors. This
+      version scales those similarities to the data's distances, whereas the authors' demo uses a fixed scale.
+    - Training stops early if the examples' codes become nearly the same as each other. The released code can
+      go on until all items have one code.
+    - A new item's code is found by improving a first guess, which is all zeros here and random in the
+      released code.
+    - In a new item's code, each modality has the weight that training learned for it.
+    - This version can hash a new item that has only one modality, whereas the authors' demo needs both.
 
     UAPMH is weak by its nature. Once modalities are missing, each bit drifts towards one value for all
     examples, as it does in the authors' code.
@@ -70,16 +78,13 @@ class UAPMH(Method):
     )
 
     latent: int | None = Field(None, ge=1, le=1024)
-    """The length of the vector that combines an item's modalities. The authors use 8, which cannot tell a
-    hundred classes apart. By default, hashbench counts how many principal components hold 80% of the variance
-    of each modality's similarities to the anchors. It takes the smaller count, but no more than the number of
-    bits and no less than 8."""
+    """The length of the vector that combines an item's modalities. The authors use 8. By default, hashbench
+    counts how many principal components hold 80% of the variance of each modality's similarities to the
+    anchors. It takes the smaller count, but no more than the number of bits and no less than 8."""
     anchors: int = Field(500, ge=2, le=5000)
-    """The largest number of complete examples that serve as anchors. An item is described by its similarities
-    to the anchors."""
+    """The largest number of complete examples that serve as anchors."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
-    similarity is exp(-d² / (2 × `width` × m)), where m is the mean squared distance between examples."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart."""
     theta: float = Field(1e-5, gt=0)
     """How closely a linear map of the combined vectors must reproduce the codes."""
     lambda_: float = Field(1e-3, gt=0, alias="lambda")

@@ -4,6 +4,11 @@ W_t holds the directions of a regularised CCA, weighted by their correlations. F
 space, W_t is the identity.
 
     similarity(x_1, x_2) = cos(x_1 W_1, x_2 W_2)
+
+With a CCA, the reference is CCA-ITQ without the step that makes bits.
+
+The default `ridge` grows with the number of features for each example. Without such a penalty, a CCA with
+about as many features as examples finds correlations that new items do not have.
 """
 
 from collections.abc import Sequence
@@ -43,8 +48,7 @@ class Unhashed(FilledMethod):
     It is this project's own reference, and comes from no paper.
 
     Modalities that already lie in one space, as CLIP's image and text features do, are compared as they are.
-    Any others are first projected by a canonical correlation analysis (CCA). That is CCA-ITQ without the step
-    that makes bits.
+    Any others are first projected by a canonical correlation analysis (CCA).
     """
 
     is_published = False
@@ -63,8 +67,7 @@ class Unhashed(FilledMethod):
     ridge: float | None = Field(None, ge=0)
     """The ridge penalty of the CCA, as a multiple of the mean variance of a modality's features. The default
     depends on r, the number of features divided by the number of distinct training examples. It is 0.1 if r
-    is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1). Without such a penalty, a CCA with about as many
-    features as examples finds correlations that new items do not have."""
+    is at most 0.1, and otherwise 0.1 + 3 × (r - 0.1)."""
     power: float = Field(1.0, ge=0, le=100)
     """Each CCA direction is weighted by its correlation, raised to this power."""
 

@@ -282,8 +282,9 @@ def extract(config: str, device: str, shard: tuple[int, int] | None, overrides: 
 def search(among: str | None, **options: Any) -> None:
     """Search photographs or texts with a trained model.
 
-    MODEL is a results folder, or one model's file. Without --among, words search the experiment's own
-    photographs, and a photograph searches its texts. Each line has an item and its distance, nearest first.
+    MODEL is a results folder, or one model's file. Without --among, the command searches the experiment's own
+    data set. With --text it searches that data set's photographs, and with --image it searches that data
+    set's texts. Each line has an item and its distance, nearest first.
     """
     has_words = bool(options["text"] and options["text"].strip())
     if has_words == bool(options["image"]):

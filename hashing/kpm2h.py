@@ -1,11 +1,34 @@
 """Kernel PM2H, this project's own nonlinear method for partial data.
 
-The docstring of the class `KPM2H` describes the four steps. These functions take them:
+The method has four steps:
+
+- Step 1 replaces each view's features by Gaussian similarities to some sampled examples, which are called
+  anchors.
+- Step 2 finds the 32 directions in which the views of the complete examples agree best. This is a kernel form
+  of canonical correlation analysis (CCA).
+- Step 3 runs PM2H on the examples' coordinates along those directions.
+- Step 4 fits the hash functions, which are ridge regressions from the similarities to the bits.
+
+These functions take the steps:
 
     Step 1   `kernel_features`
     Step 2   `canonical_coordinates` and `descriptions`
     Step 3   PM2H's `factorise`, over the neighbour graphs of the descriptions, and then a rotation
     Step 4   `KernelFeatures.regression`, in numerics/anchors.py
+
+An item at the distance d from an anchor has the similarity exp(-d² / (`width` × m)), where m is the mean
+squared distance between the anchors. These distances are measured after each row is centred and scaled to
+length 1.
+
+Step 3 gives neighbouring examples the same code, which suits retrieval by class. A lower `alpha` and a lower
+`ridge` help to tell single items apart, and tuning can reach such values. PM2H is given `alpha` times the
+square root of (training examples / 1,500), so that the effect is the same at any size.
+
+In step 3, an example's neighbours are the 7 examples that are nearest to it in each view. With under 560
+training examples, KPM2H uses fewer neighbours, down to 3, because whole groups of examples would otherwise
+get the same code.
+
+With `partial: false`, the partial examples are hashed after training, as `fill: drop` does for a baseline.
 """
 
 from dataclasses import replace
@@ -56,22 +79,14 @@ class KPM2H(Method):
 
     It is this project's own method, and comes from no paper.
 
-    KPM2H uses no labels, and its time grows linearly with the number of examples. It has four steps:
+    KPM2H uses no labels, and its time grows linearly with the number of examples. It applies canonical
+    correlation analysis (CCA) to the similarities, and runs PM2H on the result. The examples in the sample
+    are called anchors.
 
-    - Step 1 replaces each modality's features by Gaussian similarities to some sampled examples, which are
-      called anchors.
-    - Step 2 finds the 32 directions in which the modalities of the complete examples agree best. This is a
-      kernel form of canonical correlation analysis (CCA).
-    - Step 3 runs PM2H on the examples' coordinates along those directions.
-    - Step 4 fits the hash functions, which are ridge regressions from the similarities to the bits.
+    The defaults suit retrieval by class. To tell single items apart, try a lower `alpha` and a lower `ridge`.
 
-    Step 3 gives neighbouring examples the same code, which suits retrieval by class. To tell single items
-    apart, try a lower `alpha` and a lower `ridge`. Tuning can reach such values.
-
-    In step 3, an example's neighbours are the 7 examples that are nearest to it in each modality. With under
-    560 training examples, KPM2H uses fewer neighbours, down to 3, because whole groups of examples would
-    otherwise get the same code. In a large data set the search for these neighbours is always approximate,
-    whatever the config's `neighbours` says, and a report's captions do not mention this.
+    In a large data set, KPM2H's search for neighbours is always approximate, whatever the config's
+    `neighbours` says. A report's captions do not mention this.
     """
 
     pace = Pace(digits_seconds=0.5, nus_wide_seconds=100)
@@ -91,27 +106,22 @@ class KPM2H(Method):
     """The largest number of anchors for each modality. By default it is an eighth of the modality's training
     examples, but at least 1,000 and at most 3,000."""
     width: float = Field(1.0, ge=0.01, le=100)
-    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
-    similarity is exp(-d² / (`width` × m)), where m is the mean squared distance between the anchors. These
-    distances are measured after each row is centred and scaled to length 1."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart."""
     root: bool = True
     """Whether square roots of the features are taken first, which evens out the variance of counts and
     histograms."""
     ridge: float = Field(5.0, gt=0)
-    """The ridge penalty of the kernel CCA, as a multiple of the mean variance of the similarities to the
-    anchors."""
+    """The ridge penalty of the CCA, as a multiple of the mean variance of the similarities to the anchors."""
     power: float = Field(2.0, ge=0, le=100)
     """Each CCA direction is weighted by its correlation, raised to this power. A low power suits data with
     many classes, and a high power suits data with few."""
     alpha: float = Field(80.0, ge=0, le=1e4)
-    """The weight of the term that gives neighbouring examples similar codes. PM2H is given this value times
-    the square root of (training examples / 1,500), so that the effect is the same at any size."""
+    """The weight of the term that gives neighbouring examples similar codes."""
     gamma: float = Field(0.2, gt=0)
     """The ridge penalty of the hash functions, as a multiple of the mean variance of the similarities to the
     anchors."""
     partial: bool = True
-    """Whether examples that lack a modality are used for training. If not, they are hashed after training, as
-    `fill: drop` does for a baseline."""
+    """Whether examples that lack a modality are used for training. If not, they are hashed after training."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         kernel = Kernel(self.anchors, self.width, self.root, seed)

@@ -1,7 +1,13 @@
 """Predicted-label hashing, this project's own supervised method.
 
-The docstring of the class `PLH` describes the three steps. `label_predictors` takes step 1, and
-`PLH.trained_networks` takes step 2.
+The method has three steps:
+
+- Step 1 predicts the labels from each view by a ridge regression. The regression's inputs are Gaussian
+  similarities to some sampled examples, which are called anchors. `label_predictors` takes this step.
+- Step 2 trains a small network for each view, which turns the predictions into bits. The aim is that a
+  query's code is nearer to the codes of its relevant items than to those of other items, whichever view the
+  items come from. `PLH.trained_networks` takes this step.
+- Step 3 adds the networks' outputs, if an item has several views.
 
 Step 1 gives each labelled row two predictions: one with the row in the regression, and one with the row left
 out. In step 2, a view's network is trained on the mean of the two, with noise as large as their difference.
@@ -12,6 +18,14 @@ outputs v of any view, a relevant pair has the loss
 
 A view searches itself too. Without that, a strong view would keep only what a weak one can match, and queries
 with both views would lose.
+
+The noise is needed because a regression predicts its own training examples better than new items. By default,
+a view gets more noise if its two predictions differ much, or if the prediction with the row left out is
+mostly wrong.
+
+An item at the distance d from an anchor has the similarity exp(-d² / (`width` × m)), where m is the mean
+squared distance between the anchors. These distances are measured after each row is centred and scaled to
+length 1.
 """
 
 from collections.abc import Iterator, Sequence
@@ -76,13 +90,7 @@ class PLH(Method):
     published at ICASSP 2017.
 
     PLH needs neither complete examples nor PyTorch, and its time grows linearly with the number of examples.
-    It has three steps:
-
-    - Step 1 predicts the labels from each modality by a ridge regression. The regression's inputs are
-      Gaussian similarities to some sampled examples, which are called anchors.
-    - Step 2 trains a small network for each modality. The network turns the predictions into bits, so that
-      the relevant items of every modality rank first.
-    - Step 3 adds the networks' outputs, if an item has several modalities.
+    It predicts the labels from an item's similarities to some sampled examples, which are called anchors.
 
     PLH learns nothing from examples with no label, so an unsupervised method can beat it where few examples
     have labels.
@@ -106,10 +114,8 @@ class PLH(Method):
     """The largest number of anchors for each modality. By default it is an eighth of the modality's labelled
     examples, but at least 1,000 and at most 3,000."""
     width: float | None = Field(None, ge=0.01, le=100)
-    """How slowly an item's similarity to an anchor falls as the two get farther apart. At the distance d, the
-    similarity is exp(-d² / (`width` × m)), where m is the mean squared distance between the anchors. These
-    distances are measured after each row is centred and scaled to length 1. By default each modality takes
-    the width that best predicts each anchor's labels from the other anchors."""
+    """How slowly an item's similarity to an anchor falls as the two get farther apart. By default each
+    modality takes the width that best predicts each anchor's labels from the other anchors."""
     root: bool = True
     """Whether square roots of the features are taken first, which evens out the variance of counts and
     histograms."""
@@ -119,14 +125,12 @@ class PLH(Method):
     anchor's labels from the other anchors."""
     noise: float | None = Field(None, ge=0, le=100)
     """How much noise is added to the predicted labels while the networks are trained, as a multiple of the
-    predictions' standard deviation. The noise is needed because a regression predicts its own training
-    examples better than new items. By default, PLH chooses the noise for each modality. It predicts each
-    example's labels twice, with and without that example in the regression. It adds more noise if the two
-    predictions differ much, or if the second is mostly wrong."""
+    predictions' standard deviation. By default, a modality gets more noise if its predictions are less
+    reliable."""
     sharpness: float | None = Field(None, gt=0, le=_MAX_SHARPNESS)
-    """The networks' loss penalises irrelevant items whose codes are close to a query's code. The higher this
-    value is, the more the loss concentrates on the very closest of those items. A high value suits many small
-    classes and confident predictions. By default it is learned with the networks."""
+    """How much the networks' loss concentrates on the irrelevant items whose codes are closest to a query's
+    code. A high value suits many small classes and confident predictions. By default it is learned with the
+    networks."""
     steps: int | None = Field(None, ge=0)
     """The number of steps for which the networks are trained. By default there are ten steps for each label
     or one step for every twenty examples, whichever gives more, but at least 200 and at most 2,000. With 0,

@@ -15,6 +15,12 @@ hash function is a ridge regression onto the rotated V.
     Eqs. 11 to 13        Rotate V toward its signs              `quantising_rotation`, in numerics/rotation.py
     Eq. 14               Fits the hash functions                `view_ridge`, in numerics/regression.py
 
+Each view has a symmetric graph that joins every example to its nearest neighbours. The docstring of the class
+`PM2H` gives the weight of an edge. The paper weighs all views alike, as the default `balance` does.
+
+The graphs join partial examples to complete ones, so this version solves for both kinds together, and not in
+the paper's separate steps. With more than two views, the sums in the objective run over all of them.
+
 Three shortcuts save time without changing the objective. Their docstrings derive them.
 
 - `rebalance`, in numerics/factorisation.py, moves scale between V and the bases in closed form. That saves
@@ -73,13 +79,11 @@ class PM2H(Method):
     The defaults lie in the range that the paper reports as stable. This version adds to the paper in these
     ways:
 
-    - The paper asks for a "local similarity" between examples, but gives no formula. Here each modality has a
-      symmetric graph that joins every example to its nearest neighbours. An edge of length d has the weight
-      exp(-d² / (s × t)). Here s and t are the distances from the edge's two examples to the farthest of their
-      own nearest neighbours.
-    - The paper updates the coordinates of partial examples and of complete examples in separate steps. The
-      graphs join the two kinds of example, so this version solves for both together.
-    - With more than two modalities, the sums in the objective run over all of them.
+    - The paper asks for a "local similarity" between examples, but gives no formula. Here two neighbours at
+      the distance d have the similarity exp(-d² / (s × t)), where s and t are their distances to the farthest
+      of their own nearest neighbours.
+    - The paper updates the coordinates of partial examples and of complete examples in separate steps. This
+      version solves for both together.
     """
 
     citation = """@inproceedings{wang2015partial, author={Qifan Wang and Luo Si and Bin Shen}, title={Learning
@@ -108,10 +112,9 @@ class PM2H(Method):
     gamma: float = Field(0.1, gt=0)
     """The ridge penalty of the regressions that give the hash functions."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """How much each later modality counts in the objective, as a multiple of the first. The paper weighs all
-    modalities alike, as the default does."""
+    """How much each later modality counts in the objective, as a multiple of the first."""
     neighbours: int = Field(7, ge=1, le=1000)
-    """How many nearest neighbours each example is joined to in a modality's graph."""
+    """How many nearest neighbours each example has in each modality."""
     rotate: bool = True
     """Whether the shared space is rotated so that little is lost when its coordinates become bits. If not,
     its orientation is random."""

@@ -6,15 +6,41 @@ the Laplacian of a hypergraph over all views (Eqs. 1, 2 and 5). The objective is
     min  sum_t (|X_t - A_t D_t|^2 + lambda_t |A_t|_1) + alpha tr(A' L A),  atoms of norm at most 1
 
 An atom is a row of a dictionary. A new item is coded by a plain lasso on its view's dictionary (Eq. 8). Its
-code is a codeset: the signed indices of its largest coefficients. The docstring of the class `SM2H` says
-which parts are the paper's.
+code is a codeset: the signed indices of its largest coefficients.
 
     Eqs. 1, 2 and 5   Build the hypergraph and its Laplacian        `hypergraph`, in numerics/hypergraph.py
     Eqs. 3 and 4      Update the coefficients and the dictionaries  `update_A`, `update_D`
     Eqs. 6 and 7      Give each view its own sparsity weight        `update_lambda`
     Eq. 8             Codes a new item                              `SparseCoder`
 
-In the edge of a vertex, a neighbour has the strength exp(-distance / mean distance).
+Each point in this list first says what the paper does, and then gives the details that we chose:
+
+- The paper links examples by a hypergraph, which is a graph whose edges can join more than two vertices. We
+  make a vertex for each view that an example has, such as its image and its text. For each image, one edge
+  joins that image and all its nearest images, and the same goes for every other view. In that edge, a
+  neighbour has the strength exp(-distance / mean distance). Another edge joins the views of one example.
+- The paper learns the views' dictionaries together, so that two vertices get similar coefficients if an edge
+  joins them. The exact objective and its solver are ours. We first bring the views to one scale, and then
+  weigh them by `balance`.
+- The paper penalises the absolute values of the coefficients, which makes some of them exactly zero. Each
+  view has its own strength of this sparsity penalty, so that all the views can have the same share of zeros.
+  For the first eight rounds, we adjust each penalty to bring the share of non-zero coefficients close to
+  `sparsity`. The penalties then stay as they are.
+- The paper finds a new item's coefficients by a lasso. We choose the strength of its penalty by trying the
+  lasso on training examples, so that an example uses `active` atoms on average. If an item uses many more
+  atoms than its code can keep, the choice of the strongest is close to random.
+- The paper ranks codesets by a "sensitive Jaccard distance". The Jaccard index of two sets is the size of
+  their intersection divided by the size of their union, and we take it to be 0 if both are empty. We compute
+  one index for two codesets' positive atoms, and one for their negative atoms. Our similarity is the mean of
+  the two.
+
+A small training set gets fewer neighbours by default, because an edge should join fewer examples than a class
+has.
+
+Under `pairs: labels`, an edge between views joins all the examples that carry one label. An example with no
+label is then joined only to its neighbours.
+
+Under `codes: unified`, a training example's codeset comes from the sum of its views' coefficients.
 
 An atom does not start as an exact copy of its example. `_initial_atoms` takes the example's coordinates along
 the directions in which the views are most correlated, which canonical correlation analysis finds. It then
@@ -91,36 +117,16 @@ class SM2H(Method):
 
     It was published by Wu et al. in IEEE Transactions on Multimedia in 2014.
 
-    This version is a reconstruction from the paper's prose, so it may differ from the authors' method.
+    This version is a reconstruction from the paper's prose, so it may differ from the authors' method. For
+    example, we chose the exact objective, its solver, and the formula for the distance between two codes.
 
     An SM2H code is not a row of bits but a codeset, which is a set of atom numbers, each with a sign. To make
     the comparison with other methods fair, `atoms` and `codeset` are chosen so that a codeset can be stored
     in the run's number of bits.
 
-    Each modality has its own list of atoms, called its dictionary, however many modalities there are. The
-    weights of the atoms in an item's mixture are called the item's coefficients.
-
-    Each point in this list first says what the paper does, and then gives the details that we chose:
-
-    - The paper links examples by a hypergraph, which is a graph whose edges can join more than two vertices.
-      We make a vertex for each modality that an example has, such as its image and its text. For each image,
-      one edge joins that image and all its nearest images, and the same goes for every other modality. The
-      nearer a neighbour is, the more strongly it belongs to the edge. Another edge joins the modalities of
-      one example.
-    - The paper learns the modalities' dictionaries together, so that two vertices get similar coefficients if
-      an edge joins them. The exact objective and its solver are ours. We first bring the modalities to one
-      scale, and then weigh them by `balance`.
-    - The paper penalises the absolute values of the coefficients, which makes some of them exactly zero. Each
-      modality has its own strength of this sparsity penalty, so that all the modalities can have the same
-      share of zeros. For the first eight rounds, we adjust each penalty to bring the share of non-zero
-      coefficients close to `sparsity`. The penalties then stay as they are.
-    - The paper finds a new item's coefficients by a lasso, which is a regression whose penalty makes most
-      coefficients zero. We choose the strength of that penalty by trying the lasso on training examples, so
-      that an example uses `active` atoms on average.
-    - The paper ranks codesets by a "sensitive Jaccard distance". The Jaccard index of two sets is the size of
-      their intersection divided by the size of their union, and we take it to be 0 if both are empty. We
-      compute one index for two codesets' positive atoms, and one for their negative atoms. Our similarity is
-      the mean of the two.
+    Each modality has its own list of atoms, which is called its dictionary. The weights of the atoms in an
+    item's mixture are called the item's coefficients. In training, SM2H links each item to its nearest
+    neighbours and to the other modalities of its example, and gives linked items similar coefficients.
     """
 
     citation = """@article{wu2014sparse, author={Fei Wu and Zhou Yu and Yi Yang and Siliang Tang and Yin Zhang
@@ -145,36 +151,32 @@ class SM2H(Method):
     lowered if the codesets would not fit the bits. That gives 2 at 8 bits, 3 at 16, 6 at 32, and 12 at 64 or
     more."""
     sparsity: float = Field(0.85, gt=0, lt=1)
-    """The share of the training examples' coefficients that should not be zero. Each modality's sparsity
-    penalty is adjusted to reach this share."""
+    """The share of the training examples' coefficients that should not be zero."""
     active: float | None = Field(None, ge=1)
     """How many atoms a new item uses on average, before the strongest are kept as its code. By default it is
-    5, or `codeset` if that is smaller. If an item uses many more atoms than its code can keep, the choice of
-    the strongest is close to random."""
+    5, or `codeset` if that is smaller."""
     alpha: float = Field(10.0, ge=0, le=1e6)
-    """The weight of the term that gives linked vertices of the hypergraph similar coefficients."""
+    """The weight of the term that gives linked items similar coefficients."""
     pair_weight: float = Field(100.0, ge=0, le=1e9)
-    """The weight of each edge of the hypergraph that joins different modalities."""
+    """The weight of each link between different modalities."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
     """How much each later modality counts in the objective, as a multiple of the first."""
     pairs: Literal["views", "labels"] = "views"
-    """What an edge between modalities joins. With `views`, it joins the modalities of one example. With
-    `labels`, it joins all the examples that carry one label, which makes the method supervised. An
-    example with no label is then joined only to its neighbours."""
+    """What a link between modalities joins. With `views`, it joins the modalities of one example. With
+    `labels`, it joins all the examples that carry one label, which makes the method supervised."""
     start: Literal["paired", "independent"] = "paired"
-    """How the atoms get their values before training. Each atom is made from one complete example, which is
-    drawn at random. With `paired`, all the dictionaries use the same examples. With `independent`, each
-    dictionary draws its own examples."""
+    """Each atom starts from a random complete example. With `paired`, all the dictionaries use the same
+    examples. With `independent`, each dictionary draws its own."""
     codes: Literal["unified", "separate"] = "unified"
-    """Which codes the training examples get. With `unified`, an example has one code, from the sum of its
-    modalities' coefficients. With `separate`, each modality keeps its own code, as in the paper, and a query
-    searches the other modality's codes."""
+    """Which codes the training examples get. With `unified`, an example has one code for all its modalities.
+    With `separate`, each modality keeps its own code, as in the paper, and a query searches the other
+    modality's codes."""
     neighbours: int | None = Field(None, ge=1, le=1000)
-    """How many nearest neighbours share an edge of the hypergraph with each vertex. By default it is the
-    number of training examples / 140, but at least 5 and at most 15. A small training set gets fewer
-    neighbours because an edge should join fewer examples than a class has."""
+    """How many nearest neighbours each item is linked to. By default it is the number of training examples /
+    140, but at least 5 and at most 15."""
     rounds: int = Field(15, ge=1)
-    """The largest number of training rounds, after the eight that adjust the sparsity penalties."""
+    """The largest number of training rounds, after eight first rounds that bring the share of non-zero
+    coefficients close to `sparsity`."""
     tolerance: float = Field(1e-3, ge=0)
     """Training stops once a round lowers the objective by less than this share of its value."""
 

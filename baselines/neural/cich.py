@@ -7,11 +7,21 @@ T = c A h', let pair_c(A, h) be the sum of (softplus(T_ij) - S_ij T_ij)^2:
     labels:  pair_1/2(U, u) + pair_1/4(H_1, u) + pair_1/4(H_2, u) + 100 |B - u|^2
     a view:  pair_1/2(U, h) + contrast(H_o, h) + quantisation |B - h|^2 + prediction (predict + 0.01 KL)
 
-A batch is compared with all rows, so the time is quadratic in the rows.
+A batch is compared with all rows, so the time is quadratic in the rows. That is why their number is limited.
+
+There is a network for the labels and one for each view. In one epoch, each network passes over its training
+examples five times. The views' learning rates fall linearly to 1e-6.
 
 The part of the loss that uses the labels is a sum over all the training examples, so it is smaller when there
 are few. The error in predicting the other modality does not shrink in that way, and would count for too much
-on a small training set. That is why `enough_rows` lowers `prediction`.
+on a small training set. That is why `enough_rows` lowers `prediction`. It raises `image_step` because a small
+data set gets few training steps.
+
+The features are rescaled so that, on average, an image's vector has a Euclidean length of 45, and a text's
+has a length of 2.2.
+
+In training, random noise is added to a view's hidden features before they become bits. The authors add that
+noise for a new item too, so in their code the same item can get different bits each time.
 
 These details differ from the authors' code:
 
@@ -76,14 +86,11 @@ class CICH(NeuralMethod):
 
     - The image network is one layer on the given features. The authors also train a ResNet-50 on the images
       themselves.
-    - The features are rescaled to match the authors' data. On average, an image's feature vector then has a
-      Euclidean length of 45, and a text's has a length of 2.2.
-    - Each modality's network first turns an item into a vector of hidden features, and then turns that vector
-      into bits. The authors add random noise to the vector even when they hash a new item, so the same item
-      can get different bits each time. This version adds the noise only during training.
+    - The features are rescaled to match the authors' data.
+    - The authors add random noise inside the networks even when they hash a new item. This version adds the
+      noise only during training.
 
-    The time of a fit grows with the square of the number of examples, so CICH refuses more than 25,000
-    training examples.
+    CICH refuses more than 25,000 training examples.
     """
 
     citation = """@article{luo2024contrastive, author={Haoyang Luo and Zheng Zhang and Liqiang Nie},
@@ -101,30 +108,26 @@ class CICH(NeuralMethod):
     }
 
     width: int = Field(4096, ge=1, le=32_768)
-    """The width of the text network's hidden layer. The next layer gives the hidden features, and the
-    parameter `features` sets their number."""
+    """The width of the text network's first hidden layer."""
     features: int = Field(512, ge=1, le=8192)
-    """The number of hidden features that each modality's network gives, and that it predicts for the other
-    modality."""
+    """Each modality's network turns an item into hidden features, and then turns those into bits. This is the
+    number of hidden features."""
     prediction: float = Field(50.0, ge=0)
     """The weight of the error in predicting the other modality's hidden features."""
     quantisation: float = Field(0.01, ge=0)
     """How closely the networks' outputs must follow the binary codes."""
     image_step: float = Field(10**-4.5, gt=0)
-    """The first modality's learning rate at the start. It falls linearly to 1e-6."""
+    """The first modality's learning rate at the start."""
     text_step: float = Field(1e-3, gt=0)
-    """The second modality's learning rate at the start. It falls linearly to 1e-6."""
+    """The second modality's learning rate at the start."""
     similar_weight: SimilarWeight = None
     enough_rows: int = Field(1500, ge=0)
     """If the training set has fewer examples than this, CICH raises `image_step` and lowers `prediction`.
-    With n examples, both change by a factor of `enough_rows` / n. For example, 500 examples give a factor of
-    3 by default. `image_step` is raised because a small data set gets few training steps. `prediction` is
-    lowered to keep the parts of the loss in balance."""
+    With n examples, both change by a factor of `enough_rows` / n."""
     batch: int = Field(64, ge=1)
     """The number of examples in a batch."""
     epochs: int = Field(50, ge=1)
-    """The number of epochs. CICH has a network for the labels and one for each modality, and in one epoch
-    each network passes over its training examples five times. The networks of the last epoch are kept."""
+    """The number of epochs."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         run = _Training(self, train, bits, stream(seed, "networks"))

@@ -6,7 +6,9 @@ S_ij is 1 if examples i and j share a label:
     min  sum_ij (softplus(theta_ij) - S_ij theta_ij)
          + gamma (|F - B|^2 + |G - B|^2) + eta (|F' 1|^2 + |G' 1|^2)
 
-Each epoch trains one network and then the other, on random batches that are compared with all n examples.
+Each epoch trains one network and then the other, on random batches that are compared with all n examples. The
+time of a fit therefore grows with the square of n, which is why n is limited. The learning rate falls
+linearly to 1e-6.
 """
 
 from collections.abc import Sequence
@@ -43,8 +45,7 @@ class DCMH(NeuralMethod, FilledMethod):
       themselves.
     - The features are rescaled to a mean square of 1, unless you set `rescale: false`.
 
-    The time of a fit grows with the square of the number of examples, so DCMH refuses more than 25,000
-    training examples.
+    DCMH refuses more than 25,000 training examples.
     """
 
     citation = """@inproceedings{jiang2017, author={Qing-Yuan Jiang and Wu-Jun Li}, title={Deep Cross-Modal
@@ -66,11 +67,11 @@ class DCMH(NeuralMethod, FilledMethod):
     eta: float = Field(1.0, ge=0)
     """The weight of the term that asks each bit to be set for half of the examples."""
     step: float = Field(10**-1.5, gt=0)
-    """The learning rate at the start. It falls linearly to 1e-6."""
+    """The learning rate at the start."""
     batch: int = Field(128, ge=1)
     """The number of examples in a batch."""
     epochs: int = Field(500, ge=1)
-    """The number of epochs. The networks of the last epoch are kept."""
+    """The number of epochs."""
     similar_weight: SimilarWeight = None
     rescale: bool = True
     """Whether the features are rescaled to a mean square of 1. With much smaller features, DCMH does no

@@ -5,7 +5,15 @@ In each batch of m pairs, C_t = 2 cos - 1 between the inputs of view t, and
     C = beta C_1 + (1 - beta) C_2,        T = mu ((1 - eta) C + eta C C / m)
     L = mse(U V' - T) + lambda (mse(U U' - T) + mse(V V' - T))
 
+C is the direct similarity of two examples, which is high if their features are alike. C C / m is their
+indirect similarity, which is high if they resemble the same other examples.
+
+The target T is computed within each batch, so it depends on the batch's size.
+
 U and V are the networks' outputs under unit(tanh(a x)), with a growing each epoch.
+
+An item with both views gets one code from a weighted sum of their real-valued outputs. In that sum, the first
+view has the weight 1, and the second has the weight `balance`.
 """
 
 from collections.abc import Sequence
@@ -60,9 +68,8 @@ class DJSRH(NeuralMethod, FilledMethod):
     """The weight of the images' similarities in the target. The texts' similarities have the weight 1 -
     `beta`."""
     eta: float = Field(0.4, ge=0, le=1)
-    """The target mixes two kinds of similarity. Two examples are directly similar if their features are
-    alike, and indirectly similar if they resemble the same other examples. The indirect similarity has this
-    weight, and the direct similarity has the weight 1 - `eta`."""
+    """Two examples are indirectly similar if they resemble the same other examples. This is the weight of
+    that similarity in the target."""
     mu: float = Field(1.5, gt=0)
     """The factor by which the target similarities are multiplied."""
     lambda_: float = Field(0.1, ge=0, alias="lambda")
@@ -73,13 +80,11 @@ class DJSRH(NeuralMethod, FilledMethod):
     text_step: float = Field(0.01, gt=0)
     """The learning rate of the text network."""
     batch: int = Field(32, ge=2)
-    """The number of examples in a batch. The target is computed within each batch, so it depends on this
-    number."""
+    """The number of examples in a batch."""
     epochs: int = Field(80, ge=1)
-    """The number of epochs. The networks of the last epoch are kept."""
+    """The number of epochs."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
-    sum, the first modality has the weight 1, and the second has this weight."""
+    """How much the second modality counts, as a multiple of the first, when both are hashed into one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

@@ -11,6 +11,15 @@ The default of alpha is the value that a comment in the released code gives for 
 
 The centres start at random here. The released code starts them from word embeddings, and the networks that
 pick those embeddings are untrained.
+
+The features are rescaled so that, on average, an image's vector has a Euclidean length of 45, and a text's
+has a length of 2.2.
+
+If no example has both views, the two networks share their last layer, since nothing else would tie their
+codes together.
+
+A network's second hidden layer is half as wide as its first. The networks' learning rate falls linearly to
+about a 32nd of `step`.
 """
 
 from collections.abc import Sequence
@@ -57,13 +66,11 @@ class EGICH(NeuralMethod):
     The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
     except in these ways:
 
-    - The features are rescaled as for CICH. On average, an image's feature vector then has a Euclidean length
-      of 45, and a text's has a length of 2.2.
+    - The features are rescaled as for CICH.
     - The labels' vectors start at random. The released code starts them from word embeddings.
     - The examples that have only one modality may be too few to fill a batch. This version trains on them as
       one smaller batch, whereas the released code never trains on them.
-    - If no example has both modalities, the two networks share their last layer, since nothing else would tie
-      their codes together.
+    - If no example has both modalities, the two networks share their last layer.
     """
 
     citation = """@article{egich2026, author={Jiali Chen and Ruitao Pu and Dezhong Peng and Xiaomin Song and
@@ -79,7 +86,7 @@ class EGICH(NeuralMethod):
     }
 
     width: int = Field(1024, ge=2, le=32_768)
-    """The width of the first hidden layer. The second is half as wide."""
+    """The width of the first hidden layer."""
     alpha: float = Field(15.0, ge=0)
     """The weight of the term that gives similar codes to items with similar labels, within one modality."""
     beta: float = Field(5.0, ge=0)
@@ -87,11 +94,11 @@ class EGICH(NeuralMethod):
     modalities."""
     similar_weight: SimilarWeight = None
     step: float = Field(1e-3, gt=0)
-    """The networks' learning rate at the start. It falls linearly to about a 32nd of this value."""
+    """The networks' learning rate at the start."""
     batch: int = Field(64, ge=1)
     """The number of examples in a batch."""
     epochs: int = Field(150, ge=1)
-    """The number of epochs. The networks of the last epoch are kept."""
+    """The number of epochs."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

@@ -9,7 +9,20 @@ With T = 18 A C' / b, and pair(A, C) the mean of softplus(T_ij) - S_ij T_ij:
     hash:         a mse(F, Z) + alpha pair(H, U) + beta quant(H)
 
 Rows with equal labels have equal U, so sums over all rows go over the distinct labels, weighted by their
-shares.
+shares. The time of a fit grows with the square of the number of distinct sets of labels, which is why the
+number of examples is limited.
+
+Training goes in rounds. Each round trains the label network for `label_steps` steps, then the autoencoder for
+five epochs, and then the hash network for five epochs. The optimiser is Adam, and its learning rate falls
+linearly from `step` in the first round to 0.001. The widest hidden layer has `width` units, and the others
+are three quarters or a half as wide.
+
+The autoencoder mixes each example with a weighted mean of its neighbours, which are the other examples in the
+batch that share a label with it. In that mean, a complete neighbour gets the weight `trust` for each label
+that it shares with the example. A partial neighbour gets 1 - `trust` for each shared label.
+
+The first view gets hashbench's usual preprocessing before it is rescaled to the length gamma. The class
+`Joined` rescales both views.
 
 Unlike the released code, this version computes those sums in single precision. The autoencoder's graph has a
 vertex for each example of a batch, whereas the released code always has 500 vertices.
@@ -58,24 +71,19 @@ class GCIMH(NeuralMethod):
 
     It was published by Shen et al. at ACM Multimedia 2023.
 
-    The network that hashes is called the hash network, and the one that turns labels into codes is the label
-    network. The network that rebuilds features is the autoencoder. It mixes each example with its neighbours,
-    which here are the other examples in the batch that share a label with it.
+    The three networks are called the hash network, the label network and the autoencoder.
 
     The defaults are the authors' settings for MIRFLICKR. Apart from numerical details, this version differs
     from the authors' released code in these ways:
 
-    - The first modality gets hashbench's usual preprocessing, and is then rescaled so that its feature
-      vectors have the Euclidean length `gamma` on average. The authors give every vector exactly the same
-      length. To do as they do, set the data set's option `normalize: l2`.
+    - The first modality's feature vectors are rescaled to the length `gamma` on average. The authors give
+      every vector exactly the same length, which you can do with the data set's option `normalize: l2`.
     - The columns of the second modality are rescaled to lie from 0 to 1. Unless that modality holds 0/1 tags,
-      it is then multiplied by one number, so that its feature vectors are about as long as those of the
-      first.
+      its vectors are then made about as long as those of the first.
     - A new item's features are rescaled in the same way, even if the item has only one modality.
     - The networks of the last epoch are kept, and not those that score best on the queries.
 
-    The time of a fit grows with the square of the number of distinct sets of labels, so GCIMH refuses more
-    than 25,000 training examples.
+    GCIMH refuses more than 25,000 training examples.
     """
 
     citation = """@inproceedings{shen2023graph, author={Xiaobo Shen and Yinfan Chen and Shirui Pan and Weiwei
@@ -89,21 +97,19 @@ class GCIMH(NeuralMethod):
     grid: ClassVar[dict[str, list[Any]]] = {"gamma": [0.5, 2, 5, 10], "lambda": [10, 50], "a": [0.3, 0.6]}
 
     width: int = Field(8192, ge=4, le=32_768)
-    """The width of the widest hidden layer. The others are three quarters or a half as wide."""
+    """The width of the widest hidden layer."""
     gamma: float = Field(10.0, gt=0)
-    """The length to which the first modality's rows are rescaled, on average. The second modality gets the
-    same length, unless it holds 0/1 tags."""
+    """The Euclidean length to which the first modality's feature vectors are rescaled, on average."""
     lambda_: float = Field(10.0, ge=0, alias="lambda")
     """The weight of the first modality in the autoencoder's loss. The second has the weight 1."""
     a: float = Field(0.3, ge=0)
-    """The autoencoder turns each example into a hidden vector, from which it rebuilds the example's features.
-    This says how closely the output of the hash network's first layer must match that hidden vector."""
+    """How closely the hash network's first layer must imitate the autoencoder's hidden features."""
     alpha: float = Field(14.0, ge=0)
     """How closely the hash network's codes must agree with the label network's codes."""
     trust: float = Field(0.8, ge=0, le=1)
-    """The autoencoder mixes each example with a weighted mean of its neighbours. In that mean, a neighbour
-    that has both modalities gets this weight for each label that it shares with the example. A neighbour that
-    lacks a modality gets 1 - `trust` for each shared label."""
+    """The autoencoder mixes each example with its neighbours, which are the examples in its batch that share
+    a label with it. A neighbour with both modalities has this weight, and any other neighbour has the weight
+    1 - `trust`."""
     keep_complete: float = Field(0.4, ge=0, le=1)
     """The share of its own values that an example with both modalities keeps, when the autoencoder mixes it
     with its neighbours."""
@@ -112,15 +118,14 @@ class GCIMH(NeuralMethod):
     its neighbours."""
     similar_weight: SimilarWeight = None
     step: float = Field(0.1, gt=0)
-    """The learning rate of the Adam optimiser in the first round. It falls linearly to 0.001."""
+    """The learning rate at the start."""
     batch: int = Field(500, ge=2)
     """The number of examples in a batch."""
     label_steps: int = Field(100, ge=1)
-    """The number of training steps that the label network takes in each round."""
+    """The number of training steps that the label network takes for every five epochs."""
     epochs: int = Field(50, ge=_EPOCHS_PER_ROUND, multiple_of=_EPOCHS_PER_ROUND)
-    """The number of epochs for which the autoencoder and the hash network are each trained. Training goes in
-    rounds. Each round trains the label network, then the autoencoder for five epochs, and then the hash
-    network for five epochs. The number must therefore be a multiple of 5."""
+    """The number of epochs for which the autoencoder and the hash network are each trained. It must be a
+    multiple of 5."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

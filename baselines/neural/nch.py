@@ -6,6 +6,20 @@ network of both views, and A_ij = tanh(label_weight y_i . y_j / 2):
 
     L = mse(cos(H, H), A) + quantisation mse(H, sign H) + imitation sum_t mse(G_t(X_o), N_t(X_o, Y))
 
+To make an item's missing text, a teacher combines the anchors' texts. It gives more weight to the anchors
+that resemble the item in their images and their labels. A missing image is made from the anchors' images in
+the same way.
+
+A view of 0/1 tags is rescaled so that its rows have a Euclidean length of 2.2 on average, as they do in the
+authors' data. Any other view is rescaled so that its values have a mean square of 1. That is near the scale
+of a generator's outputs, which lie from -1 to 1.
+
+The examples fall into three groups, by whether they have the first view, the second or both. Each group is
+shared evenly between an epoch's batches, so that no group runs out. A tiny group is repeated, but a group of
+one example is left out.
+
+The widest hidden layer has `width` units, and the others are a half or a quarter as wide.
+
 The released code builds a key layer for the teachers' attention, but never uses it. That layer is left out.
 """
 
@@ -50,11 +64,9 @@ class NCH(NeuralMethod):
     The defaults are the authors' settings for MIRFLICKR. This version follows the authors' released code,
     except in these ways:
 
-    - A modality of 0/1 tags is rescaled so that its feature vectors have a Euclidean length of 2.2 on
-      average, as they do in the authors' data. Any other modality is rescaled so that its values have a mean
-      square of 1. That is near the scale of a generator's outputs, which lie from -1 to 1.
-    - The examples fall into three groups, by whether they have the first modality, the second or both. Each
-      group is shared evenly between an epoch's batches, so that no group runs out. A tiny group is repeated.
+    - A modality of 0/1 tags is rescaled to match the authors' data. Any other modality is rescaled so that
+      its values have a mean square of 1.
+    - The complete examples and each kind of partial example are shared evenly between an epoch's batches.
     """
 
     citation = """@article{tan2023partial, author={Wentao Tan and Lei Zhu and Jingjing Li and Zheng Zhang and
@@ -70,11 +82,10 @@ class NCH(NeuralMethod):
     }
 
     width: int = Field(2048, ge=4, le=32_768)
-    """The width of the widest hidden layer. The others are a half or a quarter as wide."""
+    """The width of the widest hidden layer."""
     anchors: int = Field(300, ge=2, le=5000)
-    """The largest number of complete examples that serve as anchors. To make an item's missing text, a
-    teacher combines the anchors' texts. It gives more weight to the anchors that resemble the item in their
-    images and their labels. A missing image is made from the anchors' images in the same way."""
+    """The largest number of complete examples that serve as anchors. A teacher makes an item's missing
+    modality from the anchors' features."""
     quantisation: float = Field(0.1, ge=0)
     """How closely the outputs must follow their own signs, which are the bits."""
     imitation: float = Field(0.1, ge=0)
@@ -87,8 +98,7 @@ class NCH(NeuralMethod):
     teacher_epochs: int = Field(50, ge=1)
     """The number of epochs of the first stage, which trains the teachers."""
     epochs: int = Field(140, ge=1)
-    """The number of epochs of the second stage, which trains the generators and the hash function. The
-    networks of the last epoch are kept."""
+    """The number of epochs of the second stage, which trains the generators and the hash function."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

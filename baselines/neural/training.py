@@ -1,6 +1,6 @@
 """What the neural methods share: their device, their networks and their batches.
 
-A seed gives the same start and batches on every device.
+A seed gives the same start and batches on every device. Every method keeps the networks of its last epoch.
 """
 
 import os

@@ -7,7 +7,24 @@ Two networks give outputs u_i and v_i of length 1, and a memory keeps a running 
 The contrastive term draws u_i and v_i toward the key sign(z_i), and away from random other keys. The
 ranking term asks each u_i . v_i to top its row and its column of the batch by a margin.
 
+The key sign(z_i) is example i's stored code. Each time the example is used for training, z_i becomes a
+weighted mean of its old value and the networks' new outputs. The old value has the weight `momentum`, and the
+new outputs have the weight 1 - `momentum`.
+
+The contrastive term divides its similarities by the temperature `tau`. It pushes hardest against the nearest
+of the other keys, and a lower temperature makes it concentrate more on those keys.
+
+Suppose that an image is more similar to its own text than to another text, by more than `margin`. The ranking
+term then subtracts `shift` from the image's similarity to the other text, so that this pair counts less. The
+same holds for a text and another example's image.
+
+The image network has two hidden layers, and the text network has one. A small data set gets a smaller batch
+by default, because it would otherwise get too few training steps.
+
 An output that is all zeros stays zero when it is normalised. In the released code it becomes NaN.
+
+An item with both views gets one code from a weighted sum of their real-valued outputs. In that sum, the first
+view has the weight 1, and the second has the weight `balance`.
 """
 
 from collections.abc import Sequence
@@ -45,9 +62,8 @@ class UCCH(NeuralMethod, FilledMethod):
 
     It was published by Hu et al. in IEEE Transactions on Pattern Analysis and Machine Intelligence in 2023.
 
-    During training, UCCH keeps a table that is called the memory. Each training example has an entry there,
-    which is a running mean of the two networks' outputs for that example. The entry's signs are the example's
-    stored code.
+    UCCH has two losses. The contrastive loss compares an example with the codes that are stored for the
+    training examples. The ranking loss compares the examples of a batch with each other.
 
     The defaults are the authors' settings for MIRFLICKR features. This version follows the authors' released
     code, apart from a numerical detail and one other change. It keeps the networks of the last epoch. The
@@ -66,39 +82,30 @@ class UCCH(NeuralMethod, FilledMethod):
     }
 
     width: int = Field(8192, ge=1, le=32_768)
-    """The width of the hidden layers. The image network has two, and the text network has one."""
+    """The width of the hidden layers."""
     beta: float = Field(0.7, ge=0, le=1)
-    """The weight of the contrastive loss. That loss pulls the networks' outputs for an example towards the
-    example's own stored code, and pushes them away from the stored codes of other examples. The ranking loss,
-    which compares the examples of a batch, has the weight 1 - `beta`."""
+    """The weight of the contrastive loss. The ranking loss has the weight 1 - `beta`."""
     tau: float = Field(0.9, gt=0)
-    """The contrastive loss divides its similarities by this number, which is known as the temperature. The
-    loss pushes an example's outputs away from other examples' stored codes, and pushes hardest against the
-    nearest of those codes. The lower the temperature is, the more the loss concentrates on the nearest
-    codes."""
+    """The temperature of the contrastive loss. The lower it is, the more that loss concentrates on the stored
+    codes that are nearest to an example."""
     margin: float = Field(0.2, ge=0)
     """The ranking loss asks an image and its own text to be more similar than other pairs by this margin."""
     shift: float = Field(0.1, ge=0)
-    """This makes the ranking loss pay less attention to images and texts that are already well separated.
-    Suppose that an image is more similar to its own text than to another text, by more than `margin`. The
-    loss then subtracts this amount from the image's similarity to the other text, so that this pair counts
-    less. The same holds for a text and another example's image."""
+    """How much less attention the ranking loss pays to images and texts that are already separated by
+    `margin`."""
     momentum: float = Field(0.4, ge=0, lt=1)
-    """How slowly the memory changes. Each time an example is used for training, its entry becomes a weighted
-    mean of the old entry and the networks' new outputs. The old entry has this weight, and the new outputs
-    have the weight 1 - `momentum`."""
+    """How slowly the stored codes change during training."""
     negatives: int = Field(4096, ge=1, le=65_536)
-    """How many random codes from the memory each example is contrasted with."""
+    """How many random stored codes each example is compared with."""
     batch: int | None = Field(None, ge=2)
     """The number of examples in a batch. By default it is a sixth of the training examples, but at most the
-    authors' 256. A small data set would otherwise get too few training steps."""
+    authors' 256."""
     step: float = Field(1e-4, gt=0)
     """The learning rate of the Adam optimiser."""
     epochs: int = Field(20, ge=1)
-    """The number of epochs. The networks of the last epoch are kept."""
+    """The number of epochs."""
     balance: float = Field(1.0, ge=1e-6, le=1e6)
-    """An item with both modalities gets one code from a weighted sum of their real-valued outputs. In that
-    sum, the first modality has the weight 1, and the second has this weight."""
+    """How much the second modality counts, as a multiple of the first, when both are hashed into one code."""
 
     def fit(self, train: TrainingSet, bits: int, seed: int) -> Model:
         import torch

@@ -1,6 +1,6 @@
 """SM2H's probabilistic hypergraph (Eqs. 1, 2 and 5 of its paper).
 
-This is a reconstruction. The docstring of the class `SM2H` says which parts are the paper's.
+This is a reconstruction. The docstring of hashing/sm2h.py says which parts are the paper's.
 
 There is one vertex for each observed view of an example. The vertices of view 0 come first, then the vertices
 of view 1, and so on. A homogeneous hyperedge joins vertices of one view, and a heterogeneous hyperedge joins
