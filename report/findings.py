@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from hashbench.experiment.storage.plans import CHANCE
 from hashbench.report.cells import cell
-from hashbench.report.document import Block
+from hashbench.report.document import GAP, Block
 from hashbench.report.points import Point, grouped
 from hashbench.report.statistics import summarise
 from hashbench.report.words import capitalised, details, joined, label_in_sentence
@@ -17,7 +18,18 @@ def leaders(blocks: Sequence[Block], column_count: int) -> str:
         text = _leaders_of_group([block for block in blocks if block.group == group], column_count)
         if text:
             sentences.append(f"Among the {group} methods, {text}." if group else f"{text}.")
+    if sentences and any(_has_uneven_comparisons(block, column_count) for block in blocks):
+        sentences.append("However, some methods have no score in some of these comparisons.")
     return " ".join(sentences)
+
+
+def _has_uneven_comparisons(block: Block, column_count: int) -> bool:
+    """Return whether a method was called the best in a column in which one of its rivals has no score."""
+    for column in range(column_count):
+        cells = [row.cells[column] for row in block.rows if row.name != CHANCE]
+        if any(own.bold for own in cells) and any(own.text in ("", GAP) for own in cells):
+            return True
+    return False
 
 
 def _leaders_of_group(blocks: Sequence[Block], column_count: int) -> str:

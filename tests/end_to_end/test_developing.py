@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import cli, config, finish, rows, said, start, write
+from helpers import cli, config, finish, in_ci, rows, said, slow, start, write
 
 OWN = """
     import os
@@ -28,6 +28,8 @@ def own(body="", **keys):
     return config(methods="mine.py:Mine", seeds=2, **keys)
 
 
+@slow
+@in_ci
 def test_a_debugger_session_gives_the_scores_of_a_plain_run(monkeypatch):
     own("breakpoint()")
     process = start("run", "c.yaml", "--out", "o", "--debug", stdin=subprocess.PIPE)
@@ -51,6 +53,8 @@ def test_a_debugger_session_gives_the_scores_of_a_plain_run(monkeypatch):
 
 
 @pytest.mark.parametrize(("body", "has_traceback"), [("1 / 0", True), ("breakpoint()", False)])
+@slow
+@in_ci
 def test_an_exception_or_quitting_stops_at_the_first_run(body, has_traceback):
     process = start("run", own(body), "--debug", stdin=subprocess.PIPE)
     _, err = process.communicate("quit\n", timeout=120)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, config, example, finish, means, rows, slow, start, stored, write
+from helpers import cli, config, example, finish, in_ci, means, rows, slow, start, stored, write
 
 from hashbench.experiment.storage.store import open_experiment
 
@@ -115,6 +115,8 @@ DECLARING = """
 """
 
 
+@slow
+@in_ci
 def test_declarations_and_parameters_reach_the_worker_as_they_were_written():
     write("mine.py", DECLARING)
     cased = {"method": "mine.py:Cased", "Norm": "l1", "k": 1, "weights": {"Text": 2}, "shape": [4, 5]}
@@ -148,6 +150,8 @@ def test_editing_a_method_or_its_helper_reruns_only_its_runs():
     assert not np.array_equal(means("o", method="Mine"), means("o", method="CVH"))
 
 
+@slow
+@in_ci
 def test_an_entry_point_is_a_method_by_name(monkeypatch):
     write("site/pack/__init__.py", "RIDGE = 1"), write("site/pack/hashes.py", HELPED.format(helper="pack"))
     write("site/pack-1.dist-info/METADATA", "Name: pack\nVersion: 1\n")

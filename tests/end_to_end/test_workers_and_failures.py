@@ -69,6 +69,8 @@ def kept(folder):
     return found
 
 
+@slow
+@in_ci
 def test_two_workers_give_the_same_bytes_and_a_second_run_fits_nothing(experiment):
     path, expected = experiment
     out, err = finish(start("run", path, "--jobs", 2, "--out", "o"))
@@ -80,6 +82,8 @@ def test_two_workers_give_the_same_bytes_and_a_second_run_fits_nothing(experimen
     assert all(provenance[key] for key in ("versions", "cpu", "blas", "data_digest", "started"))
 
 
+@slow
+@in_ci
 def test_a_run_does_not_depend_on_the_rest_of_its_config(experiment):
     path, _ = experiment
     cli("run", config(methods=["cvh", "cmfh", "pm2h"], bits=16, pdr=0.5, seeds=[1]), "--out", "o")
@@ -94,6 +98,8 @@ def test_a_run_does_not_depend_on_the_rest_of_its_config(experiment):
     [pytest.param([[], []], marks=[slow, in_ci]), [["--shard", f"{i}/2"] for i in range(2)]],
     ids=["race", "shards"],
 )
+@slow
+@in_ci
 def test_commands_at_once_on_one_folder_with_a_cold_cache(experiment, monkeypatch, extras):
     monkeypatch.setenv("HASHBENCH_CACHE", "cold")
     for process in [start("run", experiment[0], "--out", "o", "--jobs", 1, *extra) for extra in extras]:
@@ -101,6 +107,8 @@ def test_commands_at_once_on_one_folder_with_a_cold_cache(experiment, monkeypatc
     assert Path("o/runs.csv").read_bytes() == experiment[1] and kept("o") == kept(experiment[0].parent)
 
 
+@slow
+@in_ci
 def test_folders_of_separate_machines_can_be_copied_together(experiment):
     for shard in "01":
         cli("run", experiment[0], "--out", shard, "--shard", f"{shard}/2")
@@ -166,6 +174,8 @@ FLAKY = """
 """
 
 
+@slow
+@in_ci
 def test_a_run_that_raises_or_is_killed_fails_alone_and_is_retried(monkeypatch):
     write("flaky.py", FLAKY)
     monkeypatch.setenv("TROUBLE", "1")
@@ -210,6 +220,8 @@ def test_a_newer_file_is_left_alone():
 
 
 @pytest.mark.parametrize("keep", ["codes", "models"])
+@slow
+@in_ci
 def test_a_disk_that_fills_under_codes_or_models_harms_nothing(keep):
     cli("run", config(keep=keep, bits=64), "--out", "o")
     before = stored("o")
@@ -258,6 +270,8 @@ PARENT = """
 
 
 @pytest.mark.parametrize(("victim", "status"), [("worker", 1), ("command", -9)])
+@slow
+@in_ci
 def test_no_process_of_a_run_outlives_a_kill(victim, status):
     write("mine.py", PARENT)
     process = start("run", config(methods="mine.py:Parent"), "--out", "o")

@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from helpers import BUILT_IN, ROOT, cli, clusters, config, rows, tagged
+from helpers import BUILT_IN, ROOT, cli, clusters, config, in_ci, rows, slow, tagged
 from scipy.sparse import csr_array
 
 from hashbench.baselines import CVH
@@ -37,6 +37,8 @@ def test_a_code_depends_on_neither_its_batch_nor_its_storage(method, density):
             assert np.array_equal(hasher.encode(view[row : row + 1], t)[0], together[row])
 
 
+@slow
+@in_ci
 def test_every_model_gives_the_same_codes_in_another_process():
     views, classes = tagged(0.08)
     np.savez("items.npz", *views)

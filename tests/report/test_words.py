@@ -138,3 +138,8 @@ def test_a_variant_is_not_called_a_variant_of_a_rival():
     methods = ["cvh", {"method": "cmfh", "name": "w/o text", "lambda": 0.99, "ablation": True}]
     cli("run", config(datasets=SMALL, methods=methods), "--out", "o")
     assert "compares the methods by" in reported("o") and "its variant" not in reported("o")
+
+
+def test_a_lead_over_a_rival_with_no_score_is_qualified():
+    rows = [Row("A", [Cell("0.5", bold=True)]), Row("B", [Cell("0.4")]), Row("C", [Cell("")])]
+    assert "some methods have no score" in leaders([Block("", rows)], 1)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import trees
-from helpers import cli, pdflatex, rows, slow, write
+from helpers import cli, in_ci, pdflatex, rows, slow, write
 from trees import MAKERS
 
 from hashbench.data.loaders.mirflickr import MirFlickrFeatures
@@ -21,6 +21,8 @@ def test_two_different_files_of_one_name_are_both_named(home):
 
 
 @pytest.mark.parametrize("name", ["table1", "table2", pytest.param("figure1", marks=slow), "sensitivity"])
+@slow
+@in_ci
 def test_paper_configs_run_on_stand_ins_and_say_so(home, name):
     for loader, make in MAKERS.items():
         make(home / loader, size=250)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from helpers import cli, config, finish, start, write
+from helpers import cli, config, finish, in_ci, slow, start, write
 
 from hashbench.experiment.storage.provenance import count_mixed
 from hashbench.experiment.storage.records import Provenance
@@ -43,6 +43,8 @@ def test_each_plug_in_records_the_libraries_that_it_imported():
     assert "These runs mix" not in result.stderr
 
 
+@slow
+@in_ci
 def test_an_installed_plug_in_records_its_libraries_and_not_its_own_name(monkeypatch):
     write("site-packages/janes/__init__.py", "import click")
     write("site-packages/janes/hashes.py", METHOD.format("import janes", ""))

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from helpers import cli, config, finish, rows, start, until, write
+from helpers import cli, config, finish, in_ci, rows, slow, start, until, write
 
 HELD = """
     import os, time
@@ -19,6 +19,8 @@ HELD = """
 """
 
 
+@slow
+@in_ci
 def test_a_command_prints_its_own_results_when_another_takes_the_folder(monkeypatch):
     write("mine.py", HELD), config(methods="mine.py:Held")
     alone = cli("run", "c.yaml", "--out", "alone").stdout

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, config, means, python, rows
+from helpers import cli, config, in_ci, means, python, rows, slow
 from matplotlib.figure import Figure
 
 from hashbench.experiment.protocol.trial import Trial
@@ -150,6 +150,8 @@ def test_a_figure_gains_the_seeds_that_a_later_command_finishes():
     assert Path("o/line.png").read_bytes() == Path("whole/line.png").read_bytes()
 
 
+@slow
+@in_ci
 def test_a_stored_experiment_needs_neither_matplotlib_nor_numba():
     cli("run", config(pdr=[0, 0.3], figures=None), "--out", "o")
     python(
