@@ -219,10 +219,16 @@ def test_a_newer_file_is_left_alone():
         assert file.read_text() == '{"format_version": 99}'
 
 
+@pytest.fixture
+def no_bytecode(monkeypatch):
+    """Under a limit on file sizes, Python would leave cut-off .pyc files that break every later import."""
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
+
 @pytest.mark.parametrize("keep", ["codes", "models"])
 @slow
 @in_ci
-def test_a_disk_that_fills_under_codes_or_models_harms_nothing(keep):
+def test_a_disk_that_fills_under_codes_or_models_harms_nothing(keep, no_bytecode):
     cli("run", config(keep=keep, bits=64), "--out", "o")
     before = stored("o")
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (12_000, 12_000))
@@ -232,7 +238,7 @@ def test_a_disk_that_fills_under_codes_or_models_harms_nothing(keep):
     assert "1 to do" in cli("run", "c.yaml", "--out", "o", "--set", "seeds=2").stderr
 
 
-def test_a_full_disk_or_an_unwritable_folder_harms_nothing():
+def test_a_full_disk_or_an_unwritable_folder_harms_nothing(no_bytecode):
     cli("run", config(), "--out", "o")
     before, plan = stored("o"), Path("o/plan.json").read_bytes()
     full = start(
