@@ -53,8 +53,9 @@ class UAPMH(Method):
 
     This version follows the authors' released code, except in these ways:
 
-    - UAPMH describes each item by its similarities to some sampled examples, which are called anchors. This
-      version scales those similarities to the data's distances, whereas the authors' demo uses a fixed scale.
+    - UAPMH describes each item by its similarities to some sampled examples, which are called anchors. A
+      similarity falls as the distance grows. Here it falls more slowly if the training examples lie far
+      apart, whereas the authors' demo uses a fixed rate.
     - Training stops early if the examples' codes become nearly the same as each other. The released code can
       go on until all items have one code.
     - A new item's code is found by improving a first guess, which is all zeros here and random in the

@@ -66,8 +66,8 @@ class Loader(Options):
     """This many classes are kept out of training, given as a count such as `3` or a share such as `0.25`; by
     default none is. The classes are drawn for each seed, their examples make up the queries and the database,
     and the other examples are used for training. This shows whether a supervised method has learned more than
-    its training classes (Sablayrolles et al., ICASSP 2017). The sizes then vary with the seed, and tables
-    give those of seed 0."""
+    its training classes (Sablayrolles et al., ICASSP 2017). The numbers of training examples, queries and
+    database items then vary with the seed, and the report states the numbers for seed 0."""
     modalities: list[Name] | None = None
     """This gives each modality a name for configs and tables, as in `[image, text]`. A name cannot be a
     number, contain `+`, or be `even`, `unified`, `cross` or `heldout`. Each data set's description gives its

@@ -161,7 +161,7 @@ class Config(Options):
     modalities, `{I+T: 0.5, S: 0.5}` makes half of the partial examples lose both I and T."""
     query_pdr: Many[_ShareOrSame] = Field([0.0])
     """The share of the joint queries, such as `I+T`, that lose a view. Such a query is hashed from the views
-    that it has left. The value `same` follows `pdr`."""
+    that it has left. With `same`, this share equals each run's `pdr`."""
     database_pdr: Many[_ShareOrSame] = Field([0.0])
     """The share of the database's items that lose a view. If an item loses every view that the queries
     search, it is removed from the database, and the chance score is computed without it. With `same`, each

@@ -19,7 +19,8 @@ def is_wide(train: TrainingSet, view: int) -> bool:
     """Say whether a view is factorised in single precision, which takes half the time.
 
     A view qualifies if it is large and has few rows for each feature. Such a view needs a ridge
-    (`ridge_for_shape`) that is far above the round-off.
+    (`ridge_for_shape`) that is far above the round-off. An image with several captions has a row for each
+    caption. All those rows count towards the view's size, but they count as one in the rows for each feature.
     """
     rows, features = train.views[view].shape
     is_large = min(rows, features) >= linalg.MIN_SINGLE_PRECISION_SIZE
