@@ -83,7 +83,8 @@ class KPM2H(Method):
     correlation analysis (CCA) to the similarities, and runs PM2H on the result. The examples in the sample
     are called anchors.
 
-    The defaults suit retrieval by class. To tell single items apart, try a lower `alpha` and a lower `ridge`.
+    The defaults suit finding items of the query's class. To find the query's own partner, try a lower `alpha`
+    and a lower `ridge`.
 
     In a large data set, KPM2H's search for neighbours is always approximate, whatever the config's
     `neighbours` says. A report's captions do not mention this.
