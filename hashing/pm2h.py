@@ -80,8 +80,8 @@ class PM2H(Method):
     ways:
 
     - The paper asks for a "local similarity" between examples, but gives no formula. Here two neighbours at
-      the distance d have the similarity exp(-d² / (s × t)), where s and t are their distances to the farthest
-      of their own nearest neighbours.
+      the distance d have the similarity exp(-d² / (s × t)). The scale s is the distance from the first
+      example to its k-th nearest neighbour, where k is `neighbours`. The scale t is that of the second.
     - The paper updates the coordinates of partial examples and of complete examples in separate steps. This
       version solves for both together.
     """

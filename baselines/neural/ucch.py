@@ -91,8 +91,8 @@ class UCCH(NeuralMethod, FilledMethod):
     margin: float = Field(0.2, ge=0)
     """The ranking loss asks an image and its own text to be more similar than other pairs by this margin."""
     shift: float = Field(0.1, ge=0)
-    """How much less attention the ranking loss pays to images and texts that are already separated by
-    `margin`."""
+    """A wrong pair of an image and a text may already be less similar than the right pair by over `margin`.
+    The ranking loss then subtracts this number from the wrong pair's similarity, so that it counts less."""
     momentum: float = Field(0.4, ge=0, lt=1)
     """How slowly the stored codes change during training."""
     negatives: int = Field(4096, ge=1, le=65_536)
