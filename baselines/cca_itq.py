@@ -41,8 +41,8 @@ class CCAITQ(FilledMethod):
 
     It was published by Gong et al. in IEEE Transactions on Pattern Analysis and Machine Intelligence in 2013.
 
-    The data may give fewer correlated directions than there are bits. This version then spreads those
-    directions over all the bits.
+    The data may give fewer correlated directions than there are bits. This version then makes each bit from
+    a different mixture of those directions, so that every bit is still used.
     """
 
     title = "CCA-ITQ"

@@ -164,8 +164,8 @@ class Config(Options):
     that it has left. With `same`, this share equals each run's `pdr`."""
     database_pdr: Many[_ShareOrSame] = Field([0.0])
     """The share of the database's items that lose a view. If an item loses every view that the queries
-    search, it is removed from the database, and the chance score is computed without it. With `same`, each
-    training example lacks the same view as it did in training.
+    search, it is removed from the database, and the chance score is computed without it. With `same`, this
+    share equals each run's `pdr`, and the views that were hidden for training stay hidden in the database.
 
     This key has no effect on the database `heldout`. In the database `unified`, it affects only the items
     that were not used for training."""
