@@ -45,12 +45,13 @@ def make_plan(
     checks.check_relevance(datasets, variants)
     checks.check_tasks(metrics, datasets, variants)
     as_written = config.model_dump(mode="json", exclude_unset=True, exclude={"slurm"})
+    bases = [variant for variant in variants if not variant.swept and not variant.shown.ablation]
     plan = Plan(
         name=config_path.stem,
         origin=origin,
         config=anonymous(as_written, [config_path.parent]),
         datasets=datasets,
-        rows=[_row(number, variants, datasets) for number in range(len(variants))],
+        rows=[_row(number, variant, bases, datasets) for number, variant in enumerate(variants)],
         seeds=config.seeds,
         metrics=metrics,
         names_metrics=bool(config.metrics),
@@ -130,8 +131,9 @@ def _runs_of_row(
     return runs
 
 
-def _row(number: int, variants: Sequence[Variant], datasets: Sequence[PlannedData]) -> PlannedRow:
-    variant = variants[number]
+def _row(
+    number: int, variant: Variant, bases: Sequence[Variant], datasets: Sequence[PlannedData]
+) -> PlannedRow:
     method = variant.method
     all_tried = [tried for data in datasets for tried in variant.on(data.name).tried]
     return PlannedRow(
@@ -144,7 +146,7 @@ def _row(number: int, variants: Sequence[Variant], datasets: Sequence[PlannedDat
         only=variant.only,
         swept=anonymous(variant.swept),
         params=variant.params,
-        sweep_of=_sweep_of(variant, variants),
+        sweep_of=_sweep_of(variant, bases),
         latex=variant.shown.latex,
         builtin=variant.reference if variant.reference in BUILT_IN else None,
         citation=vars(variant.kind).get("citation", ""),  # A subclass does not inherit its parent's paper.
@@ -157,11 +159,12 @@ def _row(number: int, variants: Sequence[Variant], datasets: Sequence[PlannedDat
     )
 
 
-def _sweep_of(variant: Variant, variants: Sequence[Variant]) -> str:
+def _sweep_of(variant: Variant, bases: Sequence[Variant]) -> str:
     """Find the method behind an entry such as "PM2H swept", so that a caption can call it PM2H.
 
-    That is another entry which differs in the swept parameters alone. With no such entry, it is the method's
-    usual name, if the entry's name begins with that name and the entry sets no other parameter.
+    `bases` are the entries that are neither a sweep nor an ablation. The method is the one of them which
+    differs in the swept parameters alone. With no such entry, it is the method's usual name, if the entry's
+    name begins with that name and the entry sets no other parameter.
     """
     if not variant.swept:
         return ""
@@ -169,14 +172,9 @@ def _sweep_of(variant: Variant, variants: Sequence[Variant]) -> str:
     def other_parameters(entry: Variant) -> dict[str, object]:
         return {name: value for name, value in entry.given.items() if name not in variant.swept}
 
-    for other in variants:
-        is_same_method = other.reference == variant.reference and not other.swept
-        if (
-            is_same_method
-            and not other.shown.ablation
-            and other_parameters(other) == other_parameters(variant)
-        ):
-            return other.name
+    for base in bases:
+        if base.reference == variant.reference and other_parameters(base) == other_parameters(variant):
+            return base.name
     title: str = variant.kind.title
     if variant.name.startswith(f"{title} ") and not other_parameters(variant):
         return title
