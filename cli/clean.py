@@ -13,6 +13,7 @@ from hashbench.core.files import cache_folder, delete
 from hashbench.experiment.running import slurm
 from hashbench.experiment.storage.store import Store, open_experiment
 from hashbench.experiment.storage.unused_files import unused_files
+from hashbench.report.words import counted
 
 
 def clean_results(folder: Path, is_confirmed: bool) -> None:
@@ -77,4 +78,4 @@ def _list_or_delete(top: Path, paths: Sequence[Path], is_confirmed: bool) -> Non
 
 
 def _amount(files: int, size: int) -> str:
-    return f"{files:,} {'file' if files == 1 else 'files'} ({size / 1e6:,.1f} MB)"
+    return f"{counted(files, 'file')} ({size / 1e6:,.1f} MB)"

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from hashbench.cli import topics
 from hashbench.cli.topics import Option, Topic
@@ -13,23 +14,32 @@ from hashbench.core.errors import InputError
 
 _MAX_WIDTH = 100
 _EXPLAINED_UNDER = {"digits": "mfeat", "heldout": "database", "cross": "database", "unified": "database"}
-_GROUPS: dict[str, tuple[str, Callable[[], list[Topic]]]] = {
-    "methods": ("Methods", topics.methods),
-    "datasets": ("Data sets", topics.datasets),
-    "metrics": ("Metrics", topics.metrics),
-    "curves": ("Curves", topics.curves),
-    "configs": ("Configs that come with hashbench", topics.configs),
-    "keys": ("Keys of a config", topics.config_keys),
+
+
+class _Group(NamedTuple):
+    heading: str
+    noun: str
+    """What one member is called."""
+    members: Callable[[], list[Topic]]
+
+
+_GROUPS = {
+    "methods": _Group("Methods", "method", topics.methods),
+    "datasets": _Group("Data sets", "data set", topics.datasets),
+    "metrics": _Group("Metrics", "metric", topics.metrics),
+    "curves": _Group("Curves", "curve", topics.curves),
+    "configs": _Group("Configs that come with hashbench", "config", topics.configs),
+    "keys": _Group("Keys of a config", "key", topics.config_keys),
 }
-"""The heading and the topics of each group, by the word that `hashbench list` takes for it."""
+"""The groups of topics, by the word that `hashbench list` takes for each."""
 
 
 def overview() -> str:
     """Return every name, in about one screen."""
     lines = []
-    for heading, members in _GROUPS.values():
-        lines.append(f"{heading}:")
-        lines.append(_filled(", ".join(topic.name for topic in members()), indent=2))
+    for group in _GROUPS.values():
+        lines.append(f"{group.heading}:")
+        lines.append(_filled(", ".join(topic.name for topic in group.members()), indent=2))
     advice = (
         "For one line on each method, run `hashbench list methods`. The same works for datasets, metrics, "
         "configs and keys. To read about one thing in full, give its name, as in `hashbench list pm2h`."
@@ -42,17 +52,17 @@ def explanation_of(name: str) -> str:
     wanted = _plain_name(name)
     sections = []
     if wanted in _GROUPS:
-        sections.append(_group(wanted))
-    for group, (_, members) in _GROUPS.items():
-        for topic in members():
+        sections.append(_group(_GROUPS[wanted]))
+    for word, group in _GROUPS.items():
+        for topic in group.members():
             if _plain_name(topic.name) == wanted:
-                sections.append(_in_full(group, topic))
+                sections.append(_in_full(word, topic))
     if wanted == "arrays":
         sections.append(_topic("The options of an array", topics.array_options()))
     if not sections:
         sections = _options_named(wanted)
     if not sections:
-        names = [topic.name for _, members in _GROUPS.values() for topic in members()]
+        names = [topic.name for group in _GROUPS.values() for topic in group.members()]
         closest = get_close_matches(wanted, [*names, *_GROUPS], n=1)
         hint = f"Did you mean '{closest[0]}'? " if closest else ""
         raise InputError(f"nothing is called '{name}'. {hint}Run `hashbench list` to see all the names.")
@@ -67,11 +77,10 @@ def _plain_name(name: str) -> str:
     return re.sub(r"@([\d.]+|k|t)$", "@", name)
 
 
-def _group(word: str) -> str:
-    heading, members = _GROUPS[word]
-    found = members()
+def _group(group: _Group) -> str:
+    found = group.members()
     name_width = max(len(topic.name) for topic in found)
-    lines = [f"{heading}:"]
+    lines = [f"{group.heading}:"]
     for topic in found:
         first_sentence, _, _ = topic.summary.partition(". ")
         start = f"  {topic.name:<{name_width}}  "
@@ -79,23 +88,18 @@ def _group(word: str) -> str:
     return "\n".join(lines)
 
 
-def _in_full(group: str, topic: Topic) -> str:
-    if group == "configs":
-        return f"The config {topic.name}:\n\n{topic.source.strip()}"
-    if group == "datasets":
+def _in_full(word: str, topic: Topic) -> str:
+    """`word` names the topic's group."""
+    heading = f"The {_GROUPS[word].noun} {topic.name}"
+    if word == "configs":
+        return f"{heading}:\n\n{topic.source.strip()}"
+    if word == "datasets":
         own_names = {option.name for option in topic.options}
         common = [option for option in topics.common_options().options if option.name not in own_names]
         topic = replace(topic, options=[*topic.options, *common])
     if topic.name == "file":
         topic = replace(topic, ending="`hashbench list arrays` has the options of a single file or variable.")
-    nouns = {
-        "methods": "method",
-        "datasets": "data set",
-        "metrics": "metric",
-        "curves": "curve",
-        "keys": "key",
-    }
-    return _topic(f"The {nouns[group]} {topic.name}", topic)
+    return _topic(heading, topic)
 
 
 def _topic(heading: str, topic: Topic) -> str:

@@ -1,10 +1,12 @@
 """A report as plain text and pictures, before it becomes LaTeX, Markdown, HTML or terminal output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import TypeVar
 
 GAP = "\N{EN DASH}"
+Width = TypeVar("Width", int, float)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Protocol:
 class Note:
     """The sentences below a table or a figure."""
 
-    opening: list[str]
+    opening: str
     """The generated caption, if the user's own caption took its place."""
     protocol: Protocol
     remarks: list[str]
@@ -52,7 +54,7 @@ class Note:
     def whole(self) -> str:
         parts = self.protocol
         return _text(
-            *self.opening,
+            self.opening,
             *parts.meaning,
             *parts.data,
             *parts.evaluation,
@@ -64,7 +66,7 @@ class Note:
     @property
     def brief(self) -> str:
         """The sentences without which the numbers cannot be read."""
-        return _text(*self.opening, *self.protocol.meaning, *self.remarks, self.star)
+        return _text(self.opening, *self.protocol.meaning, *self.remarks, self.star)
 
     def in_section(self) -> "Note":
         """Return the note without the sentences that a paper's section states once for all its tables."""
@@ -82,6 +84,10 @@ class Cell:
     underlined: bool = False
     mark: str = ""
     """Set as a superscript."""
+
+    @property
+    def has_score(self) -> bool:
+        return self.text not in ("", GAP)
 
 
 @dataclass(frozen=True)
@@ -165,6 +171,18 @@ class Table:
             spans = [1] * len(self.columns)
         middle = sum(spans[: len(spans) // 2])
         return self.with_columns(slice(middle)), self.with_columns(slice(middle, None))
+
+    def widened_for_headings(self, widths: Sequence[Width], width_of: Callable[[str], Width]) -> list[Width]:
+        """Return the columns' widths, where a heading that is wider than its columns widens the last one."""
+        widened = list(widths)
+        for level in reversed(self.header()):
+            start = 0
+            for heading, span in level:
+                end = start + span
+                shortfall = width_of(heading) - sum(widened[start:end])
+                widened[end - 1] += max(0, shortfall)
+                start = end
+        return widened
 
     def header(self) -> list[list[tuple[str, int]]]:
         """For each level, the headings and how many columns each one spans."""

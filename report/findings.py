@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from hashbench.experiment.storage.plans import CHANCE
 from hashbench.report.cells import cell
-from hashbench.report.document import GAP, Block
+from hashbench.report.document import Block
 from hashbench.report.points import Point, grouped
 from hashbench.report.statistics import summarise
-from hashbench.report.words import capitalised, details, joined, label_in_sentence
+from hashbench.report.words import details, joined, label_in_sentence
 
 
 def leaders(blocks: Sequence[Block], column_count: int) -> str:
@@ -27,7 +27,7 @@ def _has_uneven_comparisons(block: Block, column_count: int) -> bool:
     """Return whether a method was called the best in a column in which one of its rivals has no score."""
     for column in range(column_count):
         cells = [row.cells[column] for row in block.rows if row.name != CHANCE]
-        if any(own.bold for own in cells) and any(own.text in ("", GAP) for own in cells):
+        if any(own.bold for own in cells) and not all(own.has_score for own in cells):
             return True
     return False
 
@@ -88,8 +88,8 @@ def score_range(points: Sequence[Point]) -> str:
         point.row.name + details(point.row) for point in methods if cell(point).text == score
     )
     measure = label_in_sentence("metric", [best])
-    text = f"the best {measure} of any hashing method in that table is {score}, by {joined(list(names))}"
+    text = f"The best {measure} of any hashing method in that table is {score}, by {joined(list(names))}"
     for point in finished:
         if point.row.kind == "chance" and point.at == best.at:
             text += f", where a random ranking scores {cell(point).text}"
-    return f"{capitalised(text)}."
+    return f"{text}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from hashbench.evaluation.curves import CURVES
 from hashbench.evaluation.metrics import Metric
+from hashbench.experiment.protocol.tasks import UNIFIED
 from hashbench.report.points import Point, datasets_of, grouped
 from hashbench.report.words import joined, modality_names, renamed
 
@@ -44,7 +45,7 @@ def _arrows(points: Sequence[Point]) -> list[str]:
             continue
         direction = point.task.direction(names)
         query, _, target = direction.partition("→")
-        is_unified = point.at["database"].convention == "unified"
+        is_unified = point.at["database"] == UNIFIED
         searched = "codes that stand for all modalities" if is_unified else f"items hashed from {target}"
         sentences.setdefault(is_unified, f"In {direction}, queries hashed from {query} search {searched}.")
     return list(sentences.values())

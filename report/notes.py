@@ -13,7 +13,7 @@ from hashbench.report.document import Note, Protocol
 from hashbench.report.meanings import meaning
 from hashbench.report.points import NO_TASK, Point, datasets_of, grouped, one_for_each_place, rows_of
 from hashbench.report.results import OBJECTIVE, Results
-from hashbench.report.words import joined
+from hashbench.report.words import joined, modality_names
 
 TIES = "Items at equal distance are tied, so each score is averaged over all orders of the tied items."
 
@@ -34,7 +34,7 @@ def note(
         if len(results.plan.seeds) > 1:
             own_remarks.append("The curves are from the run with the first random seed.")
     star = star_sentence(results.plan) if has_stars else ""
-    return Note([opening], protocol(results, points), [*own_remarks, *remarks], star)
+    return Note(opening, protocol(results, points), [*own_remarks, *remarks], star)
 
 
 def protocol(results: Results, points: Sequence[Point]) -> Protocol:
@@ -52,7 +52,7 @@ def protocol(results: Results, points: Sequence[Point]) -> Protocol:
     meanings = []
     evaluation = []
     if scored:
-        meanings = [*_modalities(datasets), *meaning(scored)]
+        meanings = [*_modalities(places), *meaning(scored)]
         evaluation = [*_databases(scored), TIES]
     if points[0].at["metric"] != OBJECTIVE:
         seeds = len(results.plan.seeds)
@@ -109,11 +109,11 @@ def _loses_views(point: Point) -> bool:
     return point.at["query"] != NO_TASK and point.task.database_hiding.share > 0
 
 
-def _modalities(datasets: list[PlannedData]) -> list[str]:
+def _modalities(points: Sequence[Point]) -> list[str]:
     """Where data sets name their modalities differently, headings may number them."""
-    if len({tuple(data.modalities) for data in datasets}) == 1:
+    if modality_names(points):
         return []
-    listed = [f"{joined(data.modalities)} on {data.title}" for data in datasets]
+    listed = [f"{joined(data.modalities)} on {data.title}" for data in datasets_of(points)]
     return [f"Where the modalities are numbered, they are in this order: {'; '.join(listed)}."]
 
 

@@ -7,8 +7,8 @@ from hashbench.experiment.axes import AXES
 from hashbench.experiment.config.layout import TIMES
 from hashbench.experiment.storage.plans import PlannedRow
 from hashbench.report.document import Study
-from hashbench.report.points import NO_TASK, Point, grouped, rows_of, varying
-from hashbench.report.words import details, joined, label_in_sentence
+from hashbench.report.points import NO_TASK, Point, rows_of, varying
+from hashbench.report.words import details, joined, label_in_sentence, metrics_in_sentence
 
 _FIXED_STUDIES = {
     "examples": Study("Examples of retrieval", "shows the items that {} retrieved for a few queries"),
@@ -67,7 +67,7 @@ def _subject(points: Sequence[Point], parameters: Sequence[str]) -> Study:
         study = _FIXED_STUDIES[points[0].at["metric"]]
         return replace(study, action=study.action.format(methods))
 
-    measures = _measures(points)
+    measures = joined(metrics_in_sentence(points))
     varied = [f"the {AXES[axis].noun}" for axis in varying(points) if AXES[axis].noun]
     condition = ""
     if varied:
@@ -96,10 +96,6 @@ def _is_base_of(row: PlannedRow, variants: Sequence[PlannedRow]) -> bool:
     """A table may also set the variants of one method beside a rival."""
     is_same_method = row.kind == "fitted" and all(variant.builtin == row.builtin for variant in variants)
     return row.ours or is_same_method
-
-
-def _measures(points: Sequence[Point]) -> str:
-    return joined([label_in_sentence("metric", same) for same in grouped(points, ["metric"]).values()])
 
 
 def _other_swept_values(rows: Sequence[PlannedRow], parameters: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from hashbench.experiment.storage.provenance import count_mixed
 from hashbench.experiment.storage.records import Choice
 from hashbench.experiment.storage.status import damaged_records, runs_that_are
 from hashbench.report.appendix import searches
-from hashbench.report.document import GAP, Table
+from hashbench.report.document import Table
 from hashbench.report.references import unknown_keys
 from hashbench.report.results import Results
 from hashbench.report.words import SYNTHETIC, details
@@ -34,9 +34,10 @@ def warnings(results: Results) -> list[str]:
 
 
 def about_empty_tables(results: Results, tables: Sequence[Table]) -> Iterator[str]:
+    if not results.is_complete:
+        return
     for table in tables:
-        has_scores = any(cell.text not in ("", GAP) for row in table.rows for cell in row.cells)
-        if results.is_complete and not has_scores:
+        if not any(cell.has_score for row in table.rows for cell in row.cells):
             yield f"The table '{table.name}' has no score. Its note says why."
 
 

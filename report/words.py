@@ -7,7 +7,7 @@ from hashbench.experiment.axes import AXES, SAME
 from hashbench.experiment.config.parameters import parameters_text
 from hashbench.experiment.protocol.tasks import HELDOUT
 from hashbench.experiment.storage.plans import PlannedRow
-from hashbench.report.points import NO_TASK, Point
+from hashbench.report.points import NO_TASK, Point, grouped
 
 SYNTHETIC = "SYNTHETIC STAND-IN FEATURES: these numbers say nothing about any method."
 QUOTED = "†"
@@ -67,7 +67,8 @@ def label_in_sentence(axis: str, points: Sequence[Point]) -> str:
         return database_name(points)
     users_label = renamed(axis, points[0])
     if axis == "metric":
-        return users_label or measure_in_sentence(points[0].at[axis])
+        name = points[0].at[axis]
+        return users_label or _MEASURES_IN_SENTENCES.get(name) or measure_label(name)
     if axis == "bits" and points[0].at[axis] == 1:
         return "1 bit"
     if AXES[axis].heading:
@@ -109,8 +110,9 @@ def measure_label(name: str) -> str:
     return title + at_sign + cut
 
 
-def measure_in_sentence(name: str) -> str:
-    return _MEASURES_IN_SENTENCES.get(name) or measure_label(name)
+def metrics_in_sentence(points: Sequence[Point]) -> list[str]:
+    """Return what a sentence calls each metric of these points."""
+    return [label_in_sentence("metric", same) for same in grouped(points, ["metric"]).values()]
 
 
 def details(row: PlannedRow, without: Sequence[str] = ()) -> str:

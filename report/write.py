@@ -19,7 +19,6 @@ from hashbench.report.figures.drawn import EarlierFigures
 from hashbench.report.figures.pictures import pictures
 from hashbench.report.mathematics import as_typed
 from hashbench.report.notes import protocol
-from hashbench.report.points import grouped
 from hashbench.report.references import bibliography
 from hashbench.report.render import html, latex, markdown, section
 from hashbench.report.results import Results
@@ -27,7 +26,7 @@ from hashbench.report.studies import told_apart
 from hashbench.report.summary import summary
 from hashbench.report.tables import tables
 from hashbench.report.warnings import about_empty_tables, warnings
-from hashbench.report.words import label_in_sentence
+from hashbench.report.words import metrics_in_sentence
 
 Named = TypeVar("Named", Table, Picture)
 
@@ -94,7 +93,7 @@ def _document(results: Results, store: Store, earlier_figures: EarlierFigures) -
         pictures=_with_own_titles(_with_file_names(all_pictures)),
         sections=sections(results),
         config=yamlfile.dump(anonymous(plan.config)),
-        metrics=[label_in_sentence("metric", same) for same in grouped(points, ["metric"]).values()],
+        metrics=metrics_in_sentence(points),
         protocol=protocol(results, points) if points else Protocol(),
     )
 

@@ -194,7 +194,7 @@ def _examples(
         shown = [replace(point, at={**point.at, "metric": "examples"}) for point in points]
         study = study_of(shown)
         text = caption(shown, layout.caption or generated_caption("figure", study, shown))
-        made.append(Picture(name, study, text, Note([], Protocol(), remarks), True, pdf, png))
+        made.append(Picture(name, study, text, Note("", Protocol(), remarks), True, pdf, png))
     return made, warnings
 
 

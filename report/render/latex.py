@@ -207,19 +207,12 @@ def _row_name_ems(row: Row) -> float:
 
 
 def _column_ems(table: Table) -> list[float]:
-    """Estimate the width of each column. A heading that is wider than its columns widens the last one."""
+    """Estimate the width of each column."""
     widths = []
     for column, long_mark in enumerate(_long_marks(table)):
         number_ems = max(_number_ems(row.cells[column]) for row in table.rows)
         widths.append(number_ems + _SUPERSCRIPT_SCALE * width(long_mark))
-    for level in reversed(table.header()):
-        start = 0
-        for text, span in level:
-            end = start + span
-            shortfall = width(text) - sum(widths[start:end])
-            widths[end - 1] += max(0, shortfall)
-            start = end
-    return widths
+    return table.widened_for_headings(widths, width)
 
 
 def _number_ems(cell: Cell) -> float:

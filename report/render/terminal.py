@@ -47,13 +47,7 @@ def _widths(table: Table, max_width: int, gap: int) -> list[int]:
     widths = []
     for column in range(len(table.columns)):
         widths.append(max(_cell(row.cells[column]).cell_len for row in table.rows) + gap)
-    # A heading that is wider than its columns widens the last of them.
-    for level in reversed(table.header()):
-        start = 0
-        for heading, span in level:
-            shortfall = _length(heading) + gap - sum(widths[start : start + span])
-            widths[start + span - 1] += max(0, shortfall)
-            start += span
+    widths = table.widened_for_headings(widths, lambda heading: _length(heading) + gap)
     widths[-1] -= gap
     return [names_width, *widths]
 

@@ -12,6 +12,10 @@ from hashbench.report.findings import leaders
 SMALL = {"loader": "mfeat", "train": 200, "queries": 100}
 
 
+def section_text():
+    return " ".join(Path("o/section/section.tex").read_text().split())
+
+
 def test_each_table_and_figure_says_what_it_studies():
     methods = [
         "cvh",
@@ -27,7 +31,7 @@ def test_each_table_and_figure_says_what_it_studies():
     keys = {"pdr": [0, 0.5], "metrics": "map", "section": True}
     cli("run", config(datasets=SMALL, methods=methods, tables=tables, figures=figures, **keys), "--out", "o")
 
-    section = " ".join(Path("o/section/section.tex").read_text().split())
+    section = section_text()
     main, parts, figure = re.findall(r"\\caption\{(.*?)\} \\label", section)
     assert "compares the methods by mAP on Digits as the partial data ratio (PDR) varies" in main
     assert (
@@ -98,10 +102,6 @@ def test_marks_for_weak_bits_can_be_turned_off():
     assert "{tabular}{lcc}" in source and "underline" not in source
     assert "0 to do" in cli("run", config(tables={"marks": False}, **keys), "--out", "o").stderr
     assert "64b" not in Path("o/table.tex").read_text() and "A mark such as" not in reported("o")
-
-
-def section_text():
-    return " ".join(Path("o/section/section.tex").read_text().split())
 
 
 def test_the_section_names_only_the_metrics_that_were_computed():
